@@ -1,0 +1,160 @@
+//! Grows the tree from the top: each node splits its largest run until it has eight.
+
+use rayon::prelude::*;
+
+use super::split::{Primitive, Run};
+use super::{Child, Node, WIDTH};
+use crate::math::NONE;
+
+/// The most primitives in a leaf.
+pub const LEAF_SIZE: usize = 4;
+
+/// Below this depth runs are halved, which bounds the depth whatever the geometry.
+const HEURISTIC_DEPTH: usize = 32;
+/// Eleven more levels of halving exhaust any `u32` count.
+pub const MAX_DEPTH: usize = HEURISTIC_DEPTH + 11;
+
+/// Subtrees smaller than this are built by one thread.
+const PARALLEL_SUBTREE: usize = 1 << 13;
+
+/// A hierarchy whose root is its first node.
+#[derive(Default)]
+pub struct Tree {
+    pub(crate) nodes: Vec<Node>,
+    /// The ids in each leaf, ascending and filled up with `NONE`.
+    pub(crate) leaves: Vec<[u32; LEAF_SIZE]>,
+}
+
+impl Tree {
+    /// Builds over `primitives`, which it reorders. `leaf_size` is 1, 2 or 4.
+    pub fn build(primitives: &mut [Primitive], leaf_size: usize) -> Self {
+        assert!(leaf_size.is_power_of_two() && leaf_size <= LEAF_SIZE);
+        let mut tree = Self::default();
+        tree.add_node(Run::new(primitives), leaf_size, 0);
+        tree
+    }
+
+    fn add_node(&mut self, run: Run, leaf_size: usize, depth: usize) -> Child {
+        let parallel = run.primitives.len() >= PARALLEL_SUBTREE;
+        let runs = divide(run, leaf_size, depth);
+        let mut node = Node::EMPTY;
+        let count = runs.iter().take_while(|run| !run.primitives.is_empty()).count();
+        runs[..count].iter().enumerate().for_each(|(slot, run)| node.set_bounds(slot, run.bounds));
+
+        let index = self.nodes.len();
+        self.nodes.push(node);
+        if parallel {
+            let subtree = |run| {
+                let mut tree = Self::default();
+                (tree.add_child(run, leaf_size, depth), tree)
+            };
+            let subtrees: Vec<_> = runs.into_par_iter().take(count).with_max_len(1).map(subtree).collect();
+            self.nodes.reserve_exact(subtrees.iter().map(|(_, tree)| tree.nodes.len()).sum());
+            self.leaves.reserve_exact(subtrees.iter().map(|(_, tree)| tree.leaves.len()).sum());
+            for (slot, (root, tree)) in subtrees.into_iter().enumerate() {
+                self.nodes[index].children[slot] = self.graft(root, tree);
+            }
+        } else {
+            for (slot, run) in runs.into_iter().take(count).enumerate() {
+                self.nodes[index].children[slot] = self.add_child(run, leaf_size, depth);
+            }
+        }
+        Child(index as u32)
+    }
+
+    fn add_child(&mut self, run: Run, leaf_size: usize, depth: usize) -> Child {
+        if run.primitives.len() > leaf_size {
+            return self.add_node(run, leaf_size, depth + 1);
+        }
+        let mut ids = std::array::from_fn(|i| run.primitives.get(i).map_or(NONE, Primitive::id));
+        ids.sort_unstable();
+        self.leaves.push(ids);
+        Child::leaf(self.leaves.len() as u32 - 1)
+    }
+
+    fn graft(&mut self, root: Child, subtree: Self) -> Child {
+        let (first_node, first_leaf) = (self.nodes.len() as u32, self.leaves.len() as u32);
+        self.nodes
+            .extend(subtree.nodes.iter().map(|node| node.relocated(first_node, |leaf| first_leaf + leaf)));
+        self.leaves.extend(subtree.leaves);
+        if root.is_leaf() { Child::leaf(first_leaf) } else { Child(first_node) }
+    }
+}
+
+/// Up to eight runs, followed by empty ones.
+fn divide(run: Run, leaf_size: usize, depth: usize) -> [Run; WIDTH] {
+    let by_heuristic = depth < HEURISTIC_DEPTH;
+    let urgency = |run: &Run| match run.primitives.len() {
+        count if count <= leaf_size => -1.0,
+        _ if by_heuristic => run.bounds.half_area(),
+        count => count as f32,
+    };
+    let mut urgencies = [-1.0; WIDTH];
+    urgencies[0] = urgency(&run);
+    let mut runs: [Run; WIDTH] = Default::default();
+    runs[0] = run;
+    for next in 1..WIDTH {
+        let largest = (1..next).fold(0, |best, i| if urgencies[i] > urgencies[best] { i } else { best });
+        if urgencies[largest] < 0.0 {
+            break;
+        }
+        let run = std::mem::take(&mut runs[largest]);
+        let by_count = !by_heuristic || run.primitives.len() == 2;
+        let [left, right] = if by_count { run.halve() } else { run.split(leaf_size.ilog2()) };
+        (urgencies[largest], urgencies[next]) = (urgency(&left), urgency(&right));
+        (runs[largest], runs[next]) = (left, right);
+    }
+    runs
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec3A;
+
+    use super::*;
+    use crate::math::Aabb;
+
+    /// Checks that every box contains what is below it. Returns the box and the depth of `child`.
+    fn walk(tree: &Tree, child: Child, boxes: &[Aabb], seen: &mut [u32]) -> (Aabb, usize) {
+        if child.is_leaf() {
+            let ids = tree.leaves[child.index() as usize].into_iter().filter(|&id| id != NONE);
+            let boxes = ids.inspect(|&id| seen[id as usize] += 1).map(|id| boxes[id as usize].padded());
+            return (boxes.fold(Aabb::EMPTY, Aabb::union), 0);
+        }
+        let node = &tree.nodes[child.index() as usize];
+        let (mut all, mut depth) = (Aabb::EMPTY, 0);
+        for slot in (0..WIDTH).filter(|&slot| node.children[slot] != Child::UNUSED) {
+            let (bounds, below) = walk(tree, node.children[slot], boxes, seen);
+            let corner = |side: usize| Vec3A::from([0, 2, 4].map(|plane| node.planes[plane + side][slot]));
+            assert_eq!(Aabb { min: corner(0), max: corner(1) }, bounds);
+            (all, depth) = (all.union(bounds), depth.max(below + 1));
+        }
+        (all, depth)
+    }
+
+    fn build(boxes: &[Aabb], leaf_size: usize, threads: usize) -> Tree {
+        let mut primitives: Vec<_> =
+            boxes.iter().zip(0..).map(|(&bounds, id)| Primitive::new(bounds, id)).collect();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| Tree::build(&mut primitives, leaf_size))
+    }
+
+    #[test]
+    fn trees_hold_everything_once_and_do_not_depend_on_threads() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let cube = |min: Vec3A, side: f32| Aabb { min, max: min + side };
+        let scattered =
+            (0..150_000).map(|_| cube(Vec3A::from([(); 3].map(|()| random.f32())), 0.01)).collect();
+        let coincident = vec![cube(Vec3A::ONE, 1.0); 20_000];
+        let nested = (0..3000).map(|i| cube(Vec3A::ZERO, 1e12 * 0.98f32.powi(i))).collect();
+        for boxes in [scattered, coincident, nested, vec![cube(Vec3A::ZERO, 1.0)]] {
+            for leaf_size in [1, LEAF_SIZE] {
+                let (tree, mut seen) = (build(&boxes, leaf_size, 1), vec![0; boxes.len()]);
+                let (_, depth) = walk(&tree, Child(0), &boxes, &mut seen);
+                assert!(seen.iter().all(|&count| count == 1));
+                assert!(depth <= MAX_DEPTH);
+                assert_eq!(tree.leaves, build(&boxes, leaf_size, 5).leaves);
+            }
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! The node that the CPU traverses.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::math::Aabb;
+
+/// The children of a node.
+pub const WIDTH: usize = 8;
+
+/// 224 bytes, which at this alignment never span more than four cache lines.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(32))]
+pub struct Node {
+    /// The children's least x, greatest x, least y and so on. An unused slot is inside out.
+    pub planes: [[f32; WIDTH]; 6],
+    pub children: [Child; WIDTH],
+}
+
+/// The index of a node or of a leaf.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Child(pub u32);
+
+impl Child {
+    const LEAF: u32 = 1 << 31;
+    pub const UNUSED: Self = Self(u32::MAX);
+
+    pub fn leaf(index: u32) -> Self {
+        Self(index | Self::LEAF)
+    }
+
+    #[inline(always)]
+    pub fn is_leaf(self) -> bool {
+        self.0 & Self::LEAF != 0
+    }
+
+    #[inline(always)]
+    pub fn index(self) -> u32 {
+        self.0 & !Self::LEAF
+    }
+}
+
+impl Node {
+    pub const EMPTY: Self = {
+        let (least, greatest) = ([f32::INFINITY; WIDTH], [f32::NEG_INFINITY; WIDTH]);
+        Self { planes: [least, greatest, least, greatest, least, greatest], children: [Child::UNUSED; WIDTH] }
+    };
+
+    pub fn set_bounds(&mut self, slot: usize, bounds: Aabb) {
+        for axis in 0..3 {
+            self.planes[2 * axis][slot] = bounds.min[axis];
+            self.planes[2 * axis + 1][slot] = bounds.max[axis];
+        }
+    }
+
+    /// This node in an array where its tree starts at `first_node`, with its leaves renumbered.
+    pub fn relocated(mut self, first_node: u32, leaf: impl Fn(u32) -> u32) -> Self {
+        for child in self.children.iter_mut().filter(|child| **child != Child::UNUSED) {
+            *child =
+                if child.is_leaf() { Child::leaf(leaf(child.index())) } else { Child(child.0 + first_node) };
+        }
+        self
+    }
+}

@@ -1,0 +1,107 @@
+//! `louver info`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use indicatif::HumanCount;
+use serde_json::{Value, json};
+
+use super::report::SCHEMA;
+use super::terminal;
+use crate::error::{Result, printable};
+use crate::scene::{Projection, Sampler, Scene};
+
+/// Say what a scene holds, without rendering it
+#[derive(Args)]
+pub struct Info {
+    /// A .toml or .nff scene, or an .obj, .ply or .stl mesh
+    scene: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Info {
+    pub fn run(&self) -> Result<()> {
+        let scene = Scene::load(&self.scene)?;
+        terminal::warn(scene.warnings());
+        if self.json {
+            terminal::print(format_args!("{:#}", json(&scene)))
+        } else {
+            terminal::print(self.table(&scene))
+        }
+    }
+
+    fn table(&self, scene: &Scene) -> String {
+        let (census, bounds, settings) = (scene.census(), scene.bounds(), &scene.settings);
+        let camera = scene.camera(settings.size);
+        let count = |count: usize| HumanCount(count as u64).to_string();
+        // Six significant digits of the scene's size, in the form that the camera flags take.
+        let decimals = (5.0 - bounds.size().max_element().max(1e-12).log10().floor()).clamp(0.0, 17.0) as i32;
+        let number = |x: f64| ((x * 10f64.powi(decimals)).round() / 10f64.powi(decimals) + 0.0).to_string();
+        let point = |point: [f64; 3]| point.map(number).join(",");
+        let lens = match camera.projection {
+            Projection::Perspective { fov } => format!("--fov {}", fov as f32),
+            Projection::Orthographic { height } => format!("--ortho {}", number(height)),
+        };
+        let up = camera.up.map(|x| (x as f32).to_string()).join(",");
+        let rows = [
+            ("file", printable(&self.scene.to_string_lossy())),
+            ("triangles", HumanCount(census.triangles).to_string()),
+            ("spheres", count(census.spheres)),
+            ("rectangles", count(census.rectangles)),
+            ("meshes", count(census.meshes)),
+            ("instances", count(census.instances)),
+            ("materials", count(census.materials)),
+            ("lights", count(census.lights)),
+            (
+                "bounds",
+                if bounds.is_empty() {
+                    "none".into()
+                } else {
+                    format!("{} to {}", point(bounds.min.into()), point(bounds.max.into()))
+                },
+            ),
+            (
+                "camera",
+                format!(
+                    "--eye {} --look-at {} --up {up} {lens}",
+                    point(camera.position),
+                    point(camera.look_at)
+                ),
+            ),
+            (
+                "picture",
+                format!(
+                    "{}x{}, {} spp, {} bounces",
+                    settings.size[0], settings.size[1], settings.spp, settings.bounces
+                ),
+            ),
+        ];
+        rows.map(|(name, value)| format!("{name:<11} {value}")).join("\n")
+    }
+}
+
+fn json(scene: &Scene) -> Value {
+    let (bounds, settings) = (scene.bounds(), &scene.settings);
+    let camera = scene.camera(settings.size);
+    let mut lens = json!({ "position": camera.position, "look_at": camera.look_at, "up": camera.up });
+    let (kind, key, value) = match camera.projection {
+        Projection::Perspective { fov } => ("perspective", "fov", fov),
+        Projection::Orthographic { height } => ("orthographic", "height", height),
+    };
+    (lens["type"], lens[key], lens["framed"]) =
+        (kind.into(), value.into(), scene.view.position.is_none().into());
+    json!({
+        "schema": SCHEMA,
+        "scene": scene.census(),
+        "bounds": (!bounds.is_empty()).then(|| json!({ "min": bounds.min.to_array(), "max": bounds.max.to_array() })),
+        "camera": lens,
+        "size": settings.size,
+        "spp": settings.spp,
+        "sampler": if settings.sampler == Sampler::Grid { "grid" } else { "sobol" },
+        "bounces": settings.bounces,
+        "warnings": scene.warnings(),
+        "unavailable": if bounds.is_empty() { json!({ "bounds": "the scene has no shapes" }) } else { json!({}) },
+    })
+}

@@ -1,0 +1,49 @@
+//! The command line.
+
+mod compare;
+mod flags;
+mod info;
+mod parse;
+mod progress;
+mod render;
+mod report;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::ErrorKind;
+
+/// A parallel ray tracer.
+#[derive(Parser)]
+#[command(name = "louver", version, max_term_width = 110)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Render(Box<render::Render>),
+    Info(info::Info),
+    Compare(compare::Compare),
+}
+
+/// Runs the command that the process's arguments give.
+pub fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Render(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Info(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Compare(command) => command.run(),
+    };
+    outcome.unwrap_or_else(|error| {
+        terminal::say(format_args!("error: {error}"));
+        ExitCode::from(match error.kind() {
+            ErrorKind::Usage => 2,
+            ErrorKind::Input => 3,
+            ErrorKind::Device => 4,
+            ErrorKind::Output => 5,
+        })
+    })
+}

@@ -1,0 +1,5 @@
+//! The machinery that runs kernels over a frame.
+
+mod cpu;
+
+pub use cpu::Cpu;

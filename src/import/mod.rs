@@ -1,0 +1,58 @@
+//! Reads scene and mesh files into a [`Scene`].
+
+mod assets;
+mod mtl;
+mod nff;
+mod obj;
+mod ply;
+mod polygons;
+mod stl;
+mod text;
+mod toml;
+mod triangulate;
+
+use std::path::Path;
+
+use self::assets::Assets;
+use self::text::Text;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::scene::{Instance, Light, Mesh, Scene};
+
+const STUDIO_BACKDROP: [f32; 3] = [0.055, 0.06, 0.07];
+
+impl Scene {
+    /// Reads a TOML or NFF scene, or an OBJ, PLY or STL mesh, which gets the studio lights.
+    /// The extension tells the format.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let mut assets = Assets::default();
+        let scene = match files::extension(path).as_str() {
+            "toml" => toml::read(&Text::decode(path, &files::read(path)?), &mut assets),
+            "nff" => nff::read(&Text::decode(path, &files::read(path)?)),
+            "obj" | "ply" | "stl" => read_mesh(path, &mut assets).map(in_studio),
+            _ => Err(Error::input(path, "the name of a scene must end in .toml, .nff, .obj, .ply or .stl")),
+        }?;
+        Ok(Self { warnings: assets.warnings, ..scene })
+    }
+}
+
+fn read_mesh(path: &Path, assets: &mut Assets) -> Result<Mesh> {
+    let polygons = match files::extension(path).as_str() {
+        "obj" => obj::read(&Text::decode(path, &files::read(path)?), assets),
+        "ply" => ply::read(path, &files::read(path)?, assets),
+        "stl" => stl::read(path, &files::read(path)?),
+        _ => Err(Error::input(path, "the name of a mesh must end in .obj, .ply or .stl")),
+    }?;
+    polygons.into_mesh().map_err(|cause| Error::input(path, cause))
+}
+
+fn in_studio(mesh: Mesh) -> Scene {
+    Scene {
+        meshes: vec![mesh],
+        instances: vec![Instance::of(0)],
+        lights: Light::studio().into(),
+        environment: STUDIO_BACKDROP,
+        ..Scene::default()
+    }
+}

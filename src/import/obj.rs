@@ -1,0 +1,243 @@
+//! Wavefront OBJ.
+
+use std::collections::{HashMap, HashSet};
+
+use glam::{Vec2, Vec3};
+
+use super::assets::{Assets, locate};
+use super::mtl;
+use super::polygons::{Polygons, linear_color};
+use super::text::{Text, Words};
+use crate::error::{Result, quoted};
+use crate::files;
+use crate::math::NONE;
+use crate::scene::Material;
+
+/// Statements that say nothing about how a surface looks here.
+const HARMLESS: [&str; 11] =
+    ["o", "g", "mg", "bevel", "c_interp", "d_interp", "lod", "shadow_obj", "trace_obj", "ctech", "stech"];
+/// Points, lines, free-form geometry and the rest of the specification.
+const UNSUPPORTED: [&str; 21] = [
+    "p", "l", "vp", "cstype", "deg", "bmat", "step", "curv", "curv2", "surf", "parm", "trim", "hole", "scrv",
+    "sp", "end", "con", "maplib", "usemap", "call", "csh",
+];
+
+pub fn read(text: &Text, assets: &mut Assets) -> Result<Polygons> {
+    let mut reader = Reader { used: vec![None], ..Reader::default() };
+    let mut lines = text.words_outside_comments();
+    while let Some(mut line) = lines.line() {
+        match line.next() {
+            None => {}
+            Some("v") => reader.vertex(&mut line)?,
+            Some("vn") => reader.polygons.normals.values.push(line.normal()?.as_vec3()),
+            Some("vt") => {
+                let u = line.number()?;
+                let v = if line.peek().is_some() { line.number()? } else { 0.0 };
+                reader.polygons.uvs.values.push(Vec2::new(u as f32, v as f32));
+            }
+            Some("f" | "fo") => reader.face(&mut line)?,
+            Some("s") => {
+                reader.group = match line.next() {
+                    None | Some("off" | "null") => 0,
+                    Some(word) => word.parse().unwrap_or(1),
+                }
+            }
+            Some("usemtl") => reader.use_material(line.remainder()),
+            Some("mtllib") => reader.read_libraries(&mut line, assets)?,
+            Some(keyword) if HARMLESS.contains(&keyword) => {}
+            Some(keyword) => reader.skip(text, keyword, assets)?,
+        }
+    }
+    reader.finish(text, assets)
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    polygons: Polygons,
+    encoded_colors: Vec<Option<Vec3>>,
+    library: HashMap<String, Material>,
+    seen_libraries: HashSet<&'a str>,
+    library_is_missing: bool,
+    /// The names after `usemtl`, following the unnamed material of faces that come before any.
+    used: Vec<Option<&'a str>>,
+    used_indices: HashMap<&'a str, u32>,
+    material: u32,
+    group: u32,
+    skipped: HashSet<&'a str>,
+    /// For positions, texture coordinates and normals: the highest index that a face names, and where.
+    highest: [Option<(u32, &'a str)>; 3],
+}
+
+impl<'a> Reader<'a> {
+    fn vertex(&mut self, line: &mut Words) -> Result<()> {
+        self.polygons.positions.push(line.point()?);
+        let mut extras = [0.0; 4];
+        let mut count = 0;
+        while count < extras.len() && line.peek().is_some() {
+            extras[count] = line.number()? as f32;
+            count += 1;
+        }
+        // One more number is a weight. Three are a colour, and a fourth its alpha.
+        if count >= 3 {
+            self.encoded_colors.resize(self.polygons.positions.len() - 1, None);
+            self.encoded_colors.push(Some(Vec3::from_slice(&extras)));
+        }
+        Ok(())
+    }
+
+    fn face(&mut self, line: &mut Words<'a>) -> Result<()> {
+        let first = self.polygons.corners.len();
+        while let Some(word) = line.next() {
+            let [position, uv, normal] = self.corner(word).ok_or_else(|| {
+                line.expected(
+                    "a corner such as `7`, `7/3/2` or `-1//-1`, which counts from 1 or back from the latest",
+                    Some(word),
+                )
+            })?;
+            let polygons = &mut self.polygons;
+            if uv != NONE {
+                polygons.uvs.set_corner(polygons.corners.len(), uv);
+            }
+            if normal != NONE {
+                polygons.normals.set_corner(polygons.corners.len(), normal);
+            }
+            polygons.corners.push(position);
+        }
+        let size = self.polygons.corners.len() - first;
+        if size < 3 {
+            return Err(line.expected("at least three corners", None));
+        }
+        self.polygons.sizes.push(size as u32);
+        self.polygons.face_materials.push(self.material);
+        self.polygons.face_groups.push(self.group);
+        Ok(())
+    }
+
+    fn counts(&self) -> [usize; 3] {
+        [self.polygons.positions.len(), self.polygons.uvs.values.len(), self.polygons.normals.values.len()]
+    }
+
+    fn corner(&mut self, word: &'a str) -> Option<[u32; 3]> {
+        let (counts, mut indices) = (self.counts(), [NONE; 3]);
+        for (kind, part) in word.split('/').enumerate() {
+            let count = *counts.get(kind)? as i64;
+            // Some exporters write 0 for an attribute that they lack.
+            if kind > 0 && matches!(part, "" | "0") {
+                continue;
+            }
+            let number = i64::from(part.parse::<i32>().ok()?);
+            indices[kind] = u32::try_from(if number < 0 { count + number } else { number - 1 }).ok()?;
+            if self.highest[kind].is_none_or(|(highest, _)| indices[kind] > highest) {
+                self.highest[kind] = Some((indices[kind], part));
+            }
+        }
+        Some(indices)
+    }
+
+    fn use_material(&mut self, name: &'a str) {
+        self.material = *self.used_indices.entry(name).or_insert_with(|| {
+            self.used.push(Some(name).filter(|name| !matches!(*name, "" | "(null)")));
+            self.used.len() as u32 - 1
+        });
+    }
+
+    /// The line holds one name that may have spaces, or several with their spaces escaped.
+    fn read_libraries(&mut self, line: &mut Words<'a>, assets: &mut Assets) -> Result<()> {
+        let (owner, whole) = (line.text.path, line.remainder());
+        if !self.seen_libraries.insert(whole) {
+            return Ok(());
+        }
+        let mut names = vec![whole.to_owned()];
+        if locate(owner, whole).is_none() {
+            let pieces = whole.split_inclusive([' ', '\t']);
+            names = vec![String::new()];
+            for piece in pieces {
+                let name = names.last_mut().expect("there is always a name in progress");
+                name.push_str(piece);
+                if name.trim_end().trim_end_matches('"').to_ascii_lowercase().ends_with(".mtl") {
+                    names.push(String::new());
+                }
+            }
+        }
+        for name in names.iter().map(|name| name.trim()).filter(|name| !name.is_empty()) {
+            if let Some(path) = locate(owner, name) {
+                self.library.extend(mtl::read(&Text::decode(&path, &files::read(&path)?), assets)?);
+            } else {
+                self.library_is_missing = true;
+                assets.warnings.add(format_args!(
+                    "{}: cannot find the material library {}",
+                    owner.display(),
+                    quoted(name)
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn skip(&mut self, text: &Text, keyword: &'a str, assets: &mut Assets) -> Result<()> {
+        // Exporters add statements of their own, but those are words, and few.
+        let is_word =
+            keyword.len() <= 20 && keyword.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+        if !is_word || self.skipped.len() > 2 * UNSUPPORTED.len() {
+            return Err(text.error(keyword, format_args!("{} is not an OBJ statement", quoted(keyword))));
+        }
+        if self.skipped.insert(keyword) {
+            let kind = if UNSUPPORTED.contains(&keyword) { "unsupported" } else { "unknown" };
+            assets
+                .warnings
+                .add(format_args!("{}: {kind} `{keyword}` statements are ignored", text.place(keyword)));
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, text: &Text, assets: &mut Assets) -> Result<Polygons> {
+        // Faces may come before their vertices, so indices are checked last.
+        for ((highest, count), kind) in self.highest.iter().zip(self.counts()).zip(["v", "vt", "vn"]) {
+            match *highest {
+                // Exporters that leave out an attribute often keep its indices.
+                Some(_) if count == 0 && kind != "v" => {}
+                Some((index, word)) if index as usize >= count => {
+                    return Err(text.error(
+                        word,
+                        format_args!("the face refers to `{kind}` {word}, but the file has {count}"),
+                    ));
+                }
+                _ => {}
+            }
+        }
+        let polygons = &mut self.polygons;
+        polygons.uvs.finish_corners(polygons.corners.len());
+        polygons.normals.finish_corners(polygons.corners.len());
+
+        let painted = !self.encoded_colors.is_empty();
+        if painted {
+            self.encoded_colors.resize(polygons.positions.len(), None);
+            let in_levels = self.encoded_colors.iter().flatten().any(|color| color.max_element() > 2.0);
+            let scale = if in_levels { 1.0 / 255.0 } else { 1.0 };
+            let decode = |color: &Option<Vec3>| {
+                color.map_or(Vec3::ONE, |color| linear_color((color.as_dvec3() * scale).into()))
+            };
+            polygons.colors.values = self.encoded_colors.iter().map(decode).collect();
+        }
+
+        let mut undefined = Vec::new();
+        for name in &self.used {
+            let material = name.and_then(|name| self.library.get(name));
+            undefined.extend(name.filter(|_| material.is_none()).map(quoted));
+            polygons.materials.push(material.cloned().unwrap_or_else(if painted {
+                Material::painted
+            } else {
+                Material::clay
+            }));
+        }
+        if !undefined.is_empty() && !self.library_is_missing {
+            let more = if undefined.len() > 8 { " and more" } else { "" };
+            undefined.truncate(8);
+            let (file, names) = (text.path.display(), undefined.join(", "));
+            assets
+                .warnings
+                .add(format_args!("{file}: no material library defines {names}{more}; plain grey is used"));
+        }
+        Ok(self.polygons)
+    }
+}

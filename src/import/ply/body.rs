@@ -1,0 +1,201 @@
+//! Turns the elements of a PLY file into polygons.
+
+use glam::{DVec3, Vec2};
+
+use super::header::{Element, Header};
+use super::values::Values;
+use crate::error::{Result, quoted};
+use crate::import::polygons::{Polygons, linear_color};
+use crate::math::NONE;
+
+const POSITION: &[[&str; 3]] = &[["x", "y", "z"]];
+const NORMAL: &[[&str; 3]] = &[["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"]];
+const COLOR: &[[&str; 3]] =
+    &[["red", "green", "blue"], ["r", "g", "b"], ["diffuse_red", "diffuse_green", "diffuse_blue"]];
+const UV: &[[&str; 2]] = &[["s", "t"], ["u", "v"], ["texture_u", "texture_v"], ["texture_s", "texture_t"]];
+const INDICES: [&str; 2] = ["vertex_indices", "vertex_index"];
+
+pub fn read(header: &Header, mut values: impl Values) -> Result<Polygons> {
+    let (mut polygons, mut faces) = (Polygons::default(), Polygons::default());
+    let mut seen = Vec::new();
+    for element in
+        header.elements.iter().filter(|element| element.count > 0 && !element.properties.is_empty())
+    {
+        let (count, name) = (element.count, element.name.as_str());
+        if !values.has_room_for(element) {
+            let name = quoted(name);
+            return Err(values.error(format_args!(
+                "the file is truncated: it is too short for its {count} {name} elements"
+            )));
+        }
+        let kind = ["vertex", "face", "tristrips"].iter().position(|&known| known == name);
+        if let Some(is_vertex) = kind.map(|kind| kind == 0) {
+            if seen.contains(&is_vertex) {
+                return Err(values.error(format_args!("the file has more than one list of {name} elements")));
+            }
+            seen.push(is_vertex);
+        }
+        match name {
+            "vertex" => read_vertices(element, &mut values, &mut polygons),
+            "face" | "tristrips" => read_faces(element, &mut values, &mut faces),
+            _ => read_rows(element, &mut values, skip_list, |_| {}),
+        }?;
+    }
+    // What is given for a corner or a face comes before what is given for a vertex, except for colours.
+    let uvs = if faces.uvs.values.is_empty() { polygons.uvs } else { faces.uvs };
+    let colors = if polygons.colors.values.is_empty() { faces.colors } else { polygons.colors };
+    Ok(Polygons { positions: polygons.positions, normals: polygons.normals, uvs, colors, ..faces })
+}
+
+/// Reads every row. `list` must read the items of the property that it is given; `row` gets the scalars.
+#[inline(always)]
+fn read_rows<V: Values>(
+    element: &Element,
+    values: &mut V,
+    mut list: impl FnMut(&mut V, &Element, usize, u32) -> Result<()>,
+    mut row: impl FnMut(&[f64]),
+) -> Result<()> {
+    let mut scalars = vec![0.0; element.properties.len()];
+    for index in 0..element.count {
+        let mut read_row = || {
+            for (column, (property, scalar)) in element.properties.iter().zip(&mut scalars).enumerate() {
+                match property.length {
+                    None => *scalar = values.number(property.value)?,
+                    Some(length) => {
+                        let length = values.index(length)?;
+                        *scalar = length.into();
+                        list(values, element, column, length)?;
+                    }
+                }
+            }
+            Ok(())
+        };
+        read_row().map_err(|error: crate::error::Error| {
+            error.note(format_args!(
+                "in {} element {} of {}",
+                quoted(&element.name),
+                index + 1,
+                element.count
+            ))
+        })?;
+        row(&scalars);
+    }
+    Ok(())
+}
+
+fn skip_list(values: &mut impl Values, element: &Element, column: usize, length: u32) -> Result<()> {
+    (0..length).try_for_each(|_| values.number(element.properties[column].value).map(drop))
+}
+
+/// The columns of the first of `spellings` whose scalar properties are all present.
+fn columns<const N: usize>(element: &Element, spellings: &[[&str; N]]) -> Option<[usize; N]> {
+    let column = |name: &str| element.properties.iter().position(|p| p.name == name && p.length.is_none());
+    spellings
+        .iter()
+        .find_map(|names| names.iter().map(|name| column(name)).collect::<Option<Vec<_>>>()?.try_into().ok())
+}
+
+fn color_reader(element: &Element) -> Option<impl Fn(&[f64]) -> glam::Vec3> {
+    let columns = columns(element, COLOR)?;
+    let white = element.properties[columns[0]].value.white();
+    let levels = crate::picture::color::srgb_levels();
+    Some(move |row: &[f64]| match white {
+        255.0 => columns.map(|column| levels[usize::from(row[column] as u8)]).into(),
+        _ => linear_color(columns.map(|column| row[column] / white)),
+    })
+}
+
+fn read_vertices(element: &Element, values: &mut impl Values, polygons: &mut Polygons) -> Result<()> {
+    let position = columns(element, POSITION)
+        .ok_or_else(|| values.error("the vertices lack an `x`, `y` or `z` property"))?;
+    let (normal, color, uv) = (columns(element, NORMAL), color_reader(element), columns(element, UV));
+    polygons.positions.reserve_exact(element.count);
+    read_rows(element, values, skip_list, |row| {
+        polygons.positions.push(position.map(|column| row[column]).into());
+        polygons
+            .normals
+            .values
+            .extend(normal.map(|normal| DVec3::from(normal.map(|column| row[column])).as_vec3()));
+        polygons.colors.values.extend(color.as_ref().map(|color| color(row)));
+        polygons.uvs.values.extend(uv.map(|uv| Vec2::from(uv.map(|column| row[column] as f32))));
+    })
+}
+
+fn read_faces<V: Values>(element: &Element, values: &mut V, faces: &mut Polygons) -> Result<()> {
+    let list_column = |names: &[&str]| {
+        element.properties.iter().position(|p| names.contains(&&*p.name) && p.length.is_some())
+    };
+    let indices =
+        list_column(&INDICES).ok_or_else(|| values.error("the faces lack a `vertex_indices` list"))?;
+    if element.name == "tristrips" {
+        let list = |values: &mut V, element: &Element, column, length| {
+            if column == indices {
+                read_strips(values, element, column, length, faces)
+            } else {
+                skip_list(values, element, column, length)
+            }
+        };
+        return read_rows(element, values, list, |_| {});
+    }
+
+    let (texcoord, texnumber, color) =
+        (list_column(&["texcoord"]), columns(element, &[["texnumber"]]), color_reader(element));
+    let Polygons { corners, sizes, uvs, colors, face_materials, .. } = faces;
+    let (uv_values, mut uv_corners, mut uv_count, mut color_corners) =
+        (&mut uvs.values, Vec::new(), 0, Vec::new());
+    sizes.reserve_exact(element.count);
+    corners.reserve_exact(3 * element.count);
+    let list = |values: &mut V, element: &Element, column: usize, length: u32| {
+        let scalar = element.properties[column].value;
+        if column == indices {
+            for _ in 0..length {
+                corners.push(values.index(scalar)?);
+            }
+        } else if Some(column) == texcoord && length.is_multiple_of(2) {
+            for _ in 0..length / 2 {
+                uv_values.push(Vec2::new(values.number(scalar)? as f32, values.number(scalar)? as f32));
+            }
+        } else {
+            skip_list(values, element, column, length)?;
+        }
+        Ok(())
+    };
+    read_rows(element, values, list, |row| {
+        let size = row[indices] as u32;
+        if let Some(column) = texcoord {
+            let pairs = Some(row[column] as u32).filter(|length| length.is_multiple_of(2)).unwrap_or(0) / 2;
+            uv_corners.extend((0..size).map(|corner| if corner < pairs { uv_count + corner } else { NONE }));
+            uv_count += pairs;
+        }
+        if let Some(color) = &color {
+            color_corners.extend(std::iter::repeat_n(sizes.len() as u32, size as usize));
+            colors.values.push(color(row));
+        }
+        face_materials.extend(texnumber.map(|[column]| row[column] as u32));
+        sizes.push(size);
+    })?;
+    uvs.corners = Some(uv_corners);
+    colors.corners = Some(color_corners);
+    Ok(())
+}
+
+/// Triangle strips, each ended by −1.
+fn read_strips(
+    values: &mut impl Values,
+    element: &Element,
+    column: usize,
+    length: u32,
+    faces: &mut Polygons,
+) -> Result<()> {
+    let (mut window, mut run) = ([0; 3], 0);
+    for _ in 0..length {
+        let index = values.number(element.properties[column].value)?;
+        run = if index >= 0.0 { run + 1 } else { 0 };
+        window = [window[1], window[2], index as u32];
+        if run >= 3 {
+            faces.corners.extend(if run % 2 == 1 { window } else { [window[1], window[0], window[2]] });
+            faces.sizes.push(3);
+        }
+    }
+    Ok(())
+}

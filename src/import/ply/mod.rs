@@ -1,0 +1,59 @@
+//! The Stanford polygon format, as text and in both byte orders.
+
+mod body;
+mod header;
+mod values;
+
+use std::path::Path;
+
+use self::header::{Encoding, Header};
+use self::values::Bytes;
+use super::assets::Assets;
+use super::polygons::{Layer, Polygons};
+use super::text::Text;
+use crate::error::Result;
+use crate::scene::{Material, TextureMap};
+
+pub fn read(path: &Path, bytes: &[u8], assets: &mut Assets) -> Result<Polygons> {
+    let (head, rest) = bytes.split_at(header_len(bytes));
+    let header = Header::read(&mut Text::decode(path, head).words())?;
+    let file_len = bytes.len();
+    let mut polygons = match header.encoding {
+        Encoding::LittleEndian => body::read(&header, Bytes::<false> { path, file_len, rest }),
+        Encoding::BigEndian => body::read(&header, Bytes::<true> { path, file_len, rest }),
+        Encoding::Ascii => {
+            let text = Text::decode(path, bytes);
+            let mut words = text.words();
+            Header::read(&mut words)?;
+            body::read(&header, words)
+        }
+    }?;
+
+    let names = if polygons.uvs.values.is_empty() { &[] } else { &header.textures[..] };
+    let maps: Vec<_> = names.iter().map(|name| assets.texture(path, name).map(TextureMap::new)).collect();
+    if maps.iter().any(Option::is_some) {
+        // Colours beside a texture are a copy of it, for programs that cannot show textures.
+        polygons.colors = Layer::default();
+        polygons
+            .materials
+            .extend(maps.into_iter().map(|texture| Material { texture, ..Material::painted() }));
+    } else {
+        polygons.uvs = Layer::default();
+    }
+    let last = polygons.materials.len().saturating_sub(1) as u32;
+    polygons.face_materials.iter_mut().for_each(|material| *material = last.min(*material));
+    Ok(polygons)
+}
+
+/// Up to the end of the `end_header` line, or all of the file.
+fn header_len(bytes: &[u8]) -> usize {
+    const END: &[u8] = b"end_header";
+    let starts_line =
+        |&at: &usize| matches!(bytes[..at].iter().rfind(|byte| !b" \t".contains(byte)), Some(b'\n' | b'\r'));
+    let Some(at) = memchr::memmem::find_iter(bytes, END).find(starts_line) else { return bytes.len() };
+    let end =
+        at + END.len() + bytes[at + END.len()..].iter().take_while(|byte| b" \t".contains(byte)).count();
+    // Binary data may itself start with a line feed, so the other lines tell whether this one ends in CRLF.
+    let is_crlf = bytes[end..].starts_with(b"\r\n") && bytes[..at].contains(&b'\n');
+    bytes.len().min(end + 1 + usize::from(is_crlf))
+}

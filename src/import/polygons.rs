@@ -1,0 +1,166 @@
+//! Polygons as files hold them, and their conversion to a triangle mesh.
+
+use glam::{DVec3, Vec2, Vec3};
+
+use super::triangulate::triangulate;
+use crate::math::NONE;
+use crate::picture::color::srgb_to_linear;
+use crate::scene::{Attribute, Material, Mesh, limits};
+
+/// Smoothing stops only where a surface folds right back on itself.
+const GROUP_CREASE_DEGREES: f32 = 170.0;
+
+#[derive(Default)]
+pub struct Polygons {
+    pub positions: Vec<DVec3>,
+    /// Indices into `positions`, face after face.
+    pub corners: Vec<u32>,
+    /// The number of corners of each face.
+    pub sizes: Vec<u32>,
+    pub normals: Layer<Vec3>,
+    pub colors: Layer<Vec3>,
+    pub uvs: Layer<Vec2>,
+    pub materials: Vec<Material>,
+    /// For each face; empty if all use the first material.
+    pub face_materials: Vec<u32>,
+    /// The smoothing group of each face, 0 being none; or empty.
+    pub face_groups: Vec<u32>,
+}
+
+/// An optional attribute. It is absent while it has no values.
+#[derive(Default)]
+pub struct Layer<T> {
+    pub values: Vec<T>,
+    /// An index or `NONE` for each corner. Without them there is a value for each position.
+    pub corners: Option<Vec<u32>>,
+}
+
+/// Mesh files hold display colours, from 0 to 1.
+pub fn linear_color(encoded: [f64; 3]) -> Vec3 {
+    encoded.map(|value| if value > 0.0 { srgb_to_linear(value.min(1.0)) as f32 } else { 0.0 }).into()
+}
+
+impl Polygons {
+    /// Adds a face with vertices of its own.
+    pub fn add_face(&mut self, vertices: impl IntoIterator<Item = DVec3>) {
+        let first = self.positions.len();
+        self.positions.extend(vertices);
+        self.corners.extend(first as u32..self.positions.len() as u32);
+        self.sizes.push((self.positions.len() - first) as u32);
+    }
+
+    pub fn into_mesh(self) -> Result<Mesh, String> {
+        self.check()?;
+        let all_triangles = self.sizes.iter().all(|&size| size == 3);
+        let picks = (!all_triangles).then(|| self.triangle_corners());
+        let by_triangle = |corners: Vec<u32>| -> Vec<[u32; 3]> {
+            match &picks {
+                Some(picks) => picks.iter().map(|pick| pick.map(|corner| corners[corner as usize])).collect(),
+                None => bytemuck::try_cast_vec(corners)
+                    .unwrap_or_else(|(_, corners)| corners.as_chunks().0.to_vec()),
+            }
+        };
+        let for_each_triangle = |faces: &[u32]| -> Vec<u32> {
+            let repeated =
+                |(&value, &size): (&u32, &u32)| std::iter::repeat_n(value, size.saturating_sub(2) as usize);
+            faces.iter().zip(&self.sizes).flat_map(repeated).collect()
+        };
+
+        let mut mesh = Mesh::new(&self.positions, by_triangle(self.corners)).map_err(|vertex| {
+            let (position, limit) = (self.positions[vertex], limits::COORDINATE);
+            format!(
+                "vertex {vertex}, {:?}, is not finite or is past the limit of ±{limit:e}",
+                position.to_array()
+            )
+        })?;
+        if mesh.bounds.is_empty() {
+            return Err("there is nothing to render: no face has an area".into());
+        }
+        mesh.normals = self.normals.into_attribute(by_triangle);
+        mesh.colors = self.colors.into_attribute(by_triangle);
+        mesh.uvs = self.uvs.into_attribute(by_triangle);
+        mesh.triangle_materials = for_each_triangle(&self.face_materials);
+        if !self.materials.is_empty() {
+            mesh.materials = self.materials;
+        } else if mesh.colors.is_some() {
+            mesh.materials = vec![Material::painted()];
+        }
+        if self.face_groups.iter().any(|&group| group != 0) {
+            let groups = for_each_triangle(&self.face_groups);
+            mesh.smooth(|triangle| Some(groups[triangle]).filter(|&group| group != 0), GROUP_CREASE_DEGREES);
+        }
+        Ok(mesh)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let vertices = self.positions.len();
+        let triangles: usize = self.sizes.iter().map(|size| size.saturating_sub(2) as usize).sum();
+        if triangles == 0 {
+            let points = if vertices > 0 { format!(", only {vertices} points") } else { String::new() };
+            return Err(format!("there is nothing to render: the file has no faces{points}"));
+        }
+        if triangles.max(vertices).max(self.corners.len() / 3) > limits::TRIANGLES {
+            return Err(format!("the mesh is past the limit of {} triangles or vertices", limits::TRIANGLES));
+        }
+        if let Some(face) = self.sizes.iter().position(|&size| size as usize > limits::POLYGON_CORNERS) {
+            return Err(format!("face {face} is past the limit of {} corners", limits::POLYGON_CORNERS));
+        }
+        if let Some(corner) = self.corners.iter().position(|&vertex| vertex as usize >= vertices) {
+            let ends = self.sizes.iter().scan(0, |end, &size| {
+                *end += size as usize;
+                Some(*end)
+            });
+            let (face, vertex) = (ends.take_while(|&end| end <= corner).count(), self.corners[corner]);
+            return Err(format!(
+                "face {face} refers to vertex {vertex}, but there are only {vertices} vertices"
+            ));
+        }
+        Ok(())
+    }
+
+    /// The triangles of all faces, as indices into `corners`.
+    fn triangle_corners(&self) -> Vec<[u32; 3]> {
+        let (mut triangles, mut points) = (Vec::new(), Vec::new());
+        let mut first = 0;
+        for &size in &self.sizes {
+            if size >= 3 {
+                let corners = &self.corners[first as usize..][..size as usize];
+                points.clear();
+                points.extend(corners.iter().map(|&vertex| self.positions[vertex as usize]));
+                let done = triangles.len();
+                triangulate(&points, &mut triangles);
+                triangles[done..].as_flattened_mut().iter_mut().for_each(|corner| *corner += first);
+            }
+            first += size;
+        }
+        triangles
+    }
+}
+
+impl<T> Layer<T> {
+    /// Sets the index of corner number `corner`. Corners that were skipped have no value.
+    pub fn set_corner(&mut self, corner: usize, index: u32) {
+        let corners = self.corners.get_or_insert_default();
+        corners.resize(corner, NONE);
+        corners.push(index);
+    }
+
+    /// Gives corner number `corner` a value of its own.
+    pub fn push_corner(&mut self, corner: usize, value: T) {
+        self.set_corner(corner, self.values.len() as u32);
+        self.values.push(value);
+    }
+
+    /// Ends a layer that is indexed by corner, of which there are `count`.
+    pub fn finish_corners(&mut self, count: usize) {
+        match &mut self.corners {
+            Some(corners) => corners.resize(count, NONE),
+            None => self.values.clear(),
+        }
+    }
+
+    fn into_attribute(self, by_triangle: impl Fn(Vec<u32>) -> Vec<[u32; 3]>) -> Option<Attribute<T>> {
+        (!self.values.is_empty())
+            .then(|| Attribute { values: self.values, triangles: self.corners.map(by_triangle) })
+    }
+}

@@ -1,0 +1,204 @@
+//! The `[[shapes]]` of a scene file.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
+
+use super::table::{Table, Value};
+use crate::error::Result;
+use crate::import::assets::Assets;
+use crate::import::read_mesh;
+use crate::scene::{Instance, Material, Rectangle, Scene, Sphere, limits};
+
+const TRANSFORM_KEYS: [&str; 4] = ["scale", "rotate", "translate", "matrix"];
+const DEFAULT_CREASE_DEGREES: f32 = 50.0;
+
+/// Adds `shapes` to `scene`, whose materials have `material_names`.
+pub fn read(
+    shapes: &[Table],
+    material_names: &[&str],
+    file: &Path,
+    scene: &mut Scene,
+    assets: &mut Assets,
+) -> Result<()> {
+    let materials = material_names.iter().copied().zip(0..).collect();
+    let mut reader =
+        Reader { scene, assets, file, material_names, materials, plain: None, meshes: HashMap::new() };
+    let mesh_keys =
+        [&["file", "normals", "crease_angle", "instances", "repeat"][..], &TRANSFORM_KEYS].concat();
+    let kinds =
+        [("sphere", &["center", "radius"][..]), ("rectangle", &["corner", "edges"]), ("mesh", &mesh_keys)];
+    shapes.iter().try_for_each(|shape| {
+        reader.make_room(shape, 1)?;
+        match shape.kind(&["material"], &kinds, None)? {
+            "sphere" => reader.sphere(shape),
+            "rectangle" => reader.rectangle(shape),
+            _ => reader.mesh(shape),
+        }
+    })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Normals {
+    FromFile,
+    Flat,
+    Smooth,
+}
+
+struct Reader<'a> {
+    scene: &'a mut Scene,
+    assets: &'a mut Assets,
+    file: &'a Path,
+    material_names: &'a [&'a str],
+    materials: HashMap<&'a str, u32>,
+    /// The material of spheres and rectangles that name none.
+    plain: Option<u32>,
+    /// By file, normals and the bits of the crease angle, so that each is stored once.
+    meshes: HashMap<(PathBuf, Normals, u32), u32>,
+}
+
+impl Reader<'_> {
+    fn make_room(&self, shape: &Table, more: usize) -> Result<()> {
+        let objects = self.scene.spheres.len() + self.scene.rectangles.len() + self.scene.instances.len();
+        if objects.saturating_add(more) > limits::OBJECTS {
+            return Err(shape.error(format_args!(
+                "the scene is past the limit of {} shapes and instances",
+                limits::OBJECTS
+            )));
+        }
+        Ok(())
+    }
+
+    fn named_material(&self, table: &Table) -> Result<Option<u32>> {
+        table.optional("material", |value| {
+            self.materials
+                .get(value.string()?)
+                .copied()
+                .ok_or_else(|| value.unknown(self.material_names.iter().copied()))
+        })
+    }
+
+    fn material_or_plain(&mut self, table: &Table) -> Result<u32> {
+        Ok(self.named_material(table)?.unwrap_or_else(|| {
+            *self.plain.get_or_insert_with(|| {
+                self.scene.materials.push(Material::clay());
+                self.scene.materials.len() as u32 - 1
+            })
+        }))
+    }
+
+    fn sphere(&mut self, shape: &Table) -> Result<()> {
+        let (center, radius) = (shape.require("center")?.point()?, shape.require("radius")?.length()?);
+        let material = self.material_or_plain(shape)?;
+        self.scene.spheres.push(Sphere { center, radius, material });
+        Ok(())
+    }
+
+    fn rectangle(&mut self, shape: &Table) -> Result<()> {
+        let (corner, value) = (shape.require("corner")?.point()?, shape.require("edges")?);
+        let edges: [DVec3; 2] = value.array("vectors", Value::point)?;
+        if edges[0].cross(edges[1]).length() < limits::COORDINATE.powi(-2) {
+            return Err(value.must_be("two vectors that are neither zero nor parallel"));
+        }
+        let material = self.material_or_plain(shape)?;
+        self.scene.rectangles.push(Rectangle { corner, edges, material });
+        Ok(())
+    }
+
+    fn mesh(&mut self, shape: &Table) -> Result<()> {
+        let (own_transform, own_material) = (transform(shape)?, self.named_material(shape)?);
+        let mut copies = vec![(own_transform, own_material)];
+        shape.set("instances", &mut copies, |value| {
+            let copy = |table: &Table| {
+                table.allow(&[&["material"][..], &TRANSFORM_KEYS].concat())?;
+                Ok((transform(table)? * own_transform, self.named_material(table)?.or(own_material)))
+            };
+            value.tables()?.iter().map(copy).collect()
+        })?;
+
+        let mut steps = Vec::new();
+        for table in shape.optional("repeat", Value::tables)?.unwrap_or_default() {
+            table.allow(&[&["count"][..], &TRANSFORM_KEYS].concat())?;
+            steps.push((table.require("count")?.integer(1..=limits::OBJECTS)?, transform(&table)?));
+        }
+        self.make_room(
+            shape,
+            steps.iter().fold(copies.len(), |total, &(count, _)| total.saturating_mul(count)),
+        )?;
+        for (count, step) in steps {
+            let added = copies.len() * (count - 1);
+            for i in 0..added {
+                copies.push((step * copies[i].0, copies[i].1));
+            }
+        }
+
+        let mesh = self.load(shape)?;
+        for (transform, material) in copies {
+            let instance = Instance { mesh, transform, material };
+            let is_tame =
+                |matrix: DMat3| matrix.to_cols_array().iter().all(|x| x.abs() <= limits::COORDINATE);
+            if !is_tame(transform.matrix3) || !is_tame(transform.matrix3.inverse()) {
+                return Err(shape.error(format_args!(
+                    "the transform is flat, or scales past the limit of {:e}",
+                    limits::COORDINATE
+                )));
+            }
+            if !transform.is_finite()
+                || instance.bounds(self.scene.mesh_of(&instance)).reach() > limits::COORDINATE
+            {
+                return Err(shape.error(format_args!(
+                    "the transform moves the mesh past the limit of ±{:e}",
+                    limits::COORDINATE
+                )));
+            }
+            self.scene.instances.push(instance);
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, shape: &Table) -> Result<u32> {
+        let name = shape.require("file")?;
+        let path = self.file.with_file_name(name.string()?.replace('\\', "/"));
+        let choices = [("file", Normals::FromFile), ("flat", Normals::Flat), ("smooth", Normals::Smooth)];
+        let normals = shape.optional("normals", |value| value.choice(&choices))?.unwrap_or(Normals::FromFile);
+        let crease = shape.optional("crease_angle", |value| match normals {
+            Normals::Smooth => Ok(value.number(0.0..=180.0)? as f32),
+            _ => Err(value.error("`crease_angle` needs `normals = \"smooth\"`")),
+        })?;
+        let crease = crease.unwrap_or(DEFAULT_CREASE_DEGREES);
+        let key = (path, normals, crease.to_bits());
+        if let Some(&index) = self.meshes.get(&key) {
+            return Ok(index);
+        }
+        if let Err(cause) = key.0.metadata() {
+            return Err(name.error(format_args!("cannot read {}: {cause}", key.0.display())));
+        }
+
+        let mut mesh = read_mesh(&key.0, self.assets)
+            .map_err(|error| error.note(format_args!("named in {}", self.file.display())))?;
+        if normals != Normals::FromFile {
+            mesh.normals = None;
+        }
+        if normals == Normals::Smooth {
+            mesh.smooth(|_| Some(0), crease);
+        }
+        self.scene.meshes.push(mesh);
+        Ok(*self.meshes.entry(key).or_insert(self.scene.meshes.len() as u32 - 1))
+    }
+}
+
+/// The matrix, then the scale, the rotations about x, y and z, and the translation.
+fn transform(table: &Table) -> Result<DAffine3> {
+    let scale = table.optional("scale", |value| value.triple(-limits::COORDINATE..=limits::COORDINATE))?;
+    let [x, y, z] =
+        table.optional("rotate", Value::point)?.unwrap_or_default().to_array().map(f64::to_radians);
+    let translation = table.optional("translate", Value::point)?.unwrap_or_default();
+    let matrix = table.optional("matrix", |value| {
+        let rows: [[f64; 4]; 3] = value.array("rows", |row| row.array("numbers", Value::coordinate))?;
+        Ok(DAffine3::from_cols_array_2d(&std::array::from_fn(|column| rows.map(|row| row[column]))))
+    })?;
+    let rotation = DQuat::from_euler(EulerRot::ZYX, z, y, x);
+    Ok(DAffine3::from_scale_rotation_translation(scale.unwrap_or(DVec3::ONE), rotation, translation)
+        * matrix.unwrap_or_default())
+}

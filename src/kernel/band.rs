@@ -1,0 +1,160 @@
+//! Renders a band of rows: cuts it into batches of camera rays, and averages their colours.
+
+use super::camera::Lens;
+use super::ray::{ENDLESS, OFF};
+use super::traverse::Geometry;
+use super::whitted::{Generation, Shared, Whitted};
+use super::{in_lanes, sampler};
+use crate::scene::{Camera, Region, Sampler, Settings};
+use crate::simd::{BATCH, Float, Lanes, Uint};
+use crate::stats::RayCounts;
+use crate::world::World;
+
+/// Pixels are taken column by column from strips this high, which makes a packet a compact tile.
+const STRIP_HEIGHT: u32 = 4;
+/// The most samples of one pixel that lie side by side in a batch. They are the most coherent of rays.
+const ADJACENT_SAMPLES: u32 = 16;
+
+/// The constants of one render.
+pub struct Launch<'a> {
+    geometry: Geometry<'a>,
+    lens: Lens,
+    pub window: Region,
+    spp: u32,
+    sampler: Sampler,
+    seed: u32,
+    bounces: u32,
+    background: [f32; 3],
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(world: &'a World, camera: &Camera, settings: &Settings) -> Self {
+        Self {
+            geometry: Geometry::new(world),
+            lens: Lens::new(camera, settings.size, world.origin),
+            window: settings.window(),
+            spp: settings.spp,
+            sampler: settings.sampler,
+            // Fibonacci hashing, so that all 64 bits count.
+            seed: (settings.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32,
+            bounces: settings.bounces,
+            background: settings.background.unwrap_or(world.appearance.environment),
+        }
+    }
+}
+
+/// The working memory of one thread.
+pub struct Scratch {
+    camera_rays: Box<Generation>,
+    bounces: Box<[Generation]>,
+    shared: Box<Shared>,
+}
+
+impl Scratch {
+    pub fn new(launch: &Launch) -> Self {
+        let bounces = bytemuck::zeroed_slice_box(launch.bounces as usize);
+        Self { camera_rays: bytemuck::zeroed_box(), bounces, shared: bytemuck::zeroed_box() }
+    }
+}
+
+/// Some samples of some pixels of a strip. Both `height` and `samples` are powers of two.
+#[derive(Clone, Copy)]
+struct Tile {
+    x: u32,
+    y: u32,
+    width: u32,
+    height: u32,
+    first_sample: u32,
+    samples: u32,
+}
+
+/// Fills `pixels`, which are whole rows of the window from `first_row` on.
+pub fn render_band<L: Lanes>(
+    lanes: L,
+    launch: &Launch,
+    scratch: &mut Scratch,
+    first_row: u32,
+    pixels: &mut [[f32; 3]],
+) -> RayCounts {
+    let Scratch { camera_rays, bounces, shared } = scratch;
+    let mut whitted = Whitted {
+        lanes,
+        geometry: &launch.geometry,
+        lens: &launch.lens,
+        shared,
+        counts: RayCounts::default(),
+    };
+    let Region { x: left, y: top, width, .. } = launch.window;
+    for (row, height) in powers_of_two(pixels.len() as u32 / width, STRIP_HEIGHT) {
+        let strip = &mut pixels[row as usize * width as usize..][..height as usize * width as usize];
+        strip.fill([0.0; 3]);
+        for (first_sample, samples) in powers_of_two(launch.spp, ADJACENT_SAMPLES) {
+            let step = BATCH as u32 / (height * samples);
+            for column in (0..width).step_by(step as usize) {
+                let (x, y) = (left + column, top + first_row + row);
+                let tile = Tile { x, y, width: step.min(width - column), height, first_sample, samples };
+                tile.aim(lanes, launch, camera_rays);
+                whitted.shade(camera_rays, bounces, launch.background);
+                tile.add_samples(camera_rays, &mut strip[column as usize..], width as usize);
+            }
+        }
+        strip.as_flattened_mut().iter_mut().for_each(|sum| *sum /= launch.spp as f32);
+    }
+    RayCounts { camera: pixels.len() as u64 * u64::from(launch.spp), ..whitted.counts }
+}
+
+/// Cuts `0..total` into runs, each a start and a length that is a power of two and at most `longest`.
+fn powers_of_two(total: u32, longest: u32) -> impl Iterator<Item = (u32, u32)> {
+    let run = move |start: u32| Some((start, 1 << (total - start).min(longest).checked_ilog2()?));
+    std::iter::successors(run(0), move |(start, length)| run(start + length))
+}
+
+impl Tile {
+    #[inline(never)]
+    fn aim<L: Lanes>(self, lanes: L, launch: &Launch, generation: &mut Generation) {
+        in_lanes!(lanes, {
+            let count = self.width * self.height * self.samples;
+            let grid_side = launch.spp.isqrt() as f32;
+            generation.rays.count = count as usize;
+            for at in generation.rays.packets::<L>() {
+                let index = Uint::lane_indices(lanes) + at as u32;
+                let (pixel, sample) =
+                    (index >> self.samples.ilog2(), (index & (self.samples - 1)) + self.first_sample);
+                let (x, y) = ((pixel >> self.height.ilog2()) + self.x, (pixel & (self.height - 1)) + self.y);
+                let within = match launch.sampler {
+                    Sampler::Grid => sampler::grid(sample, grid_side),
+                    Sampler::Sobol => sampler::sobol(sample, x, y, launch.seed),
+                };
+                let ray = launch.lens.ray(x.signed_to_float(), y.signed_to_float(), within);
+                generation.rays.store(at, ray, index.signed_lt(count).select(ENDLESS, OFF));
+                generation.weight.store(at, Float::splat(lanes, 1.0));
+            }
+        });
+    }
+
+    /// `sums` starts at the tile's first pixel, and has `stride` pixels to a row.
+    fn add_samples(self, generation: &Generation, sums: &mut [[f32; 3]], stride: usize) {
+        match self.samples {
+            1 => self.add_runs::<1>(generation, sums, stride),
+            2 => self.add_runs::<2>(generation, sums, stride),
+            4 => self.add_runs::<4>(generation, sums, stride),
+            8 => self.add_runs::<8>(generation, sums, stride),
+            _ => self.add_runs::<{ ADJACENT_SAMPLES as usize }>(generation, sums, stride),
+        }
+    }
+
+    fn add_runs<const SAMPLES: usize>(self, generation: &Generation, sums: &mut [[f32; 3]], stride: usize) {
+        let channels =
+            generation.radiance.0.each_ref().map(|channel| channel.values().as_chunks::<SAMPLES>().0);
+        for row in 0..self.height as usize {
+            for (column, pixel) in sums[row * stride..][..self.width as usize].iter_mut().enumerate() {
+                for (sum, runs) in pixel.iter_mut().zip(channels) {
+                    // One by one, in the order of their indices, however they were batched.
+                    *sum = runs[column * self.height as usize + row]
+                        .iter()
+                        .fold(*sum, |sum, sample| sum + sample);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! From a point of the picture to a ray.
+
+use glam::{DVec3, Mat3, Vec3};
+
+use super::ray::Ray;
+use crate::scene::{Camera, Projection};
+use crate::simd::{Float, Lanes, Vector};
+
+/// A camera, for a frame of one size, in the coordinates of a world.
+#[derive(Clone, Copy)]
+pub struct Lens {
+    position: [f32; 3],
+    forward: [f32; 3],
+    /// The steps of one pixel.
+    right: [f32; 3],
+    down: [f32; 3],
+    /// The middle of the frame, in pixels.
+    middle: [f32; 2],
+    orthographic: bool,
+    to_world: Mat3,
+}
+
+impl Lens {
+    pub fn new(camera: &Camera, size: [u32; 2], world_origin: DVec3) -> Self {
+        let basis = camera.basis();
+        let (height, orthographic) = match camera.projection {
+            Projection::Perspective { fov } => (2.0 * (fov.to_radians() / 2.0).tan(), false),
+            Projection::Orthographic { height } => (height, true),
+        };
+        let pixel = height / f64::from(size[1]);
+        Self {
+            position: (DVec3::from(camera.position) - world_origin).as_vec3().into(),
+            forward: basis.forward.as_vec3().into(),
+            right: (basis.right * pixel).as_vec3().into(),
+            down: (basis.up * -pixel).as_vec3().into(),
+            middle: size.map(|side| side as f32 / 2.0),
+            orthographic,
+            to_world: Mat3::from_cols(basis.right.as_vec3(), basis.up.as_vec3(), -basis.forward.as_vec3()),
+        }
+    }
+
+    /// The ray through the point `within` pixel (`x`, `y`).
+    #[inline(always)]
+    pub fn ray<L: Lanes>(&self, x: Float<L>, y: Float<L>, within: [Float<L>; 2]) -> Ray<L> {
+        let lanes = x.lanes();
+        let (x, y) = (x - self.middle[0] + within[0], y - self.middle[1] + within[1]);
+        let (position, forward) = (Vector::splat(lanes, self.position), Vector::splat(lanes, self.forward));
+        let middle = if self.orthographic { position } else { forward };
+        let point = Vector::splat(lanes, self.right)
+            .scale_add(x, Vector::splat(lanes, self.down).scale_add(y, middle));
+        if self.orthographic {
+            Ray { origin: point, direction: forward }
+        } else {
+            Ray { origin: position, direction: point.normalize() }
+        }
+    }
+
+    /// From the camera's frame, where +X is right, +Y up and +Z behind.
+    pub fn direction_in_world(&self, direction: [f32; 3]) -> [f32; 3] {
+        (self.to_world * Vec3::from(direction)).into()
+    }
+}

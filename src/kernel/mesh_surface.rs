@@ -1,0 +1,232 @@
+//! The point, normals and colour where a ray hit a triangle.
+
+use super::ray::Hits;
+use super::surface::Point;
+use super::traverse::Geometry;
+use super::{in_lanes, texture};
+use crate::bvh::LEAF_SIZE;
+use crate::math::{NONE, ROUNDING_BOUND};
+use crate::simd::{Float, Keys, Lanes, MAX_WIDTH, Mask, Uint, Vector, gather};
+use crate::world::layout::{COLOR_BITS, FLAT, NORMAL_SCALE, object};
+
+pub struct Details<L: Lanes> {
+    pub point: Point<L>,
+    pub smooth: Option<Smooth<L>>,
+    /// From vertex colours and textures.
+    pub tint: Option<Vector<L>>,
+}
+
+pub struct Smooth<L: Lanes> {
+    /// The lanes whose triangles have vertex normals.
+    pub lanes: Mask<L>,
+    /// On the ray's side of the facet.
+    pub normal: Vector<L>,
+    pub lift: Vector<L>,
+}
+
+/// A triangle in its own space, and the weights of its vertices at the hit.
+struct Facet<L: Lanes> {
+    vertices: [Vector<L>; 3],
+    weights: Vector<L>,
+    position: Vector<L>,
+    /// Rows, as are those of `to_object`. Read as columns, the latter carry normals to the world.
+    to_world: [Vector<L>; 3],
+    to_object: [Vector<L>; 3],
+}
+
+#[inline(never)]
+pub fn find<L: Lanes>(
+    lanes: L,
+    geometry: &Geometry,
+    hits: &Hits,
+    at: usize,
+    active: &Mask<L>,
+    direction: &Vector<L>,
+) -> Details<L> {
+    in_lanes!(lanes, {
+        let (active, ids, slots) = (*active, hits.object.packet(at), hits.slot.packet(at));
+        let instance: [_; 27] = Keys::new(lanes, ids, active).fetch(
+            lanes,
+            ids,
+            #[inline(always)]
+            |id| bytemuck::cast(geometry.instances[object::index(id)]),
+        );
+        let [.., own_material, _root, first_slot, normals, colors, uvs] = instance;
+        let triangle = Keys::new(lanes, slots, active).fetch(
+            lanes,
+            slots,
+            #[inline(always)]
+            |slot| {
+                let (block, index) = (&geometry.blocks[slot as usize / LEAF_SIZE], slot as usize % LEAF_SIZE);
+                let rows: &[[f32; LEAF_SIZE]; 10] = bytemuck::cast_ref(block);
+                std::array::from_fn::<_, 10, _>(|row| rows[row][index])
+            },
+        );
+        let material = own_material.to_bits().eq(NONE).select(triangle[9], own_material).to_bits();
+
+        let (u, v) = (hits.u.load(lanes, at), hits.v.load(lanes, at));
+        let vertices = three_vectors(&triangle, 0);
+        let facet = Facet {
+            vertices,
+            weights: Vector::new(-u - v + 1.0, u, v),
+            position: (vertices[1] - vertices[0]).scale_add(u, (vertices[2] - vertices[0]) * v) + vertices[0],
+            to_world: three_vectors(&instance, 0),
+            to_object: three_vectors(&instance, 9),
+        };
+        let point = facet.point(Vector::at(&instance, 18), *direction, material);
+
+        let within_mesh = hits.slot.load(lanes, at) - first_slot.to_bits();
+        let world = geometry.world;
+        let (mut smooth, mut tint) = (None, None);
+        if let Some((present, packed)) = corner_values(&world.triangles.normals, normals, within_mesh, active)
+        {
+            let facing = (-point.normal).flip_by(point.normal.dot(*direction));
+            smooth = Some(facet.smooth(packed, present, facing));
+        }
+        let white = Vector::splat(lanes, [1.0; 3]);
+        if let Some((present, [a, b, c])) =
+            corner_values(&world.triangles.colors, colors, within_mesh, active)
+        {
+            let colors = [unpack_color(a.to_bits()), unpack_color(b.to_bits()), unpack_color(c.to_bits())];
+            tint = Some(facet.weights.by_columns(&colors).where_else(present, white));
+        }
+        if let Some((present, uvs)) = corner_values::<L, _, 6>(&world.triangles.uvs, uvs, within_mesh, active)
+        {
+            let u = facet.weights.dot(Vector::new(uvs[0], uvs[2], uvs[4]));
+            let v = facet.weights.dot(Vector::new(uvs[1], uvs[3], uvs[5]));
+            let texels = gather(
+                lanes,
+                present.bits(),
+                #[inline(always)]
+                |lane| {
+                    let appearance = &world.appearance;
+                    let texture =
+                        appearance.materials[material.as_float().lane(lane).to_bits() as usize].texture;
+                    let uv = [u.lane(lane), v.lane(lane)];
+                    appearance
+                        .textures
+                        .get(texture as usize)
+                        .map_or([1.0; 3], |map| texture::color(appearance, map, uv))
+                },
+            );
+            tint = Some(tint.unwrap_or(white) * Vector::at(&texels, 0).where_else(present, white));
+        }
+        Details { point, smooth, tint }
+    })
+}
+
+#[inline(always)]
+fn three_vectors<L: Lanes>(values: &[Float<L>], at: usize) -> [Vector<L>; 3] {
+    [Vector::at(values, at), Vector::at(values, at + 3), Vector::at(values, at + 6)]
+}
+
+/// The lanes whose meshes have an attribute, which starts at `first`, and their records of it.
+#[inline(always)]
+fn corner_values<L: Lanes, Record: bytemuck::Pod, const N: usize>(
+    records: &[Record],
+    first: Float<L>,
+    within_mesh: Uint<L>,
+    active: Mask<L>,
+) -> Option<(Mask<L>, [Float<L>; N])> {
+    let present = active & !first.to_bits().eq(NONE);
+    if !present.any() {
+        return None;
+    }
+    let mut indices = [0; MAX_WIDTH];
+    (first.to_bits() + within_mesh).as_float().store(bytemuck::cast_slice_mut(&mut indices));
+    let values = Keys::new(first.lanes(), &indices, present).fetch(
+        first.lanes(),
+        &indices,
+        #[inline(always)]
+        |index| bytemuck::cast(records[index as usize]),
+    );
+    Some((present, values))
+}
+
+impl<L: Lanes> Facet<L> {
+    #[inline(always)]
+    fn point(&self, translation: Vector<L>, direction: Vector<L>, material: Uint<L>) -> Point<L> {
+        let [v0, v1, v2] = self.vertices;
+        let (edge1, edge2) = (v1 - v0, v2 - v0);
+        let area = edge1.cross(edge2);
+        // Scaled before it is squared, which could leave the range of an `f32`.
+        let largest = area.abs().max_component();
+        let has_area = largest.ge(f32::MIN_POSITIVE);
+        let tame = area * largest.recip();
+        let outwards = tame.by_columns(&self.to_object);
+        let shrink = outwards.dot(outwards).sqrt().recip();
+
+        // The errors of interpolating, of the transform both ways and of a new ray's plane test all go with
+        // these magnitudes, and count only along the normal: an axis-aligned floor needs almost no offset.
+        let (size1, size2) = (edge1.abs(), edge2.abs());
+        let magnitudes = (v0.abs() + size1 + size2).by_rows(&absolute(&self.to_world));
+        let magnitudes = translation.abs().scale_add(Float::splat(largest.lanes(), 0.25), magnitudes);
+        let placing = tame.abs().by_columns(&absolute(&self.to_object)).dot(magnitudes);
+        // Cancellation in the cross product tilts the plane of a sliver.
+        let tilt = Vector::new(
+            size1.y.mul_add(size2.z, size1.z * size2.y),
+            size1.z.mul_add(size2.x, size1.x * size2.z),
+            size1.x.mul_add(size2.y, size1.y * size2.x),
+        );
+        let tilting = tilt.dot((self.position - v0).abs()) / largest * 0.5;
+        let least = magnitudes.max_component() * (1.0 / 1024.0);
+        Point {
+            position: self.position.by_rows(&self.to_world) + translation,
+            normal: (outwards * shrink).where_else(has_area, -direction),
+            error: has_area.select((placing + tilting).mul_add(shrink, least), magnitudes.max_component())
+                * ROUNDING_BOUND,
+            material,
+        }
+    }
+
+    /// `facing` is the geometric normal on the ray's side.
+    #[inline(always)]
+    fn smooth(&self, packed: [Float<L>; 3], present: Mask<L>, facing: Vector<L>) -> Smooth<L> {
+        let normals = [
+            unpack_normal(packed[0].to_bits()),
+            unpack_normal(packed[1].to_bits()),
+            unpack_normal(packed[2].to_bits()),
+        ];
+        let blended = self.weights.by_columns(&normals).by_columns(&self.to_object);
+        let (side, length_squared) = (blended.dot(facing), blended.dot(blended));
+
+        // The facets of a coarse ball shade each other along the terminator. Shadow rays start above them,
+        // from the blend of the point's projections on the vertices' tangent planes (Hanika 2021).
+        let weights = [self.weights.x, self.weights.y, self.weights.z];
+        let mut lift = Vector::splat(side.lanes(), [0.0; 3]);
+        for i in 0..3 {
+            let normal = normals[i].flip_by(side);
+            lift =
+                normal.scale_add((self.vertices[i] - self.position).dot(normal).max(0.0) * weights[i], lift);
+        }
+        Smooth {
+            lanes: present & !packed[0].to_bits().eq(FLAT) & length_squared.gt(0.0),
+            normal: blended * length_squared.sqrt().recip().flip_by(side),
+            lift: lift.by_rows(&self.to_world),
+        }
+    }
+}
+
+#[inline(always)]
+fn absolute<L: Lanes>([a, b, c]: &[Vector<L>; 3]) -> [Vector<L>; 3] {
+    [a.abs(), b.abs(), c.abs()]
+}
+
+#[inline(always)]
+fn unpack_normal<L: Lanes>(packed: Uint<L>) -> Vector<L> {
+    let (x, y) = ((packed << 16).shr_signed(16).signed_to_float(), packed.shr_signed(16).signed_to_float());
+    let z = -x.abs() - y.abs() + NORMAL_SCALE;
+    let fold = z.min(0.0);
+    Vector::new(x + fold.flip_by(x), y + fold.flip_by(y), z).normalize()
+}
+
+#[inline(always)]
+fn unpack_color<L: Lanes>(packed: Uint<L>) -> Vector<L> {
+    const FULL: u32 = (1 << COLOR_BITS) - 1;
+    let levels = Vector::new(
+        (packed & FULL).signed_to_float(),
+        ((packed >> COLOR_BITS) & FULL).signed_to_float(),
+        (packed >> (2 * COLOR_BITS)).signed_to_float(),
+    );
+    levels * levels * Float::splat(levels.lanes(), 1.0 / (FULL * FULL) as f32)
+}

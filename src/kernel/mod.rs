@@ -1,0 +1,35 @@
+//! Everything that runs for each ray, written once for every lane width.
+//!
+//! Kernels do no I/O, take no locks and allocate nothing. A ray's result never depends on the rays
+//! that share its packet or its batch.
+
+mod band;
+mod camera;
+mod lighting;
+mod mesh_surface;
+pub mod ray;
+pub mod rectangle;
+mod sampler;
+mod scatter;
+pub mod sphere;
+mod surface;
+mod texture;
+pub mod traverse;
+pub mod triangle;
+mod whitted;
+
+#[cfg(test)]
+mod tests;
+
+pub use band::{Launch, Scratch, render_band};
+
+/// The body of an out-of-line kernel function, compiled for the instruction set of `$lanes`.
+macro_rules! in_lanes {
+    ($lanes:expr, $body:block) => {
+        $lanes.enter(
+            #[inline(always)]
+            move || $body,
+        )
+    };
+}
+use in_lanes;

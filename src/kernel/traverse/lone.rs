@@ -1,0 +1,183 @@
+//! One ray at a time, against eight boxes or four triangles at once.
+
+use super::Geometry;
+use super::slabs::{Heading, Slabs};
+use super::stack::{Entry, Stack};
+use crate::bvh::{Child, LEAF_SIZE, Node, WIDTH};
+use crate::kernel::ray::{LoneRay, OFF};
+use crate::kernel::triangle::ShearedRay;
+use crate::kernel::{in_lanes, rectangle, sphere};
+use crate::simd::{Float, Lanes, set_bits};
+use crate::world::layout::object;
+
+/// The best hit so far.
+#[derive(Clone, Copy)]
+pub struct Hit {
+    pub reach: f32,
+    pub object: u32,
+    pub slot: u32,
+    pub u: f32,
+    pub v: f32,
+}
+
+impl Hit {
+    /// Takes a hit if it is the best so far, and says whether it was.
+    #[inline(always)]
+    fn offer<const ANY: bool>(&mut self, distance: f32, object: u32, slot: u32) -> bool {
+        let wins_tie = || !ANY && distance == self.reach && (object, slot) < (self.object, self.slot);
+        let better = distance < self.reach || wins_tie();
+        if better {
+            *self = Self { reach: if ANY { OFF } else { distance }, object, slot, ..*self };
+        }
+        better
+    }
+}
+
+/// Traces the objects below node `root` of the top tree.
+#[inline(never)]
+pub fn objects<L: Lanes, const ANY: bool>(
+    lanes: L,
+    geometry: &Geometry,
+    ray: &LoneRay,
+    root: u32,
+    hit: &mut Hit,
+) {
+    in_lanes!(lanes, {
+        let slabs = slabs(lanes.oct(), ray);
+        walk::<_, ANY>(
+            geometry.top,
+            root,
+            &slabs,
+            0.0,
+            hit,
+            #[inline(always)]
+            |id, near, hit| {
+                let (quad, index) = (lanes.quad(), object::index(id));
+                let crossing = match id {
+                    ..object::RECTANGLE => sphere::intersect(&ray.splat(quad), &geometry.spheres[index]),
+                    object::RECTANGLE..object::INSTANCE => rectangle::intersect(
+                        &ray.splat(quad),
+                        &geometry.rectangles[index],
+                        Float::splat(quad, hit.reach),
+                    ),
+                    _ => {
+                        let instance = &geometry.instances[index];
+                        let local = ray.splat(quad).into_object(instance).lane(0);
+                        return triangles::<L, ANY>(lanes, geometry, &local, id, instance.root, near, hit);
+                    }
+                };
+                if let Some((distance, found)) = crossing
+                    && found.any()
+                {
+                    hit.offer::<ANY>(distance.max(near).lane(0), id, 0);
+                }
+            },
+        );
+    });
+}
+
+/// Traces the triangles below node `root` of instance `id`, with a `ray` in that instance's space.
+#[inline(never)]
+pub fn triangles<L: Lanes, const ANY: bool>(
+    lanes: L,
+    geometry: &Geometry,
+    ray: &LoneRay,
+    id: u32,
+    root: u32,
+    floor: f32,
+    hit: &mut Hit,
+) {
+    in_lanes!(lanes, {
+        let slabs = slabs(lanes.oct(), ray);
+        let sheared = ShearedRay::new(&ray.splat(lanes.quad()), slabs.heading.main_axis);
+        walk::<_, ANY>(
+            geometry.nodes,
+            root,
+            &slabs,
+            floor,
+            hit,
+            #[inline(always)]
+            |block, near, hit| {
+                for part in 0..LEAF_SIZE / L::Quad::WIDTH {
+                    let first = part * L::Quad::WIDTH;
+                    let Some(crossing) = sheared.intersect_each(&geometry.blocks[block as usize], first)
+                    else {
+                        continue;
+                    };
+                    let distance = crossing.distance.max(near);
+                    for lane in set_bits((crossing.found & distance.le(hit.reach)).bits()) {
+                        let slot = block * LEAF_SIZE as u32 + (first + lane) as u32;
+                        if hit.offer::<ANY>(distance.lane(lane), id, slot) && !ANY {
+                            let [u, v] = crossing.barycentrics();
+                            (hit.u, hit.v) = (u.lane(lane), v.lane(lane));
+                        }
+                    }
+                }
+            },
+        );
+    });
+}
+
+#[inline(always)]
+fn slabs<L: Lanes>(lanes: L, ray: &LoneRay) -> Slabs<L> {
+    let ray = ray.splat(lanes);
+    Slabs::new(&ray, Heading::of(ray.direction, 1).0)
+}
+
+/// Visits the leaves that the ray enters, nearest first unless `ANY`.
+#[inline(always)]
+fn walk<L: Lanes, const ANY: bool>(
+    nodes: &[Node],
+    root: u32,
+    slabs: &Slabs<L>,
+    floor: f32,
+    result: &mut Hit,
+    mut visit_leaf: impl FnMut(u32, f32, &mut Hit),
+) {
+    let mut space = Stack::SPACE;
+    let mut stack = Stack::new(&mut space);
+    let mut hit = *result;
+    let mut next = Entry { item: root, near: floor };
+    'walk: loop {
+        let child = Child(next.item);
+        if child.is_leaf() {
+            visit_leaf(child.index(), next.near, &mut hit);
+            if ANY && hit.reach == OFF {
+                break;
+            }
+        } else {
+            let node = &nodes[child.0 as usize];
+            let (nears, entered) = slabs.enter_each(node, floor, hit.reach);
+            let entry =
+                |slot: usize| Entry { item: node.children[slot % WIDTH].0, near: nears[slot % WIDTH] };
+            let mut slots = set_bits(entered);
+            if let Some(first) = slots.next() {
+                next = entry(first);
+                if ANY {
+                    slots.for_each(|slot| stack.push(entry(slot)));
+                    continue;
+                }
+                // One or two children are by far the commonest, and need no sorting on the stack.
+                let Some(second) = slots.next() else { continue };
+                let other = entry(second);
+                let (nearer, further) =
+                    std::hint::select_unpredictable(other.near < next.near, (other, next), (next, other));
+                stack.push(further);
+                next = nearer;
+                let Some(third) = slots.next() else { continue };
+                let sorted_from = stack.len() - 1;
+                stack.push(nearer);
+                stack.push_sorted(sorted_from, entry(third));
+                slots.for_each(|slot| stack.push_sorted(sorted_from, entry(slot)));
+            }
+        }
+        loop {
+            let Some(entry) = stack.pop() else { break 'walk };
+            if ANY || entry.near <= hit.reach {
+                next = entry;
+                break;
+            }
+        }
+    }
+    *result = hit;
+}

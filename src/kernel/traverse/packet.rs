@@ -1,0 +1,229 @@
+//! A packet of rays at a time, for as long as enough of them go the same way (Benthin et al. 2012).
+
+use super::slabs::{Heading, Slabs};
+use super::stack::{Entry, Stack};
+use super::{Geometry, lone};
+use crate::bvh::{LEAF_SIZE, Node, WIDTH};
+use crate::kernel::ray::{Hits, OFF, Ray, Rays};
+use crate::kernel::triangle::ShearedRay;
+use crate::kernel::{in_lanes, rectangle, sphere};
+use crate::math::NONE;
+use crate::simd::{Column, Float, Lanes, Mask, Uint, set_bits};
+use crate::world::layout::object;
+
+/// One packet's part of a batch's results.
+struct Packet<'a, L: Lanes, const ANY: bool> {
+    lanes: L,
+    at: usize,
+    reach: &'a mut Column,
+    hits: &'a mut Hits,
+}
+
+/// Traces the packet at `at` against the loose instances and the top tree.
+#[inline(always)]
+pub fn trace<L: Lanes, const ANY: bool>(
+    lanes: L,
+    geometry: &Geometry,
+    rays: &mut Rays,
+    hits: &mut Hits,
+    at: usize,
+) {
+    let ray = rays.load(lanes, at);
+    let mut packet = Packet::<L, ANY> { lanes, at, reach: &mut rays.reach, hits };
+    for index in 0..geometry.world.loose.instances as u32 {
+        let active = packet.reach().ge(0.0);
+        if active.any() {
+            packet.instance(geometry, &ray, object::INSTANCE + index, &active.select(0.0, f32::INFINITY));
+        }
+    }
+    if !geometry.top.is_empty() && packet.reach().ge(0.0).any() {
+        packet.objects(geometry, &ray);
+    }
+}
+
+impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
+    /// With no more rays than this, tracing each alone is quicker.
+    const FEW_RAYS: usize = 1 + L::WIDTH / 8;
+
+    #[inline(never)]
+    fn objects(&mut self, geometry: &Geometry, ray: &Ray<L>) {
+        let lanes = self.lanes;
+        in_lanes!(lanes, {
+            self.walk(
+                geometry.top,
+                0,
+                ray,
+                Float::splat(lanes, 0.0),
+                #[inline(always)]
+                |_| (),
+                #[inline(always)]
+                |packet, (), id, near, active| {
+                    let crossing = match id {
+                        ..object::RECTANGLE => sphere::intersect(ray, &geometry.spheres[object::index(id)]),
+                        object::RECTANGLE..object::INSTANCE => {
+                            rectangle::intersect(ray, &geometry.rectangles[object::index(id)], packet.reach())
+                        }
+                        _ => return packet.instance(geometry, ray, id, &active.select(near, f32::INFINITY)),
+                    };
+                    if let Some((distance, found)) = crossing {
+                        packet.offer(active & found, distance.max(near), id, 0);
+                    }
+                },
+                #[inline(always)]
+                |node, lane, hit| lone::objects::<L, ANY>(lanes, geometry, &ray.lane(lane), node, hit),
+            );
+        });
+    }
+
+    /// `floor` is where each ray enters the instance's box, and infinite for those that do not.
+    #[inline(never)]
+    fn instance(&mut self, geometry: &Geometry, ray: &Ray<L>, id: u32, floor: &Float<L>) {
+        let lanes = self.lanes;
+        in_lanes!(lanes, {
+            let instance = &geometry.instances[object::index(id)];
+            let ray = ray.into_object(instance);
+            self.walk(
+                geometry.nodes,
+                instance.root,
+                &ray,
+                *floor,
+                #[inline(always)]
+                |heading| ShearedRay::new(&ray, heading.main_axis),
+                #[inline(always)]
+                |packet, sheared, leaf, near, active| {
+                    let block = &geometry.blocks[leaf as usize];
+                    for index in 0..LEAF_SIZE {
+                        if block.materials[index] == NONE {
+                            break;
+                        }
+                        let Some(crossing) = sheared.intersect_one(block, index) else { continue };
+                        let slot = leaf * LEAF_SIZE as u32 + index as u32;
+                        let taken =
+                            packet.offer(active & crossing.found, crossing.distance.max(near), id, slot);
+                        if !ANY && taken.any() {
+                            let ([u, v], Packet { hits, at, .. }) = (crossing.barycentrics(), &mut *packet);
+                            hits.u.store(*at, taken.select(u, hits.u.load(lanes, *at)));
+                            hits.v.store(*at, taken.select(v, hits.v.load(lanes, *at)));
+                        }
+                    }
+                },
+                #[inline(always)]
+                |node, lane, hit| {
+                    lone::triangles::<L, ANY>(
+                        lanes,
+                        geometry,
+                        &ray.lane(lane),
+                        id,
+                        node,
+                        floor.lane(lane),
+                        hit,
+                    )
+                },
+            );
+        });
+    }
+
+    /// Visits the leaves that any ray enters. Rays with too little company go on `alone` from a node.
+    #[inline(always)]
+    #[allow(clippy::too_many_arguments, reason = "the three closures differ between the two levels")]
+    fn walk<Prepared>(
+        &mut self,
+        nodes: &[Node],
+        root: u32,
+        ray: &Ray<L>,
+        floor: Float<L>,
+        prepare: impl FnOnce(Heading) -> Prepared,
+        visit_leaf: impl Fn(&mut Self, &Prepared, u32, Float<L>, Mask<L>),
+        alone: impl Fn(u32, usize, &mut lone::Hit),
+    ) {
+        let active = floor.le(self.reach());
+        let (heading, coherent) = Heading::of(ray.direction, active.bits());
+        if L::WIDTH == 1 || !coherent || active.count() <= Self::FEW_RAYS {
+            return self.split_up(active, root, &alone);
+        }
+        let slabs = Slabs::new(ray, heading);
+        let hull = slabs.hull(ray, active);
+        let prepared = prepare(heading);
+
+        // An entry is a node and one of its slots. The hull picks the children worth stacking; the rays
+        // themselves are tested when a child comes off, by which time they may be shorter.
+        let mut space = Stack::SPACE;
+        let mut stack = Stack::new(&mut space);
+        let mut furthest = active.select(self.reach(), OFF).reduce_max();
+        let mut parent = root;
+        loop {
+            let (nears, entered) = hull.enter_each(&nodes[parent as usize], 0.0, furthest);
+            let sorted_from = stack.len();
+            for slot in set_bits(entered) {
+                let entry = Entry { item: parent * WIDTH as u32 + slot as u32, near: nears[slot % WIDTH] };
+                if ANY { stack.push(entry) } else { stack.push_sorted(sorted_from, entry) }
+            }
+            parent = loop {
+                let Some(Entry { item, near }) = stack.pop() else { return };
+                if !ANY && near > furthest {
+                    continue;
+                }
+                let (node, slot) = (&nodes[item as usize / WIDTH], item as usize % WIDTH);
+                let (near, entered) = slabs.enter_one(node, slot, floor, self.reach());
+                let (entered, child) = (entered & active, node.children[slot]);
+                match entered.count() {
+                    0 => continue,
+                    _ if child.is_leaf() => visit_leaf(self, &prepared, child.index(), near, entered),
+                    count if count <= Self::FEW_RAYS => self.split_up(entered, child.0, &alone),
+                    _ => break child.0,
+                }
+                if !ANY {
+                    furthest = active.select(self.reach(), OFF).reduce_max();
+                } else if !(active & self.reach().ge(0.0)).any() {
+                    return;
+                }
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn split_up(&mut self, rays: Mask<L>, node: u32, alone: &impl Fn(u32, usize, &mut lone::Hit)) {
+        for lane in set_bits(rays.bits()) {
+            let (at, Hits { object, slot, u, v }) = (self.at + lane, &mut *self.hits);
+            let mut hit = lone::Hit {
+                reach: self.reach.get(at),
+                object: object.get(at),
+                slot: slot.get(at),
+                u: u.get(at),
+                v: v.get(at),
+            };
+            alone(node, lane, &mut hit);
+            self.reach.set(at, hit.reach);
+            if !ANY {
+                object.set(at, hit.object);
+                slot.set(at, hit.slot);
+                u.set(at, hit.u);
+                v.set(at, hit.v);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn reach(&self) -> Float<L> {
+        self.reach.load(self.lanes, self.at)
+    }
+
+    /// Takes the hits that are the best so far, and says which were.
+    #[inline(always)]
+    fn offer(&mut self, found: Mask<L>, distance: Float<L>, id: u32, slot: u32) -> Mask<L> {
+        let (lanes, at, reach) = (self.lanes, self.at, self.reach());
+        if ANY {
+            let blocked = found & distance.lt(reach);
+            self.reach.store(at, blocked.select(OFF, reach));
+            return blocked;
+        }
+        let (objects, slots) = (self.hits.object.load(lanes, at), self.hits.slot.load(lanes, at));
+        let (id, slot) = (Uint::splat(lanes, id), Uint::splat(lanes, slot));
+        let wins_tie = id.signed_lt(objects) | (id.eq(objects) & slot.signed_lt(slots));
+        let better = found & (distance.lt(reach) | (distance.eq(reach) & wins_tie));
+        self.reach.store(at, better.select(distance, reach));
+        self.hits.object.store(at, better.select_uint(id, objects));
+        self.hits.slot.store(at, better.select_uint(slot, slots));
+        better
+    }
+}

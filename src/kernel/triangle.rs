@@ -1,0 +1,120 @@
+//! The watertight test of Woop, Benthin and Wald (2013).
+//!
+//! The same code tests a packet against one triangle and one ray against the triangles of a leaf.
+//! It departs from the paper twice. An edge function that rounds to zero counts as inside, in place of a
+//! second try in `f64`: the sign of an unfused difference of products is right or zero, so there is still
+//! no gap. And the distance comes from the triangle's plane, whose error the surface code can bound tightly.
+
+use super::ray::Ray;
+use crate::bvh::LEAF_SIZE;
+use crate::simd::{Float, Lanes, Mask, Vector};
+use crate::world::layout::TriangleBlock;
+
+/// Rays with their axes turned so that the last is the one along which they move fastest.
+#[derive(Clone, Copy)]
+pub struct ShearedRay<L: Lanes> {
+    axes: [usize; 3],
+    origin: Vector<L>,
+    direction: Vector<L>,
+    /// −dx/dz, −dy/dz and 1/dz.
+    shear: Vector<L>,
+}
+
+/// Where rays cross a triangle.
+pub struct Crossing<L: Lanes> {
+    pub(crate) found: Mask<L>,
+    /// Along the ray.
+    pub distance: Float<L>,
+    /// The weights of the second and third vertices, before division by `sum`.
+    weights: [Float<L>; 2],
+    sum: Float<L>,
+}
+
+impl<L: Lanes> Crossing<L> {
+    #[inline(always)]
+    pub(crate) fn barycentrics(&self) -> [Float<L>; 2] {
+        [self.weights[0] / self.sum, self.weights[1] / self.sum]
+    }
+}
+
+impl<L: Lanes> ShearedRay<L> {
+    /// `main_axis` must be the largest component of every direction that counts.
+    #[inline(always)]
+    pub fn new(ray: &Ray<L>, main_axis: usize) -> Self {
+        let axes = [[1, 2, 0], [2, 0, 1], [0, 1, 2]][main_axis];
+        let (origin, direction) = (turn(ray.origin, axes), turn(ray.direction, axes));
+        let slowness = direction.z.recip();
+        let shear = Vector::new(-direction.x * slowness, -direction.y * slowness, slowness);
+        Self { axes, origin, direction, shear }
+    }
+
+    /// Every lane against triangle `index` of `block`.
+    #[inline(always)]
+    pub fn intersect_one(&self, block: &TriangleBlock, index: usize) -> Option<Crossing<L>> {
+        let lanes = self.origin.lanes();
+        self.intersect(
+            block,
+            #[inline(always)]
+            |row| Float::splat(lanes, row[index % LEAF_SIZE]),
+        )
+    }
+
+    /// Lane `i` against triangle `first + i` of `block`.
+    #[inline(always)]
+    pub fn intersect_each(&self, block: &TriangleBlock, first: usize) -> Option<Crossing<L>> {
+        let lanes = self.origin.lanes();
+        self.intersect(
+            block,
+            #[inline(always)]
+            |row| Float::load(lanes, &row[first..]),
+        )
+    }
+
+    #[inline(always)]
+    fn vertex(
+        &self,
+        rows: &[[f32; LEAF_SIZE]; 3],
+        load: &impl Fn(&[f32; LEAF_SIZE]) -> Float<L>,
+    ) -> Vector<L> {
+        Vector::new(load(&rows[self.axes[0]]), load(&rows[self.axes[1]]), load(&rows[self.axes[2]]))
+    }
+
+    /// The vertex as seen along the ray, and its depth on the main axis.
+    #[inline(always)]
+    fn project(&self, vertex: Vector<L>) -> Vector<L> {
+        let Vector { x, y, z } = vertex - self.origin;
+        Vector::new(self.shear.x.mul_add(z, x), self.shear.y.mul_add(z, y), z)
+    }
+
+    #[inline(always)]
+    fn intersect(
+        &self,
+        block: &TriangleBlock,
+        load: impl Fn(&[f32; LEAF_SIZE]) -> Float<L>,
+    ) -> Option<Crossing<L>> {
+        let [v0, v1, v2] = &block.vertices;
+        let (v0, v1, v2) = (self.vertex(v0, &load), self.vertex(v1, &load), self.vertex(v2, &load));
+        let (a, b, c) = (self.project(v0), self.project(v1), self.project(v2));
+        // Never fuse these: two triangles must get exactly opposite values for the edge that they share.
+        let (w0, w1, w2) = (c.x * b.y - c.y * b.x, a.x * c.y - a.y * c.x, b.x * a.y - b.y * a.x);
+        let sum = w0 + w1 + w2;
+        let inside = (w0.min(w1).min(w2).ge(0.0) | w0.max(w1).max(w2).le(0.0)) & sum.abs().gt(0.0);
+        if !inside.any() {
+            return None;
+        }
+
+        let normal = (v1 - v0).cross(v2 - v0);
+        let to_plane = normal.dot(v0 - self.origin) / normal.dot(self.direction);
+        // Seen edge-on, the plane gives noise or NaN; the depths of the vertices still bracket the hit.
+        let (t0, t1, t2) = (a.z * self.shear.z, b.z * self.shear.z, c.z * self.shear.z);
+        let nearest = t0.min(t1).min(t2);
+        let distance = to_plane.gt(nearest).select(to_plane, nearest).min(t0.max(t1).max(t2));
+        Some(Crossing { found: inside & distance.gt(0.0), distance, weights: [w1, w2], sum })
+    }
+}
+
+#[inline(always)]
+fn turn<L: Lanes>(vector: Vector<L>, axes: [usize; 3]) -> Vector<L> {
+    let components = [vector.x, vector.y, vector.z];
+    Vector::new(components[axes[0]], components[axes[1]], components[axes[2]])
+}

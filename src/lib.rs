@@ -1,0 +1,47 @@
+//! A parallel ray tracer.
+//!
+//! Load a [`Scene`], build it into a [`World`] once, and render that into your own buffer from as many
+//! cameras as you like.
+//!
+//! ```
+//! use louver::{Options, Renderer, Scene};
+//!
+//! let scene = Scene::load("scenes/classic.toml")?;
+//! let renderer = Renderer::new(&Options::default())?;
+//! let world = renderer.build(&scene)?;
+//!
+//! let mut settings = scene.settings();
+//! settings.size = [160, 120];
+//! let mut pixels = vec![0.0; settings.buffer_len()];
+//! let stats = renderer.render(&world, &scene.camera(settings.size), &settings, &mut pixels)?;
+//!
+//! assert_eq!(pixels[..3], [0.0, 0.1, 0.1]); // the background, at the top left
+//! assert_eq!(stats.rays.camera, 160 * 120 * 4);
+//! # Ok::<(), louver::Error>(())
+//! ```
+
+mod bvh;
+mod cli;
+mod device;
+mod error;
+mod files;
+mod import;
+mod kernel;
+mod math;
+mod picture;
+mod post;
+mod render;
+mod scene;
+mod simd;
+mod stats;
+mod storage;
+mod world;
+
+#[doc(hidden)]
+pub use cli::main as run_command_line;
+pub use error::{Error, ErrorKind, Result};
+pub use render::{Options, RenderStats, Renderer};
+pub use scene::{Camera, Projection, Region, Sampler, Scene, Settings};
+pub use simd::Simd;
+pub use stats::RayCounts;
+pub use world::World;

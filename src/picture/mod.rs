@@ -1,0 +1,66 @@
+//! Pixel buffers, colour spaces, and image files.
+
+pub mod color;
+pub mod compare;
+mod pfm;
+mod read;
+mod write;
+
+use std::path::Path;
+
+pub use read::{read, read_texture};
+pub use write::write;
+
+use crate::files;
+
+/// The most pixels in a picture or a texture.
+pub const MAX_PIXELS: u64 = 1 << 28;
+
+/// RGB pixels, row by row from the top left.
+#[derive(Clone, Debug)]
+pub struct Picture {
+    pub size: [u32; 2],
+    pub pixels: Pixels,
+}
+
+#[derive(Clone, Debug)]
+pub enum Pixels {
+    /// Encoded for a display.
+    Levels(Vec<u8>),
+    /// Linear radiance.
+    Linear(Vec<f32>),
+}
+
+/// An sRGB-encoded picture that colours a surface.
+#[derive(Debug)]
+pub struct Texture {
+    pub size: [u32; 2],
+    pub texels: Vec<[u8; 4]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Png,
+    Jpeg,
+    Ppm,
+    Pfm,
+    Exr,
+}
+
+impl Format {
+    /// The format that the extension of `path` names.
+    pub fn of(path: &Path) -> Result<Self, &'static str> {
+        match files::extension(path).as_str() {
+            "png" => Ok(Self::Png),
+            "jpg" | "jpeg" => Ok(Self::Jpeg),
+            "ppm" => Ok(Self::Ppm),
+            "pfm" => Ok(Self::Pfm),
+            "exr" => Ok(Self::Exr),
+            _ => Err("the name of a picture must end in .png, .jpg, .jpeg, .ppm, .pfm or .exr"),
+        }
+    }
+
+    pub fn is_linear(self) -> bool {
+        matches!(self, Self::Pfm | Self::Exr)
+    }
+}

@@ -1,0 +1,97 @@
+//! Cameras.
+
+use glam::DVec3;
+
+use super::limits;
+
+/// Where a picture is seen from. Image right is `forward × up`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Camera {
+    /// The eye, or the centre of an orthographic view.
+    pub position: [f64; 3],
+    /// The point in the middle of the picture.
+    pub look_at: [f64; 3],
+    /// The direction that points up in the picture.
+    pub up: [f64; 3],
+    /// How rays leave the camera.
+    pub projection: Projection,
+}
+
+/// How rays leave a [`Camera`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Projection {
+    /// From one point.
+    Perspective {
+        /// The vertical field of view, in degrees.
+        fov: f64,
+    },
+    /// In parallel.
+    Orthographic {
+        /// The full height of the view, in scene units.
+        height: f64,
+    },
+}
+
+/// What a file or the flags say of the camera. Framing supplies the rest.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct View {
+    pub position: Option<DVec3>,
+    pub look_at: Option<DVec3>,
+    pub up: Option<DVec3>,
+    pub orthographic: bool,
+    pub fov: Option<f64>,
+    pub height: Option<f64>,
+}
+
+/// Unit vectors of a camera.
+#[derive(Clone, Copy, Debug)]
+pub struct Basis {
+    pub right: DVec3,
+    pub up: DVec3,
+    pub forward: DVec3,
+}
+
+impl Basis {
+    pub fn new(forward: DVec3, up: DVec3) -> Self {
+        let forward = forward.normalize_or(DVec3::NEG_Z);
+        // Looking along `up` leaves the roll open. A plan view keeps +X to the right.
+        let sideways =
+            |up: DVec3| Some(forward.cross(up.normalize_or_zero())).filter(|right| right.length() > 1e-9);
+        let plan_up = if forward.z.abs() > 0.9 { DVec3::Y } else { DVec3::Z * forward.y.signum() };
+        let right = sideways(up).unwrap_or_else(|| forward.cross(plan_up)).normalize();
+        Self { right, up: right.cross(forward), forward }
+    }
+}
+
+impl Camera {
+    pub(crate) fn basis(&self) -> Basis {
+        Basis::new(DVec3::from(self.look_at) - DVec3::from(self.position), self.up.into())
+    }
+
+    pub(crate) fn check(&self) -> Result<(), String> {
+        // Framing steps back from the scene, so a camera may stand further out than shapes.
+        let farthest = 1e3 * limits::COORDINATE;
+        if ![self.position, self.look_at, self.up].as_flattened().iter().all(|x| x.abs() <= farthest) {
+            return Err(format!(
+                "the camera's coordinates must be finite and within the limit of ±{farthest:e}"
+            ));
+        }
+        if self.position == self.look_at {
+            return Err("the camera looks at its own position".into());
+        }
+        if self.up == [0.0; 3] {
+            return Err("the camera's up vector is zero".into());
+        }
+        match self.projection {
+            Projection::Perspective { fov } if !(fov > 0.0 && fov < 180.0) => {
+                Err(format!("the field of view must be between 0 and 180 degrees, not {fov}"))
+            }
+            Projection::Orthographic { height } if !(height > 0.0 && height <= farthest) => {
+                Err(format!("the height of the view must be above 0 and at most {farthest:e}, not {height}"))
+            }
+            _ => Ok(()),
+        }
+    }
+}

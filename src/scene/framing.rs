@@ -1,0 +1,98 @@
+//! Places a camera so that the whole scene is in the picture.
+
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::camera::Basis;
+use super::{Camera, Projection, Scene, View};
+use crate::math::Bounds;
+
+const DEFAULT_FOV: f64 = 35.0;
+/// The share of the picture's width or height that the scene may span.
+const FILL: f64 = 0.9;
+/// Past this many instanced vertices, framing fits the instances' boxes, which is looser but quick.
+const MOST_VERTICES: usize = 1 << 26;
+
+/// The camera that `view` describes, with what it leaves open fitted to `scene`.
+pub fn complete(view: &View, scene: &Scene, [width, height]: [u32; 2]) -> Camera {
+    let bounds = Some(scene.bounds()).filter(|bounds| !bounds.is_empty());
+    let bounds = bounds.unwrap_or(Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE });
+    let aspect = f64::from(width) / f64::from(height);
+    let (up, fov) = (view.up.unwrap_or(DVec3::Y), view.fov.unwrap_or(DEFAULT_FOV));
+    let target = view.look_at.unwrap_or(bounds.center());
+    let forward = view.position.map_or_else(|| -side_to_show(bounds, up), |position| target - position);
+    let basis = Basis::new(forward, up);
+
+    // The side planes of the view open by `slopes`; orthographic ones are parallel.
+    let slope = if view.orthographic { 0.0 } else { (fov.to_radians() / 2.0).tan() * FILL };
+    let (axes, slopes) = ([basis.right, basis.up], [slope * aspect, slope]);
+    let reach = |axis: usize| {
+        [1.0, -1.0].map(|side| support(scene, target, axes[axis] * side - basis.forward * slopes[axis]))
+    };
+    let needs_fit = view.position.is_none() || (view.orthographic && view.height.is_none());
+    let reaches = if needs_fit && !scene.bounds().is_empty() { [reach(0), reach(1)] } else { [[1.0; 2]; 2] };
+
+    // Sliding sideways centres the scene in the picture, unless the view is pinned.
+    let slides = view.position.is_none() && view.look_at.is_none();
+    let shifts = reaches.map(|[positive, negative]| if slides { (positive - negative) / 2.0 } else { 0.0 });
+    let half_spans =
+        [0, 1].map(|axis| (reaches[axis][0] - shifts[axis]).max(reaches[axis][1] + shifts[axis]));
+    let look_at = target + axes[0] * shifts[0] + axes[1] * shifts[1];
+
+    let diagonal = bounds.size().length();
+    let (projection, distance) = if view.orthographic {
+        let fitted = 2.0 * half_spans[1].max(half_spans[0] / aspect).max(diagonal * 1e-3) / FILL;
+        (
+            Projection::Orthographic { height: view.height.unwrap_or(fitted) },
+            diagonal + target.distance(bounds.center()),
+        )
+    } else {
+        (
+            Projection::Perspective { fov },
+            (half_spans[0] / slopes[0]).max(half_spans[1] / slopes[1]).max(diagonal * 1e-3),
+        )
+    };
+    let position = view.position.unwrap_or(look_at - basis.forward * distance);
+    Camera { position: position.into(), look_at: look_at.into(), up: up.into(), projection }
+}
+
+/// The direction from the scene to the camera: a three-quarter view, turned to face a flat model.
+fn side_to_show(bounds: Bounds, up: DVec3) -> DVec3 {
+    let front = if up.normalize_or_zero().z.abs() > 0.9 { DVec3::Y } else { DVec3::NEG_Z };
+    let Basis { right, up, forward } = Basis::new(front.reject_from(up), up);
+    let size = bounds.size();
+    let is_flat_along = |axis: DVec3| size.dot(axis.abs()) < 0.1 * (size.element_sum() - size.max_element());
+    let (azimuth, elevation): (f64, f64) = match (is_flat_along(right), is_flat_along(up)) {
+        (true, _) => (65.0, 20.0),
+        (_, true) => (25.0, 55.0),
+        _ => (25.0, 20.0),
+    };
+    let ((sin_azimuth, cos_azimuth), (sin_elevation, cos_elevation)) =
+        (azimuth.to_radians().sin_cos(), elevation.to_radians().sin_cos());
+    (right * sin_azimuth - forward * cos_azimuth) * cos_elevation + up * sin_elevation
+}
+
+/// The greatest `(point - from) · direction` over the points of the scene.
+fn support(scene: &Scene, from: DVec3, direction: DVec3) -> f64 {
+    let along = |point: DVec3| (point - from).dot(direction);
+    let vertices: usize =
+        scene.instances.iter().map(|instance| scene.mesh_of(instance).positions.len()).sum();
+    let instances = scene.instances.par_iter().map(|instance| {
+        let mesh = scene.mesh_of(instance);
+        if mesh.bounds.is_empty() {
+            return f64::MIN;
+        }
+        if vertices > MOST_VERTICES {
+            return instance.bounds(mesh).corners().map(along).into_iter().fold(f64::MIN, f64::max);
+        }
+        let placement = instance.placement(mesh);
+        let local = placement.matrix3.transpose() * direction;
+        let reaches =
+            mesh.positions.par_iter().with_min_len(1 << 14).map(|position| position.as_dvec3().dot(local));
+        along(placement.translation) + reaches.reduce(|| f64::MIN, f64::max)
+    });
+    let spheres =
+        scene.spheres.iter().map(|sphere| along(sphere.center) + sphere.radius * direction.length());
+    let rectangles = scene.rectangles.iter().flat_map(|rectangle| rectangle.corners()).map(along);
+    spheres.chain(rectangles).fold(instances.reduce(|| f64::MIN, f64::max), f64::max)
+}

@@ -1,0 +1,20 @@
+//! The limits on input. Each is well above real use; docs/limits.md lists them.
+
+/// JPEG can hold no more.
+pub const PICTURE_SIDE: u32 = 65_535;
+pub const SAMPLES: u32 = 1 << 16;
+pub const BOUNCES: u32 = 256;
+pub const THREADS: usize = 4096;
+
+/// Intersection tests multiply three lengths, and the product must fit an `f32`.
+pub const COORDINATE: f64 = 1e12;
+/// For colours and intensities, so that their products stay finite.
+pub const BRIGHTNESS: f64 = 1e12;
+/// In stops.
+pub const EXPOSURE: f64 = 64.0;
+
+/// Stored triangles, and vertices of a mesh. Instances do not add to it.
+pub const TRIANGLES: usize = 1 << 29;
+pub const POLYGON_CORNERS: usize = 65_535;
+/// Spheres, rectangles and instances together.
+pub const OBJECTS: usize = 1 << 24;

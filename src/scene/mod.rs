@@ -1,0 +1,153 @@
+//! The format-neutral description of a scene, and the settings for rendering it.
+
+mod camera;
+mod framing;
+mod light;
+pub mod limits;
+mod material;
+mod mesh;
+mod settings;
+mod smooth;
+
+use glam::{DAffine3, DVec3};
+
+pub use camera::{Camera, Projection, View};
+pub use light::{Light, Source};
+pub use material::{Material, TextureMap};
+pub use mesh::{Attribute, Mesh};
+pub use settings::{Display, Region, Sampler, Settings};
+
+use crate::error::Warnings;
+use crate::math::Bounds;
+
+/// Shapes, materials and lights, with the camera and settings that their file asks for.
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    pub(crate) spheres: Vec<Sphere>,
+    pub(crate) rectangles: Vec<Rectangle>,
+    pub(crate) meshes: Vec<Mesh>,
+    pub(crate) instances: Vec<Instance>,
+    /// Of spheres, rectangles and instances. A mesh carries its own.
+    pub(crate) materials: Vec<Material>,
+    pub(crate) lights: Vec<Light>,
+    /// What a ray sees when it hits nothing.
+    pub(crate) environment: [f32; 3],
+    pub(crate) view: View,
+    pub(crate) settings: Settings,
+    pub(crate) display: Display,
+    pub(crate) warnings: Warnings,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sphere {
+    pub center: DVec3,
+    pub radius: f64,
+    pub material: u32,
+}
+
+/// The parallelogram `corner + a·edges[0] + b·edges[1]`, for a and b in [0, 1].
+#[derive(Clone, Copy, Debug)]
+pub struct Rectangle {
+    pub corner: DVec3,
+    pub edges: [DVec3; 2],
+    pub material: u32,
+}
+
+/// A placed copy of a mesh.
+#[derive(Clone, Copy, Debug)]
+pub struct Instance {
+    pub mesh: u32,
+    pub transform: DAffine3,
+    /// Replaces the mesh's own materials and colours.
+    pub material: Option<u32>,
+}
+
+impl Sphere {
+    pub fn bounds(&self) -> Bounds {
+        Bounds { min: self.center - self.radius, max: self.center + self.radius }
+    }
+}
+
+impl Rectangle {
+    pub fn corners(&self) -> [DVec3; 4] {
+        let [a, b] = self.edges;
+        [DVec3::ZERO, a, a + b, b].map(|offset| self.corner + offset)
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        Bounds::around(self.corners())
+    }
+}
+
+impl Instance {
+    pub fn of(mesh: u32) -> Self {
+        Self { mesh, transform: DAffine3::IDENTITY, material: None }
+    }
+
+    /// From the stored positions of `mesh` to the scene.
+    pub fn placement(&self, mesh: &Mesh) -> DAffine3 {
+        self.transform * DAffine3::from_translation(mesh.origin)
+    }
+
+    pub fn bounds(&self, mesh: &Mesh) -> Bounds {
+        if mesh.bounds.is_empty() { Bounds::EMPTY } else { mesh.bounds.transformed(&self.transform) }
+    }
+}
+
+/// How much a scene holds.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub struct Census {
+    /// Of every instance, degenerate ones too.
+    pub triangles: u64,
+    pub spheres: usize,
+    pub rectangles: usize,
+    pub meshes: usize,
+    pub instances: usize,
+    pub materials: usize,
+    pub lights: usize,
+}
+
+impl Scene {
+    /// The settings that the file asks for, and the defaults where it is silent.
+    pub fn settings(&self) -> Settings {
+        self.settings.clone()
+    }
+
+    /// The file's camera or, if it has none, one that fits the scene into a picture of `size`.
+    pub fn camera(&self, size: [u32; 2]) -> Camera {
+        framing::complete(&self.view, self, size)
+    }
+
+    /// What was dropped or substituted in loading.
+    pub fn warnings(&self) -> &[String] {
+        self.warnings.as_slice()
+    }
+
+    pub(crate) fn mesh_of(&self, instance: &Instance) -> &Mesh {
+        &self.meshes[instance.mesh as usize]
+    }
+
+    pub(crate) fn bounds(&self) -> Bounds {
+        let spheres = self.spheres.iter().map(Sphere::bounds);
+        let rectangles = self.rectangles.iter().map(Rectangle::bounds);
+        let instances = self.instances.iter().map(|instance| instance.bounds(self.mesh_of(instance)));
+        spheres.chain(rectangles).chain(instances).fold(Bounds::EMPTY, Bounds::union)
+    }
+
+    pub(crate) fn census(&self) -> Census {
+        Census {
+            triangles: self
+                .instances
+                .iter()
+                .map(|instance| self.mesh_of(instance).triangles.len() as u64)
+                .sum(),
+            spheres: self.spheres.len(),
+            rectangles: self.rectangles.len(),
+            meshes: self.meshes.len(),
+            instances: self.instances.len(),
+            materials: self.materials.len()
+                + self.meshes.iter().map(|mesh| mesh.materials.len()).sum::<usize>(),
+            lights: self.lights.len(),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Structure-of-arrays storage for a batch of rays.
+
+use bytemuck::Zeroable;
+
+use super::{Float, Lanes, Uint, Vector};
+
+/// The rays in a batch: enough to overlap the latencies of several packets, few enough to stay in cache.
+pub const BATCH: usize = 256;
+
+/// The most lanes that any instruction set has.
+pub const MAX_WIDTH: usize = 16;
+
+/// One value for each ray of a batch.
+///
+/// A packet may start at any index. The spare values at the end let it overhang, which with the wrapped
+/// index leaves no bounds to check.
+#[derive(Clone, Zeroable)]
+#[repr(C, align(64))]
+pub struct Column<T = f32>([T; BATCH + MAX_WIDTH]);
+
+impl<T: Copy> Column<T> {
+    #[inline(always)]
+    pub fn get(&self, at: usize) -> T {
+        self.0[at % BATCH]
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, at: usize, value: T) {
+        self.0[at % BATCH] = value;
+    }
+
+    #[inline(always)]
+    pub fn values(&self) -> &[T] {
+        &self.0[..BATCH]
+    }
+
+    /// The values from `at` on, for a packet of any width.
+    #[inline(always)]
+    pub fn packet(&self, at: usize) -> &[T; MAX_WIDTH] {
+        self.0[at % BATCH..].first_chunk().expect("the column has room for an overhanging packet")
+    }
+}
+
+impl Column<f32> {
+    #[inline(always)]
+    pub fn load<L: Lanes>(&self, lanes: L, at: usize) -> Float<L> {
+        Float::load(lanes, self.packet(at))
+    }
+
+    #[inline(always)]
+    pub fn store<L: Lanes>(&mut self, at: usize, value: Float<L>) {
+        value.store(&mut self.0[at % BATCH..]);
+    }
+}
+
+impl Column<u32> {
+    #[inline(always)]
+    pub fn load<L: Lanes>(&self, lanes: L, at: usize) -> Uint<L> {
+        Uint::load(lanes, self.packet(at))
+    }
+
+    #[inline(always)]
+    pub fn store<L: Lanes>(&mut self, at: usize, value: Uint<L>) {
+        value.as_float().store(bytemuck::cast_slice_mut(&mut self.0[at % BATCH..]));
+    }
+}
+
+/// One vector or colour for each ray of a batch.
+#[derive(Clone, Zeroable)]
+pub struct Column3(pub [Column; 3]);
+
+impl Column3 {
+    #[inline(always)]
+    pub fn load<L: Lanes>(&self, lanes: L, at: usize) -> Vector<L> {
+        Vector::new(self.0[0].load(lanes, at), self.0[1].load(lanes, at), self.0[2].load(lanes, at))
+    }
+
+    #[inline(always)]
+    pub fn store<L: Lanes>(&mut self, at: usize, value: Vector<L>) {
+        self.0[0].store(at, value.x);
+        self.0[1].store(at, value.y);
+        self.0[2].store(at, value.z);
+    }
+}

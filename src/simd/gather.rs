@@ -1,0 +1,77 @@
+//! Reads a record for each lane into one register for each field.
+
+use bytemuck::Zeroable;
+
+use super::{Float, Lanes, MAX_WIDTH, Mask, Uint, set_bits};
+
+/// Calls `record` for each lane whose bit is set in `active`. The other lanes are zero.
+#[inline(always)]
+pub fn gather<L: Lanes, const N: usize>(
+    lanes: L,
+    active: u32,
+    record: impl Fn(usize) -> [f32; N],
+) -> [Float<L>; N] {
+    let mut fields = [[0.0; MAX_WIDTH]; N];
+    for lane in set_bits(active) {
+        let lane = lane % L::WIDTH;
+        for (field, value) in fields.iter_mut().zip(record(lane)) {
+            field[lane] = value;
+        }
+    }
+    let mut registers = [Float::splat(lanes, 0.0); N];
+    for i in 0..N {
+        registers[i] = Float::load(lanes, &fields[i]);
+    }
+    registers
+}
+
+/// Whether the active lanes of a packet all ask for the same record, as neighbouring rays mostly do.
+#[derive(Clone, Copy, Zeroable)]
+pub struct Keys {
+    active: u32,
+    first: u32,
+    uniform: bool,
+}
+
+impl Keys {
+    /// At least one lane must be active.
+    #[inline(always)]
+    pub fn new<L: Lanes>(lanes: L, keys: &[u32; MAX_WIDTH], active: Mask<L>) -> Self {
+        let active = active.bits();
+        let first = keys[active.trailing_zeros() as usize % L::WIDTH];
+        Self { active, first, uniform: active & !Uint::load(lanes, keys).eq(first).bits() == 0 }
+    }
+
+    /// The `record` of each active lane's key. The other lanes are unspecified.
+    #[inline(always)]
+    pub fn fetch<L: Lanes, const N: usize>(
+        self,
+        lanes: L,
+        keys: &[u32; MAX_WIDTH],
+        record: impl Fn(u32) -> [f32; N],
+    ) -> [Float<L>; N] {
+        if L::WIDTH > 1 && !self.uniform {
+            return gather(
+                lanes,
+                self.active,
+                #[inline(always)]
+                |lane| record(keys[lane]),
+            );
+        }
+        let values = record(self.first);
+        let mut registers = [Float::splat(lanes, 0.0); N];
+        for i in 0..N {
+            registers[i] = Float::splat(lanes, values[i]);
+        }
+        registers
+    }
+
+    /// The union of the `flags` of the active lanes' keys.
+    #[inline(always)]
+    pub fn union(self, keys: &[u32; MAX_WIDTH], flags: impl Fn(u32) -> u32) -> u32 {
+        if self.uniform {
+            return flags(self.first);
+        }
+        set_bits(self.active).fold(0, |all, lane| all | flags(keys[lane % MAX_WIDTH]))
+    }
+}

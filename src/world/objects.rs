@@ -1,0 +1,63 @@
+//! Narrows spheres, rectangles and instances to `f32`, measured from the world's origin.
+
+use glam::{DMat3, DVec3};
+
+use super::layout;
+use super::meshes::MeshPlace;
+use crate::math::{NONE, ROUNDING_BOUND};
+use crate::scene::{Instance, Mesh, Rectangle, Sphere};
+
+fn narrow(vector: DVec3) -> [f32; 3] {
+    vector.as_vec3().into()
+}
+
+pub fn sphere(sphere: &Sphere, origin: DVec3) -> layout::Sphere {
+    let (center, radius) = (sphere.center - origin, sphere.radius as f32);
+    // The centre enters only the two sums that place the ray; the radius enters the whole test.
+    let offset = ROUNDING_BOUND * (center.length() as f32 / 4.0 + radius / 2.0);
+    layout::Sphere {
+        center: narrow(center),
+        radius,
+        radius_squared: radius * radius,
+        offset,
+        material: sphere.material,
+    }
+}
+
+pub fn rectangle(rectangle: &Rectangle, origin: DVec3) -> layout::Rectangle {
+    let [a, b] = rectangle.edges;
+    let (center, normal) = (rectangle.corner + (a + b) / 2.0 - origin, a.cross(b).normalize());
+    let reach =
+        rectangle.corners().into_iter().fold(DVec3::ZERO, |reach, corner| reach.max((corner - origin).abs()));
+    let axis = |along: DVec3, other: DVec3| {
+        let across = other.cross(normal);
+        let exact = 2.0 * across / across.dot(along);
+        // Reaching over the edge by a rounding error leaves no crack between rectangles that meet.
+        exact / (1.0 + f64::from(ROUNDING_BOUND) / 2.0 * exact.abs().dot(reach))
+    };
+    let axes = [axis(a, b), axis(b, a)];
+    layout::Rectangle {
+        normal: narrow(normal),
+        height: normal.dot(center) as f32,
+        material: rectangle.material,
+        axes: axes.map(narrow),
+        shifts: axes.map(|axis| -axis.dot(center) as f32),
+    }
+}
+
+pub fn instance(instance: &Instance, mesh: &Mesh, place: &MeshPlace, origin: DVec3) -> layout::Instance {
+    let placement = instance.placement(mesh);
+    let rows = |matrix: DMat3| [0, 1, 2].map(|row| narrow(matrix.row(row)));
+    let unless_replaced = |first: u32| if instance.material.is_some() { NONE } else { first };
+    layout::Instance {
+        to_world: rows(placement.matrix3),
+        to_object: rows(placement.matrix3.inverse()),
+        translation: narrow(placement.translation - origin),
+        material: instance.material.unwrap_or(NONE),
+        root: place.root,
+        first_slot: place.first_slot,
+        normals: place.normals,
+        colors: unless_replaced(place.colors),
+        uvs: unless_replaced(place.uvs),
+    }
+}
