@@ -37,10 +37,10 @@ impl Shadows {
                     (Vector::splat(lanes, light.vector), Float::splat(lanes, ENDLESS));
                 if light.flags & light::POINT != 0 {
                     let to_light = direction - position;
-                    let distance = to_light.dot(to_light).max(f32::MIN_POSITIVE).sqrt();
+                    let squared = to_light.dot(to_light).max(f32::MIN_POSITIVE);
                     // Just short, so that a light in the plane of a ceiling shines.
                     (direction, reach) =
-                        (to_light * distance.recip(), distance * (1.0 - 4.0 * ROUNDING_BOUND));
+                        (to_light * squared.recip_sqrt(), squared.sqrt() * (1.0 - 4.0 * ROUNDING_BOUND));
                 }
                 let cosine = surfaces.normal.load(lanes, packet.at).dot(direction);
                 let hit = surfaces.hit(lanes, packet);

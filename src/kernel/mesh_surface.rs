@@ -2,17 +2,16 @@
 
 use super::ray::Hits;
 use super::surface::Point;
+use super::texture;
 use super::traverse::Geometry;
-use super::{in_lanes, texture};
 use crate::bvh::LEAF_SIZE;
 use crate::math::{NONE, ROUNDING_BOUND};
 use crate::simd::{Float, Keys, Lanes, MAX_WIDTH, Mask, Uint, Vector, gather};
 use crate::world::layout::{COLOR_BITS, FLAT, NORMAL_SCALE, object};
 
 pub struct Details<L: Lanes> {
-    pub point: Point<L>,
     pub smooth: Option<Smooth<L>>,
-    /// From vertex colours and textures.
+    /// From vertex colours and textures; white in the lanes that have neither.
     pub tint: Option<Vector<L>>,
 }
 
@@ -34,85 +33,77 @@ struct Facet<L: Lanes> {
     to_object: [Vector<L>; 3],
 }
 
-#[inline(never)]
+#[inline(always)]
 pub fn find<L: Lanes>(
-    lanes: L,
     geometry: &Geometry,
     hits: &Hits,
     at: usize,
-    active: &Mask<L>,
-    direction: &Vector<L>,
-) -> Details<L> {
-    in_lanes!(lanes, {
-        let (active, ids, slots) = (*active, hits.object.packet(at), hits.slot.packet(at));
-        let instance: [_; 27] = Keys::new(lanes, ids, active).fetch(
+    active: Mask<L>,
+    direction: Vector<L>,
+) -> (Point<L>, Details<L>) {
+    let (lanes, ids, slots) = (direction.lanes(), hits.object.packet(at), hits.slot.packet(at));
+    let instance: [_; 27] = Keys::new(lanes, ids, active).fetch(
+        lanes,
+        ids,
+        #[inline(always)]
+        |id| bytemuck::cast(geometry.instances[object::index(id)]),
+    );
+    let [.., own_material, _root, first_slot, normals, colors, uvs] = instance;
+    let triangle = Keys::new(lanes, slots, active).fetch(
+        lanes,
+        slots,
+        #[inline(always)]
+        |slot| {
+            let (block, index) = (&geometry.blocks[slot as usize / LEAF_SIZE], slot as usize % LEAF_SIZE);
+            let rows: &[[f32; LEAF_SIZE]; 10] = bytemuck::cast_ref(block);
+            std::array::from_fn::<_, 10, _>(|row| rows[row][index])
+        },
+    );
+    let material = own_material.to_bits().eq(NONE).select(triangle[9], own_material).to_bits();
+
+    let (u, v) = (hits.u.load(lanes, at), hits.v.load(lanes, at));
+    let vertices = three_vectors(&triangle, 0);
+    let facet = Facet {
+        vertices,
+        weights: Vector::new(-u - v + 1.0, u, v),
+        position: (vertices[1] - vertices[0]).scale_add(u, (vertices[2] - vertices[0]) * v) + vertices[0],
+        to_world: three_vectors(&instance, 0),
+        to_object: three_vectors(&instance, 9),
+    };
+    let point = facet.point(Vector::at(&instance, 18), direction, material);
+
+    let within_mesh = hits.slot.load(lanes, at) - first_slot.to_bits();
+    let world = geometry.world;
+    let (mut smooth, mut tint) = (None, None);
+    if let Some((present, packed)) = corner_values(&world.triangles.normals, normals, within_mesh, active) {
+        let facing = (-point.normal).flip_by(point.normal.dot(direction));
+        smooth = Some(facet.smooth(packed, present, facing));
+    }
+    let white = Vector::splat(lanes, [1.0; 3]);
+    if let Some((present, [a, b, c])) = corner_values(&world.triangles.colors, colors, within_mesh, active) {
+        let colors = [unpack_color(a.to_bits()), unpack_color(b.to_bits()), unpack_color(c.to_bits())];
+        tint = Some(facet.weights.by_columns(&colors).where_else(present, white));
+    }
+    if let Some((present, uvs)) = corner_values::<L, _, 6>(&world.triangles.uvs, uvs, within_mesh, active) {
+        let u = facet.weights.dot(Vector::new(uvs[0], uvs[2], uvs[4]));
+        let v = facet.weights.dot(Vector::new(uvs[1], uvs[3], uvs[5]));
+        let texels = gather(
             lanes,
-            ids,
+            present.bits(),
             #[inline(always)]
-            |id| bytemuck::cast(geometry.instances[object::index(id)]),
-        );
-        let [.., own_material, _root, first_slot, normals, colors, uvs] = instance;
-        let triangle = Keys::new(lanes, slots, active).fetch(
-            lanes,
-            slots,
-            #[inline(always)]
-            |slot| {
-                let (block, index) = (&geometry.blocks[slot as usize / LEAF_SIZE], slot as usize % LEAF_SIZE);
-                let rows: &[[f32; LEAF_SIZE]; 10] = bytemuck::cast_ref(block);
-                std::array::from_fn::<_, 10, _>(|row| rows[row][index])
+            |lane| {
+                let appearance = &world.appearance;
+                let texture = appearance.materials[material.as_float().lane(lane).to_bits() as usize].texture;
+                let uv = [u.lane(lane), v.lane(lane)];
+                appearance
+                    .textures
+                    .get(texture as usize)
+                    .map_or([1.0; 3], |map| texture::color(appearance, map, uv))
             },
         );
-        let material = own_material.to_bits().eq(NONE).select(triangle[9], own_material).to_bits();
-
-        let (u, v) = (hits.u.load(lanes, at), hits.v.load(lanes, at));
-        let vertices = three_vectors(&triangle, 0);
-        let facet = Facet {
-            vertices,
-            weights: Vector::new(-u - v + 1.0, u, v),
-            position: (vertices[1] - vertices[0]).scale_add(u, (vertices[2] - vertices[0]) * v) + vertices[0],
-            to_world: three_vectors(&instance, 0),
-            to_object: three_vectors(&instance, 9),
-        };
-        let point = facet.point(Vector::at(&instance, 18), *direction, material);
-
-        let within_mesh = hits.slot.load(lanes, at) - first_slot.to_bits();
-        let world = geometry.world;
-        let (mut smooth, mut tint) = (None, None);
-        if let Some((present, packed)) = corner_values(&world.triangles.normals, normals, within_mesh, active)
-        {
-            let facing = (-point.normal).flip_by(point.normal.dot(*direction));
-            smooth = Some(facet.smooth(packed, present, facing));
-        }
-        let white = Vector::splat(lanes, [1.0; 3]);
-        if let Some((present, [a, b, c])) =
-            corner_values(&world.triangles.colors, colors, within_mesh, active)
-        {
-            let colors = [unpack_color(a.to_bits()), unpack_color(b.to_bits()), unpack_color(c.to_bits())];
-            tint = Some(facet.weights.by_columns(&colors).where_else(present, white));
-        }
-        if let Some((present, uvs)) = corner_values::<L, _, 6>(&world.triangles.uvs, uvs, within_mesh, active)
-        {
-            let u = facet.weights.dot(Vector::new(uvs[0], uvs[2], uvs[4]));
-            let v = facet.weights.dot(Vector::new(uvs[1], uvs[3], uvs[5]));
-            let texels = gather(
-                lanes,
-                present.bits(),
-                #[inline(always)]
-                |lane| {
-                    let appearance = &world.appearance;
-                    let texture =
-                        appearance.materials[material.as_float().lane(lane).to_bits() as usize].texture;
-                    let uv = [u.lane(lane), v.lane(lane)];
-                    appearance
-                        .textures
-                        .get(texture as usize)
-                        .map_or([1.0; 3], |map| texture::color(appearance, map, uv))
-                },
-            );
-            tint = Some(tint.unwrap_or(white) * Vector::at(&texels, 0).where_else(present, white));
-        }
-        Details { point, smooth, tint }
-    })
+        tint = Some(tint.unwrap_or(white) * Vector::at(&texels, 0).where_else(present, white));
+    }
+    (point, Details { smooth, tint })
 }
 
 #[inline(always)]
@@ -154,7 +145,7 @@ impl<L: Lanes> Facet<L> {
         let has_area = largest.ge(f32::MIN_POSITIVE);
         let tame = area * largest.recip();
         let outwards = tame.by_columns(&self.to_object);
-        let shrink = outwards.dot(outwards).sqrt().recip();
+        let shrink = outwards.dot(outwards).recip_sqrt();
 
         // The errors of interpolating, of the transform both ways and of a new ray's plane test all go with
         // these magnitudes, and count only along the normal: an axis-aligned floor needs almost no offset.
@@ -200,8 +191,8 @@ impl<L: Lanes> Facet<L> {
                 normal.scale_add((self.vertices[i] - self.position).dot(normal).max(0.0) * weights[i], lift);
         }
         Smooth {
-            lanes: present & !packed[0].to_bits().eq(FLAT) & length_squared.gt(0.0),
-            normal: blended * length_squared.sqrt().recip().flip_by(side),
+            lanes: present & !packed[0].to_bits().eq(FLAT) & length_squared.ge(f32::MIN_POSITIVE),
+            normal: blended * length_squared.recip_sqrt().flip_by(side),
             lift: lift.by_rows(&self.to_world),
         }
     }

@@ -2,10 +2,11 @@
 
 use bytemuck::Zeroable;
 
-use super::ray::{Hits, Ray, Rays};
+use super::in_lanes;
+use super::mesh_surface::{self, Details};
+use super::ray::{Hits, Rays};
 use super::traverse::Geometry;
-use super::{in_lanes, mesh_surface};
-use crate::math::ROUNDING_BOUND;
+use crate::math::{NONE, ROUNDING_BOUND};
 use crate::simd::{BATCH, Column, Column3, Float, Keys, Lanes, Mask, Uint, Vector};
 use crate::world::layout::{Material, object};
 
@@ -107,140 +108,171 @@ impl Surfaces {
         in_lanes!(lanes, {
             self.packet_count = 0;
             for at in rays.packets::<L>() {
-                let emitted = self.find_packet(lanes, geometry, rays, hits, at);
-                let sky = Vector::splat(lanes, sky);
-                radiance.store(
-                    at,
-                    if let Some((emission, hit)) = emitted { emission.where_else(hit, sky) } else { sky },
-                );
+                let hit = hits.object.load(lanes, at).signed_lt(object::MISS);
+                if !hit.any() {
+                    radiance.store(at, Vector::splat(lanes, sky));
+                    continue;
+                }
+                let (ids, job) = (hits.object.packet(at), Job { lanes, geometry, rays, hits, at, sky });
+                let keys = Keys::new(lanes, ids, hit);
+                // Most packets lie on one shape, which then needs no masks or gathers.
+                let (point, material) = match keys.only() {
+                    Some(id @ ..object::RECTANGLE) => {
+                        (job.on_sphere(keys), geometry.spheres[object::index(id)].material)
+                    }
+                    Some(id @ ..object::INSTANCE) => {
+                        (job.on_rectangle(keys), geometry.rectangles[object::index(id)].material)
+                    }
+                    _ => {
+                        self.find_mixed(lanes, geometry, rays, hits, at, sky, radiance);
+                        continue;
+                    }
+                };
+                self.record(&job, hit, &point, Some(keys.with_only(material)), None, radiance);
             }
         });
     }
 
-    #[inline(always)]
-    fn find_packet<L: Lanes>(
+    #[inline(never)]
+    #[allow(clippy::too_many_arguments, reason = "a `Job` in memory would slow the caller's common case")]
+    fn find_mixed<L: Lanes>(
         &mut self,
         lanes: L,
         geometry: &Geometry,
         rays: &Rays,
         hits: &Hits,
         at: usize,
-    ) -> Option<(Vector<L>, Mask<L>)> {
-        let objects = hits.object.load(lanes, at);
-        let hit = objects.signed_lt(object::MISS);
-        if !hit.any() {
-            return None;
-        }
-        let (ray, distance) = (rays.load(lanes, at), rays.reach.load(lanes, at));
-        let (spheres, analytic) = (objects.signed_lt(object::RECTANGLE), objects.signed_lt(object::INSTANCE));
-        let (rectangles, triangles) = (analytic & !spheres, hit & !analytic);
-        let mut point = None;
-        if spheres.any() {
-            point = Some(on_sphere(geometry, hits, at, spheres, &ray, distance));
-        }
-        if rectangles.any() {
-            point = Some(
-                on_rectangle(geometry, hits, at, rectangles, &ray, distance).where_else(rectangles, point),
+        sky: [f32; 3],
+        radiance: &mut Column3,
+    ) {
+        in_lanes!(lanes, {
+            let (job, ids, objects) = (
+                Job { lanes, geometry, rays, hits, at, sky },
+                hits.object.packet(at),
+                hits.object.load(lanes, at),
             );
-        }
-        let mesh = if triangles.any() {
-            Some(mesh_surface::find(lanes, geometry, hits, at, &triangles, &ray.direction))
-        } else {
-            None
-        };
-        if let Some(mesh) = &mesh {
-            point = Some(mesh.point.where_else(triangles, point));
-        }
-        let point = point?;
+            let (spheres, analytic) =
+                (objects.signed_lt(object::RECTANGLE), objects.signed_lt(object::INSTANCE));
+            let hit = objects.signed_lt(object::MISS);
+            let (rectangles, triangles) = (analytic & !spheres, hit & !analytic);
+            let (mut point, mut details) = (None, None);
+            if triangles.any() {
+                let found = mesh_surface::find(geometry, hits, at, triangles, rays.direction.load(lanes, at));
+                (point, details) = (Some(found.0), Some(found.1));
+            }
+            if spheres.any() {
+                point = Some(job.on_sphere(Keys::new(lanes, ids, spheres)).where_else(spheres, point));
+            }
+            if rectangles.any() {
+                point =
+                    Some(job.on_rectangle(Keys::new(lanes, ids, rectangles)).where_else(rectangles, point));
+            }
+            if let Some(point) = &point {
+                self.record(&job, hit, point, None, details.as_ref(), radiance);
+            }
+        });
+    }
 
-        let side = point.normal.dot(ray.direction);
-        let facing = (-point.normal).flip_by(side);
-        let (mut normal, mut mirror) = (facing, facing.scale_add(side.abs() * 2.0, ray.direction));
-        let mut is_smooth = false;
-        if let Some(mesh_surface::Details { smooth: Some(smooth), .. }) = &mesh {
-            let glancing = smooth.normal.scale_add(smooth.normal.dot(ray.direction) * -2.0, ray.direction);
+    #[inline(always)]
+    fn record<L: Lanes>(
+        &mut self,
+        job: &Job<L>,
+        hit: Mask<L>,
+        point: &Point<L>,
+        materials: Option<Keys>,
+        details: Option<&Details<L>>,
+        radiance: &mut Column3,
+    ) {
+        let Job { lanes, at, .. } = *job;
+        let direction = job.rays.direction.load(lanes, at);
+        let side = point.normal.dot(direction);
+        let facing = point.normal.flip_by(-side);
+        let (mut normal, mut mirror) = (facing, point.normal.scale_add(side * -2.0, direction));
+        let smooth = details.and_then(|details| details.smooth.as_ref());
+        if let Some(smooth) = smooth {
+            let glancing = smooth.normal.scale_add(smooth.normal.dot(direction) * -2.0, direction);
             // A shading normal can send the mirror ray into the facet, which would show as a black patch.
             let rising = facing.scale_add(glancing.dot(facing).min(0.0) * -2.0, glancing);
             (normal, mirror) =
                 (smooth.normal.where_else(smooth.lanes, normal), rising.where_else(smooth.lanes, mirror));
             self.lift.store(at, smooth.lift.where_else(smooth.lanes, Vector::splat(lanes, [0.0; 3])));
-            is_smooth = true;
         }
         self.position.store(at, point.position);
         self.escape.store(at, facing * point.error);
         self.normal.store(at, normal);
         self.mirror.store(at, mirror);
         self.side.store(at, side);
-        self.material.store(at, hit.select_uint(point.material, u32::MAX));
+        self.material.store(at, hit.select_uint(point.material, NONE));
 
-        let materials = &geometry.world.appearance.materials[..];
-        let keys = Keys::new(lanes, self.material.packet(at), hit);
+        let keys =
+            if let Some(keys) = materials { keys } else { Keys::new(lanes, self.material.packet(at), hit) };
+        let materials = &job.geometry.world.appearance.materials[..];
         let lobes = keys.union(self.material.packet(at), |index| materials[index as usize].lobes);
-        let packet = Shaded { at, materials: keys, lobes, smooth: is_smooth };
+        let packet = Shaded { at, materials: keys, lobes, smooth: smooth.is_some() };
         self.packets[self.packet_count % BATCH] = packet;
         self.packet_count += 1;
 
         let colors: [_; 6] = self.fetch(lanes, materials, &packet, |m| bytemuck::cast([m.color, m.emission]));
         let mut color = Vector::at(&colors, 0);
-        if let Some(mesh_surface::Details { tint: Some(tint), .. }) = &mesh {
-            color = (color * *tint).where_else(triangles, color);
+        if let Some(Details { tint: Some(tint), .. }) = details {
+            color = color * *tint;
         }
         self.color.store(at, color);
-        Some((Vector::at(&colors, 3), hit))
+        radiance.store(at, Vector::at(&colors, 3).where_else(hit, Vector::splat(lanes, job.sky)));
     }
 }
 
-#[inline(always)]
-fn on_sphere<L: Lanes>(
-    geometry: &Geometry,
-    hits: &Hits,
+/// One packet of hits.
+struct Job<'a, L> {
+    lanes: L,
+    geometry: &'a Geometry<'a>,
+    rays: &'a Rays,
+    hits: &'a Hits,
     at: usize,
-    active: Mask<L>,
-    ray: &Ray<L>,
-    distance: Float<L>,
-) -> Point<L> {
-    let (lanes, ids) = (distance.lanes(), hits.object.packet(at));
-    let [x, y, z, radius, error, material] = Keys::new(lanes, ids, active).fetch(
-        lanes,
-        ids,
-        #[inline(always)]
-        |id| {
-            let sphere = &geometry.spheres[object::index(id)];
-            let [x, y, z] = sphere.center;
-            [x, y, z, sphere.radius, sphere.offset, f32::from_bits(sphere.material)]
-        },
-    );
-    let center = Vector::new(x, y, z);
-    let outwards = ray.direction.scale_add(distance, ray.origin - center);
-    // Far enough away, a sphere is smaller than the error of the distance to it.
-    let normal = outwards.where_else(outwards.dot(outwards).gt(0.0), -ray.direction).normalize();
-    // Back onto the sphere, so that the error no longer grows with the length of the ray.
-    Point { position: normal.scale_add(radius, center), normal, error, material: material.to_bits() }
+    sky: [f32; 3],
 }
 
-#[inline(always)]
-fn on_rectangle<L: Lanes>(
-    geometry: &Geometry,
-    hits: &Hits,
-    at: usize,
-    active: Mask<L>,
-    ray: &Ray<L>,
-    distance: Float<L>,
-) -> Point<L> {
-    let (lanes, ids) = (distance.lanes(), hits.object.packet(at));
-    let [x, y, z, height, material] = Keys::new(lanes, ids, active).fetch(
-        lanes,
-        ids,
-        #[inline(always)]
-        |id| {
-            let rectangle = &geometry.rectangles[object::index(id)];
-            let [x, y, z] = rectangle.normal;
-            [x, y, z, rectangle.height, f32::from_bits(rectangle.material)]
-        },
-    );
-    let (normal, rough) = (Vector::new(x, y, z), ray.at(distance));
-    let position = normal.scale_add(height - normal.dot(rough), rough);
-    // The second term covers what the correction itself leaves, where the plane passes through zero.
-    let error = distance.mul_add(1.0 / 1024.0, normal.abs().dot(position.abs())) * ROUNDING_BOUND;
-    Point { position, normal, error, material: material.to_bits() }
+impl<L: Lanes> Job<'_, L> {
+    #[inline(always)]
+    fn on_sphere(&self, keys: Keys) -> Point<L> {
+        let Self { lanes, at, .. } = *self;
+        let [x, y, z, radius, error, material] = keys.fetch(
+            lanes,
+            self.hits.object.packet(at),
+            #[inline(always)]
+            |id| {
+                let sphere = &self.geometry.spheres[object::index(id)];
+                let [x, y, z] = sphere.center;
+                [x, y, z, sphere.radius, sphere.offset, f32::from_bits(sphere.material)]
+            },
+        );
+        let (center, ray) = (Vector::new(x, y, z), self.rays.load(lanes, at));
+        let outwards = ray.direction.scale_add(self.rays.reach.load(lanes, at), ray.origin - center);
+        // Far enough away, a sphere is smaller than the error of the distance to it.
+        let normal =
+            outwards.normalize().where_else(outwards.dot(outwards).ge(f32::MIN_POSITIVE), -ray.direction);
+        // Back onto the sphere, so that the error no longer grows with the length of the ray.
+        Point { position: normal.scale_add(radius, center), normal, error, material: material.to_bits() }
+    }
+
+    #[inline(always)]
+    fn on_rectangle(&self, keys: Keys) -> Point<L> {
+        let Self { lanes, at, .. } = *self;
+        let [x, y, z, height, material] = keys.fetch(
+            lanes,
+            self.hits.object.packet(at),
+            #[inline(always)]
+            |id| {
+                let rectangle = &self.geometry.rectangles[object::index(id)];
+                let [x, y, z] = rectangle.normal;
+                [x, y, z, rectangle.height, f32::from_bits(rectangle.material)]
+            },
+        );
+        let (normal, distance) = (Vector::new(x, y, z), self.rays.reach.load(lanes, at));
+        let rough = self.rays.load(lanes, at).at(distance);
+        let position = normal.scale_add(height - normal.dot(rough), rough);
+        // The second term covers what the correction itself leaves, where the plane passes through zero.
+        let error = distance.mul_add(1.0 / 1024.0, normal.abs().dot(position.abs())) * ROUNDING_BOUND;
+        Point { position, normal, error, material: material.to_bits() }
+    }
 }

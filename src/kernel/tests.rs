@@ -1,1 +1,400 @@
+//! Traversal against brute force, and the guarantees of the primitive tests, on every lane type.
 
+use fastrand::Rng;
+use glam::{DAffine3, DQuat, DVec3, Vec3};
+
+use super::ray::{ENDLESS, Hits, LoneRay, OFF, Rays};
+use super::surface::Surfaces;
+use super::traverse::{self, Geometry};
+use super::triangle::ShearedRay;
+use super::{rectangle, sphere};
+use crate::bvh::LEAF_SIZE;
+use crate::scene::{Instance, Material, Mesh, Rectangle, Scene, Sphere};
+use crate::simd::{BATCH, Column3, Float, Lanes, WithLanes, on_every_lane_type};
+use crate::world::World;
+use crate::world::layout::object;
+
+/// Defines a test whose body runs once for each lane type.
+macro_rules! lane_test {
+    (fn $name:ident($lanes:ident) $body:block) => {
+        #[test]
+        fn $name() {
+            #[derive(Clone, Copy)]
+            struct Test;
+            impl WithLanes for Test {
+                type Output = ();
+                fn run<L: Lanes>(self, $lanes: L) $body
+            }
+            on_every_lane_type(Test);
+        }
+    };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Hit {
+    distance: f32,
+    object: u32,
+    slot: u32,
+    weights: [f32; 2],
+}
+
+fn get(column: &Column3, at: usize) -> Vec3 {
+    column.get(at).into()
+}
+
+fn batch(rays: &[LoneRay], reach: f32) -> Box<Rays> {
+    let mut batch: Box<Rays> = bytemuck::zeroed_box();
+    batch.count = rays.len();
+    (0..BATCH).for_each(|at| batch.reach.set(at, if at < rays.len() { reach } else { OFF }));
+    for (at, ray) in rays.iter().enumerate() {
+        for axis in 0..3 {
+            batch.origin.0[axis].set(at, ray.origin[axis]);
+            batch.direction.0[axis].set(at, ray.direction[axis]);
+        }
+    }
+    batch
+}
+
+fn nearest<L: Lanes>(lanes: L, world: &World, rays: &[LoneRay], batch_size: usize) -> Vec<Option<Hit>> {
+    let mut hits: Box<Hits> = bytemuck::zeroed_box();
+    let mut results = Vec::new();
+    for rays in rays.chunks(batch_size) {
+        let mut batch = batch(rays, ENDLESS);
+        traverse::nearest(lanes, &Geometry::new(world), &mut batch, &mut hits);
+        results.extend((0..rays.len()).map(|at| {
+            let (distance, object) = (batch.reach.get(at), hits.object.get(at));
+            let on_triangle = (hits.slot.get(at), [hits.u.get(at), hits.v.get(at)]);
+            let (slot, weights) = if object >= object::INSTANCE { on_triangle } else { (0, [0.0; 2]) };
+            (object != object::MISS).then_some(Hit { distance, object, slot, weights })
+        }));
+    }
+    results
+}
+
+fn blocked<L: Lanes>(lanes: L, world: &World, rays: &[LoneRay], reach: f32) -> Vec<bool> {
+    let trace = |rays: &[LoneRay]| {
+        let mut batch = batch(rays, reach);
+        traverse::switch_off_blocked(lanes, &Geometry::new(world), &mut batch, &mut bytemuck::zeroed_box());
+        (0..rays.len()).map(move |at| batch.reach.get(at) == OFF)
+    };
+    rays.chunks(BATCH).flat_map(trace).collect()
+}
+
+/// Every primitive in the order of its id, with the kernels' own tests but no tree.
+fn brute_force<L: Lanes>(lanes: L, world: &World, lone: &LoneRay) -> Option<Hit> {
+    let (ray, mut best) = (lone.splat(lanes), None::<Hit>);
+    let mut offer = |found: bool, distance: Float<L>, object, slot, weights| {
+        let distance = distance.lane(0);
+        if found && best.is_none_or(|best| distance < best.distance) {
+            best = Some(Hit { distance, object, slot, weights });
+        }
+    };
+    let spheres = world.spheres.iter().map(|shape| sphere::intersect(&ray, shape)).zip(object::SPHERE..);
+    let rectangles =
+        world.rectangles.iter().map(|shape| rectangle::intersect(&ray, shape, Float::splat(lanes, ENDLESS)));
+    for (crossing, id) in spheres.chain(rectangles.zip(object::RECTANGLE..)) {
+        if let Some((distance, found)) = crossing {
+            offer(found.any(), distance, id, 0, [0.0; 2]);
+        }
+    }
+    let slots = (world.triangles.blocks.len() * LEAF_SIZE) as u32;
+    for (instance, id) in world.instances.iter().zip(object::INSTANCE..) {
+        let local = ray.into_object(instance);
+        let sheared = ShearedRay::new(&local, Vec3::from(local.direction.lane(0)).abs().max_position());
+        let later_meshes =
+            world.instances.iter().map(|other| other.first_slot).filter(|&first| first > instance.first_slot);
+        for slot in instance.first_slot..later_meshes.min().unwrap_or(slots) {
+            let block = &world.triangles.blocks[slot as usize / LEAF_SIZE];
+            if let Some(crossing) = sheared.intersect_one(block, slot as usize) {
+                offer(
+                    crossing.found.any(),
+                    crossing.distance,
+                    id,
+                    slot,
+                    crossing.barycentrics().map(|w| w.lane(0)),
+                );
+            }
+        }
+    }
+    best
+}
+
+/// The nearest distance by the textbook formulas in `f64`, from the scene itself.
+fn textbook(scene: &Scene, ray: &LoneRay) -> Option<f64> {
+    let (origin, direction) = (Vec3::from(ray.origin).as_dvec3(), Vec3::from(ray.direction).as_dvec3());
+    let on_plane = |corner: DVec3, a: DVec3, b: DVec3| {
+        glam::DMat3::from_cols(a, b, -direction).inverse() * (origin - corner)
+    };
+    let mut distances = Vec::new();
+    for Sphere { center, radius, .. } in &scene.spheres {
+        let (a, b) = (direction.length_squared(), (center - origin).dot(direction));
+        let root = (b * b - a * (center.distance_squared(origin) - radius * radius)).sqrt();
+        distances.extend([(b - root) / a, (b + root) / a]);
+    }
+    for &Rectangle { corner, edges: [a, b], .. } in &scene.rectangles {
+        let hit = on_plane(corner, a, b);
+        distances.extend((hit.x.min(hit.y) >= 0.0 && hit.x.max(hit.y) <= 1.0).then_some(hit.z));
+    }
+    for instance in &scene.instances {
+        let (mesh, placement) = (scene.mesh_of(instance), instance.placement(scene.mesh_of(instance)));
+        for triangle in 0..mesh.triangles.len() {
+            let [a, b, c] =
+                mesh.vertices(triangle).map(|vertex| placement.transform_point3(vertex.as_dvec3()));
+            let hit = on_plane(a, b - a, c - a);
+            distances.extend((hit.x.min(hit.y) >= 0.0 && hit.x + hit.y <= 1.0).then_some(hit.z));
+        }
+    }
+    distances.into_iter().filter(|&distance| distance > 0.0).min_by(f64::total_cmp)
+}
+
+fn point(random: &mut Rng) -> DVec3 {
+    DVec3::from([(); 3].map(|()| 2.0 * random.f64() - 1.0))
+}
+
+fn rotation(random: &mut Rng) -> DQuat {
+    DQuat::from_scaled_axis(point(random) * 3.0)
+}
+
+fn ray(origin: DVec3, direction: DVec3) -> LoneRay {
+    LoneRay { origin: origin.as_vec3().into(), direction: direction.normalize().as_vec3().into() }
+}
+
+fn empty_scene() -> Scene {
+    Scene { materials: vec![Material::clay()], ..Scene::default() }
+}
+
+/// Shapes of every kind, some stated twice so that there are ties.
+fn random_scene(random: &mut Rng, [spheres, rectangles, instances]: [usize; 3]) -> Scene {
+    let mut scene = empty_scene();
+    for _ in 0..spheres {
+        let sphere = Sphere { center: point(random), radius: 0.02 + 0.2 * random.f64(), material: 0 };
+        scene.spheres.extend(vec![sphere; random.usize(1..=2)]);
+    }
+    for _ in 0..rectangles {
+        let rectangle = Rectangle {
+            corner: point(random),
+            edges: [point(random) * 0.5, point(random) * 0.5],
+            material: 0,
+        };
+        scene.rectangles.extend(vec![rectangle; random.usize(1..=2)]);
+    }
+    for (index, triangles) in [1, 150].into_iter().take(instances).enumerate() {
+        let mut positions = Vec::new();
+        for _ in 0..triangles {
+            let center = point(random);
+            positions.extend([(); 3].map(|()| center + point(random) * 0.4).repeat(random.usize(1..=6)));
+        }
+        let triangles = (0..positions.len() as u32 / 3).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
+        scene.meshes.push(Mesh::new(&positions, triangles).unwrap());
+        scene.instances.push(Instance::of(index as u32));
+    }
+    for _ in 2..instances {
+        let scale = point(random).map(|x| x * 0.3 + 0.2 * x.signum());
+        let transform = DAffine3::from_scale_rotation_translation(scale, rotation(random), point(random));
+        scene.instances.extend(vec![
+            Instance { mesh: random.u32(0..2), transform, material: None };
+            random.usize(1..=2)
+        ]);
+    }
+    scene
+}
+
+/// Runs of 16 rays, from tight bundles through parallel and axis-aligned ones to unrelated ones.
+fn random_rays(random: &mut Rng, bundles: usize) -> Vec<LoneRay> {
+    let mut rays = Vec::new();
+    for _ in 0..bundles {
+        let origin = point(random) * 2.0;
+        let along_axis = DVec3::AXES[random.usize(0..3)] * if random.bool() { 1.0 } else { -1.0 };
+        let (origin, direction) = match random.u8(0..4) {
+            0 => (origin / 2.0 - along_axis * 2.0, along_axis),
+            _ => (origin, point(random) - origin),
+        };
+        let [origin_spread, spread] = [(); 2].map(|()| [0.0, 0.01, 0.1, 2.0][random.usize(0..4)]);
+        rays.extend(
+            (0..16).map(|_| ray(origin + point(random) * origin_spread, direction + point(random) * spread)),
+        );
+    }
+    rays
+}
+
+const SHAPE_COUNTS: [[usize; 3]; 6] = [[3, 3, 0], [0, 0, 2], [80, 0, 0], [2, 40, 1], [30, 2, 8], [20, 20, 6]];
+
+lane_test! {
+    fn traversal_agrees_with_brute_force(lanes) {
+        let mut random = Rng::with_seed(3);
+        for counts in SHAPE_COUNTS {
+            let world = World::build(&random_scene(&mut random, counts)).unwrap();
+            let rays = random_rays(&mut random, 160);
+            let (hits, blocked) = (nearest(lanes, &world, &rays, BATCH), blocked(lanes, &world, &rays, 1.5));
+            assert!(hits.iter().flatten().count() > 20, "too few hits to prove anything");
+            for ((ray, hit), blocked) in rays.iter().zip(hits).zip(blocked) {
+                let expected = brute_force(lanes, &world, ray);
+                assert_eq!(hit, expected, "{counts:?} {ray:?}");
+                assert_eq!(blocked, expected.is_some_and(|hit| hit.distance < 1.5), "{counts:?} {ray:?}");
+            }
+        }
+    }
+}
+
+lane_test! {
+    fn distances_agree_with_the_textbook_in_f64(lanes) {
+        let mut random = Rng::with_seed(4);
+        for counts in SHAPE_COUNTS {
+            let scene = random_scene(&mut random, counts);
+            let rays = random_rays(&mut random, 30);
+            for (ray, hit) in rays.iter().zip(nearest(lanes, &World::build(&scene).unwrap(), &rays, BATCH)) {
+                let (ours, exact) = (hit.map_or(-1.0, |hit| hit.distance.into()), textbook(&scene, ray).unwrap_or(-1.0));
+                assert!((ours - exact).abs() < 1e-4, "{counts:?} {ray:?}: {ours}, not {exact}");
+            }
+        }
+    }
+}
+
+lane_test! {
+    fn a_ray_gets_the_same_bits_in_any_company(lanes) {
+        let mut random = Rng::with_seed(5);
+        // Overlapping triangles in one plane, where the distances differ only by rounding.
+        let mut coplanar = empty_scene();
+        let positions: Vec<_> = (0..900).map(|_| point(&mut random).with_y(0.1)).collect();
+        coplanar.meshes.push(Mesh::new(&positions, (0..300).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect()).unwrap());
+        coplanar.instances.extend([0.0, 0.3, 0.7].map(|angle| Instance { transform: DAffine3::from_rotation_y(angle), ..Instance::of(0) }));
+        for scene in SHAPE_COUNTS.map(|counts| random_scene(&mut random, counts)).into_iter().chain([coplanar]) {
+            let (world, rays) = (World::build(&scene).unwrap(), random_rays(&mut random, 300));
+            let together = nearest(lanes, &world, &rays, BATCH);
+            assert!(together == nearest(lanes, &world, &rays, 1));
+            assert!(together == nearest(lanes, &world, &rays, 37));
+        }
+    }
+}
+
+/// A closed, convex mesh: an octahedron whose faces are cut into a grid and pushed out to the unit sphere.
+fn ball(divisions: u32, place: impl Fn(DVec3) -> DVec3) -> Mesh {
+    let (mut positions, mut triangles) = (Vec::new(), Vec::new());
+    for signs in (crate::math::Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE }).corners() {
+        for (i, j) in (0..divisions).flat_map(|i| (0..divisions - i).map(move |j| (i, j))) {
+            let upright = [(i, j), (i + 1, j), (i, j + 1)];
+            let inverted = (i + j + 1 < divisions).then_some([(i + 1, j), (i + 1, j + 1), (i, j + 1)]);
+            for corners in [upright].into_iter().chain(inverted) {
+                triangles.push([0, 1, 2].map(|corner| positions.len() as u32 + corner));
+                let on_octahedron =
+                    |(i, j): (u32, u32)| DVec3::new(i.into(), j.into(), (divisions - i - j).into());
+                positions.extend(corners.map(|corner| place(on_octahedron(corner).normalize() * signs)));
+            }
+        }
+    }
+    Mesh::new(&positions, triangles).unwrap()
+}
+
+/// A speck at the mirror image of `center`, so that the world is not moved to the origin.
+fn pin_origin(scene: &mut Scene, center: DVec3) {
+    scene.spheres.push(Sphere { center: -center - center.signum(), radius: 1e-9, material: 0 });
+}
+
+/// Sizes, with a distance from the origin.
+const PLACEMENTS: [(f64, f64); 5] = [(1.0, 0.0), (1e-4, 0.0), (1e4, 0.0), (1.0, 1e3), (1e-3, 0.5)];
+
+lane_test! {
+    fn rays_through_vertices_and_edges_never_leave_a_closed_mesh(lanes) {
+        let mut random = Rng::with_seed(6);
+        for (size, distance) in PLACEMENTS {
+            for copies in [1, 3] {
+                let (mut scene, center) = (empty_scene(), point(&mut random) * distance);
+                let turn = if copies == 1 { DQuat::IDENTITY } else { rotation(&mut random) };
+                let transform = DAffine3::from_scale_rotation_translation(DVec3::splat(size), turn, center);
+                scene.meshes.push(ball(6, |vertex| vertex));
+                scene.instances = vec![Instance { transform, ..Instance::of(0) }; copies];
+                pin_origin(&mut scene, center);
+
+                let mut rays = Vec::new();
+                for triangle in 0..scene.meshes[0].triangles.len() {
+                    let [a, b, c] = scene.meshes[0].vertices(triangle).map(|vertex| transform.transform_point3(vertex.as_dvec3()));
+                    for origin in [center, center + point(&mut random) * size * 0.5] {
+                        let targets = [a, b, c, a.midpoint(b), a.lerp(c, random.f64()), b.lerp(c, random.f64())];
+                        rays.extend(targets.map(|target| ray(origin, target - origin)));
+                    }
+                }
+                let world = World::build(&scene).unwrap();
+                assert_eq!(world.origin, DVec3::ZERO);
+                assert!(nearest(lanes, &world, &rays, BATCH).iter().all(Option::is_some), "size {size} at {distance}");
+                assert!(blocked(lanes, &world, &rays, ENDLESS).iter().all(|&blocked| blocked), "size {size} at {distance}");
+            }
+        }
+    }
+}
+
+/// Checks that rays which leave the surfaces hit by `rays`, on the given `sides`, hit nothing.
+fn check_escapes<L: Lanes>(lanes: L, random: &mut Rng, scene: &Scene, rays: &[LoneRay], sides: &[f32]) {
+    let world = World::build(scene).unwrap();
+    let geometry = Geometry::new(&world);
+    let (mut hits, mut surfaces): (Box<Hits>, Box<Surfaces>) =
+        (bytemuck::zeroed_box(), bytemuck::zeroed_box());
+    let mut spawned = Vec::new();
+    for rays in rays.chunks(BATCH) {
+        let mut batch = batch(rays, ENDLESS);
+        traverse::nearest(lanes, &geometry, &mut batch, &mut hits);
+        surfaces.find(lanes, &geometry, &batch, &hits, [0.0; 3], &mut bytemuck::zeroed_box());
+        for (at, side) in
+            (0..rays.len()).filter(|&at| hits.object.get(at) != object::MISS).zip(sides.iter().cycle())
+        {
+            let normal = (get(&surfaces.normal, at) * side).as_dvec3();
+            // From steep to grazing.
+            let direction =
+                point(random).reject_from(normal).normalize() + normal * 10f64.powf(1.0 - 4.0 * random.f64());
+            spawned.push(ray(
+                (get(&surfaces.position, at) + get(&surfaces.escape, at) * side).as_dvec3(),
+                direction,
+            ));
+        }
+    }
+    assert!(spawned.len() > rays.len() / 4, "too few hits to prove anything");
+    let stuck = nearest(lanes, &world, &spawned, BATCH).into_iter().flatten().collect::<Vec<_>>();
+    assert!(
+        stuck.is_empty(),
+        "{} of {} rays hit their own surface: {:?}",
+        stuck.len(),
+        spawned.len(),
+        stuck[0]
+    );
+}
+
+lane_test! {
+    fn spawned_rays_never_hit_their_own_surface(lanes) {
+        let mut random = Rng::with_seed(7);
+        for (size, distance) in PLACEMENTS.into_iter().cycle().take(20) {
+            let (center, turn) = (point(&mut random) * distance, rotation(&mut random));
+            let placed = |scale: DVec3| DAffine3::from_scale_rotation_translation(scale * size, turn, center);
+            let rays_at = |random: &mut Rng, target: &dyn Fn(&mut Rng) -> DVec3| -> Vec<LoneRay> {
+                let mut aim = || {
+                    let origin = center + point(random).normalize() * size * [3.0, 100.0][random.usize(0..2)];
+                    ray(origin, target(random) - origin)
+                };
+                (0..1000).map(|_| aim()).collect()
+            };
+            let mut base = empty_scene();
+            pin_origin(&mut base, center);
+            let with_mesh = |mesh, transform| Scene { meshes: vec![mesh], instances: vec![Instance { transform, ..Instance::of(0) }], ..base.clone() };
+
+            let rays = rays_at(&mut random, &|random| center + point(random) * size * 0.5);
+            let mut scene = base.clone();
+            scene.spheres.push(Sphere { center, radius: size, material: 0 });
+            check_escapes(lanes, &mut random, &scene, &rays, &[1.0]);
+            let mut scene = base.clone();
+            let edges = [DVec3::X, DVec3::Y].map(|edge| turn * edge * size * 2.0);
+            scene.rectangles.push(Rectangle { corner: center - (edges[0] + edges[1]) / 2.0, edges, material: 0 });
+            check_escapes(lanes, &mut random, &scene, &rays, &[1.0, -1.0]);
+            // An octahedron stays convex whatever the rounding. This one is stretched and mirrored.
+            let scene = with_mesh(ball(1, |vertex| vertex), placed(DVec3::new(-2.0, 0.7, 1.0)));
+            check_escapes(lanes, &mut random, &scene, &rays, &[1.0]);
+
+            // A plain triangle, a needle, and a sliver with three long edges.
+            for apex in [DVec3::new(0.0, 1.0, 0.0), DVec3::new(1.0, 0.004, 0.0), DVec3::new(0.1, 0.004, 0.0)] {
+                let tilt = rotation(&mut random);
+                let corners = [DVec3::NEG_X, DVec3::X, apex].map(|corner| tilt * corner);
+                let [a, b, c] = corners.map(|corner| placed(DVec3::ONE).transform_point3(corner));
+                let rays = rays_at(&mut random, &|random| c.lerp(a.lerp(b, random.f64()), random.f64().sqrt()));
+                let scene = with_mesh(Mesh::new(&corners, vec![[0, 1, 2]]).unwrap(), placed(DVec3::ONE));
+                check_escapes(lanes, &mut random, &scene, &rays, &[1.0, -1.0]);
+            }
+        }
+    }
+}

@@ -1,8 +1,10 @@
 //! Structure-of-arrays storage for a batch of rays.
 
+use std::sync::atomic::{Ordering, compiler_fence};
+
 use bytemuck::Zeroable;
 
-use super::{Float, Lanes, Uint, Vector};
+use super::{Float, Lanes, Mask, Uint, Vector};
 
 /// The rays in a batch: enough to overlap the latencies of several packets, few enough to stay in cache.
 pub const BATCH: usize = 256;
@@ -51,6 +53,15 @@ impl Column<f32> {
     pub fn store<L: Lanes>(&mut self, at: usize, value: Float<L>) {
         value.store(&mut self.0[at % BATCH..]);
     }
+
+    /// Changes only the lanes of `mask`.
+    #[inline(always)]
+    pub fn store_where<L: Lanes>(&mut self, at: usize, mask: Mask<L>, value: Float<L>) {
+        let blended = mask.select(value, self.load(value.lanes(), at));
+        // Keeps the compiler from using a masked store, which takes tens of cycles on AMD's Zen 2 and 3.
+        compiler_fence(Ordering::SeqCst);
+        self.store(at, blended);
+    }
 }
 
 impl Column<u32> {
@@ -63,6 +74,13 @@ impl Column<u32> {
     pub fn store<L: Lanes>(&mut self, at: usize, value: Uint<L>) {
         value.as_float().store(bytemuck::cast_slice_mut(&mut self.0[at % BATCH..]));
     }
+
+    #[inline(always)]
+    pub fn store_where<L: Lanes>(&mut self, at: usize, mask: Mask<L>, value: Uint<L>) {
+        let blended = mask.select_uint(value, self.load(value.as_float().lanes(), at));
+        compiler_fence(Ordering::SeqCst);
+        self.store(at, blended);
+    }
 }
 
 /// One vector or colour for each ray of a batch.
@@ -70,6 +88,11 @@ impl Column<u32> {
 pub struct Column3(pub [Column; 3]);
 
 impl Column3 {
+    #[inline(always)]
+    pub fn get(&self, at: usize) -> [f32; 3] {
+        [self.0[0].get(at), self.0[1].get(at), self.0[2].get(at)]
+    }
+
     #[inline(always)]
     pub fn load<L: Lanes>(&self, lanes: L, at: usize) -> Vector<L> {
         Vector::new(self.0[0].load(lanes, at), self.0[1].load(lanes, at), self.0[2].load(lanes, at))

@@ -42,6 +42,18 @@ impl Keys {
         Self { active, first, uniform: active & !Uint::load(lanes, keys).eq(first).bits() == 0 }
     }
 
+    /// The key of all active lanes, if they have the same one.
+    #[inline(always)]
+    pub fn only(self) -> Option<u32> {
+        self.uniform.then_some(self.first)
+    }
+
+    /// For the same lanes, when all of them have `key`.
+    #[inline(always)]
+    pub fn with_only(self, key: u32) -> Self {
+        Self { first: key, uniform: true, ..self }
+    }
+
     /// The `record` of each active lane's key. The other lanes are unspecified.
     #[inline(always)]
     pub fn fetch<L: Lanes, const N: usize>(

@@ -29,6 +29,9 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     type Oct: Lanes;
     /// At most four lanes: one ray against the triangles of a leaf.
     type Quad: Lanes;
+    /// Twice the lanes, up to sixteen: a packet that shares the cost of walking a tree among more rays.
+    type Double: Lanes;
+    fn double(self) -> Self::Double;
     fn oct(self) -> Self::Oct;
     fn quad(self) -> Self::Quad;
 

@@ -28,6 +28,7 @@ impl Lanes for X1 {
     type M = bool;
     type Oct = Self;
     type Quad = Self;
+    type Double = Self;
 
     #[inline(always)]
     fn enter<R>(self, body: impl FnOnce() -> R) -> R {
@@ -35,6 +36,7 @@ impl Lanes for X1 {
     }
 
     inlined! {
+        fn double(self) -> Self = self;
         fn oct(self) -> Self = self;
         fn quad(self) -> Self = self;
         fn splat(self, value: f32) -> f32 = value;

@@ -119,6 +119,12 @@ impl<L: Lanes> Float<L> {
         Self::splat(self.1, 1.0) / self
     }
 
+    /// The root and the division overlap, where `sqrt().recip()` would wait for one and then the other.
+    #[inline(always)]
+    pub(crate) fn recip_sqrt(self) -> Self {
+        self.sqrt() * self.recip()
+    }
+
     /// Negated in the lanes where `sign` has its sign bit set.
     #[inline(always)]
     pub(crate) fn flip_by(self, sign: Self) -> Self {

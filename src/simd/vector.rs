@@ -86,7 +86,7 @@ impl<L: Lanes> Vector<L> {
 
     #[inline(always)]
     pub(crate) fn normalize(self) -> Self {
-        self * self.dot(self).sqrt().recip()
+        self * self.dot(self).recip_sqrt()
     }
 
     #[inline(always)]
@@ -97,6 +97,12 @@ impl<L: Lanes> Vector<L> {
     #[inline(always)]
     pub(crate) fn min(self, ceiling: impl Operand<L, Float<L>>) -> Self {
         each!(a = self => a.min(ceiling))
+    }
+
+    /// The corners of a box, moved out to take this vector in.
+    #[inline(always)]
+    pub(crate) fn widen(self, [least, most]: [Self; 2]) -> [Self; 2] {
+        [each!(a = self, b = least => a.min(b)), each!(a = self, b = most => a.max(b))]
     }
 
     #[inline(always)]

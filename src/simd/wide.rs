@@ -7,10 +7,9 @@ use super::Lanes;
 use super::scalar::inlined;
 
 macro_rules! wide_lanes {
-    ($name:ident, $width:literal, $float:ident, $uint:ident, $mask:ident, $oct:ident) => {
+    ($name:ident, $width:literal, $float:ident, $uint:ident, $mask:ident, $oct:ident, $double:ident) => {
         #[doc = concat!($width, " lanes of the instruction set `S`.")]
         #[derive(Clone, Copy, Debug)]
-        #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "other registers hold four lanes"))]
         pub struct $name<S>(pub S);
 
         impl<S: Simd> Lanes for $name<S> {
@@ -20,6 +19,7 @@ macro_rules! wide_lanes {
             type M = $mask<S>;
             type Oct = $oct<S>;
             type Quad = X4<S>;
+            type Double = $double<S>;
 
             #[inline(always)]
             fn enter<R>(self, body: impl FnOnce() -> R) -> R {
@@ -27,6 +27,7 @@ macro_rules! wide_lanes {
             }
 
             inlined! {
+                fn double(self) -> Self::Double = $double(self.0);
                 fn oct(self) -> Self::Oct = $oct(self.0);
                 fn quad(self) -> Self::Quad = X4(self.0);
                 fn splat(self, value: f32) -> Self::F = $float::splat(self.0, value);
@@ -59,6 +60,6 @@ macro_rules! wide_lanes {
     };
 }
 
-wide_lanes!(X4, 4, f32x4, u32x4, mask32x4, X4);
-wide_lanes!(X8, 8, f32x8, u32x8, mask32x8, X8);
-wide_lanes!(X16, 16, f32x16, u32x16, mask32x16, X8);
+wide_lanes!(X4, 4, f32x4, u32x4, mask32x4, X4, X8);
+wide_lanes!(X8, 8, f32x8, u32x8, mask32x8, X8, X16);
+wide_lanes!(X16, 16, f32x16, u32x16, mask32x16, X8, X16);

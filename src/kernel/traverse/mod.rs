@@ -8,18 +8,18 @@
 //!   best hit therefore cannot lose a nearer one or a tie, in whatever order they are visited.
 //! - Ties go to the lower object id, then the lower triangle slot.
 
+mod beam;
 mod lone;
+mod loose;
 mod packet;
 mod slabs;
 mod stack;
 
-use super::in_lanes;
-use super::ray::{Hits, OFF, Rays};
-use super::{rectangle, sphere};
+use super::ray::{Hits, Rays};
 use crate::bvh::Node;
-use crate::simd::{Float, Lanes, Mask, Uint};
+use crate::simd::Lanes;
 use crate::world::World;
-use crate::world::layout::{Instance, Rectangle, Sphere, TriangleBlock, object};
+use crate::world::layout::{Instance, Rectangle, Sphere, TriangleBlock};
 
 /// The arrays of a [`World`] that traversal reads.
 #[derive(Clone, Copy)]
@@ -61,56 +61,10 @@ pub fn switch_off_blocked<L: Lanes>(lanes: L, geometry: &Geometry, rays: &mut Ra
 }
 
 /// With `ANY`, the first hit that is found ends a ray.
-#[inline(never)]
+#[inline(always)]
 fn trace<L: Lanes, const ANY: bool>(lanes: L, geometry: &Geometry, rays: &mut Rays, hits: &mut Hits) {
-    in_lanes!(lanes, {
-        let loose = geometry.world.loose;
-        let (spheres, rectangles) =
-            (&geometry.spheres[..loose.spheres], &geometry.rectangles[..loose.rectangles]);
-        for at in rays.packets::<L>() {
-            let ray = rays.load(lanes, at);
-            let mut best = Best::<L, ANY> {
-                reach: rays.reach.load(lanes, at),
-                object: Uint::splat(lanes, object::MISS),
-            };
-            for (shape, id) in spheres.iter().zip(object::SPHERE..) {
-                if let Some((distance, found)) = sphere::intersect(&ray, shape) {
-                    best.offer(found, distance, id);
-                }
-            }
-            for (shape, id) in rectangles.iter().zip(object::RECTANGLE..) {
-                if let Some((distance, found)) = rectangle::intersect(&ray, shape, best.reach) {
-                    best.offer(found, distance, id);
-                }
-            }
-            rays.reach.store(at, best.reach);
-            if !ANY {
-                hits.object.store(at, best.object);
-            }
-        }
-        if loose.instances > 0 || !geometry.top.is_empty() {
-            for at in rays.packets::<L>() {
-                packet::trace::<L, ANY>(lanes, geometry, rays, hits, at);
-            }
-        }
-    });
-}
-
-/// The best hits so far among the loose shapes, which are offered in the order of their ids.
-struct Best<L: Lanes, const ANY: bool> {
-    reach: Float<L>,
-    object: Uint<L>,
-}
-
-impl<L: Lanes, const ANY: bool> Best<L, ANY> {
-    #[inline(always)]
-    fn offer(&mut self, found: Mask<L>, distance: Float<L>, id: u32) {
-        let nearer = found & distance.lt(self.reach);
-        if ANY {
-            self.reach = nearer.select(OFF, self.reach);
-        } else {
-            self.reach = nearer.select(distance, self.reach);
-            self.object = nearer.select_uint(id, self.object);
-        }
+    loose::trace::<L, ANY>(lanes, geometry, rays, hits);
+    if geometry.world.loose.instances > 0 || !geometry.top.is_empty() {
+        packet::trace::<L::Double, ANY>(lanes.double(), geometry, rays, hits);
     }
 }

@@ -8,7 +8,7 @@ use crate::kernel::ray::{Hits, OFF, Ray, Rays};
 use crate::kernel::triangle::ShearedRay;
 use crate::kernel::{in_lanes, rectangle, sphere};
 use crate::math::NONE;
-use crate::simd::{Column, Float, Lanes, Mask, Uint, set_bits};
+use crate::simd::{BATCH, Column, Float, Lanes, Mask, Uint, set_bits};
 use crate::world::layout::object;
 
 /// One packet's part of a batch's results.
@@ -19,26 +19,28 @@ struct Packet<'a, L: Lanes, const ANY: bool> {
     hits: &'a mut Hits,
 }
 
-/// Traces the packet at `at` against the loose instances and the top tree.
-#[inline(always)]
-pub fn trace<L: Lanes, const ANY: bool>(
-    lanes: L,
-    geometry: &Geometry,
-    rays: &mut Rays,
-    hits: &mut Hits,
-    at: usize,
-) {
-    let ray = rays.load(lanes, at);
-    let mut packet = Packet::<L, ANY> { lanes, at, reach: &mut rays.reach, hits };
-    for index in 0..geometry.world.loose.instances as u32 {
-        let active = packet.reach().ge(0.0);
-        if active.any() {
-            packet.instance(geometry, &ray, object::INSTANCE + index, &active.select(0.0, f32::INFINITY));
+/// Traces a batch against the loose instances and the top tree.
+#[inline(never)]
+pub fn trace<L: Lanes, const ANY: bool>(lanes: L, geometry: &Geometry, rays: &mut Rays, hits: &mut Hits) {
+    in_lanes!(lanes, {
+        if rays.count < BATCH {
+            rays.reach.store(rays.count, Float::splat(lanes, OFF));
         }
-    }
-    if !geometry.top.is_empty() && packet.reach().ge(0.0).any() {
-        packet.objects(geometry, &ray);
-    }
+        for at in rays.packets::<L>() {
+            let ray = rays.load(lanes, at);
+            let mut packet = Packet::<L, ANY> { lanes, at, reach: &mut rays.reach, hits };
+            for index in 0..geometry.world.loose.instances as u32 {
+                let active = packet.reach().ge(0.0);
+                if active.any() {
+                    let floor = active.select(0.0, f32::INFINITY);
+                    packet.instance(geometry, &ray, object::INSTANCE + index, &floor);
+                }
+            }
+            if !geometry.top.is_empty() && packet.reach().ge(0.0).any() {
+                packet.objects(geometry, &ray);
+            }
+        }
+    });
 }
 
 impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
@@ -102,8 +104,8 @@ impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
                             packet.offer(active & crossing.found, crossing.distance.max(near), id, slot);
                         if !ANY && taken.any() {
                             let ([u, v], Packet { hits, at, .. }) = (crossing.barycentrics(), &mut *packet);
-                            hits.u.store(*at, taken.select(u, hits.u.load(lanes, *at)));
-                            hits.v.store(*at, taken.select(v, hits.v.load(lanes, *at)));
+                            hits.u.store_where(*at, taken, u);
+                            hits.v.store_where(*at, taken, v);
                         }
                     }
                 },
@@ -214,16 +216,16 @@ impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
         let (lanes, at, reach) = (self.lanes, self.at, self.reach());
         if ANY {
             let blocked = found & distance.lt(reach);
-            self.reach.store(at, blocked.select(OFF, reach));
+            self.reach.store_where(at, blocked, Float::splat(lanes, OFF));
             return blocked;
         }
         let (objects, slots) = (self.hits.object.load(lanes, at), self.hits.slot.load(lanes, at));
         let (id, slot) = (Uint::splat(lanes, id), Uint::splat(lanes, slot));
         let wins_tie = id.signed_lt(objects) | (id.eq(objects) & slot.signed_lt(slots));
         let better = found & (distance.lt(reach) | (distance.eq(reach) & wins_tie));
-        self.reach.store(at, better.select(distance, reach));
-        self.hits.object.store(at, better.select_uint(id, objects));
-        self.hits.slot.store(at, better.select_uint(slot, slots));
+        self.reach.store_where(at, better, distance);
+        self.hits.object.store_where(at, better, id);
+        self.hits.slot.store_where(at, better, slot);
         better
     }
 }
