@@ -45,3 +45,20 @@ pub use scene::{Camera, Projection, Region, Sampler, Scene, Settings};
 pub use simd::Simd;
 pub use stats::RayCounts;
 pub use world::World;
+
+/// The parts that benches/ times. Nothing here is stable.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::bvh::{Primitive, Tree};
+    pub use crate::kernel::ray::Ray;
+    pub use crate::kernel::triangle::ShearedRay;
+    pub use crate::kernel::{rectangle, sphere};
+    pub use crate::math::Aabb;
+    pub use crate::simd::{Float, Lanes, Vector, WithLanes};
+    pub use crate::world::layout;
+
+    pub fn dispatch<T: WithLanes>(simd: crate::Simd, task: T) -> T::Output {
+        simd.dispatch(task)
+    }
+}

@@ -95,7 +95,10 @@ impl SceneFlags {
             return Err(Error::input(path, format_args!("stopped by --strict after {warnings}")));
         }
         if scene.view.position.is_none() {
-            terminal::say("note: no camera is given, so the scene is framed automatically");
+            let up = if scene.view.up.is_none() { ", with +Y up (see --up)" } else { "" };
+            terminal::say(format_args!(
+                "note: the camera has no position, so the scene is framed automatically{up}"
+            ));
         }
         if scene.lights.iter().any(|light| matches!(light.source, Source::Studio { .. })) {
             terminal::say("note: the file has no lights, so the studio lights are used");

@@ -125,6 +125,9 @@ impl Shadows {
         let [r, g, b, shininess] = surfaces
             .fetch(lanes, materials, packet, |m| [m.specular[0], m.specular[1], m.specular[2], m.shininess]);
         let alignment = surfaces.mirror.load(lanes, packet.at).dot(self.rays.direction.load(lanes, from));
+        if !(alignment.gt(0.0) | shininess.eq(0.0)).any() {
+            return matte;
+        }
         arriving.mul_add(Vector::new(r, g, b) * alignment.min(1.0).pow(shininess), matte)
     }
 }

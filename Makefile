@@ -1,0 +1,30 @@
+CARGO ?= cargo
+LOUVER = $(CARGO) run --release --locked --quiet --
+
+.PHONY: render build test lint bench gallery clean
+
+render: build
+	$(LOUVER) render scenes/classic.toml -o out/classic.png
+
+build:
+	$(CARGO) build --release --locked
+
+# In release mode, so that the tests drive the binary that users run.
+test:
+	$(CARGO) test --release --locked
+
+lint:
+	$(CARGO) fmt --check
+	$(CARGO) clippy --release --locked --all-targets --all-features -- -D warnings
+
+bench:
+	$(CARGO) bench --locked --features internals --bench louver -- $(FILTER)
+
+gallery: build
+	$(LOUVER) render scenes/louver.toml -o docs/pictures/louver.jpg
+	for scene in classic gems stairs; do \
+		$(LOUVER) render scenes/$$scene.toml --size 400x400 -o docs/pictures/$$scene.jpg || exit; \
+	done
+
+clean:
+	$(CARGO) clean

@@ -1,0 +1,277 @@
+//! The importers, on files as people really save them.
+
+use crate::support::*;
+
+/// Straight at the square from (−1, −1) to (1, 1), filling the picture.
+const HEAD_ON: &str = "--eye 0,0,5 --look-at 0,0,0 --ortho 2";
+const SQUARE_OBJ: &str = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nusemtl my paint\nf 1/1 2/2 3/3 4/4\n";
+
+/// Shows the colours of `mesh` exactly: a white sun along the view, and no highlight in the way.
+fn colors_of(folder: &Folder, mesh: &str) -> Picture {
+    let scene = format!(
+        "lights = [{{ type = 'directional', direction = [0, -1.7320508, -1], intensity = 2 }}]\nshapes = [{{ type = 'mesh', file = '{mesh}' }}]"
+    );
+    folder.render_text("colors.toml", scene, &format!("{HEAD_ON} --strict --sampler grid --spp 1"))
+}
+
+fn write_texture(folder: &Folder, name: &str, width: u32, texels: &[[u8; 3]]) {
+    folder.write(name, "");
+    image::RgbImage::from_raw(width, texels.len() as u32 / width, texels.concat())
+        .unwrap()
+        .save(folder.path(name))
+        .unwrap();
+}
+
+#[test]
+fn every_format_gives_the_same_picture_of_a_box() {
+    let folder = Folder::new();
+    let expected = folder.render_text("box.obj", box_obj(), "");
+    assert!(expected.coverage() > 0.3);
+    let files = [
+        ("a.ply", box_ply("ascii")),
+        ("b.ply", box_ply("binary_little_endian")),
+        ("c.ply", box_ply("binary_big_endian")),
+        ("a.stl", box_text_stl("0 0 0").into()),
+        ("b.stl", box_text_stl("-1.#IND00 nan -nan(ind)").into()),
+        ("c.stl", box_text_stl("1 0 0").to_uppercase().into()),
+        ("d.stl", box_binary_stl("any header", 0.0)),
+        ("e.stl", box_binary_stl("solid but binary", f32::NAN)),
+        ("f.stl", [box_binary_stl("solid, with a trailing byte", 0.0), vec![b'\n']].concat()),
+    ];
+    for (name, content) in files {
+        assert!(folder.render_text(name, content, "--strict") == expected, "{name}");
+        assert_eq!(folder.run("info", name, "--json").json()["scene"]["triangles"], 12, "{name}");
+    }
+}
+
+#[test]
+fn line_ends_encodings_and_extensions_do_not_matter() {
+    let folder = Folder::new();
+    let texts = [
+        ("toml", std::fs::read_to_string(CLASSIC).unwrap()),
+        ("obj", box_obj()),
+        ("ply", String::from_utf8(box_ply("ascii")).unwrap()),
+        ("stl", box_text_stl("0 0 0")),
+        ("nff", NFF.to_owned()),
+    ];
+    for (extension, text) in texts {
+        let expected = folder.render_text(&format!("clean.{extension}"), &text, "");
+        let mut variants: Vec<Vec<u8>> = vec![
+            text.replace('\n', "\r\n").into(),
+            format!("\u{feff}{text}").into(),
+            text.trim_end().into(),
+            text.replace('\n', " \t\n\n").into(),
+            format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        ];
+        // TOML forbids a lone carriage return.
+        variants.extend((extension != "toml").then(|| text.replace('\n', "\r").into()));
+        for (i, variant) in variants.iter().enumerate() {
+            assert!(
+                folder.render_text(&format!("Saved {i}.{}", extension.to_uppercase()), variant, "--strict")
+                    == expected,
+                "{extension} {i}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_binary_ply_may_have_a_crlf_header_and_start_with_a_line_feed() {
+    let folder = Folder::new();
+    let header = "ply\nformat binary_little_endian 1.0\nelement vertex 3\nproperty uchar x\nproperty uchar y\nproperty uchar z\n\
+                  element face 1\nproperty list uchar uchar vertex_index\nend_header\n";
+    let body = [b'\n', 0, 0, 0, 10, 0, 0, 0, 0, 3, 0, 1, 2];
+    let expected = folder.render_text("a.obj", "v 10 0 0\nv 0 10 0\nv 0 0 0\nf 1 2 3", "");
+    for line_end in ["\n", "\r\n", "\r"] {
+        assert!(
+            folder.render_text("a.ply", [header.replace('\n', line_end).as_bytes(), &body].concat(), "")
+                == expected
+        );
+    }
+}
+
+#[test]
+fn obj_spellings_of_one_face_agree() {
+    let folder = Folder::new();
+    let expected = folder.render_text("plain.obj", TRIANGLE_OBJ, "");
+    for text in [
+        "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nf -3 -2 -1",
+        "f 1 2 3\nv -1 -1 0\nv 1 -1 0\nv 0 1 0",
+        "o a\ng b c\nv -1 -1 0 1 # weight\nv +1. -1e0 .0\nv 0 \\\n 1 0\n# C:\\models\\\nf 1 \\\r\n2 3",
+        "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nvt 0.5\nvn 0 0 0\nvn nan nan nan\nf 1/1/1 2//2 3/1",
+        "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nusemtl (null)\nf 1/1/1 2/2/2 3/3/3",
+    ] {
+        assert!(folder.render_text("spelt.obj", text, "--strict") == expected, "{text}");
+    }
+}
+
+#[test]
+fn a_concave_polygon_keeps_its_notch() {
+    let notched = "v -1 1 0\nv -1 -1 0\nv 1 -1 0\nv 1 1 0\nv 0 -0.5 0\nf 1 2 3 4 5\n";
+    let picture = colors_of(Folder::new().write("notched.obj", notched), "notched.obj");
+    assert!(picture.at(32, 20)[0] == 0.0 && picture.at(32, 56)[0] > 0.5 && picture.at(3, 20)[0] > 0.5);
+}
+
+#[test]
+fn smoothing_groups_make_normals() {
+    let folder = Folder::new();
+    let with_normals = ball_obj(16, |p| p);
+    let strip = |line: &str| {
+        line.split(' ').map(|word| word.split('/').next().unwrap()).collect::<Vec<_>>().join(" ") + "\n"
+    };
+    let bare: String = with_normals.lines().filter(|line| !line.starts_with("vn")).map(strip).collect();
+    let expected = folder.render_text("a.obj", with_normals, "");
+    assert!(folder.render_text("b.obj", format!("s 1\n{bare}"), "").agreement(&expected) > 0.97);
+    assert!(folder.render_text("c.obj", format!("s off\n{bare}"), "").agreement(&expected) < 0.7);
+}
+
+#[test]
+fn vertex_and_face_colours_are_srgb() {
+    let folder = Folder::new();
+    let corners = ["-1 -1 0", "1 -1 0", "1 1 0", "-1 1 0"];
+    let obj = |color: &str| corners.map(|corner| format!("v {corner} {color}\n")).concat() + "f 1 2 3 4";
+    let ply = |kind: &str, vertex_color: &str, face_color: &str| {
+        let channels = |color: &str| {
+            if color.is_empty() {
+                String::new()
+            } else {
+                ["red", "green", "blue"].map(|name| format!("property {kind} {name}\n")).concat()
+            }
+        };
+        format!(
+            "ply\nformat ascii 1.0\nelement vertex 4\nproperty float x\nproperty float y\nproperty float z\n{}element face 1\n\
+             property list uchar int vertex_indices\n{}end_header\n{}4 0 1 2 3 {face_color}\n",
+            channels(vertex_color),
+            channels(face_color),
+            corners.map(|corner| format!("{corner} {vertex_color}\n")).concat()
+        )
+    };
+    let files = [
+        ("a.obj", obj("0.50196 1 0")),
+        ("b.obj", obj("128 255 0")),
+        ("a.ply", ply("uchar", "128 255 0", "")),
+        ("b.ply", ply("float", "0.50196 1 0", "")),
+        ("c.ply", ply("uchar", "", "128 255 0")),
+    ];
+    for (name, text) in files {
+        assert_near(colors_of(folder.write(name, text), name).middle(), [0.216, 1.0, 0.0], 0.001);
+    }
+}
+
+#[test]
+fn vertex_colours_follow_their_corners() {
+    let folder = Folder::new();
+    // Each order puts the longest edge somewhere else.
+    for face in ["1 2 3", "2 3 1", "3 1 2"] {
+        let text = format!("v -1 -1 0 1 0 0\nv 1 -1 0 0 1 0\nv -1 1 0 0 0 1\nf {face}");
+        assert_near(
+            colors_of(folder.write("a.obj", text), "a.obj").at(8, 47),
+            [39.0 / 64.0, 8.5 / 64.0, 16.5 / 64.0],
+            0.001,
+        );
+    }
+}
+
+#[test]
+fn ply_strips_and_unknown_elements_are_read() {
+    let strips = "ply\nformat ascii 1.0\nelement camera 1\nproperty list uchar float view\nelement vertex 4\nproperty float x\n\
+                  property float y\nproperty float z\nelement tristrips 1\nproperty list int int vertex_indices\nend_header\n2 0.5 0.5\n\
+                  -1 -1 0\n1 -1 0\n-1 1 0\n1 1 0\n5 0 1 2 3 -1\n";
+    assert!(
+        colors_of(Folder::new().write("a.ply", strips), "a.ply").pixels.iter().all(|pixel| pixel[0] > 0.69)
+    );
+}
+
+#[test]
+fn libraries_and_textures_are_found_whatever_their_names() {
+    let folder = Folder::new();
+    write_texture(&folder, "Maps/old wood.png", 1, &[[128, 255, 0]]);
+    let libraries = [
+        "my lib.mtl",
+        "my\\ lib.mtl",
+        ".\\my lib.mtl",
+        "\"my lib.mtl\"",
+        "MY LIB.MTL",
+        "other.mtl my lib.mtl",
+        "C:\\work\\my lib.mtl",
+    ];
+    let textures = [
+        "Maps/old wood.png",
+        "maps\\Old Wood.png",
+        "-s 2 2 1 Maps/old wood.png",
+        "-bm 1 -o 0.5 -clamp on .\\Maps\\old wood.png",
+        "D:\\art\\Maps\\old wood.png",
+    ];
+    folder.write("other.mtl", "newmtl unused\n");
+    for (library, texture) in libraries.iter().zip(textures.iter().cycle()) {
+        folder.write("my lib.mtl", format!("\u{feff}newmtl my paint\r\nKd 0.5\r\nmap_Kd {texture}\r\n"));
+        folder.write("square.obj", format!("mtllib {library}\n{SQUARE_OBJ}"));
+        assert_near(colors_of(&folder, "square.obj").middle(), [0.108, 0.5, 0.0], 0.001);
+    }
+}
+
+#[test]
+fn textures_are_upright_and_decoded_before_filtering() {
+    let folder = Folder::new();
+    write_texture(&folder, "t.png", 2, &[[255, 0, 0], [0, 255, 0], [0, 0, 255], [0, 0, 0]]);
+    folder
+        .write("a.mtl", "newmtl my paint\nmap_Kd -clamp on t.png")
+        .write("a.obj", format!("mtllib a.mtl\n{SQUARE_OBJ}"));
+    let picture = colors_of(&folder, "a.obj");
+    assert_near(picture.at(2, 2), [1.0, 0.0, 0.0], 1e-4);
+    assert_near(picture.at(61, 2), [0.0, 1.0, 0.0], 1e-4);
+    assert_near(picture.at(2, 61), [0.0, 0.0, 1.0], 1e-4);
+    assert_near(picture.at(32, 2), [15.5 / 32.0, 16.5 / 32.0, 0.0], 1e-3);
+
+    folder.write("a.mtl", "newmtl my paint\nmap_Kd t.png");
+    let ply = "ply\nformat ascii 1.0\ncomment TextureFile t.png\nelement vertex 4\nproperty float x\nproperty float y\nproperty float z\n\
+               element face 1\nproperty list uchar int vertex_indices\nproperty list uchar float texcoord\nend_header\n\
+               -1 -1 0\n1 -1 0\n1 1 0\n-1 1 0\n4 0 1 2 3 8 0 0 1 0 1 1 0 1\n";
+    let repeating = colors_of(&folder, "a.obj");
+    assert_near(repeating.at(0, 16), [0.508, 0.477, 0.008], 0.001);
+    assert!(colors_of(folder.write("a.ply", ply), "a.ply").agreement(&repeating) == 1.0);
+}
+
+#[test]
+fn dissolve_wins_over_transparency() {
+    let folder = Folder::new();
+    folder.write("a.obj", format!("mtllib a.mtl\n{SQUARE_OBJ}"));
+    for (statements, opacity) in
+        [("d 1\nTr 1", 1.0), ("Tr 1\nd 1", 1.0), ("Tr 1", 1.0), ("d 0.25\nTr 0", 0.25), ("Tr 0.25", 0.75)]
+    {
+        folder.write("a.mtl", format!("newmtl my paint\nKd 1 1 1\n{statements}"));
+        assert_near(colors_of(&folder, "a.obj").middle(), [opacity; 3], 1e-4);
+    }
+}
+
+#[test]
+fn what_is_dropped_is_one_warning_and_fails_strict() {
+    let folder = Folder::new();
+    folder.write("a.mtl", "newmtl a\nmap_Kd gone.png\nnewmtl b\nmap_Kd gone.png\n");
+    folder.write("a.obj", format!("mtllib a.mtl\nmtllib lost.mtl\n{TRIANGLE_OBJ}l 1 2\nl 2 3\n"));
+    let outcome = folder
+        .run("render", "a.obj", "--size 8x8 --stats stats.json")
+        .exits(0, &["gone.png", "lost.mtl", "a.obj:7"]);
+    assert_eq!(outcome.stderr.matches("warning:").count(), 3);
+    assert_eq!(folder.json("stats.json")["warnings"].as_array().unwrap().len(), 3);
+    folder.run("render", "a.obj", "--strict -o strict.png").exits(3, &["--strict"]);
+    assert!(!folder.path("strict.png").exists());
+}
+
+#[test]
+fn nff_brings_its_camera_lights_and_shapes() {
+    let folder = Folder::new();
+    let info = folder.write("a.nff", NFF).run("info", "a.nff", "--json").ok().json();
+    assert_eq!(info["size"], serde_json::json!([64, 48]));
+    assert_eq!(
+        [&info["scene"]["spheres"], &info["scene"]["lights"], &info["scene"]["triangles"]],
+        [1, 2, 96 + 2 + 1]
+    );
+    // 40° between the centres of the outer rows.
+    assert!((info["camera"]["fov"].as_f64().unwrap() - 40.7815).abs() < 1e-3);
+    let picture = folder.render("a.nff", "--size 64x48");
+    assert_near(picture.at(0, 0), [0.1, 0.2, 0.3], 1e-6);
+    for [red, _, blue] in [picture.middle(), picture.at(11, 25), picture.at(50, 22), picture.at(50, 44)] {
+        assert!(red > blue, "the ball, the cone, the patch and the floor are orange");
+    }
+}

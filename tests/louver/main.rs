@@ -1,0 +1,15 @@
+//! Tests through the binary and the public API, in one program so that they link once.
+
+mod bad_input;
+mod command_line;
+mod compare;
+mod data;
+mod determinism;
+mod formats;
+mod geometry;
+mod layers;
+mod library;
+mod model;
+mod scene_format;
+mod support;
+mod whitted;
