@@ -15,6 +15,7 @@ test:
 
 lint:
 	$(CARGO) fmt --check
+	$(CARGO) clippy --release --locked -- -D warnings
 	$(CARGO) clippy --release --locked --all-targets --all-features -- -D warnings
 
 bench:

@@ -20,6 +20,8 @@
 //! # Ok::<(), louver::Error>(())
 //! ```
 
+#![cfg_attr(feature = "internals", allow(missing_docs, reason = "the internals are not part of the API"))]
+
 mod bvh;
 mod cli;
 mod device;

@@ -6,7 +6,6 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 ///
 /// Kernels use it through [`Float`](super::Float), [`Uint`](super::Uint) and [`Mask`](super::Mask).
 /// Within one instruction set, every width gives the same bits.
-#[allow(missing_docs, reason = "each method is documented on the type that wraps it")]
 pub trait Lanes: Copy + Send + Sync + 'static {
     const WIDTH: usize;
 

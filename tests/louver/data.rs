@@ -10,7 +10,7 @@ use crate::support::{CLASSIC, Folder};
 fn data(test: &str) -> Option<PathBuf> {
     let Some(folder) = std::env::var_os("LOUVER_DATA") else {
         // Straight to stderr, which the test harness does not capture.
-        writeln!(std::io::stderr(), "SKIPPED {test}: LOUVER_DATA is not set").unwrap();
+        std::io::stderr().write_all(format!("SKIPPED {test}: LOUVER_DATA is not set\n").as_bytes()).unwrap();
         return None;
     };
     Some(std::fs::canonicalize(folder).expect("LOUVER_DATA names a folder"))

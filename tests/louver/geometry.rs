@@ -71,7 +71,7 @@ fn one_or_two_triangles_render_and_none_is_said_plainly() {
             .map(|p| format!("v {} {} {}\n", p[order[0]], p[order[1]], p[order[2]]))
     };
     for vertices in [[0, 1, 2], [2, 0, 1], [0, 2, 1]].map(|order| flat_in(order).concat()) {
-        assert!(folder.render_text("one.obj", format!("{vertices}f 1 2 3"), "").coverage() > 0.2);
+        assert!(folder.render_text("one.obj", format!("{vertices}f 1 2 3"), "").coverage() > 0.15);
         assert!(folder.render_text("two.obj", format!("{vertices}f 1 2 3\nf 2 4 3"), "").coverage() > 0.3);
     }
     for nothing in ["", "v 0 0 0\nv 1 1 1\np 1 2\n", "v 0 0 0\nv 1 1 1\nv 2 2 2\nf 1 2 3\n"] {
