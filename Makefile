@@ -1,7 +1,7 @@
 CARGO ?= cargo
 LOUVER = $(CARGO) run --release --locked --quiet --
 
-.PHONY: render build test lint bench gallery clean
+.PHONY: render build test lint sweep flamegraph bench gallery clean
 
 render: build
 	$(LOUVER) render scenes/classic.toml -o out/classic.png
@@ -17,6 +17,12 @@ lint:
 	$(CARGO) fmt --check
 	$(CARGO) clippy --release --locked -- -D warnings
 	$(CARGO) clippy --release --locked --all-targets --all-features -- -D warnings
+
+sweep: build
+	$(LOUVER) sweep scenes/classic.toml --ladder --json out/sweep.json --plot out/sweep.svg
+
+flamegraph: build
+	$(LOUVER) profile scenes/classic.toml -o out/flamegraph.svg -o out/report.html
 
 bench:
 	$(CARGO) bench --locked --features internals --bench louver -- $(FILTER)

@@ -125,11 +125,11 @@ pub fn line_number(text: &str, offset: usize) -> usize {
     1 + ends.filter(|&i| bytes[i] == b'\n' || bytes.get(i + 1) != Some(&b'\n')).count()
 }
 
-/// Replaces control characters, so that text from a file cannot drive the terminal.
+/// Replaces control characters, so that text from a file cannot drive the terminal or break XML.
 pub fn printable(text: &str) -> String {
     let replace = |c: char| match c {
         '\t' | '\n' => ' ',
-        c if c.is_control() => char::REPLACEMENT_CHARACTER,
+        c if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') => char::REPLACEMENT_CHARACTER,
         c => c,
     };
     text.chars().map(replace).collect()

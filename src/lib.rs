@@ -26,10 +26,13 @@ mod bvh;
 mod cli;
 mod device;
 mod error;
+#[cfg(all(test, target_os = "linux", target_env = "gnu"))]
+mod exact_samples;
 mod files;
 mod import;
 mod kernel;
 mod math;
+mod measure;
 mod picture;
 mod post;
 mod render;

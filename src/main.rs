@@ -1,5 +1,8 @@
 //! The `louver` command.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod exact_samples;
+
 fn main() -> std::process::ExitCode {
     louver::run_command_line()
 }

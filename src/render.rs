@@ -7,7 +7,8 @@ use crate::error::{Error, Result};
 use crate::kernel::Launch;
 use crate::scene::{Camera, Scene, Settings};
 use crate::simd::Simd;
-use crate::stats::{RayCounts, timed};
+use crate::stats::{BandRecord, RayCounts, Work, timed};
+use crate::storage::Storage;
 use crate::world::World;
 
 /// How the machine is used. Only `simd` can change a pixel, and only by rounding.
@@ -30,6 +31,7 @@ pub struct RenderStats {
     pub rays: RayCounts,
     /// The wall time that it took.
     pub time: Duration,
+    pub(crate) bands: Vec<BandRecord>,
 }
 
 /// A pool of threads that builds and renders.
@@ -61,7 +63,7 @@ impl Renderer {
     }
 
     /// Calls `on_rows`, from any thread, with the height of each band that is done.
-    pub(crate) fn render_with_progress(
+    fn render_with_progress(
         &self,
         world: &World,
         camera: &Camera,
@@ -76,9 +78,49 @@ impl Renderer {
                 "the buffer holds {given} floats, but the picture needs {needed}"
             )));
         }
-        let (rays, time) = timed(|| {
+        let (bands, time) = timed(|| {
             self.cpu.render(&Launch::new(world, camera, settings), pixels.as_chunks_mut().0, on_rows)
         });
-        Ok(RenderStats { rays, time })
+        let mut rays = RayCounts::default();
+        bands.iter().for_each(|band| rays += band.rays);
+        Ok(RenderStats { rays, time, bands })
+    }
+}
+
+/// A scene that is ready to render, again and again.
+pub struct Job {
+    /// The file's name, safe to print.
+    pub name: String,
+    pub scene: Scene,
+    pub camera: Camera,
+    pub world: World,
+    pub load_time: Duration,
+    pub build_time: Duration,
+}
+
+impl Job {
+    /// Into a new buffer, whose pages are first touched inside the timed part.
+    pub fn render(
+        &self,
+        renderer: &Renderer,
+        on_rows: &(dyn Fn(u32) + Sync),
+    ) -> Result<(Storage<f32>, RenderStats)> {
+        let mut pixels = Storage::zeroed(self.scene.settings.buffer_len())?;
+        let stats = renderer.render_with_progress(
+            &self.world,
+            &self.camera,
+            &self.scene.settings,
+            &mut pixels,
+            on_rows,
+        )?;
+        Ok((pixels, stats))
+    }
+
+    /// The exact work of a render, and each pixel's share of it in register-wide steps.
+    pub fn count(&self, renderer: &Renderer, on_rows: &(dyn Fn(u32) + Sync)) -> Result<(Work, Vec<f32>)> {
+        let settings = &self.scene.settings;
+        let mut costs = Storage::zeroed(settings.buffer_len() / 3)?;
+        let work = renderer.cpu.count(&Launch::new(&self.world, &self.camera, settings), &mut costs, on_rows);
+        Ok((work, costs.iter().map(|[mean, ..]| mean * settings.spp as f32).collect()))
     }
 }

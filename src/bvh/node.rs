@@ -46,6 +46,10 @@ impl Node {
         Self { planes: [least, greatest, least, greatest, least, greatest], children: [Child::UNUSED; WIDTH] }
     };
 
+    pub fn child_count(&self) -> usize {
+        self.children.iter().filter(|&&child| child != Child::UNUSED).count()
+    }
+
     pub fn set_bounds(&mut self, slot: usize, bounds: Aabb) {
         for axis in 0..3 {
             self.planes[2 * axis][slot] = bounds.min[axis];

@@ -6,9 +6,10 @@ use std::process::ExitCode;
 use clap::Args;
 use serde_json::json;
 
-use super::report::SCHEMA;
 use super::{parse, terminal};
 use crate::error::{Error, Result};
+use crate::measure::SCHEMA;
+use crate::measure::figures::counted;
 use crate::picture::compare::Difference;
 use crate::picture::{self, Format, Picture};
 
@@ -87,7 +88,7 @@ impl Compare {
             };
             // Rounded down, so that a single stray pixel never reads as 100%.
             let percent = (share * 1e5).floor() / 1e3;
-            let outside = terminal::counted((pixels - within) as u64, "pixel");
+            let outside = counted((pixels - within) as u64, "pixel");
             format!(
                 "PSNR {psnr}\n{percent:.3}% of pixels within a tolerance of {tolerance} ({outside} outside)\nlargest difference {largest}"
             )

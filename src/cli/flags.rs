@@ -1,16 +1,27 @@
-//! The flags that override a scene file.
+//! The flags that `render`, `sweep` and `profile` share.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use glam::DVec3;
 
-use super::{parse, terminal};
-use crate::error::{Error, Result};
+use super::{parse, progress, terminal};
+use crate::error::{Error, Result, printable};
+use crate::files;
+use crate::measure::figures::counted;
+use crate::render::{Job, Options, Renderer};
 use crate::scene::{Region, Sampler, Scene, Settings, Source, limits};
+use crate::simd::Simd;
+use crate::stats::timed;
 
 #[derive(Args)]
 pub struct SceneFlags {
+    /// A .toml or .nff scene, or an .obj, .ply or .stl mesh
+    scene: PathBuf,
+    /// How progress is shown
+    #[arg(long, value_name = "STYLE", default_value = "auto")]
+    pub progress: progress::Style,
+
     /// The size of the frame [default: 512x512]
     #[arg(long, value_name = "WxH", value_parser = parse::size, help_heading = "Picture")]
     size: Option<[u32; 2]>,
@@ -67,6 +78,32 @@ pub struct SceneFlags {
     strict: bool,
 }
 
+#[derive(Args)]
+pub struct MachineFlags {
+    /// Worker threads [default: one for each usable CPU]
+    #[arg(long, value_name = "N", help_heading = "Machine")]
+    threads: Option<usize>,
+    /// The rows that a thread takes at a time [default: up to 8]
+    #[arg(long, value_name = "N", help_heading = "Machine")]
+    band_height: Option<u32>,
+    /// The instruction set
+    #[arg(long, value_name = "SET", value_parser = parse::simd(), default_value = "auto", help_heading = "Machine")]
+    simd: Simd,
+    /// What traces the rays
+    #[arg(long, value_parser = ["cpu"], default_value = "cpu", help_heading = "Machine")]
+    device: String,
+}
+
+impl MachineFlags {
+    pub fn renderer(&self) -> Result<Renderer> {
+        Renderer::new(&Options {
+            threads: self.threads,
+            simd: Some(self.simd),
+            band_height: self.band_height,
+        })
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 enum SamplerName {
     Sobol,
@@ -74,9 +111,36 @@ enum SamplerName {
 }
 
 impl SceneFlags {
+    /// Loads and builds the scene. In between it checks `outputs`, so that bad input leaves no folder behind
+    /// and a bad output wastes no time.
+    pub fn prepare<'a>(
+        &self,
+        renderer: &Renderer,
+        mut outputs: impl Iterator<Item = &'a PathBuf>,
+    ) -> Result<Job> {
+        let load = || self.load().map(|scene| (scene.camera(scene.settings.size), scene));
+        let (loaded, load_time) = timed(|| renderer.cpu.pool.install(load));
+        let (camera, scene) = loaded?;
+        camera.check().map_err(Error::usage)?;
+        outputs.try_for_each(|path| files::check_writable(path))?;
+        let (world, build_time) = timed(|| renderer.build(&scene));
+        let name = printable(&self.scene.file_name().unwrap_or_default().to_string_lossy());
+        Ok(Job { name, scene, camera, world: world?, load_time, build_time })
+    }
+
+    /// `outputs`, or else one in `out` that is named after the scene.
+    pub fn outputs_or_default(&self, outputs: &[PathBuf], extension: &str) -> Vec<PathBuf> {
+        if outputs.is_empty() {
+            return vec![
+                Path::new("out").join(self.scene.file_name().unwrap_or_default()).with_extension(extension),
+            ];
+        }
+        outputs.to_vec()
+    }
+
     /// Reads the scene, applies the flags, and tells the user what was left out or added.
-    pub fn load(&self, path: &Path) -> Result<Scene> {
-        let mut scene = Scene::load(path)?;
+    fn load(&self) -> Result<Scene> {
+        let mut scene = Scene::load(&self.scene)?;
         self.apply_to_view(&mut scene);
         scene.display.exposure = self.exposure.map_or(scene.display.exposure, |stops| stops as f32);
         scene.settings = self.applied_to(&scene.settings);
@@ -91,8 +155,8 @@ impl SceneFlags {
 
         terminal::warn(scene.warnings());
         if self.strict && !scene.warnings().is_empty() {
-            let warnings = terminal::counted(scene.warnings().len() as u64, "warning");
-            return Err(Error::input(path, format_args!("stopped by --strict after {warnings}")));
+            let warnings = counted(scene.warnings().len() as u64, "warning");
+            return Err(Error::input(&self.scene, format_args!("stopped by --strict after {warnings}")));
         }
         if scene.view.position.is_none() {
             let up = if scene.view.up.is_none() { ", with +Y up (see --up)" } else { "" };

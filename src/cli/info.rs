@@ -6,9 +6,9 @@ use clap::Args;
 use indicatif::HumanCount;
 use serde_json::{Value, json};
 
-use super::report::SCHEMA;
 use super::terminal;
 use crate::error::{Result, printable};
+use crate::measure::SCHEMA;
 use crate::scene::{Projection, Sampler, Scene};
 
 /// Say what a scene holds, without rendering it

@@ -4,9 +4,12 @@ mod compare;
 mod flags;
 mod info;
 mod parse;
+#[cfg(unix)]
+mod profile;
 mod progress;
 mod render;
 mod report;
+mod sweep;
 mod terminal;
 
 use std::process::ExitCode;
@@ -26,6 +29,9 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Render(Box<render::Render>),
+    Sweep(Box<sweep::Sweep>),
+    #[cfg(unix)]
+    Profile(Box<profile::Profile>),
     Info(info::Info),
     Compare(compare::Compare),
 }
@@ -34,6 +40,9 @@ enum Command {
 pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Render(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Sweep(command) => command.run(),
+        #[cfg(unix)]
+        Command::Profile(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Info(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Compare(command) => command.run(),
     };

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use glam::DVec3;
 
+use crate::files;
 use crate::picture::Format;
 use crate::scene::{Region, Settings, limits};
 use crate::simd::Simd;
@@ -65,4 +66,89 @@ pub fn picture_path() -> impl TypedValueParser<Value = PathBuf> {
 pub fn simd() -> impl TypedValueParser<Value = Simd> {
     let names = PossibleValuesParser::new(["auto"].into_iter().chain(Simd::ALL.map(Simd::name)));
     names.map(|name| Simd::ALL.into_iter().find(|simd| simd.name() == name).unwrap_or_else(Simd::best))
+}
+
+pub fn path_ending_in(extensions: &'static [&str]) -> impl TypedValueParser<Value = PathBuf> {
+    clap::builder::PathBufValueParser::new().try_map(|path| {
+        match extensions.contains(&files::extension(&path).as_str()) {
+            true => Ok(path),
+            false => Err(format!("the name must end in .{}", extensions.join(" or ."))),
+        }
+    })
+}
+
+/// Or the renderer's own choice.
+#[derive(Clone, Copy)]
+pub struct BandHeight(pub Option<u32>);
+
+pub fn band_height(text: &str) -> Parsed<BandHeight> {
+    match text.trim().parse() {
+        Ok(rows @ 1..) => Ok(BandHeight(Some(rows))),
+        _ if text == "auto" => Ok(BandHeight(None)),
+        _ => Err("expected `auto` or at least one row".into()),
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Counts(pub Vec<usize>);
+
+/// 1, 2, 4 and so on, ending with `last`.
+pub fn doubling_up_to(last: usize) -> Counts {
+    Counts((0..).map(|power| 1 << power).take_while(|&count| count < last).chain([last]).collect())
+}
+
+/// One number means doubling up to it; `8,` means just 8. An ellipsis continues the steps before it.
+pub fn thread_counts(text: &str) -> Parsed<Counts> {
+    let count = |item: &str| {
+        let count = item.trim().parse().ok().filter(|count| (1..=limits::THREADS).contains(count));
+        count.ok_or_else(|| {
+            format!("`{item}` is not a number of threads within the limit of 1 to {}", limits::THREADS)
+        })
+    };
+    if !text.contains(',') {
+        return count(text).map(doubling_up_to);
+    }
+    let (mut counts, mut items) = (Vec::new(), text.split_terminator(',').peekable());
+    while let Some(item) = items.next() {
+        if !matches!(item.trim(), "..." | "…") {
+            counts.push(count(item)?);
+            continue;
+        }
+        let end = count(items.peek().ok_or("an ellipsis needs a number after it")?)?;
+        let (factor, step) = match counts[..] {
+            [.., a, b, c] if a < b && b + b == a + c => (1, c - b),
+            [.., b, c] if b < c && c.is_multiple_of(b) => (c / b, 0),
+            [.., b, c] if b < c => (1, c - b),
+            _ => return Err("an ellipsis needs two rising numbers before it".into()),
+        };
+        let following = std::iter::successors(counts.last().copied(), |count| Some(count * factor + step));
+        counts.extend(following.skip(1).take_while(|&count| count < end));
+    }
+    Ok(Counts(counts))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thread_lists_are_written_out() {
+        for (text, expected) in [
+            ("8", &[1, 2, 4, 8][..]),
+            ("6", &[1, 2, 4, 6]),
+            ("1", &[1]),
+            ("8,", &[8]),
+            ("3, 1,512", &[3, 1, 512]),
+            ("1,2,4,…,32", &[1, 2, 4, 8, 16, 32]),
+            ("1,2,3,...,6", &[1, 2, 3, 4, 5, 6]),
+            ("4,6,...,11", &[4, 6, 8, 10, 11]),
+        ] {
+            assert_eq!(thread_counts(text).unwrap().0, expected, "{text}");
+        }
+        assert!(
+            ["", ",", "0", "1,,2", "1,5000", "1,...,8", "1,2,...", "4,4,...,8"]
+                .iter()
+                .all(|text| thread_counts(text).is_err())
+        );
+    }
 }

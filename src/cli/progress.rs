@@ -1,4 +1,4 @@
-//! Shows how far a render has come.
+//! Shows how far a job has come.
 
 use std::io::IsTerminal;
 use std::sync::Mutex;
@@ -24,37 +24,40 @@ pub enum Style {
 }
 
 pub struct Progress {
+    verb: &'static str,
     bar: ProgressBar,
     /// When the next plain line is due, if lines are wanted.
     next_line: Option<Mutex<Instant>>,
 }
 
 impl Progress {
-    pub fn new(style: Style, rows: u32) -> Self {
+    pub fn new(style: Style, verb: &'static str, length: u64) -> Self {
         let on_terminal = std::io::stderr().is_terminal();
         let bar = ProgressBar::hidden();
-        bar.set_length(rows.into());
+        bar.set_length(length);
+        bar.set_prefix(verb);
         if on_terminal && matches!(style, Style::Auto | Style::Bar) {
-            let template = ProgressStyle::with_template("rendering {wide_bar} {percent:>3}%  {eta} left");
+            let template = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3}%  {eta} left");
             bar.set_style(template.expect("the template is valid"));
             bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
-            return Self { bar, next_line: None };
+            return Self { verb, bar, next_line: None };
         }
         Self {
+            verb,
             bar,
             next_line: (!matches!(style, Style::None)).then(|| Mutex::new(Instant::now() + BETWEEN_LINES)),
         }
     }
 
-    pub fn add_rows(&self, rows: u32) {
-        self.bar.inc(rows.into());
+    pub fn advance(&self, amount: u64) {
+        self.bar.inc(amount);
         if let Some(Ok(mut due)) = self.next_line.as_ref().map(Mutex::try_lock)
             && Instant::now() >= *due
         {
-            // Lines thin out as a render goes on, so that a day's log stays short.
+            // Lines thin out as a job goes on, so that a day's log stays short.
             *due = Instant::now() + BETWEEN_LINES.max(self.bar.elapsed() / 10);
-            let percent = 100 * self.bar.position() / self.bar.length().unwrap_or(1);
-            terminal::say(format_args!("rendering: {percent}%, {} left", HumanDuration(self.bar.eta())));
+            let percent = (100 * self.bar.position() / self.bar.length().unwrap_or(1)).min(100);
+            terminal::say(format_args!("{}: {percent}%, {} left", self.verb, HumanDuration(self.bar.eta())));
         }
     }
 }

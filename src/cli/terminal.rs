@@ -1,11 +1,10 @@
-//! Messages to stderr and results to stdout, and how figures are written in them.
+//! Messages to stderr and results to stdout.
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, printable};
 
 /// A closed stderr must not stop a render.
 pub fn say(message: impl Display) {
@@ -26,15 +25,13 @@ pub fn print(result: impl Display) -> Result<()> {
     }
 }
 
-pub fn duration(time: Duration) -> String {
-    match time.as_secs_f64() {
-        seconds @ ..0.1 => format!("{:.1} ms", seconds * 1e3),
-        seconds @ ..1.0 => format!("{:.0} ms", seconds * 1e3),
-        seconds => format!("{seconds:.2} s"),
-    }
-}
-
-/// `1 light`, `12,000 triangles`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+/// Writes every output and says so. One failure does not lose the others.
+pub fn write_each<'a, T>(
+    outputs: impl Iterator<Item = (&'a PathBuf, T)>,
+    write: impl Fn(&Path, T) -> Result<()>,
+) -> Result<()> {
+    let announce = |path: &Path| say(format_args!("wrote {}", printable(&path.to_string_lossy())));
+    let outcomes: Vec<_> =
+        outputs.map(|(path, content)| write(path, content).map(|()| announce(path))).collect();
+    outcomes.into_iter().collect()
 }

@@ -2,4 +2,4 @@
 
 mod cpu;
 
-pub use cpu::Cpu;
+pub use cpu::{Cpu, WORKER_NAME, usable_cpus};

@@ -21,7 +21,10 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Vec<(String, Material)>>
             (_, None) => return Err(line.expected("`newmtl`", Some(keyword))),
         }
     }
-    Ok(definitions.into_iter().map(|(name, definition)| (name, definition.lower())).collect())
+    Ok(definitions
+        .into_iter()
+        .map(|(name, definition)| (name.clone(), Material { name, ..definition.lower() }))
+        .collect())
 }
 
 #[derive(Default)]

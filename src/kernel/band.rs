@@ -4,10 +4,10 @@ use super::camera::Lens;
 use super::ray::{ENDLESS, OFF};
 use super::traverse::Geometry;
 use super::whitted::{Generation, Shared, Whitted};
-use super::{in_lanes, sampler};
+use super::{in_lanes, sampler, tally};
 use crate::scene::{Camera, Region, Sampler, Settings};
 use crate::simd::{BATCH, Float, Lanes, Uint};
-use crate::stats::RayCounts;
+use crate::stats::{RayCounts, RayKind, Stage};
 use crate::world::World;
 
 /// Pixels are taken column by column from strips this high, which makes a packet a compact tile.
@@ -68,7 +68,8 @@ struct Tile {
     samples: u32,
 }
 
-/// Fills `pixels`, which are whole rows of the window from `first_row` on.
+/// Fills `pixels`, which are whole rows of the window from `first_row` on. The counting kernels
+/// write the mean cost of a sample in place of its colour.
 pub fn render_band<L: Lanes>(
     lanes: L,
     launch: &Launch,
@@ -94,7 +95,9 @@ pub fn render_band<L: Lanes>(
                 let (x, y) = (left + column, top + first_row + row);
                 let tile = Tile { x, y, width: step.min(width - column), height, first_sample, samples };
                 tile.aim(lanes, launch, camera_rays);
-                whitted.shade(camera_rays, bounces, launch.background);
+                tally::rays::<L>(RayKind::Camera, 0, camera_rays.rays.count);
+                whitted.shade(camera_rays, bounces, 0, launch.background);
+                tally::move_costs::<L>(&mut camera_rays.radiance);
                 tile.add_samples(camera_rays, &mut strip[column as usize..], width as usize);
             }
         }
@@ -116,6 +119,7 @@ impl Tile {
             let count = self.width * self.height * self.samples;
             let grid_side = launch.spp.isqrt() as f32;
             generation.rays.count = count as usize;
+            tally::start_batch::<L>(&mut generation.rays);
             for at in generation.rays.packets::<L>() {
                 let index = Uint::lane_indices(lanes) + at as u32;
                 let (pixel, sample) =
@@ -127,6 +131,7 @@ impl Tile {
                 };
                 let ray = launch.lens.ray(x.signed_to_float(), y.signed_to_float(), within);
                 generation.rays.store(at, ray, index.signed_lt(count).select(ENDLESS, OFF));
+                tally::step(Stage::CameraRays, at, index.signed_lt(count));
                 generation.weight.store(at, Float::splat(lanes, 1.0));
             }
         });

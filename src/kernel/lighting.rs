@@ -2,11 +2,12 @@
 
 use bytemuck::Zeroable;
 
-use super::in_lanes;
 use super::ray::{ENDLESS, OFF, Ray, Rays};
 use super::surface::{Shaded, Surfaces};
+use super::{in_lanes, tally};
 use crate::math::ROUNDING_BOUND;
 use crate::simd::{Column, Column3, Float, Lanes, Vector};
+use crate::stats::Stage;
 use crate::world::layout::{Light, Material, light, lobe};
 
 /// Rays from surfaces to a light: one packet for each packet of surfaces that it might reach.
@@ -20,16 +21,18 @@ pub struct Shadows {
 }
 
 impl Shadows {
-    /// Aims rays at `light`, and returns how many.
+    /// Aims rays at `light` from the `surfaces` that `rays` hit, and returns how many.
     #[inline(never)]
     pub fn aim<L: Lanes>(
         &mut self,
         lanes: L,
         materials: &[Material],
+        rays: &Rays,
         surfaces: &Surfaces,
         light: &Light,
     ) -> usize {
         in_lanes!(lanes, {
+            tally::follow::<L>(rays);
             let (mut to, mut count) = (0, 0);
             for (packet, owner) in surfaces.packets().iter().zip(0..) {
                 let position = surfaces.position.load(lanes, packet.at);
@@ -52,6 +55,7 @@ impl Shadows {
                     });
                     wanted = wanted | (hit & (ambient + r + g + b).gt(0.0));
                 }
+                tally::step(Stage::ShadowRays, packet.at, hit);
                 if !wanted.any() {
                     continue;
                 }
@@ -66,6 +70,9 @@ impl Shadows {
                 self.rays.store(to, Ray { origin, direction }, wanted.select(reach, OFF));
                 self.cosine.store(to, cosine);
                 self.owner.set(to, owner);
+                if L::COUNTING {
+                    self.rays.source.store(to, rays.source.load(lanes, packet.at));
+                }
                 (to, count) = (to + L::WIDTH, count + wanted.count());
             }
             self.rays.count = to;
@@ -88,6 +95,7 @@ impl Shadows {
                 let reach = self.rays.reach.load(lanes, from);
                 let lit = reach.ge(0.0);
                 if lit.any() {
+                    tally::step(Stage::Lighting, from, lit);
                     let packet = &surfaces.packets()[self.owner.get(from) as usize];
                     let mut arriving = Vector::splat(lanes, light.color);
                     if light.flags & light::INVERSE_SQUARE != 0 {

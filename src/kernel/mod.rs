@@ -1,7 +1,7 @@
 //! Everything that runs for each ray, written once for every lane width.
 //!
-//! Kernels do no I/O, take no locks and allocate nothing. A ray's result never depends on the rays
-//! that share its packet or its batch.
+//! Kernels do no I/O, take no locks and, unless they count, allocate nothing. A ray's result never
+//! depends on the rays that share its packet or its batch.
 
 mod band;
 mod camera;
@@ -13,6 +13,7 @@ mod sampler;
 mod scatter;
 pub mod sphere;
 mod surface;
+pub mod tally;
 mod texture;
 pub mod traverse;
 pub mod triangle;

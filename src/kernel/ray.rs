@@ -62,6 +62,8 @@ pub struct Rays {
     /// How far each ray goes. Tracing shortens it to the nearest hit. It is [`OFF`] in the lanes that
     /// fill up the last packet.
     pub reach: Column,
+    /// The camera ray that each descends from. Only the counting kernels keep it.
+    pub source: Column<u32>,
     pub count: usize,
 }
 

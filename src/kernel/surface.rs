@@ -2,12 +2,13 @@
 
 use bytemuck::Zeroable;
 
-use super::in_lanes;
 use super::mesh_surface::{self, Details};
 use super::ray::{Hits, Rays};
 use super::traverse::Geometry;
+use super::{in_lanes, tally};
 use crate::math::{NONE, ROUNDING_BOUND};
 use crate::simd::{BATCH, Column, Column3, Float, Keys, Lanes, Mask, Uint, Vector};
+use crate::stats::Stage;
 use crate::world::layout::{Material, object};
 
 /// The surfaces that a batch of rays hit. The normals face the rays.
@@ -113,28 +114,32 @@ impl Surfaces {
                     radiance.store(at, Vector::splat(lanes, sky));
                     continue;
                 }
-                let (ids, job) = (hits.object.packet(at), Job { lanes, geometry, rays, hits, at, sky });
+                let (ids, packet) =
+                    (hits.object.packet(at), HitPacket { lanes, geometry, rays, hits, at, sky });
                 let keys = Keys::new(lanes, ids, hit);
                 // Most packets lie on one shape, which then needs no masks or gathers.
                 let (point, material) = match keys.only() {
                     Some(id @ ..object::RECTANGLE) => {
-                        (job.on_sphere(keys), geometry.spheres[object::index(id)].material)
+                        (packet.on_sphere(keys), geometry.spheres[object::index(id)].material)
                     }
                     Some(id @ ..object::INSTANCE) => {
-                        (job.on_rectangle(keys), geometry.rectangles[object::index(id)].material)
+                        (packet.on_rectangle(keys), geometry.rectangles[object::index(id)].material)
                     }
                     _ => {
                         self.find_mixed(lanes, geometry, rays, hits, at, sky, radiance);
                         continue;
                     }
                 };
-                self.record(&job, hit, &point, Some(keys.with_only(material)), None, radiance);
+                self.record(&packet, hit, &point, Some(keys.with_only(material)), None, radiance);
             }
         });
     }
 
     #[inline(never)]
-    #[allow(clippy::too_many_arguments, reason = "a `Job` in memory would slow the caller's common case")]
+    #[allow(
+        clippy::too_many_arguments,
+        reason = "a `HitPacket` in memory would slow the caller's common case"
+    )]
     fn find_mixed<L: Lanes>(
         &mut self,
         lanes: L,
@@ -146,8 +151,8 @@ impl Surfaces {
         radiance: &mut Column3,
     ) {
         in_lanes!(lanes, {
-            let (job, ids, objects) = (
-                Job { lanes, geometry, rays, hits, at, sky },
+            let (packet, ids, objects) = (
+                HitPacket { lanes, geometry, rays, hits, at, sky },
                 hits.object.packet(at),
                 hits.object.load(lanes, at),
             );
@@ -161,14 +166,15 @@ impl Surfaces {
                 (point, details) = (Some(found.0), Some(found.1));
             }
             if spheres.any() {
-                point = Some(job.on_sphere(Keys::new(lanes, ids, spheres)).where_else(spheres, point));
+                point = Some(packet.on_sphere(Keys::new(lanes, ids, spheres)).where_else(spheres, point));
             }
             if rectangles.any() {
-                point =
-                    Some(job.on_rectangle(Keys::new(lanes, ids, rectangles)).where_else(rectangles, point));
+                point = Some(
+                    packet.on_rectangle(Keys::new(lanes, ids, rectangles)).where_else(rectangles, point),
+                );
             }
             if let Some(point) = &point {
-                self.record(&job, hit, point, None, details.as_ref(), radiance);
+                self.record(&packet, hit, point, None, details.as_ref(), radiance);
             }
         });
     }
@@ -176,15 +182,15 @@ impl Surfaces {
     #[inline(always)]
     fn record<L: Lanes>(
         &mut self,
-        job: &Job<L>,
+        packet: &HitPacket<L>,
         hit: Mask<L>,
         point: &Point<L>,
         materials: Option<Keys>,
         details: Option<&Details<L>>,
         radiance: &mut Column3,
     ) {
-        let Job { lanes, at, .. } = *job;
-        let direction = job.rays.direction.load(lanes, at);
+        let HitPacket { lanes, at, .. } = *packet;
+        let direction = packet.rays.direction.load(lanes, at);
         let side = point.normal.dot(direction);
         let facing = point.normal.flip_by(-side);
         let (mut normal, mut mirror) = (facing, point.normal.scale_add(side * -2.0, direction));
@@ -203,27 +209,29 @@ impl Surfaces {
         self.mirror.store(at, mirror);
         self.side.store(at, side);
         self.material.store(at, hit.select_uint(point.material, NONE));
+        tally::step(Stage::Surfaces, at, hit);
+        tally::materials(self.material.packet(at), hit);
 
         let keys =
             if let Some(keys) = materials { keys } else { Keys::new(lanes, self.material.packet(at), hit) };
-        let materials = &job.geometry.world.appearance.materials[..];
+        let materials = &packet.geometry.world.appearance.materials[..];
         let lobes = keys.union(self.material.packet(at), |index| materials[index as usize].lobes);
-        let packet = Shaded { at, materials: keys, lobes, smooth: smooth.is_some() };
-        self.packets[self.packet_count % BATCH] = packet;
+        let shaded = Shaded { at, materials: keys, lobes, smooth: smooth.is_some() };
+        self.packets[self.packet_count % BATCH] = shaded;
         self.packet_count += 1;
 
-        let colors: [_; 6] = self.fetch(lanes, materials, &packet, |m| bytemuck::cast([m.color, m.emission]));
+        let colors: [_; 6] = self.fetch(lanes, materials, &shaded, |m| bytemuck::cast([m.color, m.emission]));
         let mut color = Vector::at(&colors, 0);
         if let Some(Details { tint: Some(tint), .. }) = details {
             color = color * *tint;
         }
         self.color.store(at, color);
-        radiance.store(at, Vector::at(&colors, 3).where_else(hit, Vector::splat(lanes, job.sky)));
+        radiance.store(at, Vector::at(&colors, 3).where_else(hit, Vector::splat(lanes, packet.sky)));
     }
 }
 
 /// One packet of hits.
-struct Job<'a, L> {
+struct HitPacket<'a, L> {
     lanes: L,
     geometry: &'a Geometry<'a>,
     rays: &'a Rays,
@@ -232,7 +240,7 @@ struct Job<'a, L> {
     sky: [f32; 3],
 }
 
-impl<L: Lanes> Job<'_, L> {
+impl<L: Lanes> HitPacket<'_, L> {
     #[inline(always)]
     fn on_sphere(&self, keys: Keys) -> Point<L> {
         let Self { lanes, at, .. } = *self;

@@ -6,14 +6,14 @@
 use bytemuck::Zeroable;
 
 use super::camera::Lens;
-use super::in_lanes;
 use super::lighting::Shadows;
 use super::ray::{ENDLESS, Hits, OFF, Rays};
 use super::scatter::{self, Scattered};
 use super::surface::Surfaces;
 use super::traverse::{self, Geometry};
+use super::{in_lanes, tally};
 use crate::simd::{BATCH, Column, Column3, Float, Lanes, Vector};
-use crate::stats::RayCounts;
+use crate::stats::{RayCounts, RayKind, Stage};
 use crate::world::layout::{Light, light, lobe};
 
 /// A ray that can change its pixel by no more than this is not traced. It bounds the tree of rays in glass,
@@ -49,32 +49,39 @@ pub struct Whitted<'a, L> {
 
 impl<L: Lanes> Whitted<'_, L> {
     /// Sets the radiance of `current`, whose misses see `sky`. Each of `deeper` allows one more bounce.
-    pub fn shade(&mut self, current: &mut Generation, deeper: &mut [Generation], sky: [f32; 3]) {
+    pub fn shade(
+        &mut self,
+        current: &mut Generation,
+        deeper: &mut [Generation],
+        depth: usize,
+        sky: [f32; 3],
+    ) {
         let (lanes, geometry) = (self.lanes, self.geometry);
         let appearance = &geometry.world.appearance;
+        tally::follow::<L>(&current.rays);
         traverse::nearest(lanes, geometry, &mut current.rays, &mut self.shared.hits);
         current.surfaces.find(lanes, geometry, &current.rays, &self.shared.hits, sky, &mut current.radiance);
         if current.surfaces.packets().is_empty() {
             return;
         }
         for light in &appearance.lights {
-            self.add_light(current, light);
+            self.add_light(current, light, depth);
         }
         if let Some((child, deeper)) = deeper.split_first_mut() {
             let lobes = current.surfaces.packets().iter().fold(0, |lobes, packet| lobes | packet.lobes);
             if lobes & lobe::MIRROR != 0 {
                 current.spawn::<L, { lobe::MIRROR }>(lanes, geometry, child);
-                self.add_children(current, child, deeper, lobe::MIRROR);
+                self.add_children(current, child, deeper, depth + 1, lobe::MIRROR);
             }
             if lobes & lobe::GLASS != 0 {
                 current.spawn::<L, { lobe::GLASS }>(lanes, geometry, child);
-                self.add_children(current, child, deeper, lobe::GLASS);
+                self.add_children(current, child, deeper, depth + 1, lobe::GLASS);
             }
         }
         current.clamp(lanes);
     }
 
-    fn add_light(&mut self, current: &mut Generation, light: &Light) {
+    fn add_light(&mut self, current: &mut Generation, light: &Light, depth: usize) {
         let on_camera = light.flags & light::ON_CAMERA != 0;
         let light = &Light {
             vector: if on_camera { self.lens.direction_in_world(light.vector) } else { light.vector },
@@ -82,10 +89,12 @@ impl<L: Lanes> Whitted<'_, L> {
         };
         let (materials, Shared { hits, shadows }) =
             (&self.geometry.world.appearance.materials, &mut *self.shared);
-        let count = shadows.aim(self.lanes, materials, &current.surfaces, light);
+        let count = shadows.aim(self.lanes, materials, &current.rays, &current.surfaces, light);
+        tally::follow::<L>(&shadows.rays);
         if light.flags & light::SHADOWS != 0 {
             traverse::switch_off_blocked(self.lanes, self.geometry, &mut shadows.rays, hits);
             self.counts.shadow += count as u64;
+            tally::rays::<L>(RayKind::Shadow, depth, count);
         }
         shadows.add_light(self.lanes, materials, &current.surfaces, light, &mut current.radiance);
     }
@@ -95,11 +104,14 @@ impl<L: Lanes> Whitted<'_, L> {
         current: &mut Generation,
         child: &mut Generation,
         deeper: &mut [Generation],
+        depth: usize,
         lobe: u32,
     ) {
         if child.rays.count > 0 {
             self.counts.bounce += child.rays.count as u64;
-            self.shade(child, deeper, self.geometry.world.appearance.environment);
+            let kind = if lobe == lobe::MIRROR { RayKind::Mirror } else { RayKind::Refracted };
+            tally::rays::<L>(kind, depth, child.rays.count);
+            self.shade(child, deeper, depth, self.geometry.world.appearance.environment);
             current.collect(self.lanes, child, lobe);
         }
     }
@@ -111,6 +123,7 @@ impl Generation {
     fn spawn<L: Lanes, const LOBE: u32>(&mut self, lanes: L, geometry: &Geometry, child: &mut Self) {
         in_lanes!(lanes, {
             let materials = &geometry.world.appearance.materials[..];
+            tally::follow::<L>(&self.rays);
             let mut to = 0;
             for packet in self.surfaces.packets() {
                 if packet.lobes & LOBE == 0 {
@@ -130,6 +143,11 @@ impl Generation {
                 }
                 child.rays.store(to, ray, Float::splat(lanes, ENDLESS));
                 child.weight.store(to, weight);
+                tally::step(Stage::Scattering, packet.at, wanted);
+                if L::COUNTING {
+                    let sources = self.rays.source.load(lanes, packet.at);
+                    child.rays.source.store(to, sources.as_float().compress(wanted).to_bits());
+                }
                 to += wanted.count();
             }
             child.rays.count = to;

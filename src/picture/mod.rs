@@ -9,7 +9,7 @@ mod write;
 use std::path::Path;
 
 pub use read::{read, read_texture};
-pub use write::write;
+pub use write::{encode, write};
 
 use crate::files;
 

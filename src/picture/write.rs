@@ -16,8 +16,12 @@ const JPEG_QUALITY: u8 = 95;
 /// Writes `picture` in the format that `path` names, which must suit its kind of pixels.
 pub fn write(path: &Path, picture: &Picture) -> Result<()> {
     let format = Format::of(path).map_err(|cause| Error::output(path, cause))?;
+    files::write(path, |out| encode(out, format, picture))
+}
+
+pub fn encode(out: &mut impl Write, format: Format, picture: &Picture) -> io::Result<()> {
     let [width, height] = picture.size;
-    files::write(path, |out| match (&picture.pixels, format) {
+    match (&picture.pixels, format) {
         (Pixels::Levels(levels), Format::Png) => {
             PngEncoder::new(out).write_image(levels, width, height, Rgb8).map_err(io::Error::other)
         }
@@ -31,7 +35,7 @@ pub fn write(path: &Path, picture: &Picture) -> Result<()> {
         (Pixels::Linear(values), Format::Pfm) => pfm::write(out, picture.size, values),
         (Pixels::Linear(values), Format::Exr) => write_exr(out, picture.size, values),
         _ => Err(io::Error::other("the format cannot hold this kind of pixel")),
-    })
+    }
 }
 
 fn write_exr(out: &mut impl Write, [width, height]: [u32; 2], values: &[f32]) -> io::Result<()> {

@@ -18,3 +18,7 @@ pub const TRIANGLES: usize = 1 << 29;
 pub const POLYGON_CORNERS: usize = 65_535;
 /// Spheres, rectangles and instances together.
 pub const OBJECTS: usize = 1 << 24;
+
+pub const SWEEP_ROWS: usize = 4096;
+pub const SWEEP_RUNS: i64 = 100_000;
+pub const STACK_SAMPLES: u64 = 1_000_000;

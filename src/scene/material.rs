@@ -9,6 +9,8 @@ use crate::picture::Texture;
 /// The Phong material of the Whitted integrator. docs/scene-format.md gives the model.
 #[derive(Clone, Debug)]
 pub struct Material {
+    /// For reports; empty if the file gives none.
+    pub name: String,
     pub color: Vec3,
     /// Multiplies `color`.
     pub texture: Option<TextureMap>,
@@ -41,6 +43,7 @@ impl TextureMap {
 impl Material {
     /// White, with every coefficient zero.
     pub const BLANK: Self = Self {
+        name: String::new(),
         color: Vec3::ONE,
         texture: None,
         ambient: 0.0,

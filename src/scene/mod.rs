@@ -127,6 +127,11 @@ impl Scene {
         &self.meshes[instance.mesh as usize]
     }
 
+    /// In the order in which a world numbers them.
+    pub(crate) fn all_materials(&self) -> impl Iterator<Item = &Material> {
+        self.materials.iter().chain(self.meshes.iter().flat_map(|mesh| &mesh.materials))
+    }
+
     pub(crate) fn bounds(&self) -> Bounds {
         let spheres = self.spheres.iter().map(Sphere::bounds);
         let rectangles = self.rectangles.iter().map(Rectangle::bounds);
@@ -145,8 +150,7 @@ impl Scene {
             rectangles: self.rectangles.len(),
             meshes: self.meshes.len(),
             instances: self.instances.len(),
-            materials: self.materials.len()
-                + self.meshes.iter().map(|mesh| mesh.materials.len()).sum::<usize>(),
+            materials: self.all_materials().count(),
             lights: self.lights.len(),
         }
     }

@@ -44,7 +44,7 @@ impl Simd {
             type Output = ();
             fn run<L: Lanes>(self, _: L) {}
         }
-        Self::ALL.into_iter().filter(|simd| simd.try_dispatch(Nothing).is_some())
+        Self::ALL.into_iter().filter(|simd| simd.try_dispatch::<false, _>(Nothing).is_some())
     }
 
     /// The widest instruction set that this machine has.
@@ -63,25 +63,31 @@ impl Simd {
         }
     }
 
-    /// Runs `task` on this instruction set, which must be one of [`Self::available`].
+    /// Without counting.
+    #[cfg(any(test, feature = "internals"))]
     pub(crate) fn dispatch<T: WithLanes>(self, task: T) -> T::Output {
-        self.try_dispatch(task).expect("the instruction set was checked when it was chosen")
+        self.dispatch_variant::<false, T>(task)
     }
 
-    fn try_dispatch<T: WithLanes>(self, task: T) -> Option<T::Output> {
+    /// Runs `task` on this instruction set, which must be one of [`Self::available`].
+    pub(crate) fn dispatch_variant<const COUNTING: bool, T: WithLanes>(self, task: T) -> T::Output {
+        self.try_dispatch::<COUNTING, T>(task).expect("the instruction set was checked when it was chosen")
+    }
+
+    fn try_dispatch<const COUNTING: bool, T: WithLanes>(self, task: T) -> Option<T::Output> {
         let level = Level::new();
         Some(match self {
-            Self::Scalar => task.run(X1),
+            Self::Scalar => task.run(X1::<COUNTING>),
             #[cfg(target_arch = "x86_64")]
-            Self::Sse2 => task.run(wide::X4(level.as_sse2()?)),
+            Self::Sse2 => task.run(wide::X4::<_, COUNTING>(level.as_sse2()?)),
             #[cfg(target_arch = "x86_64")]
-            Self::Sse42 => task.run(wide::X4(level.as_sse4_2()?)),
+            Self::Sse42 => task.run(wide::X4::<_, COUNTING>(level.as_sse4_2()?)),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2 => task.run(wide::X8(level.as_avx2()?)),
+            Self::Avx2 => task.run(wide::X8::<_, COUNTING>(level.as_avx2()?)),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512 => task.run(wide::X16(level.as_avx512()?)),
+            Self::Avx512 => task.run(wide::X16::<_, COUNTING>(level.as_avx512()?)),
             #[cfg(target_arch = "aarch64")]
-            Self::Neon => task.run(wide::X4(level.as_neon()?)),
+            Self::Neon => task.run(wide::X4::<_, COUNTING>(level.as_neon()?)),
             _ => return None,
         })
     }

@@ -8,6 +8,8 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 /// Within one instruction set, every width gives the same bits.
 pub trait Lanes: Copy + Send + Sync + 'static {
     const WIDTH: usize;
+    /// Whether kernels on these lanes count their work. If not, the counting is not compiled at all.
+    const COUNTING: bool;
 
     type F: Copy
         + Add<Output = Self::F>

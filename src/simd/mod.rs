@@ -27,6 +27,6 @@ pub fn on_every_lane_type(task: impl WithLanes<Output = ()> + Copy) {
     // Sixteen lanes made of narrower registers, so that this width is tested without AVX-512 too.
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = fearless_simd::Level::new().as_avx2() {
-        task.run(wide::X16(avx2));
+        task.run(wide::X16::<_, false>(avx2));
     }
 }

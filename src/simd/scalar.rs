@@ -6,7 +6,7 @@ use super::Lanes;
 
 /// A single lane in ordinary registers.
 #[derive(Clone, Copy, Debug)]
-pub struct X1;
+pub struct X1<const COUNTING: bool>;
 
 type U = Wrapping<u32>;
 
@@ -21,7 +21,8 @@ macro_rules! inlined {
 }
 pub(super) use inlined;
 
-impl Lanes for X1 {
+impl<const COUNTING: bool> Lanes for X1<COUNTING> {
+    const COUNTING: bool = COUNTING;
     const WIDTH: usize = 1;
     type F = f32;
     type U = U;

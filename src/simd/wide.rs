@@ -10,16 +10,17 @@ macro_rules! wide_lanes {
     ($name:ident, $width:literal, $float:ident, $uint:ident, $mask:ident, $oct:ident, $double:ident) => {
         #[doc = concat!($width, " lanes of the instruction set `S`.")]
         #[derive(Clone, Copy, Debug)]
-        pub struct $name<S>(pub S);
+        pub struct $name<S, const COUNTING: bool>(pub S);
 
-        impl<S: Simd> Lanes for $name<S> {
+        impl<S: Simd, const COUNTING: bool> Lanes for $name<S, COUNTING> {
+            const COUNTING: bool = COUNTING;
             const WIDTH: usize = $width;
             type F = $float<S>;
             type U = $uint<S>;
             type M = $mask<S>;
-            type Oct = $oct<S>;
-            type Quad = X4<S>;
-            type Double = $double<S>;
+            type Oct = $oct<S, COUNTING>;
+            type Quad = X4<S, COUNTING>;
+            type Double = $double<S, COUNTING>;
 
             #[inline(always)]
             fn enter<R>(self, body: impl FnOnce() -> R) -> R {

@@ -10,6 +10,9 @@ mod geometry;
 mod layers;
 mod library;
 mod model;
+#[cfg(unix)]
+mod profile;
 mod scene_format;
 mod support;
+mod sweep;
 mod whitted;

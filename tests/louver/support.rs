@@ -228,3 +228,15 @@ pub fn box_binary_stl(header: &str, normal: f32) -> Vec<u8> {
 pub const NFF: &str = "b 0.1 0.2 0.3\nv\nfrom 0 -6 2\nat 0 0 0\nup 0 0 1\nangle 40\nhither 1\nresolution 64 48\nl 3 -4 5\n\
     l -3 -4 5 0.2 0.1 0.1 # dim\nf 1 0.5 0.2 0.8 0.2 20 0 1\ns 0 0 0 1\nc\n-2 0 -1 0.5\n-2 0 1 0.1\n\
     p 4\n-3 -3 -1\n3 -3 -1\n3 3 -1\n-3 3 -1\npp 3\n1 0 0 0 -1 0\n2 0 0 0.5 -1 0\n2 0 1 0 -1 0.5\n";
+
+/// Names that a browser or a spreadsheet would act on.
+pub const HOSTILE_NAMES: [&str; 2] = ["<script>alert('x&y')<!--\"", "=1+1,2"];
+
+/// Checks that `svg` is well-formed, and returns all of its text outside scripts and styles.
+#[track_caller]
+pub fn svg_text(svg: &[u8]) -> String {
+    let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
+    let document = roxmltree::Document::parse_with_options(str::from_utf8(svg).unwrap(), options).unwrap();
+    let shown = document.descendants().filter(|node| ["text", "title"].contains(&node.tag_name().name()));
+    shown.filter_map(|node| node.text()).collect::<Vec<_>>().join("\n")
+}

@@ -41,7 +41,7 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
     let mut names = Vec::new();
     for (name, value) in root.optional("materials", Value::table)?.iter().flat_map(Table::entries) {
         names.push(name);
-        scene.materials.push(material(&value.table()?)?);
+        scene.materials.push(Material { name: name.to_owned(), ..material(&value.table()?)? });
     }
     let shapes = root.optional("shapes", Value::tables)?.unwrap_or_default();
     shapes::read(&shapes, &names, text.path, &mut scene, assets)?;

@@ -85,8 +85,8 @@ impl Beam {
 #[inline(always)]
 fn along(points: Aabb, axis: Vec3A, shift: f32) -> [f32; 2] {
     let (a, b) = (points.min * axis, points.max * axis);
-    let error = a.abs().max(b.abs()) * (ROUNDING_BOUND / 2.0);
-    [(a.min(b) - error).element_sum() + shift, (a.max(b) + error).element_sum() + shift]
+    let (least, most, error) = (a.min(b), a.max(b), ROUNDING_BOUND / 2.0);
+    [(least - least.abs() * error).element_sum() + shift, (most + most.abs() * error).element_sum() + shift]
 }
 
 /// The box around the `vectors` of the rays that are on.

@@ -6,8 +6,10 @@ use super::stack::{Entry, Stack};
 use crate::bvh::{Child, LEAF_SIZE, Node, WIDTH};
 use crate::kernel::ray::{LoneRay, OFF};
 use crate::kernel::triangle::ShearedRay;
-use crate::kernel::{in_lanes, rectangle, sphere};
+use crate::kernel::{in_lanes, rectangle, sphere, tally};
+use crate::math::NONE;
 use crate::simd::{Float, Lanes, set_bits};
+use crate::stats::{Shape, Stage};
 use crate::world::layout::object;
 
 /// The best hit so far.
@@ -66,10 +68,16 @@ pub fn objects<L: Lanes, const ANY: bool>(
                         return triangles::<L, ANY>(lanes, geometry, &local, id, instance.root, near, hit);
                     }
                 };
+                let (shape, stage) = if id < object::RECTANGLE {
+                    (Shape::Sphere, Stage::Spheres)
+                } else {
+                    (Shape::Rectangle, Stage::Rectangles)
+                };
+                tally::lone_step::<L>(stage, L::Quad::WIDTH, || 1);
                 if let Some((distance, found)) = crossing
                     && found.any()
                 {
-                    hit.offer::<ANY>(distance.max(near).lane(0), id, 0);
+                    tally::hits::<L>(shape, hit.offer::<ANY>(distance.max(near).lane(0), id, 0).into());
                 }
             },
         );
@@ -98,6 +106,14 @@ pub fn triangles<L: Lanes, const ANY: bool>(
             hit,
             #[inline(always)]
             |block, near, hit| {
+                let used = || {
+                    geometry.blocks[block as usize]
+                        .materials
+                        .iter()
+                        .filter(|&&material| material != NONE)
+                        .count()
+                };
+                tally::lone_step::<L>(Stage::LoneTriangles, LEAF_SIZE, used);
                 for part in 0..LEAF_SIZE / L::Quad::WIDTH {
                     let first = part * L::Quad::WIDTH;
                     let Some(crossing) = sheared.intersect_each(&geometry.blocks[block as usize], first)
@@ -107,7 +123,9 @@ pub fn triangles<L: Lanes, const ANY: bool>(
                     let distance = crossing.distance.max(near);
                     for lane in set_bits((crossing.found & distance.le(hit.reach)).bits()) {
                         let slot = block * LEAF_SIZE as u32 + (first + lane) as u32;
-                        if hit.offer::<ANY>(distance.lane(lane), id, slot) && !ANY {
+                        let taken = hit.offer::<ANY>(distance.lane(lane), id, slot);
+                        tally::hits::<L>(Shape::Triangle, taken.into());
+                        if taken && !ANY {
                             let [u, v] = crossing.barycentrics();
                             (hit.u, hit.v) = (u.lane(lane), v.lane(lane));
                         }
@@ -147,6 +165,7 @@ fn walk<L: Lanes, const ANY: bool>(
             }
         } else {
             let node = &nodes[child.0 as usize];
+            tally::lone_step::<L>(Stage::LoneNodes, WIDTH, || node.child_count());
             let (nears, entered) = slabs.enter_each(node, floor, hit.reach);
             let entry =
                 |slot: usize| Entry { item: node.children[slot % WIDTH].0, near: nears[slot % WIDTH] };

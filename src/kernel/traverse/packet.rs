@@ -6,9 +6,10 @@ use super::{Geometry, lone};
 use crate::bvh::{LEAF_SIZE, Node, WIDTH};
 use crate::kernel::ray::{Hits, OFF, Ray, Rays};
 use crate::kernel::triangle::ShearedRay;
-use crate::kernel::{in_lanes, rectangle, sphere};
+use crate::kernel::{in_lanes, rectangle, sphere, tally};
 use crate::math::NONE;
 use crate::simd::{BATCH, Column, Float, Lanes, Mask, Uint, set_bits};
+use crate::stats::{Shape, Stage};
 use crate::world::layout::object;
 
 /// One packet's part of a batch's results.
@@ -60,15 +61,24 @@ impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
                 |_| (),
                 #[inline(always)]
                 |packet, (), id, near, active| {
-                    let crossing = match id {
-                        ..object::RECTANGLE => sphere::intersect(ray, &geometry.spheres[object::index(id)]),
-                        object::RECTANGLE..object::INSTANCE => {
-                            rectangle::intersect(ray, &geometry.rectangles[object::index(id)], packet.reach())
+                    let (index, reach) = (object::index(id), packet.reach());
+                    let (shape, stage, crossing) = match id {
+                        ..object::RECTANGLE => {
+                            (Shape::Sphere, Stage::Spheres, sphere::intersect(ray, &geometry.spheres[index]))
                         }
+                        object::RECTANGLE..object::INSTANCE => (
+                            Shape::Rectangle,
+                            Stage::Rectangles,
+                            rectangle::intersect(ray, &geometry.rectangles[index], reach),
+                        ),
                         _ => return packet.instance(geometry, ray, id, &active.select(near, f32::INFINITY)),
                     };
+                    tally::step(stage, packet.at, active);
                     if let Some((distance, found)) = crossing {
-                        packet.offer(active & found, distance.max(near), id, 0);
+                        tally::hits::<L>(
+                            shape,
+                            packet.offer(active & found, distance.max(near), id, 0).count(),
+                        );
                     }
                 },
                 #[inline(always)]
@@ -98,10 +108,12 @@ impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
                         if block.materials[index] == NONE {
                             break;
                         }
+                        tally::step(Stage::PacketTriangles, packet.at, active & packet.reach().ge(0.0));
                         let Some(crossing) = sheared.intersect_one(block, index) else { continue };
                         let slot = leaf * LEAF_SIZE as u32 + index as u32;
                         let taken =
                             packet.offer(active & crossing.found, crossing.distance.max(near), id, slot);
+                        tally::hits::<L>(Shape::Triangle, taken.count());
                         if !ANY && taken.any() {
                             let ([u, v], Packet { hits, at, .. }) = (crossing.barycentrics(), &mut *packet);
                             hits.u.store_where(*at, taken, u);
@@ -152,27 +164,29 @@ impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
         let mut space = Stack::SPACE;
         let mut stack = Stack::new(&mut space);
         let mut furthest = active.select(self.reach(), OFF).reduce_max();
-        let mut parent = root;
+        let (mut parent, mut company) = (root, active);
         loop {
+            tally::packet_node(&nodes[parent as usize], self.at, company);
             let (nears, entered) = hull.enter_each(&nodes[parent as usize], 0.0, furthest);
             let sorted_from = stack.len();
             for slot in set_bits(entered) {
                 let entry = Entry { item: parent * WIDTH as u32 + slot as u32, near: nears[slot % WIDTH] };
                 if ANY { stack.push(entry) } else { stack.push_sorted(sorted_from, entry) }
             }
-            parent = loop {
+            (parent, company) = loop {
                 let Some(Entry { item, near }) = stack.pop() else { return };
                 if !ANY && near > furthest {
                     continue;
                 }
                 let (node, slot) = (&nodes[item as usize / WIDTH], item as usize % WIDTH);
+                tally::step(Stage::PacketBoxes, self.at, active & self.reach().ge(0.0));
                 let (near, entered) = slabs.enter_one(node, slot, floor, self.reach());
                 let (entered, child) = (entered & active, node.children[slot]);
                 match entered.count() {
                     0 => continue,
                     _ if child.is_leaf() => visit_leaf(self, &prepared, child.index(), near, entered),
                     count if count <= Self::FEW_RAYS => self.split_up(entered, child.0, &alone),
-                    _ => break child.0,
+                    _ => break (child.0, entered),
                 }
                 if !ANY {
                     furthest = active.select(self.reach(), OFF).reduce_max();
@@ -194,6 +208,7 @@ impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
                 u: u.get(at),
                 v: v.get(at),
             };
+            tally::go_alone::<L>(at);
             alone(node, lane, &mut hit);
             self.reach.set(at, hit.reach);
             if !ANY {

@@ -1,0 +1,129 @@
+//! `louver profile`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use clap::Args;
+
+use super::flags::{MachineFlags, SceneFlags};
+use super::progress::{Progress, Style};
+use super::report::Report;
+use super::{parse, terminal};
+use crate::error::Result;
+use crate::files;
+use crate::measure::profile::{self, Observer, Step};
+use crate::picture::{self, Format};
+use crate::scene::limits;
+use crate::stats::timed;
+
+/// Show where the time goes: flamegraph, hot lines, exact counts, heat map and timeline
+#[derive(Args)]
+#[command(after_help = "Examples:
+  louver profile scenes/classic.toml -o out/report.html
+  louver profile scenes/gems.toml -o out/gems.svg -o out/gems.pb --heatmap out/heat.png --trace out/trace.json")]
+pub struct Profile {
+    /// A flamegraph (.svg), a whole report (.html), folded stacks (.folded) or a pprof profile (.pb); may be
+    /// repeated [default: out/<scene>.svg]
+    #[arg(short, long, value_name = "FILE", value_parser = parse::path_ending_in(&["svg", "html", "folded", "pb"]))]
+    output: Vec<PathBuf>,
+    /// Write the cost of each pixel: in colours, or to .exr and .pfm as numbers
+    #[arg(long, value_name = "FILE", value_parser = parse::picture_path())]
+    heatmap: Option<PathBuf>,
+    /// Write which thread ran which band, for Perfetto
+    #[arg(long, value_name = "FILE.json")]
+    trace: Option<PathBuf>,
+    /// Write the stats of a render, with the counts and the flat profile, as JSON
+    #[arg(long, value_name = "FILE.json")]
+    stats: Option<PathBuf>,
+    /// Render again until there are this many samples of the call stack
+    #[arg(long, value_name = "N", default_value = "1000", value_parser = clap::value_parser!(u64).range(1..=limits::STACK_SAMPLES))]
+    samples: u64,
+
+    #[command(flatten)]
+    flags: SceneFlags,
+    #[command(flatten)]
+    machine: MachineFlags,
+}
+
+impl Profile {
+    pub fn run(&self) -> Result<()> {
+        let (start, renderer) = (Instant::now(), self.machine.renderer()?);
+        let outputs = self.flags.outputs_or_default(&self.output, "svg");
+        let job = self
+            .flags
+            .prepare(&renderer, outputs.iter().chain(&self.heatmap).chain(&self.trace).chain(&self.stats))?;
+        let mut steps = Steps { style: self.flags.progress, current: None };
+        let profile = profile::Profile::run(&job, &renderer, self.samples, &mut steps)?;
+        drop(steps);
+
+        let printed = terminal::print(profile.text());
+        let (written, write) = timed(|| {
+            let reports =
+                outputs.iter().map(|path| (path, write_report as fn(&profile::Profile, &Path) -> Result<()>));
+            let others = [
+                (&self.heatmap, write_heatmap as fn(&profile::Profile, &Path) -> Result<()>),
+                (&self.trace, write_trace),
+            ];
+            let others = others.into_iter().filter_map(|(path, write)| Some((path.as_ref()?, write)));
+            terminal::write_each(reports.chain(others), |path, write| write(&profile, path))
+        });
+        self.write_stats(&profile, write, start.elapsed()).and(written).and(printed)
+    }
+
+    fn write_stats(&self, profile: &profile::Profile, write: Duration, total: Duration) -> Result<()> {
+        let Some(path) = &self.stats else { return Ok(()) };
+        let report = Report {
+            job: profile.job,
+            cpu: &profile.renderer.cpu,
+            stats: &profile.stats,
+            post: profile.post_time,
+            write,
+            total,
+        };
+        let mut json = report.json();
+        json["profile"] = profile.json();
+        files::write(path, |out| writeln!(out, "{json:#}"))
+    }
+}
+
+fn write_report(profile: &profile::Profile, path: &Path) -> Result<()> {
+    files::write(path, |out| match files::extension(path).as_str() {
+        "svg" => profile.write_flamegraph(out),
+        "html" => profile.write_html(out),
+        "folded" => out.write_all(profile.stacks.folded().as_bytes()),
+        _ => out.write_all(&profile.stacks.protobuf()),
+    })
+}
+
+fn write_heatmap(profile: &profile::Profile, path: &Path) -> Result<()> {
+    let is_linear = Format::of(path).is_ok_and(Format::is_linear);
+    picture::write(path, &if is_linear { profile.heatmap.raw() } else { profile.heatmap.colored() })
+}
+
+fn write_trace(profile: &profile::Profile, path: &Path) -> Result<()> {
+    files::write(path, |out| writeln!(out, "{}", profile.trace()))
+}
+
+/// One progress bar after another.
+struct Steps {
+    style: Style,
+    current: Option<Progress>,
+}
+
+impl Observer for Steps {
+    fn begin(&mut self, step: Step, length: u64) {
+        let verb = match step {
+            Step::Rendering => "rendering",
+            Step::Sampling => "sampling",
+            Step::Counting => "counting",
+        };
+        // The old bar clears its line as it goes.
+        self.current = None;
+        self.current = Some(Progress::new(self.style, verb, length));
+    }
+
+    fn advance(&self, amount: u64) {
+        self.current.iter().for_each(|progress| progress.advance(amount));
+    }
+}

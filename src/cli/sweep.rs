@@ -1,0 +1,123 @@
+//! `louver sweep`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::flags::SceneFlags;
+use super::progress::Progress;
+use super::{parse, terminal};
+use crate::device::{Cpu, usable_cpus};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::measure::sweep::{Baseline, Plan, Setting};
+use crate::render::{Options, Renderer};
+use crate::scene::limits;
+use crate::simd::Simd;
+
+/// Time a scene over a grid of threads, instruction sets and band heights
+#[derive(Args)]
+#[command(after_help = "Examples:
+  louver sweep scenes/classic.toml --threads 8 --plot out/threads.svg
+  louver sweep scenes/gems.toml --threads 1,2 --simd sse2,avx2 --band-height 1,8,64 --json out/old.json
+  louver sweep scenes/classic.toml --ladder --baseline out/old.json")]
+pub struct Sweep {
+    #[command(flatten)]
+    flags: SceneFlags,
+
+    /// A list such as 1,2,6 or 1,2,4,...,64; one number N alone means 1,2,4,...,N [default: the usable CPUs]
+    #[arg(long, value_name = "LIST", value_parser = parse::thread_counts, help_heading = "Grid")]
+    threads: Option<parse::Counts>,
+    /// Instruction sets
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse::simd(), default_value = "auto", help_heading = "Grid")]
+    simd: Vec<Simd>,
+    /// Rows in a band, or auto
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse::band_height, default_value = "auto", help_heading = "Grid")]
+    band_height: Vec<parse::BandHeight>,
+    /// Devices
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = ["cpu"], default_value = "cpu", help_heading = "Grid")]
+    device: Vec<String>,
+    /// In place of a grid: every instruction set on one thread, then the widest on more
+    #[arg(long, conflicts_with_all = ["simd", "band_height"], help_heading = "Grid")]
+    ladder: bool,
+
+    /// Timed renders for each row
+    #[arg(long, value_name = "N", default_value = "7", help_heading = "Timing")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=limits::SWEEP_RUNS))]
+    runs: u32,
+    /// Untimed renders for each row, before those
+    #[arg(long, value_name = "N", default_value = "1", help_heading = "Timing")]
+    #[arg(value_parser = clap::value_parser!(u32).range(0..=limits::SWEEP_RUNS))]
+    warmup: u32,
+    /// Leave the hardware counters off; in a virtual machine they can slow thread switches
+    #[arg(long, help_heading = "Timing")]
+    no_counters: bool,
+
+    /// Write every figure as JSON
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    json: Option<PathBuf>,
+    /// Write the rows as CSV
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    csv: Option<PathBuf>,
+    /// Plot the speed-up against ideal scaling
+    #[arg(long, value_name = "FILE.svg", value_parser = parse::path_ending_in(&["svg"]), help_heading = "Reports")]
+    plot: Option<PathBuf>,
+    /// Say which rows changed since the sweep that wrote this JSON
+    #[arg(long, value_name = "OLD.json", help_heading = "Reports")]
+    baseline: Option<PathBuf>,
+}
+
+impl Sweep {
+    pub fn run(&self) -> Result<ExitCode> {
+        let plan = Plan {
+            settings: self.settings()?,
+            warmup: self.warmup,
+            runs: self.runs,
+            hardware_counters: !self.no_counters,
+        };
+        let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
+        let outputs = [&self.json, &self.csv, &self.plot];
+        let job = self.flags.prepare(&Renderer::new(&Options::default())?, outputs.into_iter().flatten())?;
+
+        let progress = Progress::new(self.flags.progress, "sweeping", plan.renders());
+        let mut sweep = plan.run(&job, || progress.advance(1))?;
+        drop(progress);
+        terminal::warn(&baseline.map(|baseline| baseline.compare(&mut sweep)).unwrap_or_default());
+
+        let printed = terminal::print(sweep.text());
+        let contents = [format!("{:#}\n", sweep.json()), sweep.csv(), sweep.plot()];
+        let wanted =
+            outputs.into_iter().zip(contents).filter_map(|(path, content)| Some((path.as_ref()?, content)));
+        terminal::write_each(wanted, |path, content| {
+            files::write(path, |out| out.write_all(content.as_bytes()))
+        })?;
+        printed.map(|()| ExitCode::from(u8::from(!sweep.pictures_agree())))
+    }
+
+    fn settings(&self) -> Result<Vec<Setting>> {
+        let threads = self.threads.clone().unwrap_or_else(|| parse::doubling_up_to(usable_cpus())).0;
+        let rows = self.simd.len().saturating_mul(self.band_height.len()).saturating_mul(threads.len());
+        if rows > limits::SWEEP_ROWS {
+            return Err(Error::usage(format_args!(
+                "{rows} rows is past the limit of {}",
+                limits::SWEEP_ROWS
+            )));
+        }
+        let mut settings = Vec::new();
+        if self.ladder {
+            settings.extend(Simd::available().map(|simd| Setting { threads: 1, simd, band_height: None }));
+        }
+        for &simd in &self.simd {
+            Cpu::check_simd(simd)?;
+            for (&parse::BandHeight(band_height), &threads) in
+                self.band_height.iter().flat_map(|band| threads.iter().map(move |count| (band, count)))
+            {
+                let setting = Setting { threads, simd, band_height };
+                settings.extend((!settings.contains(&setting)).then_some(setting));
+            }
+        }
+        Ok(settings)
+    }
+}

@@ -1,0 +1,35 @@
+//! Shows where the time goes: sweeps, profiles and their reports.
+
+mod counters;
+pub mod figures;
+mod machine;
+#[cfg(unix)]
+pub mod profile;
+mod summary;
+pub mod sweep;
+mod table;
+
+use crate::render::Job;
+
+/// Of every JSON report.
+pub const SCHEMA: u32 = 1;
+
+/// What a job renders, for the head of a report.
+pub fn describe(job: &Job) -> String {
+    let (census, settings) = (job.scene.census(), &job.scene.settings);
+    let instances = if census.instances > 1 { census.instances } else { 0 };
+    let contents = [
+        (census.triangles, "triangle"),
+        (instances as u64, "instance"),
+        (census.spheres as u64, "sphere"),
+        (census.rectangles as u64, "rectangle"),
+        (census.lights as u64, "light"),
+    ];
+    let mut parts: Vec<_> = contents
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|&(count, noun)| figures::counted(count, noun))
+        .collect();
+    parts.push(format!("{}x{} at {} spp", settings.window().width, settings.window().height, settings.spp));
+    parts.join(", ")
+}
