@@ -2,6 +2,7 @@
 
 use super::camera::Lens;
 use super::ray::{ENDLESS, OFF};
+use super::silhouette::Silhouette;
 use super::traverse::Geometry;
 use super::whitted::{Generation, Shared, Whitted};
 use super::{in_lanes, sampler, tally};
@@ -19,26 +20,34 @@ const ADJACENT_SAMPLES: u32 = 16;
 pub struct Launch<'a> {
     geometry: Geometry<'a>,
     lens: Lens,
+    silhouette: Silhouette,
     pub window: Region,
     spp: u32,
     sampler: Sampler,
     seed: u32,
     bounces: u32,
     background: [f32; 3],
+    /// The mean of `spp` samples of the background, rounded as if they had been traced.
+    empty_pixel: [f32; 3],
 }
 
 impl<'a> Launch<'a> {
     pub fn new(world: &'a World, camera: &Camera, settings: &Settings) -> Self {
+        let lens = Lens::new(camera, settings.size, world.origin);
+        let background = settings.background.unwrap_or(world.appearance.environment);
         Self {
             geometry: Geometry::new(world),
-            lens: Lens::new(camera, settings.size, world.origin),
+            lens,
+            silhouette: Silhouette::new(&lens, &world.hulls),
             window: settings.window(),
             spp: settings.spp,
             sampler: settings.sampler,
             // Fibonacci hashing, so that all 64 bits count.
             seed: (settings.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32,
             bounces: settings.bounces,
-            background: settings.background.unwrap_or(world.appearance.environment),
+            background,
+            empty_pixel: background
+                .map(|value| (0..settings.spp).fold(0.0, |sum, _| sum + value) / settings.spp as f32),
         }
     }
 }
@@ -88,22 +97,32 @@ pub fn render_band<L: Lanes>(
     let Region { x: left, y: top, width, .. } = launch.window;
     for (row, height) in powers_of_two(pixels.len() as u32 / width, STRIP_HEIGHT) {
         let strip = &mut pixels[row as usize * width as usize..][..height as usize * width as usize];
-        strip.fill([0.0; 3]);
+        let y = top + first_row + row;
+        let seen = launch.silhouette.columns(left..left + width, y..y + height);
+        let (start, end) = ((seen.start - left) as usize, (seen.end - left) as usize);
+        for pixels in strip.chunks_mut(width as usize) {
+            let empty = if L::COUNTING { [0.0; 3] } else { launch.empty_pixel };
+            pixels[..start].fill(empty);
+            pixels[start..end].fill([0.0; 3]);
+            pixels[end..].fill(empty);
+        }
         for (first_sample, samples) in powers_of_two(launch.spp, ADJACENT_SAMPLES) {
             let step = BATCH as u32 / (height * samples);
-            for column in (0..width).step_by(step as usize) {
-                let (x, y) = (left + column, top + first_row + row);
-                let tile = Tile { x, y, width: step.min(width - column), height, first_sample, samples };
+            for x in seen.clone().step_by(step as usize) {
+                let tile = Tile { x, y, width: step.min(seen.end - x), height, first_sample, samples };
                 tile.aim(lanes, launch, camera_rays);
-                tally::rays::<L>(RayKind::Camera, 0, camera_rays.rays.count);
                 whitted.shade(camera_rays, bounces, 0, launch.background);
                 tally::move_costs::<L>(&mut camera_rays.radiance);
-                tile.add_samples(camera_rays, &mut strip[column as usize..], width as usize);
+                tile.add_samples(camera_rays, &mut strip[(x - left) as usize..], width as usize);
             }
         }
-        strip.as_flattened_mut().iter_mut().for_each(|sum| *sum /= launch.spp as f32);
+        for pixels in strip.chunks_mut(width as usize) {
+            pixels[start..end].as_flattened_mut().iter_mut().for_each(|sum| *sum /= launch.spp as f32);
+        }
     }
-    RayCounts { camera: pixels.len() as u64 * u64::from(launch.spp), ..whitted.counts }
+    let camera = pixels.len() * launch.spp as usize;
+    tally::rays::<L>(RayKind::Camera, 0, camera);
+    RayCounts { camera: camera as u64, ..whitted.counts }
 }
 
 /// Cuts `0..total` into runs, each a start and a length that is a power of two and at most `longest`.

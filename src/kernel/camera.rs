@@ -1,8 +1,9 @@
 //! From a point of the picture to a ray.
 
-use glam::{DVec3, Mat3, Vec3};
+use glam::{DVec2, DVec3, Mat3, Vec3};
 
 use super::ray::Ray;
+use crate::math::ROUNDING_BOUND;
 use crate::scene::{Camera, Projection};
 use crate::simd::{Float, Lanes, Vector};
 
@@ -53,6 +54,28 @@ impl Lens {
         } else {
             Ray { origin: position, direction: point.normalize() }
         }
+    }
+
+    /// Where `point` is in the frame, and a generous bound on the rounding of rays towards it, both in
+    /// pixels. Nothing if it is not well in front of a perspective camera.
+    pub fn project(&self, point: DVec3) -> Option<(DVec2, f64)> {
+        let [position, forward, right, down] =
+            [self.position, self.forward, self.right, self.down].map(|v| Vec3::from(v).as_dvec3());
+        let (offset, error) =
+            (point - position, 16.0 * f64::from(ROUNDING_BOUND) * (point.length() + position.length()));
+        let depth = if self.orthographic {
+            1.0
+        } else {
+            Some(offset.dot(forward)).filter(|&depth| depth > 4.0 * error)?
+        };
+        let pixel = DVec2::from([right, down].map(|step| offset.dot(step) / step.length_squared() / depth));
+        // An error in depth moves a point more the further it is from the axis.
+        let stretch = if self.orthographic { 1.0 } else { 2.0 * offset.length() / depth };
+        let projected = (
+            pixel + DVec2::from(self.middle.map(f64::from)),
+            0.25 + error * stretch / depth / right.length(),
+        );
+        (projected.0.is_finite() && projected.1.is_finite()).then_some(projected)
     }
 
     /// From the camera's frame, where +X is right, +Y up and +Z behind.

@@ -11,6 +11,7 @@ pub mod ray;
 pub mod rectangle;
 mod sampler;
 mod scatter;
+mod silhouette;
 pub mod sphere;
 mod surface;
 pub mod tally;

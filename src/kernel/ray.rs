@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 
-use crate::simd::{Column, Column3, Float, Lanes, Vector};
+use crate::simd::{BATCH, Column, Column3, Float, Lanes, Vector};
 use crate::world::layout::Instance;
 
 /// The reach of a ray that is switched off. No distance is below it.
@@ -83,7 +83,8 @@ impl Rays {
     /// The index of the first ray of each packet.
     #[inline(always)]
     pub fn packets<L: Lanes>(&self) -> impl Iterator<Item = usize> + use<L> {
-        (0..self.count.div_ceil(L::WIDTH)).map(|packet| packet * L::WIDTH)
+        // The ceiling lets the compiler drop the wrapping of the columns' indices.
+        (0..self.count.min(BATCH).div_ceil(L::WIDTH)).map(|packet| packet * L::WIDTH)
     }
 }
 

@@ -3,13 +3,15 @@
 use fastrand::Rng;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 
+use super::camera::Lens;
 use super::ray::{ENDLESS, Hits, LoneRay, OFF, Rays};
+use super::silhouette::Silhouette;
 use super::surface::Surfaces;
 use super::traverse::{self, Geometry};
 use super::triangle::ShearedRay;
-use super::{rectangle, sphere};
+use super::{Launch, Scratch, rectangle, render_band, sphere};
 use crate::bvh::LEAF_SIZE;
-use crate::scene::{Instance, Material, Mesh, Rectangle, Scene, Sphere};
+use crate::scene::{Camera, Instance, Material, Mesh, Projection, Rectangle, Scene, Settings, Sphere};
 use crate::simd::{BATCH, Column3, Float, Lanes, WithLanes, on_every_lane_type};
 use crate::world::World;
 use crate::world::layout::object;
@@ -396,5 +398,35 @@ lane_test! {
                 check_escapes(lanes, &mut random, &scene, &rays, &[1.0, -1.0]);
             }
         }
+    }
+}
+
+lane_test! {
+    fn skipping_the_empty_margins_changes_no_pixel(lanes) {
+        let (mut random, mut skipped) = (Rng::with_seed(8), 0);
+        for counts in [[1, 0, 0], [0, 1, 0], [0, 0, 1], [2, 2, 2], [30, 0, 0]].into_iter().cycle().take(100) {
+            let mut scene = random_scene(&mut random, counts);
+            scene.materials[0].emission = Vec3::ONE;
+            let mut world = World::build(&scene).unwrap();
+            let distance = [0.5, 4.0, 1e4][random.usize(0..3)];
+            let projection = match random.bool() {
+                true => Projection::Orthographic { height: 3.0 },
+                false => Projection::Perspective { fov: 2.0 * (2.0f64 / distance).atan().to_degrees() },
+            };
+            let [position, look_at, up] = [distance, 0.5, 1.0].map(|scale| (point(&mut random).normalize() * scale).into());
+            let camera = Camera { position, look_at, up, projection };
+            let settings = Settings { size: [64, 48], spp: 3, background: Some([0.1; 3]), ..Settings::default() };
+            let render = |world: &World| {
+                let (launch, mut pixels) = (Launch::new(world, &camera, &settings), vec![[0.0; 3]; 64 * 48]);
+                render_band(lanes, &launch, &mut Scratch::new(&launch), 0, &mut pixels);
+                pixels
+            };
+            let silhouette = Silhouette::new(&Lens::new(&camera, settings.size, world.origin), &world.hulls);
+            skipped += 64 - silhouette.columns(0..64, 20..24).len();
+            let with_skipping = render(&world);
+            world.hulls = vec![[DVec3::NAN; 8]];
+            assert!(with_skipping == render(&world), "{counts:?} {camera:?}");
+        }
+        assert!(skipped > 1000);
     }
 }

@@ -88,7 +88,7 @@ impl Column<u32> {
 pub struct Column3(pub [Column; 3]);
 
 impl Column3 {
-    #[inline(always)]
+    #[cfg(test)]
     pub fn get(&self, at: usize) -> [f32; 3] {
         [self.0[0].get(at), self.0[1].get(at), self.0[2].get(at)]
     }

@@ -99,10 +99,17 @@ impl<L: Lanes> Vector<L> {
         each!(a = self => a.min(ceiling))
     }
 
-    /// The corners of a box, moved out to take this vector in.
+    /// The corners of a box, moved out to take this vector in unless it is NaN.
     #[inline(always)]
     pub(crate) fn widen(self, [least, most]: [Self; 2]) -> [Self; 2] {
-        [each!(a = self, b = least => a.min(b)), each!(a = self, b = most => a.max(b))]
+        if cfg!(target_arch = "x86_64") {
+            // There, `min` and `max` give their second operand for a NaN.
+            return [each!(a = self, b = least => a.min(b)), each!(a = self, b = most => a.max(b))];
+        }
+        [
+            each!(a = self, b = least => a.lt(b).select(a, b)),
+            each!(a = self, b = most => b.lt(a).select(a, b)),
+        ]
     }
 
     #[inline(always)]

@@ -31,6 +31,8 @@ pub struct World {
     /// The tree over objects, one to a leaf. It is empty if all are loose.
     pub(crate) top: Storage<Node>,
     pub(crate) loose: Loose,
+    /// The corners of a few convex shapes that together contain the scene.
+    pub(crate) hulls: Vec<[DVec3; 8]>,
     pub(crate) triangles: Triangles,
     pub(crate) appearance: Appearance,
 }
@@ -88,10 +90,25 @@ impl World {
             instances: scene.instances.iter().map(instance).collect(),
             top: top_tree(&mut boxes)?,
             loose,
+            hulls: hulls(scene, origin),
             triangles,
             appearance,
         })
     }
+}
+
+fn hulls(scene: &Scene, origin: DVec3) -> Vec<[DVec3; 8]> {
+    let spheres = scene.spheres.iter().map(|sphere| sphere.bounds().corners());
+    let rectangles =
+        scene.rectangles.iter().map(|rectangle| std::array::from_fn(|i| rectangle.corners()[i % 4]));
+    let instances = scene.instances.iter().map(|instance| {
+        scene.mesh_of(instance).bounds.corners().map(|corner| instance.transform.transform_point3(corner))
+    });
+    let mut hulls: Vec<_> = spheres.chain(rectangles).chain(instances).take(FEW_SHAPES + 1).collect();
+    if hulls.len() > FEW_SHAPES {
+        hulls = vec![scene.bounds().corners()];
+    }
+    hulls.into_iter().map(|corners| corners.map(|corner| corner - origin)).collect()
 }
 
 fn top_tree(boxes: &mut [Primitive]) -> Result<Storage<Node>> {

@@ -29,6 +29,7 @@ fn width(simd: Simd) -> u64 {
 fn counts_of_analytic_shapes_match_a_hand_calculation() {
     let folder = Folder::new();
     // A mirror covers the right 16 rays. A matte ball in front of it takes 4 of them.
+    // Of the 16 that miss, only the 4 next to the mirror's edge are traced at all.
     let scene = "lights = [{ type = 'directional', direction = [0, 0, -1] }]
         materials = { ball = { type = 'phong', diffuse = 1 }, mirror = { type = 'phong', diffuse = 1, reflect = 0.5 } }
         shapes = [{ type = 'sphere', center = [2, 0, 2], radius = 0.9, material = 'ball' },
@@ -40,23 +41,21 @@ fn counts_of_analytic_shapes_match_a_hand_calculation() {
         assert_eq!(counts["rays_by_depth"], json!([rays(32, 0, 16), rays(0, 12, 0)]));
         // Shadow and mirror rays leave the rectangle's plane, so it is culled for both batches.
         assert_eq!(counts["batch_culling"], json!({ "tests": 6, "culled": 2 }));
-        assert_eq!(counts["primitives"]["sphere"], json!({ "tests": 32 + 16 + 12, "hits": 4 }));
-        assert_eq!(counts["primitives"]["rectangle"], json!({ "tests": 32, "hits": 12 }));
+        assert_eq!(counts["primitives"]["sphere"], json!({ "tests": 20 + 16 + 12, "hits": 4 }));
+        assert_eq!(counts["primitives"]["rectangle"], json!({ "tests": 20, "hits": 12 }));
         assert_eq!([&counts["node_visits"], &counts["shaded_points"], &counts["shading_calls"]], [0, 16, 16]);
         assert_eq!(
             counts["materials"],
             json!([{ "name": "mirror", "points": 12 }, { "name": "ball", "points": 4 }])
         );
-        // Only the last packet of mirror rays is not full.
-        assert_eq!(
-            counts["stages"]["spheres"]["lanes"],
-            32 + 16 + 12u64.next_multiple_of(width(simd)),
-            "{simd}"
-        );
+        let lanes = 20u64.next_multiple_of(width(simd));
+        let camera_rays =
+            json!({ "calls": lanes / width(simd), "lanes": lanes, "useful": 20, "use": 20.0 / lanes as f64 });
+        assert_eq!(counts["stages"]["camera_rays"], camera_rays, "{simd}");
 
-        // A miss costs its share of three steps: making the ray and two tests.
+        // A traced miss costs its share of three steps: making the ray and two tests.
         let heat = Picture::from_pfm(&folder.read("heat.pfm"));
-        assert_eq!(heat.at(0, 0)[0], 3.0 / width(simd) as f32);
+        assert_eq!([heat.at(0, 0)[0], heat.at(3, 0)[0]], [0.0, 3.0 / width(simd) as f32]);
         let calls: f64 = counts["stages"]
             .as_object()
             .unwrap()
@@ -65,7 +64,7 @@ fn counts_of_analytic_shapes_match_a_hand_calculation() {
             .sum();
         assert!((heat.pixels.iter().map(|pixel| f64::from(pixel[0])).sum::<f64>() - calls).abs() < 1e-3);
         assert!(
-            heat.at(4, 0)[0] > heat.at(5, 1)[0] && heat.at(5, 1)[0] > heat.at(0, 0)[0],
+            heat.at(4, 0)[0] > heat.at(5, 1)[0] && heat.at(5, 1)[0] > heat.at(3, 0)[0],
             "mirror, ball, miss"
         );
     }

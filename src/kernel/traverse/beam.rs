@@ -6,7 +6,7 @@ use glam::Vec3A;
 
 use crate::kernel::ray::{OFF, Rays};
 use crate::math::{Aabb, ROUNDING_BOUND};
-use crate::simd::{Column3, Float, Lanes, Vector};
+use crate::simd::{Float, Lanes, Vector};
 use crate::world::layout::{Rectangle, Sphere};
 
 /// A generous share of any magnitude, for rounding.
@@ -24,16 +24,27 @@ pub struct Beam {
 }
 
 impl Beam {
-    /// Around the rays that are on, if any is.
+    /// Around the rays that are on, if any is. Those that are off become NaN, which no bound takes in.
     #[inline(always)]
-    pub fn around<L: Lanes>(lanes: L, rays: &Rays) -> Option<Self> {
+    pub fn around<L: Lanes>(lanes: L, rays: &mut Rays) -> Option<Self> {
         let mut reach = Float::splat(lanes, OFF);
         for at in rays.packets::<L>() {
-            reach = reach.max(rays.reach.load(lanes, at));
+            let own = rays.reach.load(lanes, at);
+            reach = reach.max(own);
+            if own.is_negative().any() {
+                for column in rays.origin.0.iter_mut().chain(&mut rays.direction.0) {
+                    column.store_where(at, own.is_negative(), Float::splat(lanes, f32::NAN));
+                }
+            }
         }
-        let first_on = rays.reach.values()[..rays.count].iter().position(|&reach| reach >= 0.0)?;
-        let origins = bounds(lanes, rays, &rays.origin, first_on);
-        let (directions, reach) = (bounds(lanes, rays, &rays.direction, first_on), reach.reduce_max());
+        let reach = Some(reach.reduce_max()).filter(|&reach| reach >= 0.0)?;
+        let empty = [Vector::splat(lanes, [f32::MAX; 3]), Vector::splat(lanes, [f32::MIN; 3])];
+        let (mut origins, mut directions) = (empty, empty);
+        for at in rays.packets::<L>() {
+            let ray = rays.load(lanes, at);
+            (origins, directions) = (ray.origin.widen(origins), ray.direction.widen(directions));
+        }
+        let (origins, directions) = (across_lanes(origins), across_lanes(directions));
         let (start, middle) = ((origins.min + origins.max) * 0.5, (directions.min + directions.max) * 0.5);
         let axis = middle.normalize_or(Vec3A::X);
         let radius = origins.size().length() * 0.5 + SLACK * start.abs().max_element();
@@ -89,18 +100,8 @@ fn along(points: Aabb, axis: Vec3A, shift: f32) -> [f32; 2] {
     [(least - least.abs() * error).element_sum() + shift, (most + most.abs() * error).element_sum() + shift]
 }
 
-/// The box around the `vectors` of the rays that are on.
 #[inline(always)]
-fn bounds<L: Lanes>(lanes: L, rays: &Rays, vectors: &Column3, first_on: usize) -> Aabb {
-    // A lane that is off may hold anything, so one that is on stands in for it.
-    let stand_in = Vector::splat(lanes, vectors.get(first_on));
-    let mut corners = [stand_in; 2];
-    for at in rays.packets::<L>() {
-        corners = stand_in
-            .where_else(rays.reach.load(lanes, at).is_negative(), vectors.load(lanes, at))
-            .widen(corners);
-    }
-    let [least, most] = corners;
+fn across_lanes<L: Lanes>([least, most]: [Vector<L>; 2]) -> Aabb {
     Aabb {
         min: Vec3A::new(least.x.reduce_min(), least.y.reduce_min(), least.z.reduce_min()),
         max: Vec3A::new(most.x.reduce_max(), most.y.reduce_max(), most.z.reduce_max()),
