@@ -21,6 +21,7 @@
 //! ```
 
 #![cfg_attr(feature = "internals", allow(missing_docs, reason = "the internals are not part of the API"))]
+#![cfg_attr(not(unix), allow(dead_code, unused_imports, reason = "profiles need Unix"))]
 
 mod bvh;
 mod cli;

@@ -1,14 +1,16 @@
 //! Wavefront MTL, lowered to Phong materials.
 
+use std::collections::HashMap;
+
 use glam::{Vec2, Vec3};
 
-use super::assets::Assets;
+use super::assets::{Assets, locate};
 use super::text::{Text, Words};
 use crate::error::{Result, quoted};
 use crate::scene::{Material, TextureMap, limits};
 
-pub fn read(text: &Text, assets: &mut Assets) -> Result<Vec<(String, Material)>> {
-    let mut definitions: Vec<(String, Definition)> = Vec::new();
+pub fn read(text: &Text, assets: &mut Assets) -> Result<HashMap<String, Material>> {
+    let mut definitions: Vec<([&str; 2], Definition)> = Vec::new();
     let mut lines = text.words_outside_comments();
     while let Some(mut line) = lines.line() {
         let Some(keyword) = line.next() else { continue };
@@ -16,15 +18,18 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Vec<(String, Material)>>
             return Err(text.error(keyword, format_args!("{} is not an MTL statement", quoted(keyword))));
         }
         match (keyword.to_ascii_lowercase().as_str(), definitions.last_mut()) {
-            ("newmtl", _) => definitions.push((line.remainder().to_owned(), Definition::default())),
+            ("newmtl", _) => definitions.push((line.name_readings(), Definition::default())),
             (keyword, Some((_, definition))) => definition.set(keyword, &mut line, assets)?,
             (_, None) => return Err(line.expected("`newmtl`", Some(keyword))),
         }
     }
-    Ok(definitions
-        .into_iter()
-        .map(|(name, definition)| (name.clone(), Material { name, ..definition.lower() }))
-        .collect())
+    let mut materials = HashMap::new();
+    for ([whole, before_comment], definition) in definitions {
+        let material = Material { name: whole.into(), ..definition.lower() };
+        materials.entry(before_comment.into()).or_insert_with(|| material.clone());
+        materials.insert(whole.into(), material);
+    }
+    Ok(materials)
 }
 
 #[derive(Default)]
@@ -141,8 +146,9 @@ fn texture_map(line: &mut Words, assets: &mut Assets) -> Result<Option<TextureMa
         }
         *line = rest;
     }
-    let name = Some(line.remainder()).filter(|name| !name.is_empty());
-    let texture = name.and_then(|name| assets.texture(line.text.path, name));
+    let owner = line.text.path;
+    let name = Some(line.file_name(|name| locate(owner, name).is_some())).filter(|name| !name.is_empty());
+    let texture = name.and_then(|name| assets.texture(owner, name));
     Ok(texture.map(|texture| TextureMap { texture, scale, offset, clamp }))
 }
 

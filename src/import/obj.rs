@@ -42,7 +42,7 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Polygons> {
                     Some(word) => word.parse().unwrap_or(1),
                 }
             }
-            Some("usemtl") => reader.use_material(line.remainder()),
+            Some("usemtl") => reader.use_material(line.name_readings()),
             Some("mtllib") => reader.read_libraries(&mut line, assets)?,
             Some(keyword) if HARMLESS.contains(&keyword) => {}
             Some(keyword) => reader.skip(text, keyword, assets)?,
@@ -59,7 +59,7 @@ struct Reader<'a> {
     seen_libraries: HashSet<&'a str>,
     library_is_missing: bool,
     /// The names after `usemtl`, following the unnamed material of faces that come before any.
-    used: Vec<Option<&'a str>>,
+    used: Vec<Option<[&'a str; 2]>>,
     used_indices: HashMap<&'a str, u32>,
     material: u32,
     group: u32,
@@ -134,16 +134,17 @@ impl<'a> Reader<'a> {
         Some(indices)
     }
 
-    fn use_material(&mut self, name: &'a str) {
-        self.material = *self.used_indices.entry(name).or_insert_with(|| {
-            self.used.push(Some(name).filter(|name| !matches!(*name, "" | "(null)")));
+    fn use_material(&mut self, readings: [&'a str; 2]) {
+        self.material = *self.used_indices.entry(readings[0]).or_insert_with(|| {
+            self.used.push(Some(readings).filter(|[name, _]| !matches!(*name, "" | "(null)")));
             self.used.len() as u32 - 1
         });
     }
 
     /// The line holds one name that may have spaces, or several with their spaces escaped.
     fn read_libraries(&mut self, line: &mut Words<'a>, assets: &mut Assets) -> Result<()> {
-        let (owner, whole) = (line.text.path, line.remainder());
+        let owner = line.text.path;
+        let whole = line.file_name(|name| locate(owner, name).is_some());
         if !self.seen_libraries.insert(whole) {
             return Ok(());
         }
@@ -222,8 +223,8 @@ impl<'a> Reader<'a> {
 
         let mut undefined = Vec::new();
         for name in &self.used {
-            let material = name.and_then(|name| self.library.get(name));
-            undefined.extend(name.filter(|_| material.is_none()).map(quoted));
+            let material = name.iter().flatten().find_map(|&reading| self.library.get(reading));
+            undefined.extend(name.filter(|_| material.is_none()).map(|[name, _]| quoted(name)));
             polygons.materials.push(material.cloned().unwrap_or_else(if painted {
                 Material::painted
             } else {

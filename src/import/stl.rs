@@ -6,12 +6,12 @@ use glam::{DVec3, Vec3};
 
 use super::polygons::Polygons;
 use super::text::Text;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Warnings};
 
 const HEADER_BYTES: usize = 84;
 const FACET_BYTES: usize = 50;
 
-pub fn read(path: &Path, bytes: &[u8]) -> Result<Polygons> {
+pub fn read(path: &Path, bytes: &[u8], warnings: &mut Warnings) -> Result<Polygons> {
     let count =
         bytes.get(80..).and_then(|rest| rest.first_chunk()).map(|&count| u32::from_le_bytes(count) as usize);
     // Many binary headers start with `solid` too. Their size, or the zeros in them, gives them away.
@@ -21,7 +21,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Polygons> {
         && count.is_none_or(|count| HEADER_BYTES + count * FACET_BYTES != bytes.len());
     match count {
         _ if is_text => read_text(&Text::decode(path, bytes)),
-        Some(count) => read_binary(path, count, &bytes[HEADER_BYTES..]),
+        Some(count) => read_binary(path, count, &bytes[HEADER_BYTES..], warnings),
         None => Err(Error::input(
             path,
             "the file does not start with `solid`, and is too short for a binary STL header",
@@ -29,10 +29,14 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Polygons> {
     }
 }
 
-fn read_binary(path: &Path, count: usize, body: &[u8]) -> Result<Polygons> {
+fn read_binary(path: &Path, count: usize, body: &[u8], warnings: &mut Warnings) -> Result<Polygons> {
     let facets = body.as_chunks::<FACET_BYTES>().0;
     // Programs that stream their output leave the count at zero.
     let count = if count == 0 { facets.len() } else { count };
+    if facets.len() > count {
+        warnings
+            .add(format_args!("{}: what follows the {count} declared triangles is ignored", path.display()));
+    }
     let facets = facets.get(..count).ok_or_else(|| {
         let room = facets.len();
         Error::input(

@@ -125,6 +125,18 @@ impl<'a> Words<'a> {
         &start[..length]
     }
 
+    /// The two readings of a name in which a word starts with `#`, as in `Material #25`: all of the
+    /// line, and then what comes before the comment.
+    pub fn name_readings(&mut self) -> [&'a str; 2] {
+        [Self { comments: false, ..*self }.remainder(), self.remainder()]
+    }
+
+    /// The rest of the line as a file name, with a `#` and what follows if that file exists.
+    pub fn file_name(&mut self, exists: impl Fn(&str) -> bool) -> &'a str {
+        let [whole, before_comment] = self.name_readings();
+        if whole != before_comment && exists(whole) { whole } else { before_comment }
+    }
+
     /// The bytes that are left.
     pub fn len(&self) -> usize {
         self.rest.len()

@@ -31,7 +31,6 @@ impl Table {
         cells().any(is_figure) && cells().all(|cell| cell.is_empty() || is_figure(cell))
     }
 
-    #[cfg_attr(not(unix), allow(dead_code, reason = "only profiles are HTML"))]
     pub fn html(&self) -> String {
         let row = |cells: &[String], tag: &str| -> String {
             let cell = |(column, text): (usize, &String)| {

@@ -75,6 +75,8 @@ fn errors_name_the_place_and_the_cause() {
     assert_refused("a.ply", ply.replace("2 3 4", "2 inf 4"), &["vertex 6", "not finite"]);
     assert_refused("a.ply", ply.replace("short", "shrot"), &["a.ply:7:10", "`shrot`"]);
     assert_refused("a.ply", &binary[..binary.len() - 3], &["at byte", "truncated", "`face` element 6 of 6"]);
+    assert_refused("a.ply", ply.replace("face 6", "face 5"), &["a.ply:24:1", "more data than the header"]);
+    assert_refused("a.ply", [&binary[..], b"\x03abc"].concat(), &["at byte", "more data than the header"]);
     assert_refused("a.stl", &box_binary_stl("solid", 0.0)[..400], &["truncated", "12 triangles"]);
     assert_refused("a.stl", box_text_stl("0 0 1").replacen("endloop", "", 1), &["a.stl:8:1", "`endloop`"]);
     assert_refused("a.nff", NFF.replace("s 0 0 0 1", "q 0 0 0 1"), &["a.nff:12:1", "NFF entity"]);

@@ -211,6 +211,21 @@ fn libraries_and_textures_are_found_whatever_their_names() {
 }
 
 #[test]
+fn a_hash_may_be_part_of_a_name_or_start_a_comment() {
+    let folder = Folder::new();
+    write_texture(&folder, "Map #3.png", 1, &[[0, 0, 255]]);
+    folder.write("a.mtl", "newmtl Material #1\nKd 1 0 0\nnewmtl Material #2\nKd 0 1 0\nnewmtl blue # textured\nmap_Kd Map #3.png\n");
+    for (name, color) in [
+        ("Material #1", [1.0, 0.0, 0.0]),
+        ("Material #2", [0.0, 1.0, 0.0]),
+        ("blue # the sky", [0.0, 0.0, 1.0]),
+    ] {
+        folder.write("a.obj", format!("mtllib a.mtl # paints\n{}", SQUARE_OBJ.replace("my paint", name)));
+        assert_near(colors_of(&folder, "a.obj").middle(), color, 1e-4);
+    }
+}
+
+#[test]
 fn textures_are_upright_and_decoded_before_filtering() {
     let folder = Folder::new();
     write_texture(&folder, "t.png", 2, &[[255, 0, 0], [0, 255, 0], [0, 0, 255], [0, 0, 0]]);

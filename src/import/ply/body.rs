@@ -41,6 +41,7 @@ pub fn read(header: &Header, mut values: impl Values) -> Result<Polygons> {
             _ => read_rows(element, &mut values, skip_list, |_| {}),
         }?;
     }
+    values.finish()?;
     // What is given for a corner or a face comes before what is given for a vertex, except for colours.
     let uvs = if faces.uvs.values.is_empty() { polygons.uvs } else { faces.uvs };
     let colors = if polygons.colors.values.is_empty() { faces.colors } else { polygons.colors };

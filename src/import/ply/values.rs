@@ -7,6 +7,8 @@ use super::header::{Element, Scalar};
 use crate::error::{Error, Result};
 use crate::import::text::Words;
 
+const TOO_LONG: &str = "there is more data than the header declares";
+
 pub trait Values {
     fn number(&mut self, scalar: Scalar) -> Result<f64>;
 
@@ -15,6 +17,9 @@ pub trait Values {
 
     /// Whether the rest of the file is long enough for all the rows of `element`, at their shortest.
     fn has_room_for(&self, element: &Element) -> bool;
+
+    /// Fails if there is data after the last element: the header then does not describe the body.
+    fn finish(&mut self) -> Result<()>;
 
     fn error(&self, cause: impl Display) -> Error;
 }
@@ -34,6 +39,13 @@ impl Values for Words<'_> {
 
     fn has_room_for(&self, element: &Element) -> bool {
         element.count.saturating_mul(2 * element.properties.len()) <= self.len()
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        match self.peek() {
+            Some(word) if self.next_is_number() => Err(self.text.error(word, TOO_LONG)),
+            _ => Ok(()),
+        }
     }
 
     fn error(&self, cause: impl Display) -> Error {
@@ -93,6 +105,11 @@ impl<const BIG_ENDIAN: bool> Values for Bytes<'_, BIG_ENDIAN> {
         let row: usize =
             element.properties.iter().map(|property| property.length.unwrap_or(property.value).bytes()).sum();
         element.count.saturating_mul(row) <= self.rest.len()
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        let is_padding = self.rest.iter().all(|byte| byte.is_ascii_whitespace() || matches!(byte, 0 | 0x1a));
+        if is_padding { Ok(()) } else { Err(self.error(TOO_LONG)) }
     }
 
     #[cold]

@@ -15,7 +15,8 @@ pub fn fold<'a>(symbols: impl Iterator<Item = &'a pprof::Symbol>) -> Vec<Frame> 
     let mut stack = vec![Frame::named(ROOT)];
     for symbol in symbols {
         if let Some((frame, is_closure)) = own_frame(&symbol.name()) {
-            let file = symbol.filename.clone().unwrap_or_default().to_string_lossy().into_owned();
+            let file = symbol.filename.clone().filter(|_| symbol.lineno() > 0).unwrap_or_default();
+            let file = file.to_string_lossy().into_owned();
             push(&mut stack, Frame { file, line: symbol.lineno(), ..frame }, is_closure);
         }
     }
