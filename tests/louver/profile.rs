@@ -144,7 +144,7 @@ fn the_classic_profile_names_our_functions_in_every_format() {
     }
     assert!(
         html.matches("src=\"data:image/png").count() == 2
-            && !html.contains("http")
+            && !html.contains("://")
             && html.contains("Timeline")
     );
     assert_eq!(image::image_dimensions(folder.path("heat.png")).unwrap(), (512, 512));

@@ -172,11 +172,17 @@ impl Run {
 
 /// The share of one thread's time that more threads do not shorten: a least-squares fit of Amdahl's law,
 /// `time = serial + parallel / threads`, to the rows of a series that have a CPU for each thread.
-pub(super) fn serial_fraction(series: &[&Row]) -> Option<f64> {
+///
+/// One fit is to the medians and one to the fastest runs. On a noisy machine they disagree.
+pub(super) fn serial_fractions(series: &[&Row]) -> Option<[f64; 2]> {
+    Some([fit_amdahl(series, |time| time.median)?, fit_amdahl(series, |time| time.min)?])
+}
+
+fn fit_amdahl(series: &[&Row], seconds: impl Fn(&Summary) -> f64) -> Option<f64> {
     let points: Vec<_> = series
         .iter()
         .filter(|row| !row.oversubscribed)
-        .map(|row| (1.0 / row.setting.threads as f64, row.time.median))
+        .map(|row| (1.0 / row.setting.threads as f64, seconds(&row.time)))
         .collect();
     // Noise grows with the time, so each point is weighted to make its relative error count.
     let sum = |term: &dyn Fn(f64, f64) -> f64| points.iter().map(|&(x, y)| term(x, y) / (y * y)).sum::<f64>();
@@ -220,13 +226,15 @@ pub(super) mod tests {
     fn amdahls_law_is_recovered_from_rows_with_enough_cpus() {
         let amdahl = |threads: usize| (Simd::Avx2, threads, 0.1 + 0.9 / threads as f64, 0);
         let sweep = made_up(&[amdahl(1), amdahl(2), amdahl(8), (Simd::Avx2, 16, 5.0, 0)]);
-        assert!((serial_fraction(&sweep.series()[0]).unwrap() - 0.1).abs() < 1e-12);
+        assert!(
+            serial_fractions(&sweep.series()[0]).unwrap().iter().all(|share| (share - 0.1).abs() < 1e-12)
+        );
         assert_eq!(
             sweep.rows.iter().map(|row| row.oversubscribed).collect::<Vec<_>>(),
             [false, false, false, true]
         );
         assert_eq!(sweep.best(), 2);
-        assert_eq!(serial_fraction(&made_up(&[amdahl(8), amdahl(16)]).series()[0]), None);
+        assert_eq!(serial_fractions(&made_up(&[amdahl(8), amdahl(16)]).series()[0]), None);
     }
 
     #[test]

@@ -46,7 +46,7 @@ impl Change {
     fn new(old: &OldRow, new: &Summary) -> Self {
         let noise = old.stddev_s.zip(new.stddev).map(|(before, now)| {
             // Three standard errors, but at least the spread of single runs: more runs do not average
-            // away what differs between two sessions of the machine.
+            // away how the machine drifts between two sweeps.
             let standard_error = (before / (old.runs as f64).sqrt()).hypot(now / (new.count as f64).sqrt());
             ((3.0 * standard_error).max(before.hypot(now)) / old.median_s).max(LEAST_CHANGE)
         });

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::Sweep;
-use super::analysis::{Row, serial_fraction};
+use super::analysis::{Row, serial_fractions};
 use crate::measure::SCHEMA;
 use crate::measure::counters::{HARDWARE, SOFTWARE};
 use crate::measure::summary::Summary;
@@ -15,15 +15,20 @@ impl Sweep {
         let mut unavailable = Map::new();
         let rows: Vec<_> = self.rows.iter().map(|row| row_json(row, &mut unavailable)).collect();
         let scaling = |series: Vec<&Row>| {
-            let (setting, fraction) = (series[0].setting, serial_fraction(&series));
-            if fraction.is_none() {
-                unavailable.insert(
-                    "serial_fraction".into(),
-                    "a fit needs two thread counts that are not oversubscribed".into(),
-                );
-            }
+            let (setting, fractions) = (series[0].setting, serial_fractions(&series));
             let band_height = setting.band_height.map_or("auto".into(), Value::from);
-            json!({ "device": "cpu", "simd": setting.simd.name(), "band_height": band_height, "serial_fraction": fraction })
+            let mut json =
+                json!({ "device": "cpu", "simd": setting.simd.name(), "band_height": band_height });
+            for (fit, key) in ["serial_fraction", "serial_fraction_of_minima"].into_iter().enumerate() {
+                json[key] = fractions.map(|fractions| fractions[fit]).into();
+                if fractions.is_none() {
+                    unavailable.insert(
+                        key.into(),
+                        "a fit needs two thread counts that are not oversubscribed".into(),
+                    );
+                }
+            }
+            json
         };
         let scaling: Vec<_> = self.series().into_iter().map(scaling).collect();
         let mut report = json!({ "schema": SCHEMA, "file": self.name });

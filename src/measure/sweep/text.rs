@@ -1,7 +1,7 @@
 //! A sweep for the terminal.
 
 use super::Sweep;
-use super::analysis::{Row, serial_fraction};
+use super::analysis::{Row, serial_fractions};
 use crate::measure::counters::{HARDWARE, SOFTWARE};
 use crate::measure::figures::{MISSING, counted, percent, rough, seconds};
 use crate::measure::table::Table;
@@ -133,10 +133,11 @@ impl Sweep {
         );
         for series in self.series() {
             let name = series[0].setting.series_name();
-            lines.extend(
-                serial_fraction(&series)
-                    .map(|share| format!("Serial fraction of {name}, by Amdahl's law: {}.", percent(share))),
-            );
+            if let Some([medians, minima]) = serial_fractions(&series).map(|shares| shares.map(percent)) {
+                lines.push(format!(
+                    "Serial fraction of {name}: {medians} from the medians, {minima} from the fastest runs."
+                ));
+            }
         }
         if self.rows.iter().any(|row| row.oversubscribed) {
             lines.push(format!(
