@@ -5,6 +5,8 @@ use std::time::Duration;
 use crate::device::Cpu;
 use crate::error::{Error, Result};
 use crate::kernel::Launch;
+use crate::picture::{Picture, Pixels};
+use crate::post;
 use crate::scene::{Camera, Scene, Settings};
 use crate::simd::Simd;
 use crate::stats::{BandRecord, RayCounts, Work, timed};
@@ -114,6 +116,13 @@ impl Job {
             on_rows,
         )?;
         Ok((pixels, stats))
+    }
+
+    /// The 8-bit picture of `radiance`.
+    pub fn develop(&self, renderer: &Renderer, radiance: &[f32]) -> Picture {
+        let window = self.scene.settings.window();
+        let levels = renderer.cpu.pool.install(|| post::develop(radiance, self.scene.display));
+        Picture { size: [window.width, window.height], pixels: Pixels::Levels(levels) }
     }
 
     /// The exact work of a render, and each pixel's share of it in register-wide steps.

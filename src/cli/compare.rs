@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::measure::SCHEMA;
 use crate::measure::figures::counted;
 use crate::picture::compare::Difference;
-use crate::picture::{self, Format, Picture};
+use crate::picture::{self, Picture};
 
 /// Measure how far apart two pictures are; exit with 1 if too few pixels agree
 #[derive(Args)]
@@ -51,9 +51,11 @@ impl Compare {
         }
         let (difference, tolerance) = (Difference::new(&a, &b), self.tolerance as f32);
         if let Some(path) = &self.diff {
-            let is_linear = Format::of(path).is_ok_and(Format::is_linear);
-            let pixels =
-                if is_linear { difference.linear_pixels() } else { difference.marked_pixels(tolerance) };
+            let pixels = if picture::holds_floats(path) {
+                difference.linear_pixels()
+            } else {
+                difference.marked_pixels(tolerance)
+            };
             picture::write(path, &Picture { size: a.size, pixels })?;
         }
 

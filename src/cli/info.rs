@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use indicatif::HumanCount;
 use serde_json::{Value, json};
 
 use super::terminal;
 use crate::error::{Result, printable};
 use crate::measure::SCHEMA;
+use crate::measure::figures::exact;
 use crate::scene::{Projection, Sampler, Scene};
 
 /// Say what a scene holds, without rendering it
@@ -35,7 +35,7 @@ impl Info {
     fn table(&self, scene: &Scene) -> String {
         let (census, bounds, settings) = (scene.census(), scene.bounds(), &scene.settings);
         let camera = scene.camera(settings.size);
-        let count = |count: usize| HumanCount(count as u64).to_string();
+        let count = |count: usize| exact(count as u64);
         // Six significant digits of the scene's size, in the form that the camera flags take.
         let decimals = (5.0 - bounds.size().max_element().max(1e-12).log10().floor()).clamp(0.0, 17.0) as i32;
         let number = |x: f64| ((x * 10f64.powi(decimals)).round() / 10f64.powi(decimals) + 0.0).to_string();
@@ -47,7 +47,7 @@ impl Info {
         let up = camera.up.map(|x| (x as f32).to_string()).join(",");
         let rows = [
             ("file", printable(&self.scene.to_string_lossy())),
-            ("triangles", HumanCount(census.triangles).to_string()),
+            ("triangles", exact(census.triangles)),
             ("spheres", count(census.spheres)),
             ("rectangles", count(census.rectangles)),
             ("meshes", count(census.meshes)),

@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 use clap::Args;
 
 use super::flags::{MachineFlags, SceneFlags};
-use super::progress::{Progress, Style};
+use super::progress::Progress;
 use super::report::Report;
 use super::{parse, terminal};
 use crate::error::Result;
 use crate::files;
-use crate::measure::profile::{self, Observer, Step};
-use crate::picture::{self, Format};
+use crate::measure::profile;
+use crate::picture;
 use crate::scene::limits;
 use crate::stats::timed;
 
@@ -53,9 +53,10 @@ impl Profile {
         let job = self
             .flags
             .prepare(&renderer, outputs.iter().chain(&self.heatmap).chain(&self.trace).chain(&self.stats))?;
-        let mut steps = Steps { style: self.flags.progress, current: None };
-        let profile = profile::Profile::run(&job, &renderer, self.samples, &mut steps)?;
-        drop(steps);
+        let profile = profile::Profile::run(&job, &renderer, self.samples, |verb, length| {
+            let progress = Progress::new(self.flags.progress, verb, length);
+            move |amount| progress.advance(amount)
+        })?;
 
         let printed = terminal::print(profile.text());
         let (written, write) = timed(|| {
@@ -97,33 +98,12 @@ fn write_report(profile: &profile::Profile, path: &Path) -> Result<()> {
 }
 
 fn write_heatmap(profile: &profile::Profile, path: &Path) -> Result<()> {
-    let is_linear = Format::of(path).is_ok_and(Format::is_linear);
-    picture::write(path, &if is_linear { profile.heatmap.raw() } else { profile.heatmap.colored() })
+    picture::write(
+        path,
+        &if picture::holds_floats(path) { profile.heatmap.raw() } else { profile.heatmap.colored() },
+    )
 }
 
 fn write_trace(profile: &profile::Profile, path: &Path) -> Result<()> {
     files::write(path, |out| writeln!(out, "{}", profile.trace()))
-}
-
-/// One progress bar after another.
-struct Steps {
-    style: Style,
-    current: Option<Progress>,
-}
-
-impl Observer for Steps {
-    fn begin(&mut self, step: Step, length: u64) {
-        let verb = match step {
-            Step::Rendering => "rendering",
-            Step::Sampling => "sampling",
-            Step::Counting => "counting",
-        };
-        // The old bar clears its line as it goes.
-        self.current = None;
-        self.current = Some(Progress::new(self.style, verb, length));
-    }
-
-    fn advance(&self, amount: u64) {
-        self.current.iter().for_each(|progress| progress.advance(amount));
-    }
 }

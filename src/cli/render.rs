@@ -11,9 +11,9 @@ use super::progress::Progress;
 use super::report::Report;
 use super::{parse, terminal};
 use crate::error::Result;
-use crate::picture::{self, Format, Picture, Pixels};
+use crate::files;
+use crate::picture::{self, Picture, Pixels};
 use crate::stats::timed;
-use crate::{files, post};
 
 /// Render a scene or a mesh to a picture
 #[derive(Args)]
@@ -45,20 +45,15 @@ impl Render {
         let (radiance, stats) = job.render(&renderer, &|rows| progress.advance(rows.into()))?;
         drop(progress);
 
-        let is_linear = |path: &PathBuf| Format::of(path).is_ok_and(Format::is_linear);
-        let picture = |pixels| Picture { size: [window.width, window.height], pixels };
+        let wanted = |floats: bool| outputs.iter().any(|path| picture::holds_floats(path) == floats);
         let ((linear, levels), post) = timed(|| {
-            let developed = || {
-                picture(Pixels::Levels(
-                    renderer.cpu.pool.install(|| post::develop(&radiance, job.scene.display)),
-                ))
-            };
-            let linear = outputs.iter().any(is_linear).then(|| picture(Pixels::Linear(radiance.to_vec())));
-            (linear, (!outputs.iter().all(is_linear)).then(developed))
+            let linear =
+                || Picture { size: [window.width, window.height], pixels: Pixels::Linear(radiance.to_vec()) };
+            (wanted(true).then(linear), wanted(false).then(|| job.develop(&renderer, &radiance)))
         });
-        let pictures = outputs
-            .iter()
-            .filter_map(|path| Some((path, if is_linear(path) { &linear } else { &levels }.as_ref()?)));
+        let pictures = outputs.iter().filter_map(|path| {
+            Some((path, if picture::holds_floats(path) { &linear } else { &levels }.as_ref()?))
+        });
         let (written, write) = timed(|| terminal::write_each(pictures, picture::write));
         written?;
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::text::Words;
 use crate::error::{Warnings, quoted};
 use crate::picture::{self, Texture};
 
@@ -45,6 +46,12 @@ pub fn locate(owner: &Path, name: &str) -> Option<PathBuf> {
             tail.split('/').try_fold(folder.to_owned(), child_ignoring_case).filter(|path| path.is_file())
         })
     })
+}
+
+/// The rest of `line` as a file name, with a `#` and what follows if that file exists.
+pub fn file_name<'a>(line: &mut Words<'a>) -> &'a str {
+    let [whole, before_comment] = line.name_readings();
+    if whole != before_comment && locate(line.text.path, whole).is_some() { whole } else { before_comment }
 }
 
 fn child_ignoring_case(folder: PathBuf, name: &str) -> Option<PathBuf> {

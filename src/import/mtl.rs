@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use glam::{Vec2, Vec3};
 
-use super::assets::{Assets, locate};
+use super::assets::{Assets, file_name};
 use super::text::{Text, Words};
 use crate::error::{Result, quoted};
 use crate::scene::{Material, TextureMap, limits};
@@ -146,9 +146,8 @@ fn texture_map(line: &mut Words, assets: &mut Assets) -> Result<Option<TextureMa
         }
         *line = rest;
     }
-    let owner = line.text.path;
-    let name = Some(line.file_name(|name| locate(owner, name).is_some())).filter(|name| !name.is_empty());
-    let texture = name.and_then(|name| assets.texture(owner, name));
+    let name = Some(file_name(line)).filter(|name| !name.is_empty());
+    let texture = name.and_then(|name| assets.texture(line.text.path, name));
     Ok(texture.map(|texture| TextureMap { texture, scale, offset, clamp }))
 }
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use glam::{Vec2, Vec3};
 
-use super::assets::{Assets, locate};
+use super::assets::{Assets, file_name, locate};
 use super::mtl;
 use super::polygons::{Polygons, linear_color};
 use super::text::{Text, Words};
@@ -143,8 +143,7 @@ impl<'a> Reader<'a> {
 
     /// The line holds one name that may have spaces, or several with their spaces escaped.
     fn read_libraries(&mut self, line: &mut Words<'a>, assets: &mut Assets) -> Result<()> {
-        let owner = line.text.path;
-        let whole = line.file_name(|name| locate(owner, name).is_some());
+        let (owner, whole) = (line.text.path, file_name(line));
         if !self.seen_libraries.insert(whole) {
             return Ok(());
         }

@@ -131,12 +131,6 @@ impl<'a> Words<'a> {
         [Self { comments: false, ..*self }.remainder(), self.remainder()]
     }
 
-    /// The rest of the line as a file name, with a `#` and what follows if that file exists.
-    pub fn file_name(&mut self, exists: impl Fn(&str) -> bool) -> &'a str {
-        let [whole, before_comment] = self.name_readings();
-        if whole != before_comment && exists(whole) { whole } else { before_comment }
-    }
-
     /// The bytes that are left.
     pub fn len(&self) -> usize {
         self.rest.len()

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use super::ray::Rays;
 use crate::bvh::{Node, WIDTH};
 use crate::simd::{BATCH, Column3, Lanes, MAX_WIDTH, Mask, set_bits};
-use crate::stats::{RayKind, Shape, Stage, Work};
+use crate::stats::{LaneUse, RayKind, Shape, Stage, Work};
 
 struct Tally {
     work: Work,
@@ -32,9 +32,11 @@ impl Tally {
     /// One run of a stage costs a step for each register that it fills, shared by the `rays` that needed it.
     #[inline(never)]
     fn add(&mut self, stage: Stage, lanes: usize, useful: usize, at: usize, rays: u32) {
-        let counts = &mut self.work.stages[stage as usize];
-        (counts.calls, counts.lanes, counts.useful) =
-            (counts.calls + 1, counts.lanes + lanes as u64, counts.useful + useful as u64);
+        self.work.stages[stage as usize].add(LaneUse {
+            calls: 1,
+            lanes: lanes as u64,
+            useful: useful as u64,
+        });
         let share = lanes.div_ceil(self.register_width) as f32 / rays.count_ones() as f32;
         set_bits(rays).for_each(|lane| self.costs[self.sources[at + lane] as usize] += share);
     }

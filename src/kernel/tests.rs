@@ -41,7 +41,7 @@ struct Hit {
 }
 
 fn get(column: &Column3, at: usize) -> Vec3 {
-    column.get(at).into()
+    column.0.each_ref().map(|values| values.get(at)).into()
 }
 
 fn batch(rays: &[LoneRay], reach: f32) -> Box<Rays> {

@@ -59,8 +59,9 @@ impl Format {
             _ => Err("the name of a picture must end in .png, .jpg, .jpeg, .ppm, .pfm or .exr"),
         }
     }
+}
 
-    pub fn is_linear(self) -> bool {
-        matches!(self, Self::Pfm | Self::Exr)
-    }
+/// Whether `path` names a format that holds linear floats.
+pub fn holds_floats(path: &Path) -> bool {
+    matches!(Format::of(path), Ok(Format::Pfm | Format::Exr))
 }

@@ -88,11 +88,6 @@ impl Column<u32> {
 pub struct Column3(pub [Column; 3]);
 
 impl Column3 {
-    #[cfg(test)]
-    pub fn get(&self, at: usize) -> [f32; 3] {
-        [self.0[0].get(at), self.0[1].get(at), self.0[2].get(at)]
-    }
-
     #[inline(always)]
     pub fn load<L: Lanes>(&self, lanes: L, at: usize) -> Vector<L> {
         Vector::new(self.0[0].load(lanes, at), self.0[1].load(lanes, at), self.0[2].load(lanes, at))

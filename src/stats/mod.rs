@@ -7,7 +7,7 @@ use std::ops::AddAssign;
 use std::time::{Duration, Instant};
 
 pub use usage::Usage;
-pub use work::{RayKind, Shape, Stage, Work};
+pub use work::{LaneUse, RayKind, Shape, Stage, Work};
 
 /// The rays that a render traced, by kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -73,7 +73,7 @@ impl LaneUse {
         (self.lanes > 0).then(|| self.useful as f64 / self.lanes as f64)
     }
 
-    fn add(&mut self, other: Self) {
+    pub fn add(&mut self, other: Self) {
         *self = Self {
             calls: self.calls + other.calls,
             lanes: self.lanes + other.lanes,

@@ -17,24 +17,9 @@ pub use self::stacks::Stacks;
 use super::figures::{counted, seconds};
 use super::summary::Summary;
 use crate::error::Result;
-use crate::picture::{Picture, Pixels};
-use crate::post;
+use crate::picture::Picture;
 use crate::render::{Job, RenderStats, Renderer};
 use crate::stats::{Work, timed};
-
-/// The parts of a profile, in the order in which they are made.
-#[derive(Clone, Copy)]
-pub enum Step {
-    Rendering,
-    Sampling,
-    Counting,
-}
-
-/// Told how far each step has come.
-pub trait Observer: Sync {
-    fn begin(&mut self, step: Step, length: u64);
-    fn advance(&self, amount: u64);
-}
 
 pub struct Profile<'a> {
     pub job: &'a Job,
@@ -52,41 +37,41 @@ pub struct Profile<'a> {
 
 impl<'a> Profile<'a> {
     /// Renders until there are at least `samples` call stacks.
-    pub fn run(
+    ///
+    /// `begin` gets each step's name and length, and returns what that step reports its progress to.
+    pub fn run<Advance: Fn(u64) + Sync>(
         job: &'a Job,
         renderer: &'a Renderer,
         samples: u64,
-        observer: &mut impl Observer,
+        begin: impl Fn(&'static str, u64) -> Advance,
     ) -> Result<Self> {
-        let window = job.scene.settings.window();
-        let size = [window.width, window.height];
-        observer.begin(Step::Rendering, window.height.into());
-        let (mut radiance, stats) = job.render(renderer, &|rows| observer.advance(rows.into()))?;
-        let (levels, post_time) =
-            timed(|| renderer.cpu.pool.install(|| post::develop(&radiance, job.scene.display)));
+        let begin_rows = |step| {
+            let advance = begin(step, job.scene.settings.window().height.into());
+            move |rows: u32| advance(rows.into())
+        };
+        let (mut radiance, stats) = job.render(renderer, &begin_rows("rendering"))?;
+        let (picture, post_time) = timed(|| job.develop(renderer, &radiance));
 
-        observer.begin(Step::Sampling, samples);
         let mut times = Vec::new();
         let render = || {
             let stats = renderer.render(&job.world, &job.camera, &job.scene.settings, &mut radiance)?;
             times.push(stats.time.as_secs_f64());
             Ok(())
         };
-        let stacks = sampler::sample(samples, render, |more| observer.advance(more))?;
+        let stacks = sampler::sample(samples, render, begin("sampling", samples))?;
         drop(radiance);
 
-        observer.begin(Step::Counting, window.height.into());
-        let (work, costs) = job.count(renderer, &|rows| observer.advance(rows.into()))?;
+        let (work, costs) = job.count(renderer, &begin_rows("counting"))?;
         Ok(Self {
             job,
             renderer,
             stats,
-            picture: Picture { size, pixels: Pixels::Levels(levels) },
+            heatmap: Heatmap::new(picture.size, costs),
+            picture,
             post_time,
             stacks,
             sampled_times: Summary::of(times).expect("sampling renders at least once"),
             work,
-            heatmap: Heatmap::new(size, costs),
         })
     }
 

@@ -108,6 +108,10 @@ fn row_json(row: &Row, unavailable: &mut Map<String, Value>) -> Value {
     let counters: Map<_, _> = (HARDWARE.iter().chain(&SOFTWARE))
         .map(|&name| (name.into(), row.counter(name).map_or_else(|reason| missing(name, reason), spread)))
         .collect();
+    if row.time.stddev.is_none() {
+        missing("stddev", ONE_RUN);
+        missing("stddev_s", ONE_RUN);
+    }
     let mut json = json!({
         "device": "cpu",
         "simd": row.setting.simd.name(),
@@ -116,7 +120,7 @@ fn row_json(row: &Row, unavailable: &mut Map<String, Value>) -> Value {
         "runs": row.time.count,
         "median_s": row.time.median,
         "mean_s": row.time.mean,
-        "stddev_s": row.time.stddev.map_or_else(|| [missing("stddev", ONE_RUN), missing("stddev_s", ONE_RUN)][0].clone(), Value::from),
+        "stddev_s": row.time.stddev,
         "min_s": row.time.min,
         "max_s": row.time.max,
         "cpu_s": row.cpu_seconds().map_or_else(|| missing("cpu_s", "this system does not report it"), Value::from),
