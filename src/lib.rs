@@ -47,7 +47,7 @@ mod world;
 pub use cli::main as run_command_line;
 pub use error::{Error, ErrorKind, Result};
 pub use render::{Options, RenderStats, Renderer};
-pub use scene::{Camera, Projection, Region, Sampler, Scene, Settings};
+pub use scene::{Camera, Filter, Integrator, Projection, Region, Sampler, Scene, Settings};
 pub use simd::Simd;
 pub use stats::RayCounts;
 pub use world::World;

@@ -68,6 +68,14 @@ pub fn simd() -> impl TypedValueParser<Value = Simd> {
     names.map(|name| Simd::ALL.into_iter().find(|simd| simd.name() == name).unwrap_or_else(Simd::best))
 }
 
+pub fn choice<T: Copy + Send + Sync>(
+    names: &'static [(&'static str, T)],
+) -> impl TypedValueParser<Value = T> {
+    let value_of = |chosen: String| names.iter().find(|(name, _)| *name == chosen).map(|&(_, value)| value);
+    PossibleValuesParser::new(names.iter().map(|&(name, _)| name))
+        .try_map(move |chosen| value_of(chosen).ok_or("not one of the choices"))
+}
+
 pub fn path_ending_in(extensions: &'static [&str]) -> impl TypedValueParser<Value = PathBuf> {
     clap::builder::PathBufValueParser::new().try_map(|path| {
         match extensions.contains(&files::extension(&path).as_str()) {

@@ -17,9 +17,7 @@ use self::assets::Assets;
 use self::text::Text;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::scene::{Instance, Light, Mesh, Scene};
-
-const STUDIO_BACKDROP: [f32; 3] = [0.055, 0.06, 0.07];
+use crate::scene::{Environment, Instance, Mesh, Scene};
 
 impl Scene {
     /// Reads a TOML or NFF scene, or an OBJ, PLY or STL mesh, which gets the studio lights.
@@ -51,8 +49,7 @@ fn in_studio(mesh: Mesh) -> Scene {
     Scene {
         meshes: vec![mesh],
         instances: vec![Instance::of(0)],
-        lights: Light::studio().into(),
-        environment: STUDIO_BACKDROP,
+        environment: Environment::StudioUnlessLit,
         ..Scene::default()
     }
 }

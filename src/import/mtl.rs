@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use glam::{Vec2, Vec3};
+use glam::{Affine2, Vec2, Vec3};
 
 use super::assets::{Assets, file_name};
 use super::text::{Text, Words};
 use crate::error::{Result, quoted};
-use crate::scene::{Material, TextureMap, limits};
+use crate::scene::{Material, Phong, TextureMap, Wrap, limits};
 
 pub fn read(text: &Text, assets: &mut Assets) -> Result<HashMap<String, Material>> {
     let mut definitions: Vec<([&str; 2], Definition)> = Vec::new();
@@ -25,7 +25,7 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<HashMap<String, Material
     }
     let mut materials = HashMap::new();
     for ([whole, before_comment], definition) in definitions {
-        let material = Material { name: whole.into(), ..definition.lower() };
+        let material = Material::from(definition.lower()).named(whole);
         materials.entry(before_comment.into()).or_insert_with(|| material.clone());
         materials.insert(whole.into(), material);
     }
@@ -80,7 +80,7 @@ impl Definition {
         Ok(())
     }
 
-    fn lower(self) -> Material {
+    fn lower(self) -> Phong {
         // `Tr 1` would be invisible; the exporters that write it mean `d 1`.
         let opacity = self
             .dissolve
@@ -89,15 +89,15 @@ impl Definition {
         let illumination = self.illumination.unwrap_or(2);
         let refracts = matches!(illumination, 6 | 7) || (matches!(illumination, 4 | 9) && opacity < 1.0);
         let mirrors = refracts || matches!(illumination, 3 | 5);
-        let unset_color = if self.texture.is_some() { Vec3::ONE } else { Material::clay().color };
-        let mut material = Material {
+        let unset_color = if self.texture.is_some() { Vec3::ONE } else { Material::clay().phong.color };
+        let mut material = Phong {
             color: self.diffuse.unwrap_or(unset_color),
             texture: self.texture,
             diffuse: opacity,
             shininess: self.shininess,
             transmit: Vec3::splat(1.0 - opacity),
             emission: self.emission,
-            ..Material::BLANK
+            ..Phong::BLANK
         };
         if illumination >= 2 {
             // Phong's lobe is not normalised, so a broad one at full strength would wash the colour out.
@@ -148,7 +148,9 @@ fn texture_map(line: &mut Words, assets: &mut Assets) -> Result<Option<TextureMa
     }
     let name = Some(file_name(line)).filter(|name| !name.is_empty());
     let texture = name.and_then(|name| assets.texture(line.text.path, name));
-    Ok(texture.map(|texture| TextureMap { texture, scale, offset, clamp }))
+    let transform = Affine2::from_scale_angle_translation(scale, 0.0, offset);
+    let wrap = [if clamp { Wrap::Clamp } else { Wrap::Repeat }; 2];
+    Ok(texture.map(|texture| TextureMap { transform, wrap, ..TextureMap::new(texture) }))
 }
 
 fn up_to_three_numbers(line: &mut Words, unset: f32) -> Result<Vec2> {

@@ -8,7 +8,10 @@ use super::polygons::Polygons;
 use super::text::{Text, Words};
 use crate::error::{Error, Result};
 use crate::picture::color::Transfer;
-use crate::scene::{Instance, Light, Material, Sampler, Scene, Settings, Source, Sphere, View, limits};
+use crate::scene::{
+    Environment, Instance, Integrator, Light, Material, Phong, Sampler, Scene, Settings, Source, Sphere,
+    View, limits,
+};
 
 const CONE_SIDES: u32 = 48;
 /// Of each light that reaches a point. NFF leaves ambient light to the renderer.
@@ -17,13 +20,14 @@ const AMBIENT: f32 = 0.05;
 pub fn read(text: &Text) -> Result<Scene> {
     let mut reader = Reader::default();
     // As the databases are meant to be rendered: one ray a pixel, and colours that are display values.
-    reader.scene.settings = Settings { spp: 1, sampler: Sampler::Grid, ..Settings::default() };
+    reader.scene.settings = Settings { spp: 1, sampler: Sampler::Grid, ..Settings::of(Integrator::Whitted) };
+    reader.scene.made_for = Integrator::Whitted;
     reader.scene.display.transfer = Transfer::Linear;
     let mut words = text.words_outside_comments();
     while let Some(entity) = words.next() {
         match entity {
             "v" => reader.viewpoint(entity, &mut words)?,
-            "b" => reader.scene.environment = color(&mut words)?.into(),
+            "b" => reader.scene.environment = Environment::Uniform(color(&mut words)?.into()),
             "l" => reader
                 .lights
                 .push((words.point()?, words.next_is_number().then(|| color(&mut words)).transpose()?)),
@@ -131,7 +135,7 @@ impl Reader {
         // The format leaves the strength of a plain light open; this keeps the sum of several in range.
         let plain = Vec3::splat((lights.len() as f32).sqrt().recip());
         scene.lights.extend(lights.into_iter().map(|(position, color)| Light {
-            source: Source::Point { position, inverse_square: false },
+            source: Source::point(position, false),
             color: color.unwrap_or(plain),
             shadows: true,
         }));
@@ -163,7 +167,7 @@ fn fill(words: &mut Words) -> Result<Material> {
     let (color, diffuse, specular, shininess) =
         (color(words)?, amount(words)?, amount(words)?, amount(words)?);
     let (transmit, ior) = (amount(words)?, amount(words)?);
-    Ok(Material {
+    Ok(Material::from(Phong {
         color,
         ambient: AMBIENT * diffuse,
         diffuse,
@@ -172,6 +176,6 @@ fn fill(words: &mut Words) -> Result<Material> {
         reflect: Vec3::splat(specular.min(1.0)),
         transmit: Vec3::splat(transmit.min(1.0)),
         ior: if ior > 0.0 { ior.clamp(0.01, 100.0) } else { 1.0 },
-        ..Material::BLANK
-    })
+        ..Phong::BLANK
+    }))
 }

@@ -1,56 +1,17 @@
 //! Renders a band of rows: cuts it into batches of camera rays, and averages their colours.
 
-use super::camera::Lens;
+use super::launch::{Launch, frame};
 use super::ray::{ENDLESS, OFF};
-use super::silhouette::Silhouette;
-use super::traverse::Geometry;
 use super::whitted::{Generation, Shared, Whitted};
 use super::{in_lanes, sampler, tally};
-use crate::scene::{Camera, Region, Sampler, Settings};
+use crate::scene::Region;
 use crate::simd::{BATCH, Float, Lanes, Uint};
 use crate::stats::{RayCounts, RayKind, Stage};
-use crate::world::World;
 
 /// Pixels are taken column by column from strips this high, which makes a packet a compact tile.
 const STRIP_HEIGHT: u32 = 4;
 /// The most samples of one pixel that lie side by side in a batch. They are the most coherent of rays.
 const ADJACENT_SAMPLES: u32 = 16;
-
-/// The constants of one render.
-pub struct Launch<'a> {
-    geometry: Geometry<'a>,
-    lens: Lens,
-    silhouette: Silhouette,
-    pub window: Region,
-    spp: u32,
-    sampler: Sampler,
-    seed: u32,
-    bounces: u32,
-    background: [f32; 3],
-    /// The mean of `spp` samples of the background, rounded as if they had been traced.
-    empty_pixel: [f32; 3],
-}
-
-impl<'a> Launch<'a> {
-    pub fn new(world: &'a World, camera: &Camera, settings: &Settings) -> Self {
-        let lens = Lens::new(camera, settings.size, world.origin);
-        let background = settings.background.unwrap_or(world.appearance.environment);
-        Self {
-            geometry: Geometry::new(world),
-            lens,
-            silhouette: Silhouette::new(&lens, &world.hulls),
-            window: settings.window(),
-            spp: settings.spp,
-            sampler: settings.sampler,
-            // Fibonacci hashing, so that all 64 bits count.
-            seed: (settings.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32,
-            bounces: settings.bounces,
-            background,
-            empty_pixel: background
-                .map(|value| (0..settings.spp).fold(0.0, |sum, _| sum + value) / settings.spp as f32),
-        }
-    }
-}
 
 /// The working memory of one thread.
 pub struct Scratch {
@@ -61,7 +22,7 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new(launch: &Launch) -> Self {
-        let bounces = bytemuck::zeroed_slice_box(launch.bounces as usize);
+        let bounces = bytemuck::zeroed_slice_box(launch.frame.bounces as usize);
         Self { camera_rays: bytemuck::zeroed_box(), bounces, shared: bytemuck::zeroed_box() }
     }
 }
@@ -90,7 +51,7 @@ pub fn render_band<L: Lanes>(
     let mut whitted = Whitted {
         lanes,
         geometry: &launch.geometry,
-        lens: &launch.lens,
+        lens: &launch.frame.lens,
         shared,
         counts: RayCounts::default(),
     };
@@ -106,21 +67,21 @@ pub fn render_band<L: Lanes>(
             pixels[start..end].fill([0.0; 3]);
             pixels[end..].fill(empty);
         }
-        for (first_sample, samples) in powers_of_two(launch.spp, ADJACENT_SAMPLES) {
+        for (first_sample, samples) in powers_of_two(launch.frame.spp, ADJACENT_SAMPLES) {
             let step = BATCH as u32 / (height * samples);
             for x in seen.clone().step_by(step as usize) {
                 let tile = Tile { x, y, width: step.min(seen.end - x), height, first_sample, samples };
                 tile.aim(lanes, launch, camera_rays);
-                whitted.shade(camera_rays, bounces, 0, launch.background);
+                whitted.shade(camera_rays, bounces, 0, launch.frame.background);
                 tally::move_costs::<L>(&mut camera_rays.radiance);
                 tile.add_samples(camera_rays, &mut strip[(x - left) as usize..], width as usize);
             }
         }
         for pixels in strip.chunks_mut(width as usize) {
-            pixels[start..end].as_flattened_mut().iter_mut().for_each(|sum| *sum /= launch.spp as f32);
+            pixels[start..end].as_flattened_mut().iter_mut().for_each(|sum| *sum /= launch.frame.spp as f32);
         }
     }
-    let camera = pixels.len() * launch.spp as usize;
+    let camera = pixels.len() * launch.frame.spp as usize;
     tally::rays::<L>(RayKind::Camera, 0, camera);
     RayCounts { camera: camera as u64, ..whitted.counts }
 }
@@ -136,7 +97,7 @@ impl Tile {
     fn aim<L: Lanes>(self, lanes: L, launch: &Launch, generation: &mut Generation) {
         in_lanes!(lanes, {
             let count = self.width * self.height * self.samples;
-            let grid_side = launch.spp.isqrt() as f32;
+            let grid_side = launch.frame.spp.isqrt() as f32;
             generation.rays.count = count as usize;
             tally::start_batch::<L>(&mut generation.rays);
             for at in generation.rays.packets::<L>() {
@@ -144,11 +105,12 @@ impl Tile {
                 let (pixel, sample) =
                     (index >> self.samples.ilog2(), (index & (self.samples - 1)) + self.first_sample);
                 let (x, y) = ((pixel >> self.height.ilog2()) + self.x, (pixel & (self.height - 1)) + self.y);
-                let within = match launch.sampler {
-                    Sampler::Grid => sampler::grid(sample, grid_side),
-                    Sampler::Sobol => sampler::sobol(sample, x, y, launch.seed),
+                let within = if launch.frame.flags & frame::GRID != 0 {
+                    sampler::grid(sample, grid_side)
+                } else {
+                    sampler::sobol(sample, x, y, launch.frame.seed)
                 };
-                let ray = launch.lens.ray(x.signed_to_float(), y.signed_to_float(), within);
+                let ray = launch.frame.lens.ray(x.signed_to_float(), y.signed_to_float(), within);
                 generation.rays.store(at, ray, index.signed_lt(count).select(ENDLESS, OFF));
                 tally::step(Stage::CameraRays, at, index.signed_lt(count));
                 generation.weight.store(at, Float::splat(lanes, 1.0));

@@ -1,5 +1,6 @@
 //! From a point of the picture to a ray.
 
+use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, DVec3, Mat3, Vec3};
 
 use super::ray::Ray;
@@ -8,17 +9,22 @@ use crate::scene::{Camera, Projection};
 use crate::simd::{Float, Lanes, Vector};
 
 /// A camera, for a frame of one size, in the coordinates of a world.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub struct Lens {
-    position: [f32; 3],
-    forward: [f32; 3],
+    pub position: [f32; 3],
+    pub forward: [f32; 3],
     /// The steps of one pixel.
-    right: [f32; 3],
-    down: [f32; 3],
+    pub right: [f32; 3],
+    pub down: [f32; 3],
     /// The middle of the frame, in pixels.
-    middle: [f32; 2],
-    orthographic: bool,
-    to_world: Mat3,
+    pub middle: [f32; 2],
+    /// 1 or 0.
+    pub orthographic: u32,
+    /// Unit vectors: right, up and backwards.
+    pub axes: [[f32; 3]; 3],
+    pub aperture: f32,
+    pub focus: f32,
 }
 
 impl Lens {
@@ -35,8 +41,11 @@ impl Lens {
             right: (basis.right * pixel).as_vec3().into(),
             down: (basis.up * -pixel).as_vec3().into(),
             middle: size.map(|side| side as f32 / 2.0),
-            orthographic,
-            to_world: Mat3::from_cols(basis.right.as_vec3(), basis.up.as_vec3(), -basis.forward.as_vec3()),
+            orthographic: orthographic.into(),
+            axes: [basis.right, basis.up, -basis.forward].map(|axis| axis.as_vec3().into()),
+            aperture: camera.aperture as f32,
+            focus: camera.focus.unwrap_or(DVec3::from(camera.look_at).distance(camera.position.into()))
+                as f32,
         }
     }
 
@@ -46,10 +55,10 @@ impl Lens {
         let lanes = x.lanes();
         let (x, y) = (x - self.middle[0] + within[0], y - self.middle[1] + within[1]);
         let (position, forward) = (Vector::splat(lanes, self.position), Vector::splat(lanes, self.forward));
-        let middle = if self.orthographic { position } else { forward };
+        let middle = if self.orthographic != 0 { position } else { forward };
         let point = Vector::splat(lanes, self.right)
             .scale_add(x, Vector::splat(lanes, self.down).scale_add(y, middle));
-        if self.orthographic {
+        if self.orthographic != 0 {
             Ray { origin: point, direction: forward }
         } else {
             Ray { origin: position, direction: point.normalize() }
@@ -63,14 +72,14 @@ impl Lens {
             [self.position, self.forward, self.right, self.down].map(|v| Vec3::from(v).as_dvec3());
         let (offset, error) =
             (point - position, 16.0 * f64::from(ROUNDING_BOUND) * (point.length() + position.length()));
-        let depth = if self.orthographic {
+        let depth = if self.orthographic != 0 {
             1.0
         } else {
             Some(offset.dot(forward)).filter(|&depth| depth > 4.0 * error)?
         };
         let pixel = DVec2::from([right, down].map(|step| offset.dot(step) / step.length_squared() / depth));
         // An error in depth moves a point more the further it is from the axis.
-        let stretch = if self.orthographic { 1.0 } else { 2.0 * offset.length() / depth };
+        let stretch = if self.orthographic != 0 { 1.0 } else { 2.0 * offset.length() / depth };
         let projected = (
             pixel + DVec2::from(self.middle.map(f64::from)),
             0.25 + error * stretch / depth / right.length(),
@@ -80,6 +89,6 @@ impl Lens {
 
     /// From the camera's frame, where +X is right, +Y up and +Z behind.
     pub fn direction_in_world(&self, direction: [f32; 3]) -> [f32; 3] {
-        (self.to_world * Vec3::from(direction)).into()
+        (Mat3::from_cols_array_2d(&self.axes) * Vec3::from(direction)).into()
     }
 }

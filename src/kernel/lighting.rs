@@ -6,7 +6,7 @@ use super::ray::{ENDLESS, OFF, Ray, Rays};
 use super::surface::{Shaded, Surfaces};
 use super::{in_lanes, tally};
 use crate::math::ROUNDING_BOUND;
-use crate::simd::{Column, Column3, Float, Lanes, Vector};
+use crate::simd::{Column, Column3, Float, Lanes, Mask, Vector};
 use crate::stats::Stage;
 use crate::world::layout::{Light, Material, light, lobe};
 
@@ -102,6 +102,12 @@ impl Shadows {
                         // The ceiling keeps a surface that touches the light finite.
                         arriving = (arriving * (reach * reach).max(f32::MIN_POSITIVE).recip()).min(1e24);
                     }
+                    if light.flags & light::SHAPED != 0 {
+                        let towards = self.rays.direction.load(lanes, from);
+                        let along = -Vector::splat(lanes, light.axis).dot(towards) + light.shift;
+                        let smoothstep = Mask::splat(lanes, light.flags & light::SMOOTHSTEP != 0);
+                        arriving = arriving * shaping(along, smoothstep, reach * reach * light.extent);
+                    }
                     let before = radiance.load(lanes, packet.at);
                     let after = self.phong(materials, surfaces, packet, from, arriving, before);
                     radiance.store(packet.at, after.where_else(lit, before));
@@ -138,4 +144,12 @@ impl Shadows {
         }
         arriving.mul_add(Vector::new(r, g, b) * alignment.min(1.0).pow(shininess), matte)
     }
+}
+
+/// The share of a point light that its cone and its range let through. `along` is 0 at the cone's edge and
+/// 1 where it is full; `far` is the square of the distance over the range.
+#[inline(always)]
+pub fn shaping<L: Lanes>(along: Float<L>, smoothstep: Mask<L>, far: Float<L>) -> Float<L> {
+    let along = along.max(0.0).min(1.0);
+    along * along * smoothstep.select(along.mul_add(-2.0, 3.0), 1.0) * (-far).mul_add(far, 1.0).max(0.0)
 }

@@ -92,13 +92,10 @@ pub fn find<L: Lanes>(
             present.bits(),
             #[inline(always)]
             |lane| {
-                let appearance = &world.appearance;
-                let texture = appearance.materials[material.as_float().lane(lane).to_bits() as usize].texture;
+                let material = material.as_float().lane(lane).to_bits() as usize;
+                let map = world.textures.maps.get(world.appearance.materials[material].texture as usize);
                 let uv = [u.lane(lane), v.lane(lane)];
-                appearance
-                    .textures
-                    .get(texture as usize)
-                    .map_or([1.0; 3], |map| texture::color(appearance, map, uv))
+                map.map_or([1.0; 3], |map| texture::look_up(&world.textures, map, uv).truncate().into())
             },
         );
         tint = Some(tint.unwrap_or(white) * Vector::at(&texels, 0).where_else(present, white));

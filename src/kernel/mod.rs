@@ -4,7 +4,8 @@
 //! depends on the rays that share its packet or its batch.
 
 mod band;
-mod camera;
+pub mod camera;
+pub mod launch;
 mod lighting;
 mod mesh_surface;
 pub mod ray;
@@ -23,7 +24,8 @@ mod whitted;
 #[cfg(test)]
 mod tests;
 
-pub use band::{Launch, Scratch, render_band};
+pub use band::{Scratch, render_band};
+pub use launch::Launch;
 
 /// The body of an out-of-line kernel function, compiled for the instruction set of `$lanes`.
 macro_rules! in_lanes {

@@ -406,7 +406,7 @@ lane_test! {
         let (mut random, mut skipped) = (Rng::with_seed(8), 0);
         for counts in [[1, 0, 0], [0, 1, 0], [0, 0, 1], [2, 2, 2], [30, 0, 0]].into_iter().cycle().take(100) {
             let mut scene = random_scene(&mut random, counts);
-            scene.materials[0].emission = Vec3::ONE;
+            scene.materials[0].phong.emission = Vec3::ONE;
             let mut world = World::build(&scene).unwrap();
             let distance = [0.5, 4.0, 1e4][random.usize(0..3)];
             let projection = match random.bool() {
@@ -414,8 +414,8 @@ lane_test! {
                 false => Projection::Perspective { fov: 2.0 * (2.0f64 / distance).atan().to_degrees() },
             };
             let [position, look_at, up] = [distance, 0.5, 1.0].map(|scale| (point(&mut random).normalize() * scale).into());
-            let camera = Camera { position, look_at, up, projection };
-            let settings = Settings { size: [64, 48], spp: 3, background: Some([0.1; 3]), ..Settings::default() };
+            let camera = Camera { position, look_at, up, projection, aperture: 0.0, focus: None };
+            let settings = Settings { size: [64, 48], spp: 3, background: Some([0.1; 3]), ..Settings::of(crate::scene::Integrator::Whitted) };
             let render = |world: &World| {
                 let (launch, mut pixels) = (Launch::new(world, &camera, &settings), vec![[0.0; 3]; 64 * 48]);
                 render_band(lanes, &launch, &mut Scratch::new(&launch), 0, &mut pixels);

@@ -31,11 +31,25 @@ pub enum Pixels {
     Linear(Vec<f32>),
 }
 
-/// An sRGB-encoded picture that colours a surface.
+/// RGBA texels, row by row from the top left.
 #[derive(Debug)]
 pub struct Texture {
     pub size: [u32; 2],
-    pub texels: Vec<[u8; 4]>,
+    pub texels: Texels,
+}
+
+#[derive(Debug)]
+pub enum Texels {
+    /// Whoever uses them says whether they are sRGB-encoded.
+    Levels(Vec<[u8; 4]>),
+    /// Linear, finite and not negative.
+    Linear(Vec<[f32; 4]>),
+}
+
+impl Texture {
+    pub fn is_linear(&self) -> bool {
+        matches!(self.texels, Texels::Linear(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use std::path::Path;
 use exr::prelude::{ReadChannels, ReadLayers};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
-use super::{Format, MAX_PIXELS, Picture, Pixels, Texture, pfm};
+use super::{Format, MAX_PIXELS, Picture, Pixels, Texels, Texture, pfm};
 use crate::error::{Error, Result};
 use crate::files;
 
@@ -29,7 +29,7 @@ pub fn read(path: &Path) -> Result<Picture> {
 pub fn read_texture(path: &Path) -> Result<Texture> {
     let image = decode(path, &files::read(path)?).map_err(|cause| Error::input(path, cause))?;
     let size = [image.width(), image.height()];
-    Ok(Texture { size, texels: bytemuck::pod_collect_to_vec(&image.into_rgba8()) })
+    Ok(Texture { size, texels: Texels::Levels(bytemuck::pod_collect_to_vec(&image.into_rgba8())) })
 }
 
 fn linear((size, values): ([u32; 2], Vec<f32>)) -> Picture {

@@ -16,6 +16,10 @@ pub struct Camera {
     pub up: [f64; 3],
     /// How rays leave the camera.
     pub projection: Projection,
+    /// The radius of the lens. With 0, everything is sharp.
+    pub aperture: f64,
+    /// The distance to the plane that is sharp. If absent, that of `look_at`.
+    pub focus: Option<f64>,
 }
 
 /// How rays leave a [`Camera`].
@@ -43,6 +47,8 @@ pub struct View {
     pub orthographic: bool,
     pub fov: Option<f64>,
     pub height: Option<f64>,
+    pub aperture: f64,
+    pub focus: Option<f64>,
 }
 
 /// Unit vectors of a camera.
@@ -83,6 +89,12 @@ impl Camera {
         }
         if self.up == [0.0; 3] {
             return Err("the camera's up vector is zero".into());
+        }
+        if !(0.0..=farthest).contains(&self.aperture) {
+            return Err(format!("the aperture must be from 0 to {farthest:e}, not {}", self.aperture));
+        }
+        if let Some(focus) = self.focus.filter(|&focus| !(focus > 0.0 && focus <= farthest)) {
+            return Err(format!("the focus distance must be above 0 and at most {farthest:e}, not {focus}"));
         }
         match self.projection {
             Projection::Perspective { fov } if !(fov > 0.0 && fov < 180.0) => {

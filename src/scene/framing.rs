@@ -53,7 +53,14 @@ pub fn complete(view: &View, scene: &Scene, [width, height]: [u32; 2]) -> Camera
         )
     };
     let position = view.position.unwrap_or(look_at - basis.forward * distance);
-    Camera { position: position.into(), look_at: look_at.into(), up: up.into(), projection }
+    Camera {
+        position: position.into(),
+        look_at: look_at.into(),
+        up: up.into(),
+        projection,
+        aperture: view.aperture,
+        focus: view.focus,
+    }
 }
 
 /// The direction from the scene to the camera: a three-quarter view, turned to face a flat model.

@@ -1,10 +1,16 @@
 //! Lights.
 
-use glam::{DVec3, Vec3};
+use std::sync::Arc;
+
+use glam::{DMat3, DVec3, Vec3};
+
+use crate::picture::Texture;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Light {
     pub source: Source,
+    /// For the path tracer: the intensity of a point, or the irradiance from a direction. For Whitted: what a
+    /// white matte surface shows when it faces the light. See [`super::Scene::made_for`].
     pub color: Vec3,
     pub shadows: bool,
 }
@@ -14,30 +20,56 @@ pub enum Source {
     Point {
         position: DVec3,
         inverse_square: bool,
+        /// The light fades out towards this distance, as glTF recommends. It may be infinite.
+        range: f64,
+        cone: Option<Cone>,
     },
     /// Infinitely far away, in the direction `towards`.
     Directional {
         towards: DVec3,
-    },
-    /// Directional and fixed to the camera: +X is right, +Y up, and +Z behind it.
-    Studio {
-        towards: DVec3,
+        /// The angle from the centre of the disk to its edge, in radians, below a right angle. It may be 0.
+        radius: f64,
     },
 }
 
-impl Light {
-    /// Key, fill, rim and head lights for a model that brings none.
-    pub fn studio() -> [Self; 4] {
-        let light = |towards: [f64; 3], color: [f32; 3], shadows| Self {
-            source: Source::Studio { towards: towards.into() },
-            color: color.into(),
-            shadows,
-        };
-        [
-            light([-0.6, 0.55, 0.75], [0.80, 0.76, 0.69], true),
-            light([0.9, -0.1, 0.4], [0.13, 0.15, 0.19], false),
-            light([0.35, 0.9, -0.35], [0.20, 0.21, 0.23], false),
-            light([0.0, 0.0, 1.0], [0.12, 0.12, 0.12], false),
-        ]
+/// The beam of a spot light. The angles are from its axis, in radians.
+#[derive(Clone, Copy, Debug)]
+pub struct Cone {
+    pub axis: DVec3,
+    pub inner: f64,
+    pub outer: f64,
+    /// Between the angles it fades with the cosine: by a smooth step as in pbrt, or by a square as in glTF.
+    pub smoothstep: bool,
+}
+
+impl Source {
+    pub fn point(position: DVec3, inverse_square: bool) -> Self {
+        Self::Point { position, inverse_square, range: f64::INFINITY, cone: None }
     }
+}
+
+/// What a ray sees when it hits nothing.
+#[derive(Clone, Debug)]
+pub enum Environment {
+    Uniform([f32; 3]),
+    Panorama(Panorama),
+    Studio,
+    /// The studio, unless the scene's emitters light it; then black.
+    StudioUnlessLit,
+}
+
+impl Default for Environment {
+    fn default() -> Self {
+        Self::Uniform([0.0; 3])
+    }
+}
+
+/// A picture by latitude and longitude. Its top row is +Y; its middle column is −Z, with +X to the right.
+#[derive(Clone, Debug)]
+pub struct Panorama {
+    pub picture: Arc<Texture>,
+    /// Multiplies the picture.
+    pub color: Vec3,
+    /// From the picture's axes to the scene's; it may mirror. If absent, +Y turns to the scene's up.
+    pub orientation: Option<DMat3>,
 }

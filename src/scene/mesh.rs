@@ -1,6 +1,6 @@
 //! Triangle meshes.
 
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::{Material, limits};
@@ -21,8 +21,13 @@ pub struct Mesh {
     pub normals: Option<Attribute<Vec3>>,
     /// Linear. They multiply the material's colour.
     pub colors: Option<Attribute<Vec3>>,
+    /// They multiply the material's alpha.
+    pub alphas: Option<Attribute<f32>>,
     /// (0, 0) is the bottom left of a texture.
     pub uvs: Option<Attribute<Vec2>>,
+    pub second_uvs: Option<Attribute<Vec2>>,
+    /// Along rising u. The bitangent is `w · normal × tangent`. If absent, each triangle's own is used.
+    pub tangents: Option<Attribute<Vec4>>,
     pub materials: Vec<Material>,
     /// For each triangle; empty if all use the first material.
     pub triangle_materials: Vec<u32>,
@@ -68,7 +73,10 @@ impl Mesh {
             triangles,
             normals: None,
             colors: None,
+            alphas: None,
             uvs: None,
+            second_uvs: None,
+            tangents: None,
             materials: vec![Material::clay()],
             triangle_materials: Vec::new(),
         })

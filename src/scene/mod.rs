@@ -1,6 +1,7 @@
 //! The format-neutral description of a scene, and the settings for rendering it.
 
 mod camera;
+mod display;
 mod framing;
 mod light;
 pub mod limits;
@@ -12,10 +13,11 @@ mod smooth;
 use glam::{DAffine3, DVec3};
 
 pub use camera::{Camera, Projection, View};
-pub use light::{Light, Source};
-pub use material::{Material, TextureMap};
+pub use display::{Display, ToneMap};
+pub use light::{Cone, Environment, Light, Panorama, Source};
+pub use material::{AlphaMode, Material, Pbr, Phong, Slot, TextureMap, Wrap};
 pub use mesh::{Attribute, Mesh};
-pub use settings::{Display, Region, Sampler, Settings};
+pub use settings::{Filter, Integrator, Region, Sampler, Settings};
 
 use crate::error::Warnings;
 use crate::math::Bounds;
@@ -30,12 +32,25 @@ pub struct Scene {
     /// Of spheres, rectangles and instances. A mesh carries its own.
     pub(crate) materials: Vec<Material>,
     pub(crate) lights: Vec<Light>,
-    /// What a ray sees when it hits nothing.
-    pub(crate) environment: [f32; 3],
+    /// The integrator in whose units the lights are. The other one converts them.
+    pub(crate) made_for: Integrator,
+    pub(crate) environment: Environment,
+    /// Whether a floor lies under the shapes, unseen but for their shadows.
+    pub(crate) ground: bool,
+    /// Where the sky is, for the studio, panoramas and the ground. If absent, +Y.
+    pub(crate) up: Option<DVec3>,
     pub(crate) view: View,
     pub(crate) settings: Settings,
+    pub(crate) stated: Stated,
     pub(crate) display: Display,
     pub(crate) warnings: Warnings,
+}
+
+/// Which of the settings whose defaults depend on the integrator the file gives.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stated {
+    pub spp: bool,
+    pub bounces: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -121,6 +136,14 @@ impl Scene {
     /// What was dropped or substituted in loading.
     pub fn warnings(&self) -> &[String] {
         self.warnings.as_slice()
+    }
+
+    /// Also takes its defaults for what the file does not state.
+    pub(crate) fn use_integrator(&mut self, integrator: Integrator) {
+        let (settings, defaults) = (&mut self.settings, Settings::of(integrator));
+        settings.integrator = integrator;
+        settings.spp = if self.stated.spp { settings.spp } else { defaults.spp };
+        settings.bounces = if self.stated.bounces { settings.bounces } else { defaults.bounces };
     }
 
     pub(crate) fn mesh_of(&self, instance: &Instance) -> &Mesh {

@@ -1,7 +1,7 @@
-//! What to render of a scene, and how to show it.
+//! What to render of a scene.
 
 use super::limits;
-use crate::picture::{MAX_PIXELS, color::Transfer};
+use crate::picture::MAX_PIXELS;
 
 /// Everything besides the scene and the camera that decides the value of a pixel.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,14 +11,21 @@ pub struct Settings {
     pub size: [u32; 2],
     /// The part of the frame to render, or all of it.
     pub region: Option<Region>,
+    /// How light is simulated.
+    pub integrator: Integrator,
     /// Samples for each pixel.
     pub spp: u32,
     /// Where in a pixel the samples lie.
     pub sampler: Sampler,
+    /// How they are spread around its centre.
+    pub filter: Filter,
     /// Chooses among the sampler's patterns.
     pub seed: u64,
-    /// Generations of mirror and refracted rays.
+    /// Scattering events on a path; for Whitted, generations of mirror and refracted rays.
     pub bounces: u32,
+    /// The most that light which has bounced twice or more may add to a sample. It hides fireflies, and
+    /// darkens the picture.
+    pub clamp: Option<f32>,
     /// What camera rays see in place of the environment.
     pub background: Option<[f32; 3]>,
 }
@@ -46,29 +53,63 @@ pub enum Sampler {
     Grid,
 }
 
-/// How linear radiance becomes an 8-bit picture.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Display {
-    /// In stops.
-    pub exposure: f32,
-    pub transfer: Transfer,
+impl Sampler {
+    pub(crate) const NAMES: [(&'static str, Self); 2] = [("sobol", Self::Sobol), ("grid", Self::Grid)];
+}
+
+/// How light is simulated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Integrator {
+    /// Unbiased path tracing, with physically based materials.
+    #[default]
+    Path,
+    /// Phong shading with hard shadows, mirrors and glass.
+    Whitted,
+}
+
+impl Integrator {
+    pub(crate) const NAMES: [(&'static str, Self); 2] = [("path", Self::Path), ("whitted", Self::Whitted)];
+}
+
+/// How samples are spread around the centre of their pixel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Filter {
+    /// Evenly over the pixel.
+    Box,
+    /// With a deviation of half a pixel, out to three deviations.
+    Gaussian,
+}
+
+impl Filter {
+    pub(crate) const NAMES: [(&'static str, Self); 2] = [("box", Self::Box), ("gaussian", Self::Gaussian)];
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self {
-            size: [512, 512],
-            region: None,
-            spp: 16,
-            sampler: Sampler::Sobol,
-            seed: 0,
-            bounces: 5,
-            background: None,
-        }
+        Self::of(Integrator::default())
     }
 }
 
 impl Settings {
+    /// The defaults for `integrator`.
+    pub(crate) fn of(integrator: Integrator) -> Self {
+        let (spp, bounces) = if integrator == Integrator::Path { (64, 8) } else { (16, 5) };
+        Self {
+            size: [512, 512],
+            region: None,
+            integrator,
+            spp,
+            sampler: Sampler::Sobol,
+            filter: Filter::Box,
+            seed: 0,
+            bounces,
+            clamp: None,
+            background: None,
+        }
+    }
+
     /// The pixels that a render writes: the region, or else the whole frame.
     pub fn window(&self) -> Region {
         self.region.unwrap_or(Region { x: 0, y: 0, width: self.size[0], height: self.size[1] })
@@ -119,6 +160,9 @@ impl Settings {
         }
         if self.bounces > limits::BOUNCES {
             return Err(format!("{} bounces is past the limit of {}", self.bounces, limits::BOUNCES));
+        }
+        if self.clamp.is_some_and(|clamp| clamp.is_nan() || clamp <= 0.0) {
+            return Err("the clamp must be above 0".into());
         }
         if !self.background.iter().flatten().all(|&value| (0.0..=limits::BRIGHTNESS).contains(&value.into()))
         {

@@ -1,98 +1,100 @@
-//! Flattens materials, textures and lights.
+//! Flattens the materials and lights of the Whitted integrator.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::f32::consts::FRAC_1_PI;
 
 use glam::{DVec3, Vec3};
 
 use super::layout::{self, light, lobe};
-use crate::error::{Error, ErrorKind, Result};
+use super::textures::TextureList;
 use crate::math::NONE;
-use crate::picture::{Texture, color};
-use crate::scene::{Light, Material, Scene, Source};
+use crate::scene::{Environment, Integrator, Light, Phong, Scene, Source};
+
+const STUDIO_BACKDROP: [f32; 3] = [0.055, 0.06, 0.07];
 
 pub struct Appearance {
     pub materials: Vec<layout::Material>,
-    pub textures: Vec<layout::Texture>,
-    pub texels: Vec<[u8; 4]>,
-    /// The linear value of each level of a texel.
-    pub levels: [f32; 256],
     pub lights: Vec<layout::Light>,
     pub environment: [f32; 3],
 }
 
 impl Appearance {
-    /// Also returns where each mesh's materials start. The scene's own come first.
-    pub fn new(scene: &Scene, origin: DVec3) -> Result<(Self, Vec<u32>)> {
-        let mut appearance = Self {
-            materials: Vec::new(),
-            textures: Vec::new(),
-            texels: Vec::new(),
-            levels: color::srgb_levels(),
-            lights: scene.lights.iter().map(|light| flatten_light(light, origin)).collect(),
-            environment: scene.environment,
-        };
-        let mut first_texels = HashMap::new();
-        let mut add = |materials: &[Material]| {
-            let first = appearance.materials.len() as u32;
-            materials.iter().for_each(|material| appearance.add_material(material, &mut first_texels));
-            first
-        };
-        add(&scene.materials);
-        let first_materials = scene.meshes.iter().map(|mesh| add(&mesh.materials)).collect();
-        if u32::try_from(appearance.texels.len()).is_err() {
-            return Err(Error::new(
-                ErrorKind::Input,
-                format_args!("the textures are past the limit of {} texels", u32::MAX),
-            ));
+    pub fn new<'a>(scene: &'a Scene, origin: DVec3, textures: &mut TextureList<'a>) -> Self {
+        let gain = if scene.made_for == Integrator::Whitted { 1.0 } else { FRAC_1_PI };
+        let mut lights: Vec<_> =
+            scene.lights.iter().map(|light| flatten_light(light, gain, origin)).collect();
+        // Emitters and environments light nothing here, so a scene that relies on them would be black.
+        if lights.is_empty() && scene.made_for == Integrator::Path {
+            lights.extend(studio_lights());
         }
-        Ok((appearance, first_materials))
-    }
-
-    fn add_material(&mut self, material: &Material, first_texels: &mut HashMap<*const Texture, u32>) {
-        let texture = material.texture.as_ref().map_or(NONE, |map| {
-            let first_texel = *first_texels.entry(Arc::as_ptr(&map.texture)).or_insert_with(|| {
-                self.texels.extend(&map.texture.texels);
-                (self.texels.len() - map.texture.texels.len()) as u32
-            });
-            let (scale, offset) = (map.scale.into(), map.offset.into());
-            self.textures.push(layout::Texture {
-                first_texel,
-                size: map.texture.size,
-                scale,
-                offset,
-                clamp: map.clamp.into(),
-            });
-            self.textures.len() as u32 - 1
-        });
-        let lobe_if = |strength: Vec3, lobe: u32| if strength == Vec3::ZERO { 0 } else { lobe };
-        self.materials.push(layout::Material {
-            color: material.color.into(),
-            emission: material.emission.into(),
-            ambient: material.ambient,
-            diffuse: material.diffuse,
-            specular: material.specular.into(),
-            shininess: material.shininess,
-            reflect: material.reflect.into(),
-            transmit: material.transmit.into(),
-            ior: material.ior,
-            lobes: lobe_if(material.specular, lobe::HIGHLIGHT)
-                | lobe_if(material.reflect, lobe::MIRROR)
-                | lobe_if(material.transmit, lobe::GLASS),
-            texture,
-        });
+        Self {
+            materials: scene.all_materials().map(|material| flatten(&material.phong, textures)).collect(),
+            lights,
+            environment: match scene.environment {
+                Environment::Uniform(color) => color,
+                _ => STUDIO_BACKDROP,
+            },
+        }
     }
 }
 
-fn flatten_light(source: &Light, origin: DVec3) -> layout::Light {
-    let (vector, flags) = match source.source {
-        Source::Point { position, inverse_square: false } => (position - origin, light::POINT),
-        Source::Point { position, inverse_square: true } => {
-            (position - origin, light::POINT | light::INVERSE_SQUARE)
-        }
-        Source::Directional { towards } => (towards.normalize(), 0),
-        Source::Studio { towards } => (towards.normalize(), light::ON_CAMERA),
+fn flatten<'a>(material: &'a Phong, textures: &mut TextureList<'a>) -> layout::Material {
+    let lobe_if = |strength: Vec3, lobe: u32| if strength == Vec3::ZERO { 0 } else { lobe };
+    layout::Material {
+        color: material.color.into(),
+        emission: material.emission.into(),
+        ambient: material.ambient,
+        diffuse: material.diffuse,
+        specular: material.specular.into(),
+        shininess: material.shininess,
+        reflect: material.reflect.into(),
+        transmit: material.transmit.into(),
+        ior: material.ior,
+        lobes: lobe_if(material.specular, lobe::HIGHLIGHT)
+            | lobe_if(material.reflect, lobe::MIRROR)
+            | lobe_if(material.transmit, lobe::GLASS),
+        texture: material.texture.as_ref().map_or(NONE, |map| textures.add(map)),
+    }
+}
+
+/// Key, fill, rim and head lights, fixed to the camera: +X is right, +Y up, and +Z behind it.
+fn studio_lights() -> [layout::Light; 4] {
+    let light = |towards: [f64; 3], color: [f32; 3], shadows| {
+        let source = Source::Directional { towards: towards.into(), radius: 0.0 };
+        let flat = flatten_light(&Light { source, color: color.into(), shadows }, 1.0, DVec3::ZERO);
+        layout::Light { flags: flat.flags | light::ON_CAMERA, ..flat }
     };
-    let shadows = if source.shadows { light::SHADOWS } else { 0 };
-    layout::Light { vector: vector.as_vec3().into(), flags: flags | shadows, color: source.color.into() }
+    [
+        light([-0.6, 0.55, 0.75], [0.80, 0.76, 0.69], true),
+        light([0.9, -0.1, 0.4], [0.13, 0.15, 0.19], false),
+        light([0.35, 0.9, -0.35], [0.20, 0.21, 0.23], false),
+        light([0.0, 0.0, 1.0], [0.12, 0.12, 0.12], false),
+    ]
+}
+
+pub fn flatten_light(source: &Light, gain: f32, origin: DVec3) -> layout::Light {
+    let flag = |set: bool, flag: u32| if set { flag } else { 0 };
+    let (mut axis, mut shift) = (DVec3::ZERO, 1.0);
+    let (vector, flags, extent) = match source.source {
+        Source::Point { position, inverse_square, range, cone } => {
+            if let Some(cone) = cone {
+                // The floor is the one that glTF's lights have.
+                let scale = (cone.inner.cos() - cone.outer.cos()).max(0.001).recip();
+                (axis, shift) = (cone.axis.normalize() * scale, -cone.outer.cos() * scale);
+            }
+            let flags = light::POINT
+                | flag(inverse_square, light::INVERSE_SQUARE)
+                | flag(cone.is_some() || range.is_finite(), light::SHAPED)
+                | flag(cone.is_some_and(|cone| cone.smoothstep), light::SMOOTHSTEP);
+            (position - origin, flags, range.powi(-2).min(1e30))
+        }
+        Source::Directional { towards, radius } => (towards.normalize(), 0, 1.0 - radius.cos()),
+    };
+    layout::Light {
+        vector: vector.as_vec3().into(),
+        flags: flags | flag(source.shadows, light::SHADOWS),
+        color: (source.color * gain).into(),
+        extent: extent as f32,
+        axis: axis.as_vec3().into(),
+        shift: shift as f32,
+    }
 }

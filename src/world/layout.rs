@@ -112,12 +112,24 @@ pub mod lobe {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Texture {
+    /// Counted in words. A texel is one word of four levels, red lowest, or four words if it is `FLOAT`.
     pub first_texel: u32,
     pub size: [u32; 2],
-    pub scale: [f32; 2],
-    pub offset: [f32; 2],
-    /// 1 to hold the edge colour outside the unit square, 0 to repeat.
-    pub clamp: u32,
+    /// Of [`texture`].
+    pub flags: u32,
+    /// The rows of an affine map to coordinates that run from the top left.
+    pub transform: [[f32; 3]; 2],
+}
+
+pub mod texture {
+    /// These two are for u. Shifted by `V_SHIFT`, they are for v. With neither, the texture repeats.
+    pub const CLAMP: u32 = 1;
+    pub const MIRROR: u32 = 2;
+    pub const V_SHIFT: u32 = 2;
+    pub const NEAREST: u32 = 16;
+    pub const SRGB: u32 = 32;
+    pub const FLOAT: u32 = 64;
+    pub const SECOND_UVS: u32 = 128;
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -128,6 +140,11 @@ pub struct Light {
     /// Of [`light`].
     pub flags: u32,
     pub color: [f32; 3],
+    /// Of a point light, 1 over its range squared. Of any other, 1 minus the cosine of its radius.
+    pub extent: f32,
+    /// A spot fades as `axis · direction + shift` goes from 1 to 0, for a unit direction away from it.
+    pub axis: [f32; 3],
+    pub shift: f32,
 }
 
 pub mod light {
@@ -136,4 +153,7 @@ pub mod light {
     pub const SHADOWS: u32 = 4;
     /// The direction is in the camera's frame.
     pub const ON_CAMERA: u32 = 8;
+    /// It has a cone or a range.
+    pub const SHAPED: u32 = 16;
+    pub const SMOOTHSTEP: u32 = 32;
 }

@@ -100,7 +100,7 @@ impl Triangles {
 }
 
 fn textured_uvs(mesh: &Mesh) -> Option<&Attribute<Vec2>> {
-    mesh.uvs.as_ref().filter(|_| mesh.materials.iter().any(|material| material.texture.is_some()))
+    mesh.uvs.as_ref().filter(|_| mesh.materials.iter().any(|material| material.phong.texture.is_some()))
 }
 
 fn build_tree(mesh: &Mesh) -> Result<Tree> {

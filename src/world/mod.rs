@@ -4,12 +4,15 @@ mod appearance;
 pub mod layout;
 mod meshes;
 mod objects;
+mod textures;
 
 use glam::DVec3;
 
-pub use self::appearance::Appearance;
+use self::appearance::Appearance;
 use self::layout::object;
 use self::meshes::Triangles;
+use self::textures::TextureList;
+pub use self::textures::Textures;
 use crate::bvh::{Node, Primitive, Tree};
 use crate::error::Result;
 use crate::math::Bounds;
@@ -35,6 +38,7 @@ pub struct World {
     pub(crate) hulls: Vec<[DVec3; 8]>,
     pub(crate) triangles: Triangles,
     pub(crate) appearance: Appearance,
+    pub(crate) textures: Textures,
 }
 
 /// How many objects of each kind stay out of the tree: all of them or none.
@@ -49,7 +53,12 @@ impl World {
     /// Runs on the current rayon pool.
     pub(crate) fn build(scene: &Scene) -> Result<Self> {
         let origin = scene.bounds().local_origin();
-        let (appearance, first_materials) = Appearance::new(scene, origin)?;
+        let mut textures = TextureList::default();
+        let appearance = Appearance::new(scene, origin, &mut textures);
+        let first_materials = scene.meshes.iter().scan(scene.materials.len(), |next, mesh| {
+            Some(std::mem::replace(next, *next + mesh.materials.len()) as u32)
+        });
+        let first_materials: Vec<_> = first_materials.collect();
         let (triangles, meshes) = Triangles::build(&scene.meshes, &first_materials)?;
 
         let few = |count: usize, most: usize| if count <= most { count } else { 0 };
@@ -93,6 +102,7 @@ impl World {
             hulls: hulls(scene, origin),
             triangles,
             appearance,
+            textures: textures.finish()?,
         })
     }
 }

@@ -3,13 +3,18 @@
 mod bad_input;
 mod command_line;
 mod compare;
+#[cfg(target_os = "linux")]
+mod cuda;
 mod data;
 mod determinism;
 mod formats;
 mod geometry;
+mod gltf;
 mod layers;
 mod library;
 mod model;
+mod pbrt;
+mod post;
 #[cfg(unix)]
 mod profile;
 mod scene_format;

@@ -34,9 +34,7 @@ pub fn read(path: &Path, bytes: &[u8], assets: &mut Assets) -> Result<Polygons> 
     if maps.iter().any(Option::is_some) {
         // Colours beside a texture are a copy of it, for programs that cannot show textures.
         polygons.colors = Layer::default();
-        polygons
-            .materials
-            .extend(maps.into_iter().map(|texture| Material { texture, ..Material::painted() }));
+        polygons.materials.extend(maps.into_iter().map(|texture| Material::satin(glam::Vec3::ONE, texture)));
     } else {
         polygons.uvs = Layer::default();
     }

@@ -10,7 +10,10 @@ use super::assets::Assets;
 use super::text::Text;
 use crate::error::Result;
 use crate::picture::color::Transfer;
-use crate::scene::{Display, Light, Material, Sampler, Scene, Settings, Source, View, limits};
+use crate::scene::{
+    Display, Environment, Filter, Integrator, Light, Material, Phong, Sampler, Scene, Settings, Source,
+    ToneMap, View, limits,
+};
 
 const VERSION: u32 = 1;
 
@@ -29,19 +32,22 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
     root.allow(&["version", "render", "output", "camera", "world", "lights", "materials", "shapes"])?;
 
     let mut scene = Scene::default();
+    (scene.made_for, scene.settings) = (Integrator::Whitted, Settings::of(Integrator::Whitted));
     root.set("render", &mut scene.settings, |value| settings(&value.table()?))?;
     root.set("output", &mut scene.display, |value| display(&value.table()?))?;
     if let Some(world) = root.optional("world", Value::table)? {
         world.allow(&["background", "environment"])?;
         scene.settings.background = world.optional("background", Value::color)?.map(Into::into);
-        world.set("environment", &mut scene.environment, |value| value.color().map(Into::into))?;
+        world.set("environment", &mut scene.environment, |value| {
+            Ok(Environment::Uniform(value.color()?.into()))
+        })?;
     }
     root.set("lights", &mut scene.lights, |value| value.tables()?.iter().map(light).collect())?;
 
     let mut names = Vec::new();
     for (name, value) in root.optional("materials", Value::table)?.iter().flat_map(Table::entries) {
         names.push(name);
-        scene.materials.push(Material { name: name.to_owned(), ..material(&value.table()?)? });
+        scene.materials.push(Material::from(material(&value.table()?)?).named(name));
     }
     let shapes = root.optional("shapes", Value::tables)?.unwrap_or_default();
     shapes::read(&shapes, &names, text.path, &mut scene, assets)?;
@@ -64,16 +70,14 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
 fn settings(table: &Table) -> Result<Settings> {
     table.allow(&["integrator", "size", "spp", "sampler", "filter", "bounces", "seed"])?;
     table.optional("integrator", |value| value.choice(&[("whitted", ())]))?;
-    table.optional("filter", |value| value.choice(&[("box", ())]))?;
-    let mut settings = Settings::default();
+    let mut settings = Settings::of(Integrator::Whitted);
+    table.set("filter", &mut settings.filter, |value| value.choice(&Filter::NAMES))?;
     table.set("size", &mut settings.size, |value| {
         let size = value.array("whole numbers", |side| side.integer(1..=limits::PICTURE_SIDE))?;
         Settings::check_size(size).map(|()| size).map_err(|cause| value.error(cause))
     })?;
     table.set("spp", &mut settings.spp, |value| value.integer(1..=limits::SAMPLES))?;
-    table.set("sampler", &mut settings.sampler, |value| {
-        value.choice(&[("sobol", Sampler::Sobol), ("grid", Sampler::Grid)])
-    })?;
+    table.set("sampler", &mut settings.sampler, |value| value.choice(&Sampler::NAMES))?;
     table.set("bounces", &mut settings.bounces, |value| value.integer(0..=limits::BOUNCES))?;
     table.set("seed", &mut settings.seed, |value| value.integer(0..=u64::MAX))?;
     if !settings.sampler_fits() {
@@ -86,8 +90,8 @@ fn settings(table: &Table) -> Result<Settings> {
 
 fn display(table: &Table) -> Result<Display> {
     table.allow(&["exposure", "tone_map", "transfer"])?;
-    table.optional("tone_map", |value| value.choice(&[("none", ())]))?;
-    let mut display = Display::default();
+    let tone_map = table.optional("tone_map", |value| value.choice(&ToneMap::NAMES))?;
+    let mut display = Display { tone_map, ..Display::default() };
     table.set("exposure", &mut display.exposure, |value| {
         Ok(value.number(-limits::EXPOSURE..=limits::EXPOSURE)? as f32)
     })?;
@@ -108,6 +112,7 @@ fn view(table: &Table) -> Result<View> {
         orthographic: kind == "orthographic",
         fov: table.optional("fov", |value| value.number(1e-6..=179.9))?,
         height: table.optional("height", Value::length)?,
+        ..View::default()
     })
 }
 
@@ -119,8 +124,10 @@ fn light(table: &Table) -> Result<Light> {
             inverse_square: (table
                 .optional("falloff", |value| value.choice(&[("inverse_square", true), ("none", false)]))?)
             .unwrap_or(true),
+            range: f64::INFINITY,
+            cone: None,
         },
-        _ => Source::Directional { towards: -table.require("direction")?.direction()? },
+        _ => Source::Directional { towards: -table.require("direction")?.direction()?, radius: 0.0 },
     };
     let color = table.optional("color", Value::color)?.unwrap_or(glam::Vec3::ONE);
     let intensity = table.optional("intensity", Value::amount)?.unwrap_or(1.0);
@@ -131,11 +138,11 @@ fn light(table: &Table) -> Result<Light> {
     })
 }
 
-fn material(table: &Table) -> Result<Material> {
+fn material(table: &Table) -> Result<Phong> {
     let phong =
         ["color", "ambient", "diffuse", "specular", "shininess", "reflect", "transmit", "ior", "emission"];
     table.kind(&[], &[("phong", &phong)], None)?;
-    let mut material = Material::BLANK;
+    let mut material = Phong::BLANK;
     table.set("color", &mut material.color, Value::color)?;
     table.set("ambient", &mut material.ambient, Value::amount)?;
     table.set("diffuse", &mut material.diffuse, Value::amount)?;

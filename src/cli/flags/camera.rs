@@ -1,0 +1,49 @@
+//! The flags that place the camera.
+
+use clap::Args;
+use glam::DVec3;
+
+use crate::cli::parse;
+use crate::error::Result;
+use crate::scene::{Scene, limits};
+
+#[derive(Args)]
+pub struct CameraFlags {
+    /// The position of the camera
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse::vector, allow_hyphen_values = true, help_heading = "Camera")]
+    eye: Option<DVec3>,
+    /// The point in the middle of the picture
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse::vector, allow_hyphen_values = true, help_heading = "Camera")]
+    look_at: Option<DVec3>,
+    /// The direction that points up; 0,0,1 suits most CAD models [default: 0,1,0]
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse::vector, allow_hyphen_values = true, help_heading = "Camera")]
+    up: Option<DVec3>,
+    /// A perspective view with this vertical field of view [default: 35]
+    #[arg(long, value_name = "DEG", help_heading = "Camera")]
+    fov: Option<f64>,
+    /// An orthographic view of this full height
+    #[arg(long, value_name = "HEIGHT", conflicts_with = "fov", help_heading = "Camera")]
+    ortho: Option<f64>,
+    /// The radius of the lens, for depth of field [default: 0]
+    #[arg(long, value_name = "RADIUS", value_parser = parse::number(0.0..=limits::COORDINATE), help_heading = "Camera")]
+    aperture: Option<f64>,
+    /// The distance to the plane that is sharp [default: that of the point looked at]
+    #[arg(long, value_name = "DISTANCE", help_heading = "Camera")]
+    focus: Option<f64>,
+}
+
+impl CameraFlags {
+    pub fn apply(&self, scene: &mut Scene) -> Result<()> {
+        scene.up = self.up.or(scene.up);
+        let view = &mut scene.view;
+        view.position = self.eye.or(view.position);
+        view.look_at = self.look_at.or(view.look_at);
+        view.up = self.up.or(view.up);
+        view.fov = self.fov.or(view.fov);
+        view.height = self.ortho.or(view.height);
+        view.orthographic = self.ortho.is_some() || (view.orthographic && self.fov.is_none());
+        view.aperture = self.aperture.unwrap_or(view.aperture);
+        view.focus = self.focus.or(view.focus);
+        Ok(())
+    }
+}

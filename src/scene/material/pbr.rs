@@ -1,0 +1,119 @@
+//! The material of the path tracer: glTF's metallic-roughness model with its layers.
+
+use glam::Vec3;
+
+use super::TextureMap;
+
+/// Importers keep each value within the range given here; colours are within [0, 1] unless it says more.
+#[derive(Clone, Debug)]
+pub struct Pbr {
+    pub base_color: Vec3,
+    pub alpha: f32,
+    pub alpha_mode: AlphaMode,
+    pub metallic: f32,
+    /// Perceptual: its square is the width of the GGX distribution.
+    pub roughness: f32,
+    /// From 0.01 to 1000.
+    pub ior: f32,
+    /// Scales the reflection of a non-metal. With 0, an opaque one is purely diffuse.
+    pub specular: f32,
+    /// Tints that reflection at normal incidence. It may pass 1.
+    pub specular_color: Vec3,
+    /// Roughens along the tangent: the width there goes from `roughness²` at 0 to 1 at 1, by its square.
+    pub anisotropy: f32,
+    /// In radians, from the tangent towards the bitangent.
+    pub anisotropy_rotation: f32,
+    pub transmission: f32,
+    /// Whether the surface bounds a volume that bends and absorbs light. If not, it is a thin sheet.
+    pub solid: bool,
+    /// Inside a solid, for each unit of length in the scene. Finite, and not negative.
+    pub absorption: Vec3,
+    pub clearcoat: f32,
+    pub clearcoat_roughness: f32,
+    pub sheen_color: Vec3,
+    pub sheen_roughness: f32,
+    /// Radiance, up to `limits::BRIGHTNESS`.
+    pub emission: Vec3,
+    /// Whether the back emits too. Both sides always reflect.
+    pub double_sided: bool,
+    /// Shows the base colour, whatever the light.
+    pub unlit: bool,
+    /// These scale the x and y of their normal maps.
+    pub normal_scale: f32,
+    pub clearcoat_normal_scale: f32,
+    /// At most one for each slot.
+    pub textures: Vec<(Slot, TextureMap)>,
+}
+
+/// What the product of `alpha`, its texture and the vertices' alpha does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AlphaMode {
+    Opaque,
+    /// The surface is absent where the product is below this.
+    Mask(f32),
+    /// The product is the share of rays that the surface stops.
+    Blend,
+}
+
+/// What a texture multiplies. Colours take red, green and blue; numbers take the map's `channel`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    BaseColor,
+    Alpha,
+    Metallic,
+    Roughness,
+    Specular,
+    SpecularColor,
+    /// As in glTF: red and green are a direction in tangent space, and blue multiplies the strength.
+    Anisotropy,
+    Transmission,
+    Clearcoat,
+    ClearcoatRoughness,
+    SheenColor,
+    SheenRoughness,
+    Emission,
+    /// In tangent space: +X is along rising u, and +Y along rising v.
+    Normal,
+    ClearcoatNormal,
+}
+
+impl Slot {
+    pub const COUNT: usize = Self::ClearcoatNormal as usize + 1;
+}
+
+impl Default for Pbr {
+    /// White, rough, opaque and not a metal.
+    fn default() -> Self {
+        Self {
+            base_color: Vec3::ONE,
+            alpha: 1.0,
+            alpha_mode: AlphaMode::Opaque,
+            metallic: 0.0,
+            roughness: 1.0,
+            ior: 1.5,
+            specular: 1.0,
+            specular_color: Vec3::ONE,
+            anisotropy: 0.0,
+            anisotropy_rotation: 0.0,
+            transmission: 0.0,
+            solid: false,
+            absorption: Vec3::ZERO,
+            clearcoat: 0.0,
+            clearcoat_roughness: 0.0,
+            sheen_color: Vec3::ZERO,
+            sheen_roughness: 0.0,
+            emission: Vec3::ZERO,
+            double_sided: true,
+            unlit: false,
+            normal_scale: 1.0,
+            clearcoat_normal_scale: 1.0,
+            textures: Vec::new(),
+        }
+    }
+}
+
+impl Pbr {
+    pub fn texture(&self, slot: Slot) -> Option<&TextureMap> {
+        self.textures.iter().find(|(own, _)| *own == slot).map(|(_, map)| map)
+    }
+}
