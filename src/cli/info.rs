@@ -1,21 +1,20 @@
 //! `louver info`.
 
-use std::path::PathBuf;
-
 use clap::Args;
 use serde_json::{Value, json};
 
+use super::flags::SourceFlags;
 use super::terminal;
 use crate::error::{Result, printable};
 use crate::measure::SCHEMA;
 use crate::measure::figures::exact;
-use crate::scene::{Projection, Sampler, Scene};
+use crate::scene::{Offer, Projection, Sampler, Scene};
 
 /// Say what a scene holds, without rendering it
 #[derive(Args)]
 pub struct Info {
-    /// A .toml or .nff scene, or an .obj, .ply or .stl mesh
-    scene: PathBuf,
+    #[command(flatten)]
+    source: SourceFlags,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -23,7 +22,7 @@ pub struct Info {
 
 impl Info {
     pub fn run(&self) -> Result<()> {
-        let scene = Scene::load(&self.scene)?;
+        let scene = self.source.load()?;
         terminal::warn(scene.warnings());
         if self.json {
             terminal::print(format_args!("{:#}", json(&scene)))
@@ -46,7 +45,7 @@ impl Info {
         };
         let up = camera.up.map(|x| (x as f32).to_string()).join(",");
         let rows = [
-            ("file", printable(&self.scene.to_string_lossy())),
+            ("file", printable(&self.source.scene.to_string_lossy())),
             ("triangles", exact(census.triangles)),
             ("spheres", count(census.spheres)),
             ("rectangles", count(census.rectangles)),
@@ -78,8 +77,19 @@ impl Info {
                 ),
             ),
         ];
-        rows.map(|(name, value)| format!("{name:<11} {value}")).join("\n")
+        let Offer { cameras, animations, variants } = &scene.offer;
+        let lists = [("cameras", cameras, 2), ("animations", animations, 1), ("variants", variants, 1)];
+        let lists = lists.into_iter().filter(|&(_, names, least)| names.len() >= least);
+        let duration = scene.duration().map(|seconds| ("duration", format!("{seconds} s")));
+        let rows =
+            rows.into_iter().chain(lists.map(|(kind, names, _)| (kind, numbered(names)))).chain(duration);
+        rows.map(|(name, value)| format!("{name:<11} {value}")).collect::<Vec<_>>().join("\n")
     }
+}
+
+fn numbered(names: &[String]) -> String {
+    let entry = |(i, name): (usize, &String)| format!("{i} {}", printable(name)).trim_end().to_owned();
+    names.iter().enumerate().map(entry).collect::<Vec<_>>().join(", ")
 }
 
 fn json(scene: &Scene) -> Value {
@@ -97,6 +107,10 @@ fn json(scene: &Scene) -> Value {
         "scene": scene.census(),
         "bounds": (!bounds.is_empty()).then(|| json!({ "min": bounds.min.to_array(), "max": bounds.max.to_array() })),
         "camera": lens,
+        "cameras": scene.offer.cameras,
+        "animations": scene.offer.animations,
+        "variants": scene.offer.variants,
+        "duration_s": scene.duration().unwrap_or(0.0),
         "size": settings.size,
         "spp": settings.spp,
         "sampler": if settings.sampler == Sampler::Grid { "grid" } else { "sobol" },

@@ -1,12 +1,15 @@
 //! Reads scene and mesh files into a [`Scene`].
 
 mod assets;
+mod choices;
+mod gltf;
 mod mtl;
 mod nff;
 mod obj;
 mod ply;
 mod polygons;
 mod stl;
+mod tangents;
 mod text;
 mod toml;
 mod triangulate;
@@ -14,25 +17,42 @@ mod triangulate;
 use std::path::Path;
 
 use self::assets::Assets;
+pub use self::choices::Choices;
 use self::text::Text;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::scene::{Environment, Instance, Mesh, Scene};
 
 impl Scene {
-    /// Reads a TOML or NFF scene, or an OBJ, PLY or STL mesh, which gets the studio lights.
-    /// The extension tells the format.
+    /// Reads a TOML, glTF or NFF scene, or an OBJ, PLY or STL mesh. The extension tells the format.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
+        Self::load_choosing(path.as_ref(), &Choices::default())
+    }
+
+    pub(crate) fn load_choosing(path: &Path, choices: &Choices) -> Result<Self> {
         let mut assets = Assets::default();
-        let scene = match files::extension(path).as_str() {
+        let mut scene = match files::extension(path).as_str() {
+            "gltf" | "glb" => gltf::read(path, choices, &mut assets.warnings),
             "toml" => toml::read(&Text::decode(path, &files::read(path)?), &mut assets),
             "nff" => nff::read(&Text::decode(path, &files::read(path)?)),
             "obj" | "ply" | "stl" => read_mesh(path, &mut assets).map(in_studio),
-            _ => Err(Error::input(path, "the name of a scene must end in .toml, .nff, .obj, .ply or .stl")),
+            _ => Err(Error::input(
+                path,
+                "the name of a scene must end in .toml, .gltf, .glb, .nff, .obj, .ply or .stl",
+            )),
         }?;
+        if !is_gltf(path) {
+            scene.offer.cameras.extend(scene.view.position.map(|_| String::new()));
+            choices::pick(path, "camera", &choices.camera, &scene.offer.cameras)?;
+            choices::pick(path, "animation", &choices.animation, &[])?;
+            choices::pick(path, "variant", &choices.variant, &[])?;
+        }
         Ok(Self { warnings: assets.warnings, ..scene })
     }
+}
+
+fn is_gltf(path: &Path) -> bool {
+    matches!(files::extension(path).as_str(), "gltf" | "glb")
 }
 
 fn read_mesh(path: &Path, assets: &mut Assets) -> Result<Mesh> {

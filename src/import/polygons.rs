@@ -66,13 +66,7 @@ impl Polygons {
             faces.iter().zip(&self.sizes).flat_map(repeated).collect()
         };
 
-        let mut mesh = Mesh::new(&self.positions, by_triangle(self.corners)).map_err(|vertex| {
-            let (position, limit) = (self.positions[vertex], limits::COORDINATE);
-            format!(
-                "vertex {vertex}, {:?}, is not finite or is past the limit of ±{limit:e}",
-                position.to_array()
-            )
-        })?;
+        let mut mesh = Mesh::checked(&self.positions, by_triangle(self.corners))?;
         if mesh.bounds.is_empty() {
             return Err("there is nothing to render: no face has an area".into());
         }

@@ -8,7 +8,7 @@ mod write;
 
 use std::path::Path;
 
-pub use read::{read, read_texture};
+pub use read::{TooLarge, decode_texture, read, read_texture};
 pub use write::{encode, write};
 
 use crate::files;

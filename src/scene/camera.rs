@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::limits;
+use crate::math::Bounds;
 
 /// Where a picture is seen from. Image right is `forward × up`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,6 +50,16 @@ pub struct View {
     pub height: Option<f64>,
     pub aperture: f64,
     pub focus: Option<f64>,
+}
+
+impl View {
+    /// For a file that gives only a direction. It looks at a point as deep as the middle of `scene`, which
+    /// is then a useful point to focus on or to move around.
+    pub fn aimed(self, position: DVec3, forward: DVec3, up: DVec3, scene: Bounds) -> Self {
+        let least = if scene.is_empty() { 1.0 } else { scene.size().length() / 10.0 };
+        let depth = (scene.center() - position).dot(forward).max(least).max(position.length() * 1e-6);
+        Self { position: Some(position), look_at: Some(position + forward * depth), up: Some(up), ..self }
+    }
 }
 
 /// Unit vectors of a camera.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DMat3, DVec3, Vec3};
+use glam::{DAffine3, DMat3, DVec3, Vec3};
 
 use crate::picture::Texture;
 
@@ -40,6 +40,21 @@ pub struct Cone {
     pub outer: f64,
     /// Between the angles it fades with the cosine: by a smooth step as in pbrt, or by a square as in glTF.
     pub smoothstep: bool,
+}
+
+impl Light {
+    /// Moved and turned, but neither brighter nor wider for a scale.
+    pub fn transformed(mut self, transform: &DAffine3) -> Self {
+        let turn = |vector: &mut DVec3| *vector = transform.transform_vector3(*vector).normalize_or(*vector);
+        match &mut self.source {
+            Source::Point { position, cone, .. } => {
+                *position = transform.transform_point3(*position);
+                cone.iter_mut().for_each(|cone| turn(&mut cone.axis));
+            }
+            Source::Directional { towards, .. } => turn(towards),
+        }
+        self
+    }
 }
 
 impl Source {

@@ -19,6 +19,12 @@ pub const POLYGON_CORNERS: usize = 65_535;
 /// Spheres, rectangles and instances together.
 pub const OBJECTS: usize = 1 << 24;
 
+pub const NODE_DEPTH: usize = 4096;
+/// Of a glTF accessor that has no buffer view, whose count no length of a file can vouch for.
+pub const UNSTORED_ELEMENTS: usize = 1 << 24;
+/// In the keys of the animations that play.
+pub const ANIMATED_NUMBERS: usize = 1 << 28;
+
 pub const SWEEP_ROWS: usize = 4096;
 pub const SWEEP_RUNS: i64 = 100_000;
 pub const STACK_SAMPLES: u64 = 1_000_000;

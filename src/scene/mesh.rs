@@ -41,8 +41,23 @@ pub struct Attribute<T> {
     pub triangles: Option<Vec<[u32; 3]>>,
 }
 
+impl<T> Attribute<T> {
+    /// With a value for each position; absent if there are none.
+    pub fn of_vertices(values: Vec<T>) -> Option<Self> {
+        (!values.is_empty()).then_some(Self { values, triangles: None })
+    }
+}
+
 impl Mesh {
-    /// Every index must be one of `positions`. Fails with the index of a vertex that is out of bounds.
+    /// Every index must be one of `positions`. Fails if a vertex is out of bounds.
+    pub fn checked(positions: &[DVec3], triangles: Vec<[u32; 3]>) -> Result<Self, String> {
+        Self::new(positions, triangles).map_err(|vertex| {
+            let (position, limit) = (positions[vertex].to_array(), limits::COORDINATE);
+            format!("vertex {vertex}, {position:?}, is not finite or is past the limit of ±{limit:e}")
+        })
+    }
+
+    /// Like [`Self::checked`], but fails with the index of the vertex.
     pub fn new(positions: &[DVec3], mut triangles: Vec<[u32; 3]>) -> Result<Self, usize> {
         triangles.par_iter_mut().with_min_len(1 << 12).for_each(|triangle| {
             let [a, b, c] = triangle.map(|i| positions[i as usize]);

@@ -3,17 +3,22 @@
 mod camera;
 mod display;
 mod framing;
+mod instance;
 mod light;
 pub mod limits;
 mod material;
 mod mesh;
+pub mod rig;
 mod settings;
 mod smooth;
 
-use glam::{DAffine3, DVec3};
+use std::sync::Arc;
+
+use glam::DVec3;
 
 pub use camera::{Camera, Projection, View};
 pub use display::{Display, ToneMap};
+pub use instance::Instance;
 pub use light::{Cone, Environment, Light, Panorama, Source};
 pub use material::{AlphaMode, Material, Pbr, Phong, Slot, TextureMap, Wrap};
 pub use mesh::{Attribute, Mesh};
@@ -43,7 +48,18 @@ pub struct Scene {
     pub(crate) settings: Settings,
     pub(crate) stated: Stated,
     pub(crate) display: Display,
+    pub(crate) offer: Offer,
+    /// Only where something is animated.
+    pub(crate) rig: Option<Arc<rig::Rig>>,
     pub(crate) warnings: Warnings,
+}
+
+/// The names of the things in a file that one can choose among. A name may be empty.
+#[derive(Clone, Debug, Default)]
+pub struct Offer {
+    pub cameras: Vec<String>,
+    pub animations: Vec<String>,
+    pub variants: Vec<String>,
 }
 
 /// Which of the settings whose defaults depend on the integrator the file gives.
@@ -68,15 +84,6 @@ pub struct Rectangle {
     pub material: u32,
 }
 
-/// A placed copy of a mesh.
-#[derive(Clone, Copy, Debug)]
-pub struct Instance {
-    pub mesh: u32,
-    pub transform: DAffine3,
-    /// Replaces the mesh's own materials and colours.
-    pub material: Option<u32>,
-}
-
 impl Sphere {
     pub fn bounds(&self) -> Bounds {
         Bounds { min: self.center - self.radius, max: self.center + self.radius }
@@ -91,21 +98,6 @@ impl Rectangle {
 
     pub fn bounds(&self) -> Bounds {
         Bounds::around(self.corners())
-    }
-}
-
-impl Instance {
-    pub fn of(mesh: u32) -> Self {
-        Self { mesh, transform: DAffine3::IDENTITY, material: None }
-    }
-
-    /// From the stored positions of `mesh` to the scene.
-    pub fn placement(&self, mesh: &Mesh) -> DAffine3 {
-        self.transform * DAffine3::from_translation(mesh.origin)
-    }
-
-    pub fn bounds(&self, mesh: &Mesh) -> Bounds {
-        if mesh.bounds.is_empty() { Bounds::EMPTY } else { mesh.bounds.transformed(&self.transform) }
     }
 }
 

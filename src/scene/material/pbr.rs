@@ -79,6 +79,10 @@ pub enum Slot {
 
 impl Slot {
     pub const COUNT: usize = Self::ClearcoatNormal as usize + 1;
+
+    pub fn is_color(self) -> bool {
+        matches!(self, Self::BaseColor | Self::SpecularColor | Self::SheenColor | Self::Emission)
+    }
 }
 
 impl Default for Pbr {
@@ -113,6 +117,11 @@ impl Default for Pbr {
 }
 
 impl Pbr {
+    /// The absorption that turns white light into `color` over `distance`.
+    pub fn absorption_of(color: Vec3, distance: f64) -> Vec3 {
+        color.map(|share| (f64::from(share.max(1e-30)).ln().abs() / distance).min(1e30) as f32)
+    }
+
     pub fn texture(&self, slot: Slot) -> Option<&TextureMap> {
         self.textures.iter().find(|(own, _)| *own == slot).map(|(_, map)| map)
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::Affine2;
 
+use super::Slot;
 use crate::picture::Texture;
 
 #[derive(Clone, Debug)]
@@ -32,6 +33,11 @@ pub enum Wrap {
 }
 
 impl TextureMap {
+    /// Only colours are sRGB-encoded.
+    pub fn for_slot(slot: Slot, texture: Arc<Texture>) -> Self {
+        Self { srgb: slot.is_color() && !texture.is_linear(), ..Self::new(texture) }
+    }
+
     /// For a colour.
     pub fn new(texture: Arc<Texture>) -> Self {
         Self {

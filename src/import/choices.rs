@@ -1,0 +1,35 @@
+//! What the user picks among the things that a file offers.
+
+use std::path::Path;
+
+use crate::error::{Error, Result, quoted};
+
+/// Each is a name, or an index from 0.
+#[derive(Clone, Default)]
+pub struct Choices {
+    pub camera: Option<String>,
+    pub animation: Option<String>,
+    pub variant: Option<String>,
+}
+
+/// The index that `choice` stands for among `names`, which are those of things of one `kind`.
+pub fn pick(file: &Path, kind: &str, choice: &Option<String>, names: &[String]) -> Result<Option<usize>> {
+    const MOST_LISTED: usize = 20;
+    let Some(choice) = choice else { return Ok(None) };
+    let found = (names.iter().position(|name| name == choice))
+        .or_else(|| choice.parse().ok().filter(|&index| index < names.len()))
+        .or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(choice)));
+    found.map(Some).ok_or_else(|| {
+        let entry = |(i, name): (usize, &String)| {
+            if name.is_empty() { i.to_string() } else { format!("{i} {}", quoted(name)) }
+        };
+        let listed = names.iter().enumerate().take(MOST_LISTED).map(entry).collect::<Vec<_>>().join(", ");
+        let more = if names.len() > MOST_LISTED { " and more" } else { "" };
+        let offered = if names.is_empty() { "none" } else { &listed };
+        Error::usage(format_args!(
+            "{} has no {kind} {}; it has {offered}{more}",
+            file.display(),
+            quoted(choice)
+        ))
+    })
+}

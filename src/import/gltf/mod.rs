@@ -1,0 +1,102 @@
+//! glTF 2.0, as JSON and as GLB. docs/formats.md says what is exact and what is not.
+
+mod accessor;
+mod animation;
+mod buffers;
+mod container;
+mod draco;
+mod extensions;
+mod json;
+mod material;
+mod mesh;
+mod meshopt;
+mod nodes;
+mod primitive;
+mod shapes;
+mod texture;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use self::buffers::Buffers;
+use self::json::{Document, Json};
+use self::nodes::Hierarchy;
+use super::choices::{Choices, pick};
+use crate::error::{Error, Result, Warnings};
+use crate::files;
+use crate::scene::rig::Rig;
+use crate::scene::{Environment, Offer, Scene};
+
+pub fn read(path: &Path, choices: &Choices, warnings: &mut Warnings) -> Result<Scene> {
+    let bytes = files::read(path)?;
+    let chunks = container::split(&bytes).map_err(|cause| Error::input(path, cause))?;
+    let document = Document::parse(path, chunks.json)?;
+    let root = document.root();
+    check_version(root)?;
+    extensions::check(root, warnings)?;
+    let buffers = Buffers::new(root, chunks.binary)?;
+
+    let Hierarchy { nodes, order, in_scene, hidden } = Hierarchy::read(root)?;
+    let mut shown: Vec<_> = (0..).zip(root.list("nodes")?).filter(|&(i, _)| in_scene[i as usize]).collect();
+    let mut cameras = Vec::new();
+    for &(index, node) in &shown {
+        cameras.extend(node.optional("camera", |camera| Ok((index, node, camera.follow("cameras")?.1)))?);
+    }
+    shown.retain(|&(i, _)| !hidden[i as usize]);
+
+    let names = |owner: Option<Json>, key| -> Result<Vec<String>> {
+        Ok(owner
+            .map(|owner| owner.list(key))
+            .transpose()?
+            .into_iter()
+            .flatten()
+            .map(|item| item.name().into())
+            .collect())
+    };
+    let camera_names = |own_first: bool| {
+        let name = |&(_, node, camera): &(u32, Json, Json)| {
+            let [first, second] = if own_first { [camera, node] } else { [node, camera] };
+            if first.name().is_empty() { second.name() } else { first.name() }.to_owned()
+        };
+        cameras.iter().map(name).collect::<Vec<_>>()
+    };
+    let offer = Offer {
+        cameras: camera_names(false),
+        animations: names(Some(root), "animations")?,
+        variants: names(root.extension(shapes::VARIANTS), "variants")?,
+    };
+    let by_own_name = || camera_names(true).iter().position(|name| Some(name) == choices.camera.as_ref());
+    let camera = pick(path, "camera", &choices.camera, &offer.cameras)
+        .or_else(|error| by_own_name().map(Some).ok_or(error))?;
+    let animation = pick(path, "animation", &choices.animation, &offer.animations)?;
+    let variant = pick(path, "variant", &choices.variant, &offer.variants)?;
+
+    let mut rig =
+        Rig { nodes, order, channels: animation::read(root, animation, &buffers)?, ..Rig::default() };
+    if let Some(&(node, _, camera)) = cameras.get(camera.unwrap_or(0)) {
+        rig.camera = Some((node, nodes::camera(camera)?));
+    }
+    for &(index, node) in &shown {
+        rig.lights.extend(nodes::light(node)?.map(|light| (index, light)));
+    }
+    let meshes = shapes::read(&shown, variant, &mut rig, &buffers, warnings)?;
+    if meshes.iter().all(|mesh| mesh.triangles.is_empty()) {
+        return Err(root.error("there is nothing to render: the scene has no triangles"));
+    }
+
+    let environment =
+        if rig.lights.is_empty() { Environment::StudioUnlessLit } else { Environment::default() };
+    let mut scene = Scene { meshes, environment, offer, ..Scene::default() };
+    rig.place(None, &mut scene).map_err(|cause| root.error(cause))?;
+    scene.rig = (!rig.channels.is_empty()).then(|| Arc::new(rig));
+    Ok(scene)
+}
+
+fn check_version(root: Json) -> Result<()> {
+    let asset =
+        root.get("asset").ok_or_else(|| root.error("this is not glTF: the key `asset` is missing"))?;
+    let version = asset.require("version")?;
+    // A few exporters write a number.
+    let major = version.number().ok().or_else(|| version.string().ok()?.split('.').next()?.parse().ok());
+    if major.map(f64::trunc) == Some(2.0) { Ok(()) } else { Err(version.must_be("version 2.0")) }
+}

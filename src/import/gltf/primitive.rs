@@ -1,0 +1,117 @@
+//! The triangles of one primitive, and access to its vertices.
+
+use std::ops::RangeInclusive;
+
+use super::accessor::Accessor;
+use super::buffers::Buffers;
+use super::draco::{self, Draco};
+use super::json::Json;
+use crate::error::Result;
+
+const TRIANGLES: usize = 4;
+const STRIP: usize = 5;
+const FAN: usize = 6;
+
+pub struct Primitive<'a> {
+    pub json: Json<'a>,
+    buffers: &'a Buffers<'a>,
+    draco: Option<Draco<'a>>,
+    /// The number of vertices in the file.
+    stored: usize,
+    /// For each vertex that is kept, its place in the file. If absent, all are kept, in order.
+    pub picks: Option<Vec<u32>>,
+    /// Indices of the kept vertices.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+/// Whether `primitive` has positions, and is neither points nor lines.
+pub fn is_surface(primitive: Json) -> Result<bool> {
+    match primitive.whole_or("mode", TRIANGLES)? {
+        ..TRIANGLES => Ok(false),
+        TRIANGLES..=FAN => Ok(primitive.require("attributes")?.get("POSITION").is_some()),
+        _ => Err(primitive.require("mode")?.must_be("a mode from 0 to 6")),
+    }
+}
+
+/// What a surface adds to the stored triangles or vertices, going by its description alone.
+pub fn declared_size(primitive: Json) -> Result<usize> {
+    let count = |reference: Json| reference.follow("accessors")?.1.require("count")?.whole();
+    let vertices = count(primitive.require("attributes")?.require("POSITION")?)?;
+    let corners = primitive.optional("indices", count)?.unwrap_or(vertices);
+    let triangles = if primitive.whole_or("mode", TRIANGLES)? == TRIANGLES { corners / 3 } else { corners };
+    let vertices = vertices.min(corners).saturating_mul(1 + primitive.list("targets")?.len());
+    Ok(triangles.max(vertices))
+}
+
+impl<'a> Primitive<'a> {
+    pub fn new(json: Json<'a>, buffers: &'a Buffers) -> Result<Self> {
+        let draco =
+            json.extension(draco::EXTENSION).map(|draco| Draco::decode(draco, buffers)).transpose()?;
+        let mut primitive = Self { json, buffers, draco, stored: 0, picks: None, triangles: Vec::new() };
+        let stored = primitive.attribute("POSITION", 3..=3)?.map_or(0, |positions| positions.count);
+        primitive.stored = stored;
+
+        let mut indices = match (&primitive.draco, json.get("indices")) {
+            (Some(draco), _) => draco.indices(),
+            (None, Some(reference)) => Accessor::new(reference, 1..=1, buffers)?.indices(),
+            (None, None) => (0..stored as u32).collect(),
+        };
+        if let Some(index) = indices.iter().max().filter(|&&index| index as usize >= stored) {
+            return Err(
+                json.error(format_args!("it refers to vertex {index}, but has only {stored} vertices"))
+            );
+        }
+        // Many small primitives may share one large list of vertices.
+        if indices.len() < stored {
+            let mut picks = indices.clone();
+            picks.sort_unstable();
+            picks.dedup();
+            indices.iter_mut().for_each(|index| *index = picks.partition_point(|pick| pick < index) as u32);
+            primitive.picks = Some(picks);
+        }
+        let mode = if primitive.draco.is_some() { TRIANGLES } else { json.whole_or("mode", TRIANGLES)? };
+        primitive.triangles = assemble(indices, mode);
+        Ok(primitive)
+    }
+
+    /// The number of kept vertices.
+    pub fn len(&self) -> usize {
+        self.picks.as_ref().map_or(self.stored, Vec::len)
+    }
+
+    /// The place in the file of each kept vertex.
+    pub fn places(&self) -> impl Iterator<Item = usize> {
+        (0..self.len()).map(|i| self.picks.as_ref().map_or(i, |picks| picks[i] as usize))
+    }
+
+    pub fn attribute(&self, name: &str, widths: RangeInclusive<usize>) -> Result<Option<Accessor<'a>>> {
+        self.json.require("attributes")?.optional(name, |reference| {
+            let compressed =
+                self.draco.as_ref().map(|draco| draco.attribute(name, reference, widths.clone()));
+            match compressed.transpose()?.flatten() {
+                Some(accessor) => Ok(accessor),
+                None => self.plain_attribute(reference, widths),
+            }
+        })
+    }
+
+    pub fn plain_attribute(
+        &self,
+        reference: Json<'a>,
+        widths: RangeInclusive<usize>,
+    ) -> Result<Accessor<'a>> {
+        Accessor::new(reference, widths, self.buffers)?.expect_count(self.stored, "vertices")
+    }
+}
+
+fn assemble(mut indices: Vec<u32>, mode: usize) -> Vec<[u32; 3]> {
+    let steps = 0..indices.len().saturating_sub(2);
+    match mode {
+        STRIP => steps.map(|i| [i, i + 1 + i % 2, i + 2 - i % 2].map(|i| indices[i])).collect(),
+        FAN => steps.map(|i| [i + 1, i + 2, 0].map(|i| indices[i])).collect(),
+        _ => {
+            indices.truncate(indices.len() / 3 * 3);
+            bytemuck::try_cast_vec(indices).unwrap_or_else(|(_, indices)| indices.as_chunks().0.to_vec())
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The textures that materials use, and the images behind them.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use glam::{Affine2, DVec2, Vec2};
+use rayon::prelude::*;
+
+use super::buffers::{Buffers, read_uri};
+use super::json::Json;
+use crate::error::{Result, Warnings};
+use crate::picture::{self, Texels, Texture};
+use crate::scene::{Slot, TextureMap, Wrap};
+
+/// Each names an image that takes the place of a texture's own.
+pub const SOURCE_EXTENSIONS: [&str; 2] = ["EXT_texture_webp", "KHR_texture_basisu"];
+
+const NEAREST: usize = 9728;
+const CLAMP_TO_EDGE: usize = 33071;
+const MIRRORED_REPEAT: usize = 33648;
+
+pub struct TextureUse<'a> {
+    pub slot: Slot,
+    pub uv_set: usize,
+    channel: u8,
+    image: Option<(usize, Json<'a>)>,
+    /// The bits of the factor, if the image's alpha is a glossiness that must become a roughness.
+    glossiness: Option<u32>,
+    transform: Affine2,
+    wrap: [Wrap; 2],
+    nearest: bool,
+}
+
+impl<'a> TextureUse<'a> {
+    pub fn read(info: Json<'a>, slot: Slot, channel: u8) -> Result<Self> {
+        let texture = info.require("index")?.follow("textures")?.1;
+        let owners = SOURCE_EXTENSIONS.iter().filter_map(|name| texture.extension(name));
+        let source = owners.chain([texture]).find_map(|owner| owner.get("source"));
+        let sampler = texture.optional("sampler", |sampler| sampler.follow("samplers"))?;
+        let setting = |key| sampler.map_or(Ok(0), |(_, sampler)| sampler.whole_or(key, 0));
+        let wrap = |key| {
+            setting(key).map(|code| match code {
+                CLAMP_TO_EDGE => Wrap::Clamp,
+                MIRRORED_REPEAT => Wrap::Mirror,
+                _ => Wrap::Repeat,
+            })
+        };
+        let (uv_set, moved) = (info.whole_or("texCoord", 0)?, info.extension("KHR_texture_transform"));
+        Ok(Self {
+            slot,
+            uv_set: moved.map_or(Ok(uv_set), |json| json.whole_or("texCoord", uv_set))?,
+            channel,
+            image: source.map(|source| source.follow("images")).transpose()?,
+            glossiness: None,
+            transform: moved.map_or(Ok(Affine2::IDENTITY), transform)?,
+            wrap: [wrap("wrapS")?, wrap("wrapT")?],
+            nearest: setting("magFilter")? == NEAREST,
+        })
+    }
+
+    pub fn with_glossiness(self, factor: f32) -> Self {
+        Self { glossiness: Some(factor.to_bits()), ..self }
+    }
+
+    pub fn map(&self, images: &Images) -> Option<TextureMap> {
+        let map = TextureMap::for_slot(self.slot, images.0.get(&(self.image?.0, self.glossiness))?.clone());
+        Some(TextureMap {
+            transform: self.transform,
+            wrap: self.wrap,
+            nearest: self.nearest,
+            channel: self.channel,
+            ..map
+        })
+    }
+}
+
+/// glTF counts v from the top, so the transform is made there, between two flips.
+fn transform(json: Json) -> Result<Affine2> {
+    let pair = |key, default| json.numbers_or(key, [default; 2]).map(|pair| DVec2::from(pair).as_vec2());
+    let (scale, angle) = (pair("scale", 1.0)?, json.number_or("rotation", 0.0)? as f32);
+    let flip = Affine2::from_scale_angle_translation(Vec2::new(1.0, -1.0), 0.0, Vec2::Y);
+    let transform = flip * Affine2::from_scale_angle_translation(scale, -angle, pair("offset", 0.0)?) * flip;
+    if transform.is_finite() { Ok(transform) } else { Err(json.error("its numbers are too large")) }
+}
+
+/// By index and glossiness.
+pub struct Images(HashMap<(usize, Option<u32>), Arc<Texture>>);
+
+impl Images {
+    /// Decodes each image of `uses` once. One that cannot be had is a warning.
+    pub fn decode<'a>(
+        uses: impl Iterator<Item = &'a TextureUse<'a>>,
+        buffers: &Buffers,
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
+        let mut wanted = BTreeMap::new();
+        for (used, (index, json)) in uses.filter_map(|used| Some((used, used.image?))) {
+            let (_, forms) = wanted.entry(index).or_insert((json, Vec::new()));
+            if !forms.contains(&used.glossiness) {
+                forms.push(used.glossiness);
+            }
+        }
+        let decoded: Vec<_> = wanted.par_iter().map(|(_, &(json, _))| decode(json, buffers)).collect();
+        let mut images = HashMap::new();
+        for ((index, (json, forms)), texture) in wanted.into_iter().zip(decoded) {
+            match texture? {
+                Ok(texture) => images.extend(forms.into_iter().map(|form| {
+                    let made = form.map(|bits| Arc::new(gloss_to_roughness(&texture, f32::from_bits(bits))));
+                    ((index, form), made.unwrap_or_else(|| texture.clone()))
+                })),
+                Err(cause) => warnings.add(format_args!(
+                    "{}: images[{index}]: {cause}; the plain colour is used",
+                    json.path().display()
+                )),
+            }
+        }
+        Ok(Self(images))
+    }
+}
+
+/// The outer error is a fault in the glTF file; the inner one is in the image alone.
+fn decode(image: Json, buffers: &Buffers) -> Result<std::result::Result<Arc<Texture>, String>> {
+    let (bytes, path) = match image.get("bufferView") {
+        Some(view) => (Cow::Borrowed(buffers.view(view)?), None),
+        None => match read_uri(image.path(), image.require("uri")?.string()?) {
+            Ok((bytes, path)) => (bytes.into(), path),
+            Err(cause) => return Ok(Err(cause)),
+        },
+    };
+    match picture::decode_texture(path.as_deref(), &bytes) {
+        Ok(texture) => Ok(Ok(Arc::new(texture))),
+        Err(cause) if cause.is::<picture::TooLarge>() => Err(image.error(cause)),
+        Err(cause) => Ok(Err(cause.to_string())),
+    }
+}
+
+fn gloss_to_roughness(texture: &Texture, factor: f32) -> Texture {
+    let texels = match &texture.texels {
+        Texels::Levels(texels) => Texels::Levels(
+            texels.iter().map(|&[r, g, b, a]| [r, g, b, (255.5 - factor * f32::from(a)) as u8]).collect(),
+        ),
+        Texels::Linear(texels) => {
+            Texels::Linear(texels.iter().map(|&[r, g, b, a]| [r, g, b, 1.0 - factor * a.min(1.0)]).collect())
+        }
+    };
+    Texture { size: texture.size, texels }
+}
