@@ -60,7 +60,7 @@ fn read_mesh(path: &Path, assets: &mut Assets) -> Result<Mesh> {
         "obj" => obj::read(&Text::decode(path, &files::read(path)?), assets),
         "ply" => ply::read(path, &files::read(path)?, assets),
         "stl" => stl::read(path, &files::read(path)?, &mut assets.warnings),
-        _ => Err(Error::input(path, "the name of a mesh must end in .obj, .ply or .stl")),
+        _ => Err(Error::input(path, "the name of a mesh must end in .gltf, .glb, .obj, .ply or .stl")),
     }?;
     polygons.into_mesh().map_err(|cause| Error::input(path, cause))
 }

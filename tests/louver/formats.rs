@@ -9,7 +9,7 @@ const SQUARE_OBJ: &str = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0
 /// Shows the colours of `mesh` exactly: a white sun along the view, and no highlight in the way.
 fn colors_of(folder: &Folder, mesh: &str) -> Picture {
     let scene = format!(
-        "lights = [{{ type = 'directional', direction = [0, -1.7320508, -1], intensity = 2 }}]\nshapes = [{{ type = 'mesh', file = '{mesh}' }}]"
+        "render.integrator = 'whitted'\nlights = [{{ type = 'directional', direction = [0, -1.7320508, -1], intensity = 2 }}]\nshapes = [{{ type = 'mesh', file = '{mesh}' }}]"
     );
     folder.render_text("colors.toml", scene, &format!("{HEAD_ON} --strict --sampler grid --spp 1"))
 }

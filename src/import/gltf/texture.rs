@@ -64,8 +64,9 @@ impl<'a> TextureUse<'a> {
     }
 
     pub fn map(&self, images: &Images) -> Option<TextureMap> {
-        let map = TextureMap::for_slot(self.slot, images.0.get(&(self.image?.0, self.glossiness))?.clone());
+        let map = TextureMap::new(images.0.get(&(self.image?.0, self.glossiness))?.clone());
         Some(TextureMap {
+            srgb: map.srgb && self.slot.is_color(),
             transform: self.transform,
             wrap: self.wrap,
             nearest: self.nearest,

@@ -35,8 +35,6 @@ pub fn read(path: &Path, bytes: &[u8], assets: &mut Assets) -> Result<Polygons> 
         // Colours beside a texture are a copy of it, for programs that cannot show textures.
         polygons.colors = Layer::default();
         polygons.materials.extend(maps.into_iter().map(|texture| Material::satin(glam::Vec3::ONE, texture)));
-    } else {
-        polygons.uvs = Layer::default();
     }
     let last = polygons.materials.len().saturating_sub(1) as u32;
     polygons.face_materials.iter_mut().for_each(|material| *material = last.min(*material));

@@ -1,5 +1,7 @@
 //! louver's own scene format. docs/scene-format.md describes it.
 
+mod lighting;
+mod materials;
 mod shapes;
 mod table;
 
@@ -10,10 +12,7 @@ use super::assets::Assets;
 use super::text::Text;
 use crate::error::Result;
 use crate::picture::color::Transfer;
-use crate::scene::{
-    Display, Environment, Filter, Integrator, Light, Material, Phong, Sampler, Scene, Settings, Source,
-    ToneMap, View, limits,
-};
+use crate::scene::{Display, Filter, Integrator, Sampler, Scene, Settings, Stated, ToneMap, View, limits};
 
 const VERSION: u32 = 1;
 
@@ -31,26 +30,26 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
     }
     root.allow(&["version", "render", "output", "camera", "world", "lights", "materials", "shapes"])?;
 
-    let mut scene = Scene::default();
-    (scene.made_for, scene.settings) = (Integrator::Whitted, Settings::of(Integrator::Whitted));
-    root.set("render", &mut scene.settings, |value| settings(&value.table()?))?;
-    root.set("output", &mut scene.display, |value| display(&value.table()?))?;
-    if let Some(world) = root.optional("world", Value::table)? {
-        world.allow(&["background", "environment"])?;
-        scene.settings.background = world.optional("background", Value::color)?.map(Into::into);
-        world.set("environment", &mut scene.environment, |value| {
-            Ok(Environment::Uniform(value.color()?.into()))
-        })?;
-    }
-    root.set("lights", &mut scene.lights, |value| value.tables()?.iter().map(light).collect())?;
-
-    let mut names = Vec::new();
+    let (mut scene, mut names) = (Scene::default(), Vec::new());
     for (name, value) in root.optional("materials", Value::table)?.iter().flat_map(Table::entries) {
+        let (material, is_phong) = materials::read(&value.table()?, assets)?;
         names.push(name);
-        scene.materials.push(Material::from(material(&value.table()?)?).named(name));
+        scene.materials.push(material.named(name));
+        if is_phong {
+            scene.use_integrator(Integrator::Whitted);
+        }
     }
+    root.optional("render", |value| settings(&value.table()?, &mut scene))?;
+    scene.made_for = scene.settings.integrator;
+    root.set("output", &mut scene.display, |value| display(&value.table()?))?;
+    let camera = root.optional("camera", Value::table)?;
+    scene.view = camera.as_ref().map_or(Ok(View::default()), view)?;
+    scene.up = scene.view.up;
+    root.optional("world", |value| lighting::world(&value.table()?, &mut scene))?;
+    root.set("lights", &mut scene.lights, |value| value.tables()?.iter().map(lighting::light).collect())?;
+
     let shapes = root.optional("shapes", Value::tables)?.unwrap_or_default();
-    shapes::read(&shapes, &names, text.path, &mut scene, assets)?;
+    shapes::read(&shapes, &names, &mut scene, assets)?;
     if root.entries().all(|(key, _)| key == "version") {
         return Err(crate::error::Error::input(text.path, "there is nothing to render: the scene is empty"));
     }
@@ -58,19 +57,20 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
         assets.warnings.add(format_args!("{}: the scene has no shapes", text.path.display()));
     }
 
-    if let Some(camera) = root.optional("camera", Value::table)? {
-        scene.view = view(&camera)?;
-        if scene.view.position.is_some() {
-            scene.camera(scene.settings.size).check().map_err(|cause| camera.error(cause))?;
-        }
+    if let Some(camera) = camera.filter(|_| scene.view.position.is_some()) {
+        scene.camera(scene.settings.size).check().map_err(|cause| camera.error(cause))?;
     }
     Ok(scene)
 }
 
-fn settings(table: &Table) -> Result<Settings> {
-    table.allow(&["integrator", "size", "spp", "sampler", "filter", "bounces", "seed"])?;
-    table.optional("integrator", |value| value.choice(&[("whitted", ())]))?;
-    let mut settings = Settings::of(Integrator::Whitted);
+fn settings(table: &Table, scene: &mut Scene) -> Result<()> {
+    table.allow(&["integrator", "size", "spp", "sampler", "filter", "bounces", "seed", "clamp"])?;
+    if let Some(integrator) = table.optional("integrator", |value| value.choice(&Integrator::NAMES))? {
+        scene.use_integrator(integrator);
+    }
+    scene.stated = Stated { spp: table.get("spp").is_some(), bounces: table.get("bounces").is_some() };
+    let settings = &mut scene.settings;
+    settings.clamp = table.optional("clamp", |value| Ok(value.number(1e-12..=limits::BRIGHTNESS)? as f32))?;
     table.set("filter", &mut settings.filter, |value| value.choice(&Filter::NAMES))?;
     table.set("size", &mut settings.size, |value| {
         let size = value.array("whole numbers", |side| side.integer(1..=limits::PICTURE_SIDE))?;
@@ -85,7 +85,7 @@ fn settings(table: &Table) -> Result<Settings> {
             .require("spp")?
             .must_be("a square number, such as 1, 4, 9 or 16, for the grid sampler"));
     }
-    Ok(settings)
+    Ok(())
 }
 
 fn display(table: &Table) -> Result<Display> {
@@ -104,7 +104,7 @@ fn display(table: &Table) -> Result<Display> {
 fn view(table: &Table) -> Result<View> {
     let implied = if table.get("height").is_some() { "orthographic" } else { "perspective" };
     let kinds = [("perspective", &["fov"][..]), ("orthographic", &["height"])];
-    let kind = table.kind(&["position", "look_at", "up"], &kinds, Some(implied))?;
+    let kind = table.kind(&["position", "look_at", "up", "aperture", "focus"], &kinds, Some(implied))?;
     Ok(View {
         position: table.optional("position", Value::point)?,
         look_at: table.optional("look_at", Value::point)?,
@@ -112,45 +112,7 @@ fn view(table: &Table) -> Result<View> {
         orthographic: kind == "orthographic",
         fov: table.optional("fov", |value| value.number(1e-6..=179.9))?,
         height: table.optional("height", Value::length)?,
-        ..View::default()
+        aperture: table.optional("aperture", |value| value.number(0.0..=limits::COORDINATE))?.unwrap_or(0.0),
+        focus: table.optional("focus", Value::length)?,
     })
-}
-
-fn light(table: &Table) -> Result<Light> {
-    let kinds = [("point", &["position", "falloff"][..]), ("directional", &["direction"])];
-    let source = match table.kind(&["color", "intensity", "shadows"], &kinds, None)? {
-        "point" => Source::Point {
-            position: table.require("position")?.point()?,
-            inverse_square: (table
-                .optional("falloff", |value| value.choice(&[("inverse_square", true), ("none", false)]))?)
-            .unwrap_or(true),
-            range: f64::INFINITY,
-            cone: None,
-        },
-        _ => Source::Directional { towards: -table.require("direction")?.direction()?, radius: 0.0 },
-    };
-    let color = table.optional("color", Value::color)?.unwrap_or(glam::Vec3::ONE);
-    let intensity = table.optional("intensity", Value::amount)?.unwrap_or(1.0);
-    Ok(Light {
-        source,
-        color: color * intensity,
-        shadows: table.optional("shadows", Value::boolean)?.unwrap_or(true),
-    })
-}
-
-fn material(table: &Table) -> Result<Phong> {
-    let phong =
-        ["color", "ambient", "diffuse", "specular", "shininess", "reflect", "transmit", "ior", "emission"];
-    table.kind(&[], &[("phong", &phong)], None)?;
-    let mut material = Phong::BLANK;
-    table.set("color", &mut material.color, Value::color)?;
-    table.set("ambient", &mut material.ambient, Value::amount)?;
-    table.set("diffuse", &mut material.diffuse, Value::amount)?;
-    table.set("specular", &mut material.specular, Value::color)?;
-    table.set("shininess", &mut material.shininess, Value::amount)?;
-    table.set("reflect", &mut material.reflect, Value::share)?;
-    table.set("transmit", &mut material.transmit, Value::share)?;
-    table.set("ior", &mut material.ior, |value| Ok(value.number(0.01..=100.0)? as f32))?;
-    table.set("emission", &mut material.emission, Value::color)?;
-    Ok(material)
 }

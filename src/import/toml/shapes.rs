@@ -1,30 +1,23 @@
 //! The `[[shapes]]` of a scene file.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 
 use super::table::{Table, Value};
 use crate::error::Result;
 use crate::import::assets::Assets;
-use crate::import::read_mesh;
+use crate::import::{Choices, gltf, is_gltf, read_mesh};
 use crate::scene::{Instance, Material, Rectangle, Scene, Sphere, limits};
 
 const TRANSFORM_KEYS: [&str; 4] = ["scale", "rotate", "translate", "matrix"];
 const DEFAULT_CREASE_DEGREES: f32 = 50.0;
 
 /// Adds `shapes` to `scene`, whose materials have `material_names`.
-pub fn read(
-    shapes: &[Table],
-    material_names: &[&str],
-    file: &Path,
-    scene: &mut Scene,
-    assets: &mut Assets,
-) -> Result<()> {
+pub fn read(shapes: &[Table], material_names: &[&str], scene: &mut Scene, assets: &mut Assets) -> Result<()> {
     let materials = material_names.iter().copied().zip(0..).collect();
-    let mut reader =
-        Reader { scene, assets, file, material_names, materials, plain: None, meshes: HashMap::new() };
+    let mut reader = Reader { scene, assets, material_names, materials, plain: None, meshes: HashMap::new() };
     let mesh_keys =
         [&["file", "normals", "crease_angle", "instances", "repeat"][..], &TRANSFORM_KEYS].concat();
     let kinds =
@@ -49,13 +42,12 @@ enum Normals {
 struct Reader<'a> {
     scene: &'a mut Scene,
     assets: &'a mut Assets,
-    file: &'a Path,
     material_names: &'a [&'a str],
     materials: HashMap<&'a str, u32>,
     /// The material of spheres and rectangles that name none.
     plain: Option<u32>,
     /// By file, normals and the bits of the crease angle, so that each is stored once.
-    meshes: HashMap<(PathBuf, Normals, u32), u32>,
+    meshes: HashMap<(PathBuf, Normals, u32), Vec<Instance>>,
 }
 
 impl Reader<'_> {
@@ -133,9 +125,13 @@ impl Reader<'_> {
             }
         }
 
-        let mesh = self.load(shape)?;
-        for (transform, material) in copies {
-            let instance = Instance { mesh, transform, material };
+        let parts = self.load(shape)?;
+        self.make_room(shape, copies.len().saturating_mul(parts.len()))?;
+        for ((transform, material), part) in
+            copies.into_iter().flat_map(|copy| parts.iter().map(move |part| (copy, part)))
+        {
+            let transform = transform * part.transform;
+            let instance = Instance { mesh: part.mesh, transform, material };
             let is_tame =
                 |matrix: DMat3| matrix.to_cols_array().iter().all(|x| x.abs() <= limits::COORDINATE);
             if !is_tame(transform.matrix3) || !is_tame(transform.matrix3.inverse()) {
@@ -157,9 +153,10 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn load(&mut self, shape: &Table) -> Result<u32> {
+    /// The instances that make up one copy of the file.
+    fn load(&mut self, shape: &Table) -> Result<Vec<Instance>> {
         let name = shape.require("file")?;
-        let path = self.file.with_file_name(name.string()?.replace('\\', "/"));
+        let path = name.path()?;
         let choices = [("file", Normals::FromFile), ("flat", Normals::Flat), ("smooth", Normals::Smooth)];
         let normals = shape.optional("normals", |value| value.choice(&choices))?.unwrap_or(Normals::FromFile);
         let crease = shape.optional("crease_angle", |value| match normals {
@@ -168,23 +165,32 @@ impl Reader<'_> {
         })?;
         let crease = crease.unwrap_or(DEFAULT_CREASE_DEGREES);
         let key = (path, normals, crease.to_bits());
-        if let Some(&index) = self.meshes.get(&key) {
-            return Ok(index);
+        if let Some(parts) = self.meshes.get(&key) {
+            return Ok(parts.clone());
         }
         if let Err(cause) = key.0.metadata() {
             return Err(name.error(format_args!("cannot read {}: {cause}", key.0.display())));
         }
 
-        let mut mesh = read_mesh(&key.0, self.assets)
-            .map_err(|error| error.note(format_args!("named in {}", self.file.display())))?;
-        if normals != Normals::FromFile {
-            mesh.normals = None;
+        let model = if is_gltf(&key.0) {
+            gltf::read(&key.0, &Choices::default(), &mut self.assets.warnings)
+                .map(|model| (model.meshes, model.instances))
+        } else {
+            read_mesh(&key.0, self.assets).map(|mesh| (vec![mesh], vec![Instance::of(0)]))
+        };
+        let (meshes, mut parts) =
+            model.map_err(|error| error.note(format_args!("named in {}", name.file().display())))?;
+        parts.iter_mut().for_each(|part| part.mesh += self.scene.meshes.len() as u32);
+        for mut mesh in meshes {
+            if normals != Normals::FromFile {
+                mesh.normals = None;
+            }
+            if normals == Normals::Smooth {
+                mesh.smooth(|_| Some(0), crease);
+            }
+            self.scene.meshes.push(mesh);
         }
-        if normals == Normals::Smooth {
-            mesh.smooth(|_| Some(0), crease);
-        }
-        self.scene.meshes.push(mesh);
-        Ok(*self.meshes.entry(key).or_insert(self.scene.meshes.len() as u32 - 1))
+        Ok(self.meshes.entry(key).or_insert(parts).clone())
     }
 }
 

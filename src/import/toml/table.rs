@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::ops::{Range, RangeInclusive};
+use std::path::{Path, PathBuf};
 
 use ::toml::Spanned;
 use ::toml::de::{DeTable, DeValue};
@@ -124,6 +125,16 @@ impl<'a> Value<'a> {
         self.value.get_ref().as_str().ok_or_else(|| self.must_be("a string in quotes"))
     }
 
+    /// The scene file.
+    pub fn file(self) -> &'a Path {
+        self.text.path
+    }
+
+    /// A name that is relative to the scene file.
+    pub fn path(self) -> Result<PathBuf> {
+        Ok(self.file().with_file_name(self.string()?.replace('\\', "/")))
+    }
+
     pub fn boolean(self) -> Result<bool> {
         self.value.get_ref().as_bool().ok_or_else(|| self.must_be("`true` or `false`"))
     }
@@ -197,6 +208,20 @@ impl<'a> Value<'a> {
 
     pub fn amount(self) -> Result<f32> {
         Ok(self.number(0.0..=limits::BRIGHTNESS)? as f32)
+    }
+
+    pub fn fraction(self) -> Result<f32> {
+        Ok(self.number(0.0..=1.0)? as f32)
+    }
+
+    /// From degrees to radians.
+    pub fn angle(self) -> Result<f64> {
+        Ok((self.coordinate()? % 360.0).to_radians())
+    }
+
+    /// Two values, or one that stands for both.
+    pub fn pair<T: Copy>(self, of: &str, read: impl Fn(Self) -> Result<T>) -> Result<[T; 2]> {
+        if self.items().is_some() { self.array(of, read) } else { read(self).map(|value| [value; 2]) }
     }
 
     pub fn point(self) -> Result<DVec3> {

@@ -122,6 +122,33 @@ impl Pbr {
         color.map(|share| (f64::from(share.max(1e-30)).ln().abs() / distance).min(1e30) as f32)
     }
 
+    /// Also sets the factor of the slot to 1, so that the texture alone gives the value.
+    pub fn set_texture(&mut self, slot: Slot, map: TextureMap) {
+        self.textures.retain(|(own, _)| *own != slot);
+        self.textures.push((slot, map));
+        self.set_factor(slot, Vec3::ONE);
+    }
+
+    /// A number takes the first component.
+    pub fn set_factor(&mut self, slot: Slot, value: Vec3) {
+        match slot {
+            Slot::BaseColor => self.base_color = value,
+            Slot::Alpha => self.alpha = value.x,
+            Slot::Metallic => self.metallic = value.x,
+            Slot::Roughness => self.roughness = value.x,
+            Slot::Specular => self.specular = value.x,
+            Slot::SpecularColor => self.specular_color = value,
+            Slot::Anisotropy => self.anisotropy = value.x,
+            Slot::Transmission => self.transmission = value.x,
+            Slot::Clearcoat => self.clearcoat = value.x,
+            Slot::ClearcoatRoughness => self.clearcoat_roughness = value.x,
+            Slot::SheenColor => self.sheen_color = value,
+            Slot::SheenRoughness => self.sheen_roughness = value.x,
+            Slot::Emission => self.emission = value,
+            Slot::Normal | Slot::ClearcoatNormal => {}
+        }
+    }
+
     pub fn texture(&self, slot: Slot) -> Option<&TextureMap> {
         self.textures.iter().find(|(own, _)| *own == slot).map(|(_, map)| map)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Affine2;
 
 use super::Slot;
-use crate::picture::Texture;
+use crate::picture::{Texels, Texture};
 
 #[derive(Clone, Debug)]
 pub struct TextureMap {
@@ -33,9 +33,10 @@ pub enum Wrap {
 }
 
 impl TextureMap {
-    /// Only colours are sRGB-encoded.
+    /// Only colours are sRGB-encoded. An alpha is that of the picture or, if that is opaque, its grey.
     pub fn for_slot(slot: Slot, texture: Arc<Texture>) -> Self {
-        Self { srgb: slot.is_color() && !texture.is_linear(), ..Self::new(texture) }
+        let channel = if slot == Slot::Alpha && !is_opaque(&texture) { 3 } else { 0 };
+        Self { channel, srgb: slot.is_color() && !texture.is_linear(), ..Self::new(texture) }
     }
 
     /// For a colour.
@@ -49,5 +50,12 @@ impl TextureMap {
             second_uvs: false,
             channel: 0,
         }
+    }
+}
+
+fn is_opaque(texture: &Texture) -> bool {
+    match &texture.texels {
+        Texels::Levels(texels) => texels.iter().all(|texel| texel[3] == u8::MAX),
+        Texels::Linear(texels) => texels.iter().all(|texel| texel[3] >= 1.0),
     }
 }

@@ -1,0 +1,202 @@
+//! Wavefront MTL, with its PBR extension.
+
+mod lower;
+
+use std::collections::HashMap;
+
+use glam::{Affine2, Vec2, Vec3};
+
+use self::lower::Definition;
+use super::assets::{Assets, file_name};
+use super::text::{Text, Words};
+use crate::error::{Result, quoted};
+use crate::picture::{Texels, Texture};
+use crate::scene::{Material, Slot, TextureMap, Wrap, limits};
+
+/// MTL has no statement for it.
+const SHEEN_ROUGHNESS: f32 = 0.5;
+
+pub fn read(text: &Text, assets: &mut Assets) -> Result<HashMap<String, Material>> {
+    let mut definitions: Vec<([&str; 2], Definition)> = Vec::new();
+    let from_blender = text.content.trim_start().starts_with("# Blender");
+    let mut lines = text.words_outside_comments();
+    while let Some(mut line) = lines.line() {
+        let Some(keyword) = line.next() else { continue };
+        if !keyword.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            return Err(text.error(keyword, format_args!("{} is not an MTL statement", quoted(keyword))));
+        }
+        match (keyword.to_ascii_lowercase().as_str(), definitions.last_mut()) {
+            ("newmtl", _) => {
+                definitions.push((line.name_readings(), Definition { from_blender, ..Definition::default() }))
+            }
+            (keyword, Some((_, definition))) => definition.set(keyword, &mut line, assets)?,
+            (_, None) => return Err(line.expected("`newmtl`", Some(keyword))),
+        }
+    }
+    let mut materials = HashMap::new();
+    for ([whole, before_comment], definition) in definitions {
+        let material = definition.lower().named(whole);
+        materials.entry(before_comment.into()).or_insert_with(|| material.clone());
+        materials.insert(whole.into(), material);
+    }
+    Ok(materials)
+}
+
+impl Definition {
+    fn set(&mut self, keyword: &str, line: &mut Words, assets: &mut Assets) -> Result<()> {
+        let file = line.text.path.display();
+        match keyword {
+            "kd" | "ks" | "ke" | "tf" if matches!(line.peek(), Some("spectral" | "xyz")) => {
+                assets.warnings.add(format_args!("{file}: spectral and XYZ colours are ignored"));
+            }
+            "ka" if self.from_blender => self.ambient = color(line)?,
+            "kd" => self.diffuse = Some(color(line)?),
+            "ks" => self.specular = Some(color(line)?),
+            "ke" => self.emission = color(line)?,
+            "tf" => self.filter = Some(color(line)?),
+            "ns" => self.shininess = Some(amount(line)?),
+            "ni" => self.ior = Some(amount(line)?),
+            "d" => {
+                if line.peek() == Some("-halo") {
+                    line.next();
+                }
+                self.dissolve = Some(amount(line)?);
+            }
+            "tr" => self.transparency = amount(line)?,
+            "illum" => self.illumination = Some(amount(line)? as u32),
+            "pr" => self.roughness = Some(share(line)?),
+            "pm" => self.metallic = Some(share(line)?),
+            "ps" => {
+                (self.extras.sheen_color, self.extras.sheen_roughness) =
+                    (color(line)?.min(Vec3::ONE), SHEEN_ROUGHNESS)
+            }
+            "pc" => self.extras.clearcoat = share(line)?,
+            "pcr" => self.extras.clearcoat_roughness = share(line)?,
+            "aniso" => self.extras.anisotropy = share(line)?,
+            "anisor" => self.extras.anisotropy_rotation = share(line)? * std::f32::consts::TAU,
+            // Exporters repeat the diffuse texture here.
+            "map_ka" => {}
+            _ if keyword.starts_with("map_")
+                || matches!(keyword, "bump" | "disp" | "decal" | "refl" | "norm") =>
+            {
+                match self.slot_of(keyword) {
+                    Some(slot) => self.add_texture(slot, keyword, line, assets)?,
+                    None => {
+                        assets.warnings.add(format_args!("{file}: {} textures are ignored", quoted(keyword)))
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn slot_of(&self, keyword: &str) -> Option<Slot> {
+        Some(match keyword {
+            "map_kd" => Slot::BaseColor,
+            "map_ks" => Slot::SpecularColor,
+            "map_ke" => Slot::Emission,
+            "map_d" => Slot::Alpha,
+            "map_pr" => Slot::Roughness,
+            "map_pm" => Slot::Metallic,
+            "map_ps" => Slot::SheenColor,
+            "map_ns" if self.from_blender => Slot::Roughness,
+            "map_refl" | "refl" if self.from_blender => Slot::Metallic,
+            "norm" | "map_kn" | "bump" | "map_bump" => Slot::Normal,
+            _ => return None,
+        })
+    }
+
+    fn add_texture(
+        &mut self,
+        slot: Slot,
+        keyword: &str,
+        line: &mut Words,
+        assets: &mut Assets,
+    ) -> Result<()> {
+        let Some((map, strength)) = texture_map(line, slot, assets)? else { return Ok(()) };
+        if keyword.ends_with("bump") && !is_normal_map(&map.texture) {
+            let file = line.text.path.display();
+            assets
+                .warnings
+                .add(format_args!("{file}: bump textures that hold heights, not normals, are ignored"));
+            return Ok(());
+        }
+        match slot {
+            Slot::Normal => self.extras.normal_scale = strength,
+            Slot::SheenColor => self.extras.sheen_roughness = SHEEN_ROUGHNESS,
+            _ => {}
+        }
+        self.extras.set_texture(slot, map);
+        Ok(())
+    }
+}
+
+/// Exporters put normal maps under `bump` as well as heights. Heights are grey, and normals mostly blue.
+fn is_normal_map(texture: &Texture) -> bool {
+    let blue = match &texture.texels {
+        Texels::Levels(texels) => {
+            texels.iter().filter(|&&[r, g, b, _]| b > r.max(g).saturating_add(16)).count()
+        }
+        Texels::Linear(texels) => texels.iter().filter(|&&[r, g, b, _]| b > r.max(g) + 1.0 / 16.0).count(),
+    };
+    2 * blue > texture.size[0] as usize * texture.size[1] as usize
+}
+
+fn share(line: &mut Words) -> Result<f32> {
+    Ok(amount(line)?.min(1.0))
+}
+
+fn amount(line: &mut Words) -> Result<f32> {
+    Ok(line.number_in(-limits::BRIGHTNESS..=limits::BRIGHTNESS)?.max(0.0) as f32)
+}
+
+/// One number stands for grey.
+fn color(line: &mut Words) -> Result<Vec3> {
+    let red = amount(line)?;
+    Ok(if line.peek().is_some() { Vec3::new(red, amount(line)?, amount(line)?) } else { Vec3::splat(red) })
+}
+
+/// Options, then a file name that may have spaces. Also returns the strength of a bump.
+fn texture_map(line: &mut Words, slot: Slot, assets: &mut Assets) -> Result<Option<(TextureMap, f32)>> {
+    let (mut channel, mut strength) = (None, 1.0);
+    let (mut scale, mut offset, mut clamp) = (Vec2::ONE, Vec2::ZERO, false);
+    loop {
+        let mut rest = line.clone();
+        match rest.next() {
+            Some("-s") => scale = up_to_three_numbers(&mut rest, 1.0)?,
+            Some("-o") => offset = up_to_three_numbers(&mut rest, 0.0)?,
+            Some("-t" | "-mm") => _ = up_to_three_numbers(&mut rest, 0.0)?,
+            Some("-clamp") => clamp = rest.next() == Some("on"),
+            Some("-bm") => strength = rest.number_in(-1e6..=1e6)? as f32,
+            Some("-imfchan") => {
+                let name = rest.next();
+                channel = ["r", "g", "b", "m"].iter().position(|&own| Some(own) == name);
+            }
+            Some("-blendu" | "-blendv" | "-boost" | "-cc" | "-colorspace" | "-texres" | "-type") => {
+                rest.next();
+            }
+            _ => break,
+        }
+        *line = rest;
+    }
+    let name = Some(file_name(line)).filter(|name| !name.is_empty());
+    let texture = name.and_then(|name| assets.texture(line.text.path, name));
+    let transform = Affine2::from_scale_angle_translation(scale, 0.0, offset);
+    let wrap = [if clamp { Wrap::Clamp } else { Wrap::Repeat }; 2];
+    Ok(texture.map(|texture| {
+        let map = TextureMap::for_slot(slot, texture);
+        let channel = channel.map_or(map.channel, |channel| channel as u8);
+        (TextureMap { transform, wrap, channel, ..map }, strength)
+    }))
+}
+
+fn up_to_three_numbers(line: &mut Words, unset: f32) -> Result<Vec2> {
+    let mut values = [line.coordinate()? as f32, unset, unset];
+    for value in &mut values[1..] {
+        if line.next_is_number() {
+            *value = line.coordinate()? as f32;
+        }
+    }
+    Ok(Vec2::from_slice(&values))
+}
