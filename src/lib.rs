@@ -30,6 +30,7 @@ mod error;
 #[cfg(all(test, target_os = "linux", target_env = "gnu"))]
 mod exact_samples;
 mod files;
+mod film;
 mod import;
 mod kernel;
 mod math;

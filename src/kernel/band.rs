@@ -1,45 +1,76 @@
-//! Renders a band of rows: cuts it into batches of camera rays, and averages their colours.
+//! Renders a band of rows: cuts it into tiles of camera rays, and averages what they bring back.
 
 use super::launch::{Launch, frame};
-use super::ray::{ENDLESS, OFF};
+use super::path::{Tracer, Workspace};
+use super::tally;
+use super::tile::{ADJACENT_SAMPLES, Sums, Tile};
 use super::whitted::{Generation, Shared, Whitted};
-use super::{in_lanes, sampler, tally};
+use crate::film::{Layer, Layers};
 use crate::scene::Region;
-use crate::simd::{BATCH, Float, Lanes, Uint};
-use crate::stats::{RayCounts, RayKind, Stage};
+use crate::simd::{BATCH, Lanes};
+use crate::stats::{RayCounts, RayKind};
 
 /// Pixels are taken column by column from strips this high, which makes a packet a compact tile.
 const STRIP_HEIGHT: u32 = 4;
-/// The most samples of one pixel that lie side by side in a batch. They are the most coherent of rays.
-const ADJACENT_SAMPLES: u32 = 16;
 
 /// The working memory of one thread.
 pub struct Scratch {
-    camera_rays: Box<Generation>,
-    bounces: Box<[Generation]>,
+    /// The camera rays first. Empty for the path tracer.
+    generations: Box<[Generation]>,
     shared: Box<Shared>,
+    /// Whitted needs it for the ground, and for layers besides the colour.
+    paths: Option<Box<Workspace>>,
 }
 
 impl Scratch {
     pub fn new(launch: &Launch) -> Self {
-        let bounces = bytemuck::zeroed_slice_box(launch.frame.bounces as usize);
-        Self { camera_rays: bytemuck::zeroed_box(), bounces, shared: bytemuck::zeroed_box() }
+        let is_path = launch.frame.flags & frame::PATH != 0;
+        let needs_paths =
+            is_path || launch.layers != Layers::default() || launch.geometry.world.sky.has_ground != 0;
+        Self {
+            generations: bytemuck::zeroed_slice_box(if is_path {
+                0
+            } else {
+                launch.frame.bounces as usize + 1
+            }),
+            shared: bytemuck::zeroed_box(),
+            paths: needs_paths.then(bytemuck::zeroed_box),
+        }
+    }
+
+    /// Adds the samples of `tile` to `sums`.
+    fn add_tile<L: Lanes>(&mut self, lanes: L, launch: &Launch, tile: Tile, mut sums: Sums) -> RayCounts {
+        let (frame, mut counts) = (&launch.frame, RayCounts::default());
+        let mut color = None;
+        if let Some((camera_rays, deeper)) = self.generations.split_first_mut() {
+            let (geometry, shared) = (&launch.geometry, &mut *self.shared);
+            let mut whitted = Whitted { lanes, geometry, lens: &frame.lens, shared, counts };
+            tile.aim(lanes, frame, &mut camera_rays.rays);
+            camera_rays.start(lanes);
+            whitted.shade(camera_rays, deeper, 0, frame.background);
+            (color, counts) = (Some(&mut camera_rays.radiance), whitted.counts);
+        }
+        if let Some(workspace) = &mut self.paths {
+            let mut tracer = Tracer { lanes, launch, counts };
+            tracer.sample(workspace, tile, color.as_deref());
+            tally::move_costs::<L>(&mut workspace.samples.color);
+            for (layer, first) in launch.layers.iter().filter(|(layer, _)| layer.is_mean()) {
+                for (column, at) in workspace.samples.layer(layer).iter().zip(first..) {
+                    tile.add_samples([column], sums.from(at));
+                }
+            }
+            return tracer.counts;
+        }
+        if let Some(color) = color {
+            tally::move_costs::<L>(color);
+            tile.add_samples(color.0.each_ref(), sums);
+        }
+        counts
     }
 }
 
-/// Some samples of some pixels of a strip. Both `height` and `samples` are powers of two.
-#[derive(Clone, Copy)]
-struct Tile {
-    x: u32,
-    y: u32,
-    width: u32,
-    height: u32,
-    first_sample: u32,
-    samples: u32,
-}
-
-/// Fills `pixels`, which are whole rows of the window from `first_row` on. The counting kernels
-/// write the mean cost of a sample in place of its colour.
+/// Fills `pixels`, which are whole rows of the window from `first_row` on, with the launch's layers. The
+/// counting kernels write the mean cost of a sample in place of its red.
 pub fn render_band<L: Lanes>(
     lanes: L,
     launch: &Launch,
@@ -47,100 +78,55 @@ pub fn render_band<L: Lanes>(
     first_row: u32,
     pixels: &mut [[f32; 3]],
 ) -> RayCounts {
-    let Scratch { camera_rays, bounces, shared } = scratch;
-    let mut whitted = Whitted {
-        lanes,
-        geometry: &launch.geometry,
-        lens: &launch.frame.lens,
-        shared,
-        counts: RayCounts::default(),
-    };
-    let Region { x: left, y: top, width, .. } = launch.window;
-    for (row, height) in powers_of_two(pixels.len() as u32 / width, STRIP_HEIGHT) {
-        let strip = &mut pixels[row as usize * width as usize..][..height as usize * width as usize];
+    let pixels = pixels.as_flattened_mut();
+    let (Region { x: left, y: top, width, .. }, spp) = (launch.window, launch.frame.spp);
+    let (pixel, mut counts) = (launch.layers.width(), RayCounts::default());
+    let row_length = width as usize * pixel;
+    for (row, height) in powers_of_two((pixels.len() / row_length) as u32, STRIP_HEIGHT) {
+        let strip = &mut pixels[row as usize * row_length..][..height as usize * row_length];
         let y = top + first_row + row;
         let seen = launch.silhouette.columns(left..left + width, y..y + height);
-        let (start, end) = ((seen.start - left) as usize, (seen.end - left) as usize);
-        for pixels in strip.chunks_mut(width as usize) {
-            let empty = if L::COUNTING { [0.0; 3] } else { launch.empty_pixel };
-            pixels[..start].fill(empty);
-            pixels[start..end].fill([0.0; 3]);
-            pixels[end..].fill(empty);
+        let [start, end] = [seen.start, seen.end].map(|x| (x - left) as usize * pixel);
+        let tiles = |first_sample: u32, samples: u32| {
+            let (step, end) = (BATCH as u32 / (height * samples), seen.end);
+            let tile = move |x: u32| Tile { x, y, width: step.min(end - x), height, first_sample, samples };
+            seen.clone().step_by(step as usize).map(tile).map(|tile| (tile, (tile.x - left) as usize * pixel))
+        };
+
+        strip.fill(0.0);
+        for (tile, at) in
+            powers_of_two(spp, ADJACENT_SAMPLES).flat_map(|(first, samples)| tiles(first, samples))
+        {
+            counts +=
+                scratch.add_tile(lanes, launch, tile, Sums { values: &mut strip[at..], pixel, row_length });
         }
-        for (first_sample, samples) in powers_of_two(launch.frame.spp, ADJACENT_SAMPLES) {
-            let step = BATCH as u32 / (height * samples);
-            for x in seen.clone().step_by(step as usize) {
-                let tile = Tile { x, y, width: step.min(seen.end - x), height, first_sample, samples };
-                tile.aim(lanes, launch, camera_rays);
-                whitted.shade(camera_rays, bounces, 0, launch.frame.background);
-                tally::move_costs::<L>(&mut camera_rays.radiance);
-                tile.add_samples(camera_rays, &mut strip[(x - left) as usize..], width as usize);
+        for values in strip.chunks_mut(row_length) {
+            values[start..end].iter_mut().for_each(|sum| *sum /= spp as f32);
+            for margin in [0..start, end..row_length].into_iter().filter(|_| !L::COUNTING) {
+                values[margin]
+                    .chunks_exact_mut(pixel)
+                    .for_each(|empty| empty[..3].copy_from_slice(&launch.empty_pixel));
             }
         }
-        for pixels in strip.chunks_mut(width as usize) {
-            pixels[start..end].as_flattened_mut().iter_mut().for_each(|sum| *sum /= launch.frame.spp as f32);
+
+        let centred = || launch.layers.iter().filter(|(layer, _)| !Layer::is_mean(*layer));
+        if let Some(workspace) = scratch.paths.as_mut().filter(|_| centred().next().is_some()) {
+            for (tile, at) in tiles(0, 1) {
+                Tracer { lanes, launch, counts }.probe_centres(workspace, tile);
+                for (layer, first) in centred() {
+                    let sums = Sums { values: &mut strip[at + first..], pixel, row_length };
+                    tile.add_samples([&workspace.samples.layer(layer)[0]], sums);
+                }
+            }
         }
     }
-    let camera = pixels.len() * launch.frame.spp as usize;
+    let camera = pixels.len() / pixel * spp as usize;
     tally::rays::<L>(RayKind::Camera, 0, camera);
-    RayCounts { camera: camera as u64, ..whitted.counts }
+    RayCounts { camera: camera as u64, ..counts }
 }
 
 /// Cuts `0..total` into runs, each a start and a length that is a power of two and at most `longest`.
 fn powers_of_two(total: u32, longest: u32) -> impl Iterator<Item = (u32, u32)> {
     let run = move |start: u32| Some((start, 1 << (total - start).min(longest).checked_ilog2()?));
     std::iter::successors(run(0), move |(start, length)| run(start + length))
-}
-
-impl Tile {
-    #[inline(never)]
-    fn aim<L: Lanes>(self, lanes: L, launch: &Launch, generation: &mut Generation) {
-        in_lanes!(lanes, {
-            let count = self.width * self.height * self.samples;
-            let grid_side = launch.frame.spp.isqrt() as f32;
-            generation.rays.count = count as usize;
-            tally::start_batch::<L>(&mut generation.rays);
-            for at in generation.rays.packets::<L>() {
-                let index = Uint::lane_indices(lanes) + at as u32;
-                let (pixel, sample) =
-                    (index >> self.samples.ilog2(), (index & (self.samples - 1)) + self.first_sample);
-                let (x, y) = ((pixel >> self.height.ilog2()) + self.x, (pixel & (self.height - 1)) + self.y);
-                let within = if launch.frame.flags & frame::GRID != 0 {
-                    sampler::grid(sample, grid_side)
-                } else {
-                    sampler::sobol(sample, x, y, launch.frame.seed)
-                };
-                let ray = launch.frame.lens.ray(x.signed_to_float(), y.signed_to_float(), within);
-                generation.rays.store(at, ray, index.signed_lt(count).select(ENDLESS, OFF));
-                tally::step(Stage::CameraRays, at, index.signed_lt(count));
-                generation.weight.store(at, Float::splat(lanes, 1.0));
-            }
-        });
-    }
-
-    /// `sums` starts at the tile's first pixel, and has `stride` pixels to a row.
-    fn add_samples(self, generation: &Generation, sums: &mut [[f32; 3]], stride: usize) {
-        match self.samples {
-            1 => self.add_runs::<1>(generation, sums, stride),
-            2 => self.add_runs::<2>(generation, sums, stride),
-            4 => self.add_runs::<4>(generation, sums, stride),
-            8 => self.add_runs::<8>(generation, sums, stride),
-            _ => self.add_runs::<{ ADJACENT_SAMPLES as usize }>(generation, sums, stride),
-        }
-    }
-
-    fn add_runs<const SAMPLES: usize>(self, generation: &Generation, sums: &mut [[f32; 3]], stride: usize) {
-        let channels =
-            generation.radiance.0.each_ref().map(|channel| channel.values().as_chunks::<SAMPLES>().0);
-        for row in 0..self.height as usize {
-            for (column, pixel) in sums[row * stride..][..self.width as usize].iter_mut().enumerate() {
-                for (sum, runs) in pixel.iter_mut().zip(channels) {
-                    // One by one, in the order of their indices, however they were batched.
-                    *sum = runs[column * self.height as usize + row]
-                        .iter()
-                        .fold(*sum, |sum, sample| sum + sample);
-                }
-            }
-        }
-    }
 }

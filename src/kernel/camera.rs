@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, DVec3, Mat3, Vec3};
 
 use super::ray::Ray;
+use super::warp;
 use crate::math::ROUNDING_BOUND;
 use crate::scene::{Camera, Projection};
 use crate::simd::{Float, Lanes, Vector};
@@ -65,6 +66,17 @@ impl Lens {
         }
     }
 
+    /// A `ray` through the middle of the lens, moved to another point of it.
+    #[inline(always)]
+    pub fn defocus<L: Lanes>(&self, ray: Ray<L>, [u, v]: [Float<L>; 2]) -> Ray<L> {
+        let (lanes, [right, up, _]) = (u.lanes(), self.axes);
+        let on_lens = warp::on_circle(u.sqrt() * self.aperture, v, u);
+        let shift = Vector::splat(lanes, right).scale_add(on_lens.x, Vector::splat(lanes, up) * on_lens.y);
+        let slant = ray.direction.dot(Vector::splat(lanes, self.forward));
+        let direction = shift.scale_add(slant * -self.focus.recip(), ray.direction).normalize();
+        Ray { origin: ray.origin + shift, direction }
+    }
+
     /// Where `point` is in the frame, and a generous bound on the rounding of rays towards it, both in
     /// pixels. Nothing if it is not well in front of a perspective camera.
     pub fn project(&self, point: DVec3) -> Option<(DVec2, f64)> {
@@ -91,4 +103,17 @@ impl Lens {
     pub fn direction_in_world(&self, direction: [f32; 3]) -> [f32; 3] {
         (Mat3::from_cols_array_2d(&self.axes) * Vec3::from(direction)).into()
     }
+}
+
+/// In pixels. The Gaussian filter has a deviation of a third of it.
+pub const GAUSSIAN_RADIUS: f32 = 1.5;
+
+/// From a point of the pixel to one that is drawn from the filter, so that all samples weigh the same.
+#[inline(always)]
+pub fn gaussian<L: Lanes>([u, v]: [Float<L>; 2]) -> [Float<L>; 2] {
+    // The share of a Gaussian that lies within three deviations of its centre.
+    const INSIDE: f32 = 0.988_891;
+    let deviations = ((u * INSIDE).complement().log2() * (-2.0 * std::f32::consts::LN_2)).max(0.0).sqrt();
+    let offset = warp::on_circle(deviations * (GAUSSIAN_RADIUS / 3.0), v, u);
+    [offset.x + 0.5, offset.y + 0.5]
 }

@@ -2,10 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::camera::Lens;
+use super::camera::{GAUSSIAN_RADIUS, Lens};
 use super::silhouette::Silhouette;
 use super::traverse::Geometry;
-use crate::scene::{Camera, Region, Sampler, Settings};
+use crate::film::{Layer, Layers};
+use crate::math::NONE;
+use crate::scene::{Camera, Filter, Integrator, Region, Sampler, Settings};
 use crate::world::World;
 
 /// The camera and the settings, as the kernels of every device read them.
@@ -18,18 +20,31 @@ pub struct Frame {
     pub bounces: u32,
     /// Of [`frame`].
     pub flags: u32,
+    /// What camera rays see where they miss, unless it is the path tracer's sky.
     pub background: [f32; 3],
+    /// Infinite for none.
+    pub clamp: f32,
+    /// The bits of `film::Layers`.
+    pub layers: u32,
 }
 
 pub mod frame {
     /// The sampler is the grid, not Sobol's.
     pub const GRID: u32 = 1;
+    pub const GAUSSIAN: u32 = 2;
+    /// The integrator is the path tracer, not Whitted's.
+    pub const PATH: u32 = 4;
+    /// Camera rays see the sky, not the background.
+    pub const SHOWS_SKY: u32 = 8;
 }
 
 pub struct Launch<'a> {
     pub geometry: Geometry<'a>,
     pub frame: Frame,
     pub window: Region,
+    pub layers: Layers,
+    /// Empty if nothing needs them.
+    pub albedos: &'a [[f32; 2]],
     pub(super) silhouette: Silhouette,
     /// The mean of `spp` samples of the background, rounded as if they had been traced.
     pub(super) empty_pixel: [f32; 3],
@@ -38,21 +53,42 @@ pub struct Launch<'a> {
 impl<'a> Launch<'a> {
     pub fn new(world: &'a World, camera: &Camera, settings: &Settings) -> Self {
         let lens = Lens::new(camera, settings.size, world.origin);
-        let background = settings.background.unwrap_or(world.appearance.environment);
+        let (is_path, layers) = (settings.integrator == Integrator::Path, settings.layers);
+        let chosen = if layers.has(Layer::Alpha) { Some([0.0; 3]) } else { settings.background };
+        let background =
+            chosen.unwrap_or(if is_path { world.sky.color } else { world.appearance.environment });
+        let shows_sky = is_path
+            && chosen.is_none()
+            && (world.sky.texture != NONE || world.lights.suns.iter().any(|sun| sun.extent > 0.0));
+        let flag = |set: bool, flag: u32| if set { flag } else { 0 };
+        let spread = if settings.filter == Filter::Gaussian { GAUSSIAN_RADIUS.into() } else { 0.0 };
+        let margins_are_plain =
+            !shows_sky && world.sky.has_ground == 0 && lens.aperture == 0.0 && !layers.has(Layer::Moment);
         let frame = Frame {
             lens,
             spp: settings.spp,
             // Fibonacci hashing, so that all 64 bits count.
             seed: (settings.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32,
             bounces: settings.bounces,
-            flags: if settings.sampler == Sampler::Grid { frame::GRID } else { 0 },
+            flags: flag(settings.sampler == Sampler::Grid, frame::GRID)
+                | flag(settings.filter == Filter::Gaussian, frame::GAUSSIAN)
+                | flag(is_path, frame::PATH)
+                | flag(shows_sky, frame::SHOWS_SKY),
             background,
+            clamp: settings.clamp.unwrap_or(f32::INFINITY),
+            layers: layers.bits(),
         };
         Self {
             geometry: Geometry::new(world),
             frame,
             window: settings.window(),
-            silhouette: Silhouette::new(&lens, &world.hulls),
+            layers,
+            albedos: if is_path { world.materials.albedos() } else { &[] },
+            silhouette: if margins_are_plain {
+                Silhouette::new(&lens, &world.hulls, spread)
+            } else {
+                Silhouette::EVERYWHERE
+            },
             empty_pixel: background
                 .map(|value| (0..settings.spp).fold(0.0, |sum, _| sum + value) / settings.spp as f32),
         }

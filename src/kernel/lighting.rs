@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 
+use super::mesh_surface::lift_share;
 use super::ray::{ENDLESS, OFF, Ray, Rays};
 use super::surface::{Shaded, Surfaces};
 use super::{in_lanes, tally};
@@ -63,9 +64,7 @@ impl Shadows {
                 // Whether a light reaches a point does not depend on the viewer: start on the light's side.
                 let mut origin = position + surfaces.escape.load(lanes, packet.at).flip_by(cosine);
                 if packet.smooth {
-                    // Only near the terminator, so that contact shadows stay where they belong.
-                    let share = cosine.gt(0.0).select(cosine.mul_add(-3.0, 2.4).max(0.0).min(1.0), 0.0);
-                    origin = surfaces.lift.load(lanes, packet.at).scale_add(share, origin);
+                    origin = surfaces.lift.load(lanes, packet.at).scale_add(lift_share(cosine), origin);
                 }
                 self.rays.store(to, Ray { origin, direction }, wanted.select(reach, OFF));
                 self.cosine.store(to, cosine);

@@ -2,7 +2,6 @@
 
 use super::ray::Hits;
 use super::surface::Point;
-use super::texture;
 use super::traverse::Geometry;
 use crate::bvh::LEAF_SIZE;
 use crate::math::{NONE, ROUNDING_BOUND};
@@ -23,6 +22,13 @@ pub struct Smooth<L: Lanes> {
     pub lift: Vector<L>,
 }
 
+/// How much of the lift a ray takes that leaves at `cosine` to the smooth normal. It is only near the
+/// terminator, so that contact shadows stay where they belong.
+#[inline(always)]
+pub fn lift_share<L: Lanes>(cosine: Float<L>) -> Float<L> {
+    cosine.mul_add(-3.0, 2.4).saturate().only(cosine.gt(0.0))
+}
+
 /// A triangle in its own space, and the weights of its vertices at the hit.
 struct Facet<L: Lanes> {
     vertices: [Vector<L>; 3],
@@ -34,7 +40,7 @@ struct Facet<L: Lanes> {
 }
 
 #[inline(always)]
-pub fn find<L: Lanes>(
+pub fn find<L: Lanes, const PHONG: bool>(
     geometry: &Geometry,
     hits: &Hits,
     at: usize,
@@ -84,9 +90,8 @@ pub fn find<L: Lanes>(
         let colors = [unpack_color(a.to_bits()), unpack_color(b.to_bits()), unpack_color(c.to_bits())];
         tint = Some(facet.weights.by_columns(&colors).where_else(present, white));
     }
-    if let Some((present, uvs)) = corner_values::<L, _, 6>(&world.triangles.uvs, uvs, within_mesh, active) {
-        let u = facet.weights.dot(Vector::new(uvs[0], uvs[2], uvs[4]));
-        let v = facet.weights.dot(Vector::new(uvs[1], uvs[3], uvs[5]));
+    if PHONG && let Some((present, uvs)) = corner_values(&world.triangles.uvs, uvs, within_mesh, active) {
+        let [u, v] = blend_uvs(uvs, facet.weights);
         let texels = gather(
             lanes,
             present.bits(),
@@ -95,12 +100,75 @@ pub fn find<L: Lanes>(
                 let material = material.as_float().lane(lane).to_bits() as usize;
                 let map = world.textures.maps.get(world.appearance.materials[material].texture as usize);
                 let uv = [u.lane(lane), v.lane(lane)];
-                map.map_or([1.0; 3], |map| texture::look_up(&world.textures, map, uv).truncate().into())
+                map.map_or([1.0; 3], |map| world.textures.look_up(map, uv).truncate().into())
             },
         );
         tint = Some(tint.unwrap_or(white) * Vector::at(&texels, 0).where_else(present, white));
     }
     (point, Details { smooth, tint })
+}
+
+/// Where textures and tangents lie on a surface. All is zero in the lanes whose meshes do not say.
+pub struct Chart<L: Lanes> {
+    /// Both sets.
+    pub uvs: [[Float<L>; 2]; 2],
+    /// In world space, at any length. Its cross product with the outward normal, times `handedness`, is the
+    /// way in which v falls.
+    pub tangent: Vector<L>,
+    pub handedness: Float<L>,
+}
+
+#[inline(always)]
+pub fn chart<L: Lanes>(lanes: L, geometry: &Geometry, hits: &Hits, at: usize, active: Mask<L>) -> Chart<L> {
+    let (world, ids) = (geometry.world, hits.object.packet(at));
+    let keys = Keys::new(lanes, ids, active);
+    let [first_slot, uvs, second_uvs, tangents, handedness] = keys.fetch(
+        lanes,
+        ids,
+        #[inline(always)]
+        |id| {
+            let (instance, extras) =
+                (&geometry.instances[object::index(id)], &world.extras[object::index(id)]);
+            let handedness = extras.handedness.to_bits();
+            bytemuck::cast([
+                instance.first_slot,
+                instance.uvs,
+                extras.second_uvs,
+                extras.tangents,
+                handedness,
+            ])
+        },
+    );
+    let (u, v, zero) = (hits.u.load(lanes, at), hits.v.load(lanes, at), Float::splat(lanes, 0.0));
+    let (weights, within_mesh) =
+        (Vector::new(-u - v + 1.0, u, v), hits.slot.load(lanes, at) - first_slot.to_bits());
+    let mut chart = Chart { uvs: [[zero; 2]; 2], tangent: Vector::grey(zero), handedness };
+    for (set, first) in chart.uvs.iter_mut().zip([uvs, second_uvs]) {
+        if let Some((present, uvs)) = corner_values(&world.triangles.uvs, first, within_mesh, active) {
+            let [u, v] = blend_uvs(uvs, weights);
+            *set = [u.only(present), v.only(present)];
+        }
+    }
+    if let Some((present, [a, b, c])) =
+        corner_values(&world.triangles.tangents, tangents, within_mesh, active)
+    {
+        let corners = [unpack_normal(a.to_bits()), unpack_normal(b.to_bits()), unpack_normal(c.to_bits())];
+        let to_world: [_; 9] = keys.fetch(
+            lanes,
+            ids,
+            #[inline(always)]
+            |id| bytemuck::cast(geometry.instances[object::index(id)].to_world),
+        );
+        let tangent = weights.by_columns(&corners).by_rows(&three_vectors(&to_world, 0));
+        chart.tangent = tangent.only(present & !a.to_bits().eq(FLAT));
+        chart.handedness = handedness.flip_by((a.to_bits() << 31).as_float());
+    }
+    chart
+}
+
+#[inline(always)]
+fn blend_uvs<L: Lanes>(uvs: [Float<L>; 6], weights: Vector<L>) -> [Float<L>; 2] {
+    [weights.dot(Vector::new(uvs[0], uvs[2], uvs[4])), weights.dot(Vector::new(uvs[1], uvs[3], uvs[5]))]
 }
 
 #[inline(always)]
@@ -209,7 +277,7 @@ fn unpack_normal<L: Lanes>(packed: Uint<L>) -> Vector<L> {
 }
 
 #[inline(always)]
-fn unpack_color<L: Lanes>(packed: Uint<L>) -> Vector<L> {
+pub fn unpack_color<L: Lanes>(packed: Uint<L>) -> Vector<L> {
     const FULL: u32 = (1 << COLOR_BITS) - 1;
     let levels = Vector::new(
         (packed & FULL).signed_to_float(),

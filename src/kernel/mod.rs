@@ -4,10 +4,15 @@
 //! depends on the rays that share its packet or its batch.
 
 mod band;
+mod bsdf;
 pub mod camera;
+mod cutout;
 pub mod launch;
 mod lighting;
+mod lights;
 mod mesh_surface;
+mod paint;
+mod path;
 pub mod ray;
 pub mod rectangle;
 mod sampler;
@@ -16,9 +21,10 @@ mod silhouette;
 pub mod sphere;
 mod surface;
 pub mod tally;
-mod texture;
+mod tile;
 pub mod traverse;
 pub mod triangle;
+mod warp;
 mod whitted;
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 
+use super::in_lanes;
 use crate::simd::{BATCH, Column, Column3, Float, Lanes, Vector};
 use crate::world::layout::Instance;
 
@@ -49,8 +50,12 @@ impl<L: Lanes> Ray<L> {
     pub(crate) fn into_object(self, instance: &Instance) -> Self {
         let (lanes, [x, y, z]) = (self.origin.lanes(), instance.to_object);
         let rows = [Vector::splat(lanes, x), Vector::splat(lanes, y), Vector::splat(lanes, z)];
-        let origin = self.origin - Vector::splat(lanes, instance.translation);
-        Self { origin: origin.by_rows(&rows), direction: self.direction.by_rows(&rows) }
+        self.transformed(&rows, Vector::splat(lanes, instance.translation))
+    }
+
+    #[inline(always)]
+    pub(crate) fn transformed(self, rows: &[Vector<L>; 3], translation: Vector<L>) -> Self {
+        Self { origin: (self.origin - translation).by_rows(rows), direction: self.direction.by_rows(rows) }
     }
 }
 
@@ -62,7 +67,7 @@ pub struct Rays {
     /// How far each ray goes. Tracing shortens it to the nearest hit. It is [`OFF`] in the lanes that
     /// fill up the last packet.
     pub reach: Column,
-    /// The camera ray that each descends from. Only the counting kernels keep it.
+    /// The camera ray that each descends from. Whitted keeps it only when it counts.
     pub source: Column<u32>,
     pub count: usize,
 }
@@ -78,6 +83,17 @@ impl Rays {
         self.origin.store(at, ray.origin);
         self.direction.store(at, ray.direction);
         self.reach.store(at, reach);
+    }
+
+    /// The number of rays that are not switched off.
+    pub fn count_on<L: Lanes>(&self, lanes: L) -> usize {
+        in_lanes!(lanes, {
+            let mut count = 0;
+            for at in self.packets::<L>() {
+                count += self.reach.load(lanes, at).ge(0.0).count();
+            }
+            count
+        })
     }
 
     /// The index of the first ray of each packet.

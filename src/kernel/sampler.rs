@@ -1,4 +1,4 @@
-//! Where in its pixel a sample lies: a pure function of the pixel, the sample's index and the seed.
+//! The numbers that a sample draws: a pure function of the pixel, the sample's index and the seed.
 
 use crate::simd::{Float, Lanes, Uint};
 
@@ -12,10 +12,15 @@ pub fn grid<L: Lanes>(sample: Uint<L>, side: f32) -> [Float<L>; 2] {
     [row.mul_add(-side, middle) * cell, (row + 0.5) * cell]
 }
 
+/// What tells a pixel's samples from those of other pixels and seeds.
+#[inline(always)]
+pub fn pixel_key<L: Lanes>(x: Uint<L>, y: Uint<L>, seed: u32) -> Uint<L> {
+    hash(hash(x | y << 16) ^ seed)
+}
+
 /// The first two Sobol dimensions, Owen-scrambled by hashing (Burley 2020). `sample` is below 2¹⁶.
 #[inline(always)]
-pub fn sobol<L: Lanes>(sample: Uint<L>, x: Uint<L>, y: Uint<L>, seed: u32) -> [Float<L>; 2] {
-    let pixel = hash(hash(x | y << 16) ^ seed);
+pub fn sobol<L: Lanes>(sample: Uint<L>, key: Uint<L>) -> [Float<L>; 2] {
     // With the digits reversed, the first dimension is the index itself. The second multiplies it by
     // Pascal's triangle modulo 2, which factors into one step for each bit of a digit's position.
     let mut second = sample;
@@ -23,23 +28,69 @@ pub fn sobol<L: Lanes>(sample: Uint<L>, x: Uint<L>, y: Uint<L>, seed: u32) -> [F
     second = second ^ ((second >> 2) & 0x3333);
     second = second ^ ((second >> 4) & 0x0f0f);
     second = second ^ (second >> 8);
-    [scramble(sample, pixel), scramble(second, hash(pixel + 1))]
+    [fraction(scramble(sample, key)), fraction(scramble(second, hash(key + 1)))]
 }
 
-/// Flips each digit by a function of the digits before it, which here are the lower bits.
-#[inline(always)]
-fn scramble<L: Lanes>(reversed_digits: Uint<L>, key: Uint<L>) -> Float<L> {
-    // The multipliers are those of Laine and Karras (2011).
-    let mut x = reversed_digits + key;
-    for multiplier in [0x6c50_b47c, 0xb82f_1e52, 0xc7af_e638, 0x8d22_f6e6] {
-        x = x ^ (x * multiplier);
+/// What a pair of numbers is drawn for, at each depth.
+pub mod purpose {
+    pub const LENS: u32 = 0;
+    pub const SCATTER: u32 = 1;
+    pub const LIGHT: u32 = 2;
+    /// Which emitter; and whether the path goes on.
+    pub const CHOICE: u32 = 3;
+    pub const REFRACT: u32 = 4;
+    pub const RAY_ALPHA: u32 = 5;
+    pub const SHADOW_ALPHA: u32 = 6;
+    pub const GROUND: u32 = 7;
+    pub const COUNT: u32 = 8;
+}
+
+/// One sample in each lane, from which any number of pairs can be drawn.
+#[derive(Clone, Copy)]
+pub struct Dice<L: Lanes> {
+    pub key: Uint<L>,
+    /// The sample's index, with its 16 bits reversed.
+    pub reversed: Uint<L>,
+}
+
+impl<L: Lanes> Dice<L> {
+    #[inline(always)]
+    pub fn new(sample: Uint<L>, key: Uint<L>) -> Self {
+        Self { key, reversed: sample.reverse_bits() >> 16 }
     }
-    (x.reverse_bits() >> 8).signed_to_float() * (1.0 / (1 << 24) as f32)
+
+    /// Each pair is stratified over a pixel's samples, which it takes in an order of its own.
+    #[inline(always)]
+    pub fn pair(self, depth: u32, purpose: u32) -> [Float<L>; 2] {
+        let key = hash(self.key + (depth * purpose::COUNT + purpose + 2).wrapping_mul(0x9e37_79b9));
+        sobol(scramble(self.reversed, key).reverse_bits() >> 16, hash(key))
+    }
+}
+
+/// Flips each digit by a function of the digits before it, which here are the lower bits. The construction is
+/// that of Laine and Karras (2011), with Vegdahl's (2021) keyed multiplier and constants.
+#[inline(always)]
+fn scramble<L: Lanes>(reversed_digits: Uint<L>, key: Uint<L>) -> Uint<L> {
+    let x = ((reversed_digits ^ (reversed_digits * 0x3d20_adea)) + key) * (key >> 16 | 1);
+    let x = x ^ (x * 0x0552_6c56);
+    x ^ (x * 0x53a2_2864)
+}
+
+#[inline(always)]
+fn fraction<L: Lanes>(reversed_digits: Uint<L>) -> Float<L> {
+    (reversed_digits.reverse_bits() >> 8).signed_to_float() * (1.0 / (1 << 24) as f32)
+}
+
+/// Stretches the part of the unit interval from `start`, `length` long, over all of it, so that a number that
+/// has made a choice can be used again.
+#[inline(always)]
+pub fn stretch<L: Lanes>(number: Float<L>, start: Float<L>, length: Float<L>) -> Float<L> {
+    ((number - start) / length.max(f32::MIN_POSITIVE)).max(0.0).min(1.0 - f32::EPSILON / 2.0)
 }
 
 /// The finaliser of MurmurHash3.
 #[inline(always)]
-fn hash<L: Lanes>(x: Uint<L>) -> Uint<L> {
+pub fn hash<L: Lanes>(x: Uint<L>) -> Uint<L> {
     let x = (x ^ (x >> 16)) * 0x85eb_ca6b;
     let x = (x ^ (x >> 13)) * 0xc2b2_ae35;
     x ^ (x >> 16)
@@ -60,8 +111,12 @@ mod tests {
 
         fn run<L: Lanes>(self, lanes: L) {
             let uint = |value| Uint::splat(lanes, value);
-            for bits in [0, 1, 4, 9, 12] {
-                let point = |i| sobol(uint(i), uint(bits), uint(7), 3).map(|x| x.lane(0));
+            for (bits, shuffled) in
+                [0, 1, 4, 9, 12].into_iter().flat_map(|bits| [(bits, false), (bits, true)])
+            {
+                let key = pixel_key(uint(bits), uint(7), 3);
+                let pair = |i| if shuffled { Dice::new(i, key).pair(2, 1) } else { sobol(i, key) };
+                let point = |i| pair(uint(i)).map(|x| x.lane(0));
                 let points: Vec<_> = (0..1 << bits).map(point).collect();
                 // One point in every cell, for every way to cut the square into that many equal cells.
                 for x_bits in 0..=bits {

@@ -19,12 +19,15 @@ struct Outline {
 }
 
 impl Silhouette {
-    pub fn new(lens: &Lens, hulls: &[[DVec3; 8]]) -> Self {
+    pub const EVERYWHERE: Self = Self { outlines: None };
+
+    /// Samples lie up to `spread` outside their pixels.
+    pub fn new(lens: &Lens, hulls: &[[DVec3; 8]], spread: f64) -> Self {
         let outline = |hull: &[DVec3; 8]| {
             let mut outline = Outline { corners: [DVec2::ZERO; 8], slack: 0.0 };
             for (corner, &point) in outline.corners.iter_mut().zip(hull) {
                 let (pixel, error) = lens.project(point)?;
-                (*corner, outline.slack) = (pixel, outline.slack.max(error));
+                (*corner, outline.slack) = (pixel, outline.slack.max(error + spread));
             }
             Some(outline)
         };

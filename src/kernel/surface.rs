@@ -114,8 +114,7 @@ impl Surfaces {
                     radiance.store(at, Vector::splat(lanes, sky));
                     continue;
                 }
-                let (ids, packet) =
-                    (hits.object.packet(at), HitPacket { lanes, geometry, rays, hits, at, sky });
+                let (ids, packet) = (hits.object.packet(at), HitPacket { lanes, geometry, rays, hits, at });
                 let keys = Keys::new(lanes, ids, hit);
                 // Most packets lie on one shape, which then needs no masks or gathers.
                 let (point, material) = match keys.only() {
@@ -130,7 +129,7 @@ impl Surfaces {
                         continue;
                     }
                 };
-                self.record(&packet, hit, &point, Some(keys.with_only(material)), None, radiance);
+                self.record(&packet, hit, &point, Some(keys.with_only(material)), None, sky, radiance);
             }
         });
     }
@@ -151,35 +150,16 @@ impl Surfaces {
         radiance: &mut Column3,
     ) {
         in_lanes!(lanes, {
-            let (packet, ids, objects) = (
-                HitPacket { lanes, geometry, rays, hits, at, sky },
-                hits.object.packet(at),
-                hits.object.load(lanes, at),
-            );
-            let (spheres, analytic) =
-                (objects.signed_lt(object::RECTANGLE), objects.signed_lt(object::INSTANCE));
-            let hit = objects.signed_lt(object::MISS);
-            let (rectangles, triangles) = (analytic & !spheres, hit & !analytic);
-            let (mut point, mut details) = (None, None);
-            if triangles.any() {
-                let found = mesh_surface::find(geometry, hits, at, triangles, rays.direction.load(lanes, at));
-                (point, details) = (Some(found.0), Some(found.1));
-            }
-            if spheres.any() {
-                point = Some(packet.on_sphere(Keys::new(lanes, ids, spheres)).where_else(spheres, point));
-            }
-            if rectangles.any() {
-                point = Some(
-                    packet.on_rectangle(Keys::new(lanes, ids, rectangles)).where_else(rectangles, point),
-                );
-            }
-            if let Some(point) = &point {
-                self.record(&packet, hit, point, None, details.as_ref(), radiance);
+            let packet = HitPacket { lanes, geometry, rays, hits, at };
+            let hit = hits.object.load(lanes, at).signed_lt(object::MISS);
+            if let (Some(point), details) = &packet.on_any::<true>() {
+                self.record(&packet, hit, point, None, details.as_ref(), sky, radiance);
             }
         });
     }
 
     #[inline(always)]
+    #[allow(clippy::too_many_arguments, reason = "always inlined")]
     fn record<L: Lanes>(
         &mut self,
         packet: &HitPacket<L>,
@@ -187,6 +167,7 @@ impl Surfaces {
         point: &Point<L>,
         materials: Option<Keys>,
         details: Option<&Details<L>>,
+        sky: [f32; 3],
         radiance: &mut Column3,
     ) {
         let HitPacket { lanes, at, .. } = *packet;
@@ -226,21 +207,42 @@ impl Surfaces {
             color = color * *tint;
         }
         self.color.store(at, color);
-        radiance.store(at, Vector::at(&colors, 3).where_else(hit, Vector::splat(lanes, packet.sky)));
+        radiance.store(at, Vector::at(&colors, 3).where_else(hit, Vector::splat(lanes, sky)));
     }
 }
 
 /// One packet of hits.
-struct HitPacket<'a, L> {
-    lanes: L,
-    geometry: &'a Geometry<'a>,
-    rays: &'a Rays,
-    hits: &'a Hits,
-    at: usize,
-    sky: [f32; 3],
+pub struct HitPacket<'a, L> {
+    pub lanes: L,
+    pub geometry: &'a Geometry<'a>,
+    pub rays: &'a Rays,
+    pub hits: &'a Hits,
+    pub at: usize,
 }
 
 impl<L: Lanes> HitPacket<'_, L> {
+    /// Nothing if no ray hit. With `PHONG`, the tint has the Phong material's texture in it.
+    #[inline(always)]
+    pub fn on_any<const PHONG: bool>(&self) -> (Option<Point<L>>, Option<Details<L>>) {
+        let Self { lanes, geometry, rays, hits, at } = *self;
+        let (ids, objects) = (hits.object.packet(at), hits.object.load(lanes, at));
+        let (spheres, analytic) = (objects.signed_lt(object::RECTANGLE), objects.signed_lt(object::INSTANCE));
+        let (rectangles, triangles) = (analytic & !spheres, objects.signed_lt(object::MISS) & !analytic);
+        let (mut point, mut details) = (None, None);
+        if triangles.any() {
+            let found =
+                mesh_surface::find::<L, PHONG>(geometry, hits, at, triangles, rays.direction.load(lanes, at));
+            (point, details) = (Some(found.0), Some(found.1));
+        }
+        if spheres.any() {
+            point = Some(self.on_sphere(Keys::new(lanes, ids, spheres)).where_else(spheres, point));
+        }
+        if rectangles.any() {
+            point = Some(self.on_rectangle(Keys::new(lanes, ids, rectangles)).where_else(rectangles, point));
+        }
+        (point, details)
+    }
+
     #[inline(always)]
     fn on_sphere(&self, keys: Keys) -> Point<L> {
         let Self { lanes, at, .. } = *self;

@@ -10,14 +10,17 @@ use crate::bvh::LEAF_SIZE;
 use crate::simd::{Float, Lanes, Mask, Vector};
 use crate::world::layout::TriangleBlock;
 
+/// The back of a triangle counts as this much further away, so that a front which coincides with it wins.
+const BACK_FACE_STRETCH: f32 = 1.0 + 1.0 / (1 << 16) as f32;
+
 /// Rays with their axes turned so that the last is the one along which they move fastest.
 #[derive(Clone, Copy)]
 pub struct ShearedRay<L: Lanes> {
-    axes: [usize; 3],
-    origin: Vector<L>,
-    direction: Vector<L>,
+    pub(crate) axes: [usize; 3],
+    pub(crate) origin: Vector<L>,
+    pub(crate) direction: Vector<L>,
     /// −dx/dz, −dy/dz and 1/dz.
-    shear: Vector<L>,
+    pub(crate) shear: Vector<L>,
 }
 
 /// Where rays cross a triangle.
@@ -26,8 +29,8 @@ pub struct Crossing<L: Lanes> {
     /// Along the ray.
     pub distance: Float<L>,
     /// The weights of the second and third vertices, before division by `sum`.
-    weights: [Float<L>; 2],
-    sum: Float<L>,
+    pub(crate) weights: [Float<L>; 2],
+    pub(crate) sum: Float<L>,
 }
 
 impl<L: Lanes> Crossing<L> {
@@ -42,7 +45,11 @@ impl<L: Lanes> ShearedRay<L> {
     #[inline(always)]
     pub fn new(ray: &Ray<L>, main_axis: usize) -> Self {
         let axes = [[1, 2, 0], [2, 0, 1], [0, 1, 2]][main_axis];
-        let (origin, direction) = (turn(ray.origin, axes), turn(ray.direction, axes));
+        Self::turned(axes, turn(ray.origin, axes), turn(ray.direction, axes))
+    }
+
+    #[inline(always)]
+    pub(crate) fn turned(axes: [usize; 3], origin: Vector<L>, direction: Vector<L>) -> Self {
         let slowness = direction.z.recip();
         let shear = Vector::new(-direction.x * slowness, -direction.y * slowness, slowness);
         Self { axes, origin, direction, shear }
@@ -52,18 +59,22 @@ impl<L: Lanes> ShearedRay<L> {
     #[inline(always)]
     pub fn intersect_one(&self, block: &TriangleBlock, index: usize) -> Option<Crossing<L>> {
         let lanes = self.origin.lanes();
-        self.intersect(
+        self.intersect::<true>(
             block,
             #[inline(always)]
             |row| Float::splat(lanes, row[index % LEAF_SIZE]),
         )
     }
 
-    /// Lane `i` against triangle `first + i` of `block`.
+    /// Lane `i` against triangle `first + i` of `block`. Without `SKIP` there is always a result, and no branch.
     #[inline(always)]
-    pub fn intersect_each(&self, block: &TriangleBlock, first: usize) -> Option<Crossing<L>> {
+    pub fn intersect_each<const SKIP: bool>(
+        &self,
+        block: &TriangleBlock,
+        first: usize,
+    ) -> Option<Crossing<L>> {
         let lanes = self.origin.lanes();
-        self.intersect(
+        self.intersect::<SKIP>(
             block,
             #[inline(always)]
             |row| Float::load(lanes, &row[first..]),
@@ -87,7 +98,7 @@ impl<L: Lanes> ShearedRay<L> {
     }
 
     #[inline(always)]
-    fn intersect(
+    fn intersect<const SKIP: bool>(
         &self,
         block: &TriangleBlock,
         load: impl Fn(&[f32; LEAF_SIZE]) -> Float<L>,
@@ -99,16 +110,18 @@ impl<L: Lanes> ShearedRay<L> {
         let (w0, w1, w2) = (c.x * b.y - c.y * b.x, a.x * c.y - a.y * c.x, b.x * a.y - b.y * a.x);
         let sum = w0 + w1 + w2;
         let inside = (w0.min(w1).min(w2).ge(0.0) | w0.max(w1).max(w2).le(0.0)) & sum.abs().gt(0.0);
-        if !inside.any() {
+        if SKIP && !inside.any() {
             return None;
         }
 
         let normal = (v1 - v0).cross(v2 - v0);
-        let to_plane = normal.dot(v0 - self.origin) / normal.dot(self.direction);
+        let side = normal.dot(self.direction);
+        let to_plane = normal.dot(v0 - self.origin) / side;
         // Seen edge-on, the plane gives noise or NaN; the depths of the vertices still bracket the hit.
         let (t0, t1, t2) = (a.z * self.shear.z, b.z * self.shear.z, c.z * self.shear.z);
         let nearest = t0.min(t1).min(t2);
         let distance = to_plane.gt(nearest).select(to_plane, nearest).min(t0.max(t1).max(t2));
+        let distance = side.gt(0.0).select(distance * BACK_FACE_STRETCH, distance);
         Some(Crossing { found: inside & distance.gt(0.0), distance, weights: [w1, w2], sum })
     }
 }

@@ -25,7 +25,7 @@ const LEAST_WEIGHT: f32 = 1.0 / (1 << 14) as f32;
 pub struct Generation {
     pub rays: Rays,
     /// The share of each ray's colour that reaches the pixel.
-    pub weight: Column,
+    weight: Column,
     pub radiance: Column3,
     surfaces: Surfaces,
     /// Of each ray's child, while that is being traced; zero if it has none.
@@ -118,6 +118,15 @@ impl<L: Lanes> Whitted<'_, L> {
 }
 
 impl Generation {
+    /// For camera rays.
+    pub fn start<L: Lanes>(&mut self, lanes: L) {
+        in_lanes!(lanes, {
+            for at in self.rays.packets::<L>() {
+                self.weight.store(at, Float::splat(lanes, 1.0));
+            }
+        });
+    }
+
     /// Packs the rays of one lobe into `child`.
     #[inline(never)]
     fn spawn<L: Lanes, const LOBE: u32>(&mut self, lanes: L, geometry: &Geometry, child: &mut Self) {

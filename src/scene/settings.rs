@@ -1,6 +1,7 @@
 //! What to render of a scene.
 
 use super::limits;
+use crate::film::Layers;
 use crate::picture::MAX_PIXELS;
 
 /// Everything besides the scene and the camera that decides the value of a pixel.
@@ -28,6 +29,8 @@ pub struct Settings {
     pub clamp: Option<f32>,
     /// What camera rays see in place of the environment.
     pub background: Option<[f32; 3]>,
+    /// With alpha among them, the background is transparent.
+    pub(crate) layers: Layers,
 }
 
 /// A rectangle of pixels, counted from the top left of the frame.
@@ -107,6 +110,7 @@ impl Settings {
             bounces,
             clamp: None,
             background: None,
+            layers: Layers::default(),
         }
     }
 
@@ -118,7 +122,7 @@ impl Settings {
     /// The number of floats that a render writes: red, green and blue for each pixel of the window.
     pub fn buffer_len(&self) -> usize {
         let Region { width, height, .. } = self.window();
-        (width as usize).saturating_mul(height as usize).saturating_mul(3)
+        (width as usize).saturating_mul(height as usize).saturating_mul(self.layers.width())
     }
 
     pub(crate) fn sampler_fits(&self) -> bool {

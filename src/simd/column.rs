@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{Ordering, compiler_fence};
 
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 
 use super::{Float, Lanes, Mask, Uint, Vector};
 
@@ -40,6 +40,15 @@ impl<T: Copy> Column<T> {
     #[inline(always)]
     pub fn packet(&self, at: usize) -> &[T; MAX_WIDTH] {
         self.0[at % BATCH..].first_chunk().expect("the column has room for an overhanging packet")
+    }
+}
+
+impl<T: Pod> Column<T> {
+    /// Writes the lanes of `mask` of the packet at `at` of `other`, from `to` on. The values are 32 bits wide.
+    #[inline(always)]
+    pub fn append<L: Lanes>(&mut self, to: usize, other: &Self, at: usize, mask: Mask<L>) {
+        let values = Float::load(mask.lanes(), bytemuck::cast_slice(other.packet(at)));
+        values.compress(mask).store(bytemuck::cast_slice_mut(&mut self.0[to % BATCH..]));
     }
 }
 
@@ -88,6 +97,18 @@ impl Column<u32> {
 pub struct Column3(pub [Column; 3]);
 
 impl Column3 {
+    #[inline(always)]
+    pub fn get(&self, at: usize) -> [f32; 3] {
+        [self.0[0].get(at), self.0[1].get(at), self.0[2].get(at)]
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, at: usize, [x, y, z]: [f32; 3]) {
+        self.0[0].set(at, x);
+        self.0[1].set(at, y);
+        self.0[2].set(at, z);
+    }
+
     #[inline(always)]
     pub fn load<L: Lanes>(&self, lanes: L, at: usize) -> Vector<L> {
         Vector::new(self.0[0].load(lanes, at), self.0[1].load(lanes, at), self.0[2].load(lanes, at))

@@ -76,6 +76,11 @@ impl Simd {
 
     fn try_dispatch<const COUNTING: bool, T: WithLanes>(self, task: T) -> Option<T::Output> {
         let level = Level::new();
+        #[cfg(target_arch = "x86_64")]
+        if const { option_env!("LOUVER_ONLY_AVX2").is_some() } {
+            // A build that is several times quicker, for work on the kernels.
+            return Some(task.run(wide::X8::<_, COUNTING>(level.as_avx2().filter(|_| self == Self::Avx2)?)));
+        }
         Some(match self {
             Self::Scalar => task.run(X1::<COUNTING>),
             #[cfg(target_arch = "x86_64")]

@@ -53,6 +53,7 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     fn eq(a: Self::F, b: Self::F) -> Self::M;
     fn select(mask: Self::M, a: Self::F, b: Self::F) -> Self::F;
     fn compress(a: Self::F, mask: Self::M) -> Self::F;
+    fn permute(a: Self::F, order: &[u8; 8]) -> Self::F;
     fn expand(a: Self::F, mask: Self::M) -> Self::F;
 
     fn to_bits(a: Self::F) -> Self::U;

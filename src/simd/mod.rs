@@ -3,11 +3,14 @@
 //! Everything here is `#[inline(always)]`, and so must be every function and closure that uses it:
 //! code that is not inlined into [`Lanes::enter`] is compiled for the baseline instruction set.
 
+mod angles;
 mod column;
 mod gather;
 mod isa;
 mod lanes;
 mod power;
+mod prefetch;
+mod rank;
 mod scalar;
 mod values;
 mod vector;
@@ -17,6 +20,7 @@ pub use column::{BATCH, Column, Column3, MAX_WIDTH};
 pub use gather::{Keys, gather};
 pub use isa::{Simd, WithLanes};
 pub use lanes::Lanes;
+pub use prefetch::prefetch;
 pub use values::{Float, Mask, Uint, set_bits};
 pub use vector::Vector;
 

@@ -1,6 +1,6 @@
 //! Powers from series, so that they run in lanes and need no maths library.
 
-use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use super::{Float, Lanes};
 
@@ -16,8 +16,15 @@ impl<L: Lanes> Float<L> {
         log.gt(SMALLEST_LOG).select(log.max(SMALLEST_LOG).exp2(), 0.0)
     }
 
+    /// e to the power `-self`, for `self >= 0`.
     #[inline(always)]
-    fn log2(self) -> Self {
+    pub(crate) fn decay(self) -> Self {
+        (self * -LOG2_E).max(-60.0).exp2()
+    }
+
+    /// Of a positive, normal number.
+    #[inline(always)]
+    pub(crate) fn log2(self) -> Self {
         // A mantissa in [√½, √2) keeps the relative error small near 1, where high powers need it.
         let exponent = (self.to_bits() - FRAC_1_SQRT_2.to_bits()).shr_signed(MANTISSA_BITS);
         let mantissa = (self.to_bits() - (exponent << MANTISSA_BITS)).as_float();

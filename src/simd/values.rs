@@ -81,9 +81,45 @@ impl<L: Lanes> Float<L> {
 
     #[inline(always)]
     pub(crate) fn lane(self, index: usize) -> f32 {
+        self.to_array()[index % L::WIDTH]
+    }
+
+    /// Filled up with zeros.
+    #[inline(always)]
+    pub(crate) fn to_array(self) -> [f32; MAX_WIDTH] {
         let mut values = [0.0; MAX_WIDTH];
         self.store(&mut values);
-        values[index % L::WIDTH]
+        values
+    }
+
+    /// `value` in each of these lanes.
+    #[inline(always)]
+    pub(crate) fn like(self, value: f32) -> Self {
+        Self::splat(self.1, value)
+    }
+
+    /// `1 - self`.
+    #[inline(always)]
+    pub(crate) fn complement(self) -> Self {
+        self.like(1.0) - self
+    }
+
+    /// From `self` at 0 to `other` at 1.
+    #[inline(always)]
+    pub(crate) fn lerp(self, other: Self, share: Self) -> Self {
+        (other - self).mul_add(share, self)
+    }
+
+    /// Kept from 0 to 1.
+    #[inline(always)]
+    pub(crate) fn saturate(self) -> Self {
+        self.max(0.0).min(1.0)
+    }
+
+    /// Zero, even for NaN, in the lanes outside `mask`.
+    #[inline(always)]
+    pub(crate) fn only(self, mask: Mask<L>) -> Self {
+        mask.select(self, 0.0)
     }
 
     /// `self * factor + term`, fused where the instruction set can.
@@ -178,6 +214,12 @@ impl<L: Lanes> Float<L> {
         Self(L::compress(self.0, mask.0), self.1)
     }
 
+    /// Lane `i` of the result is lane `order[i]` of these, of which there must be eight.
+    #[inline(always)]
+    pub(crate) fn permute(self, order: &[u8; 8]) -> Self {
+        Self(L::permute(self.0, order), self.1)
+    }
+
     /// Undoes [`Self::compress`]. The other lanes are zero.
     #[inline(always)]
     pub(crate) fn expand(self, mask: Mask<L>) -> Self {
@@ -243,6 +285,17 @@ impl<L: Lanes> Uint<L> {
         Mask(L::int_eq(self.0, other.widen(self.1).0), self.1)
     }
 
+    /// The lanes that have any of `flags`.
+    #[inline(always)]
+    pub fn has(self, flags: u32) -> Mask<L> {
+        !(self & flags).eq(0)
+    }
+
+    #[inline(always)]
+    pub fn to_array(self) -> [u32; MAX_WIDTH] {
+        bytemuck::cast(self.as_float().to_array())
+    }
+
     /// Compares as `i32`, which x86 does in one instruction.
     #[inline(always)]
     pub fn signed_lt(self, other: impl Operand<L, Self>) -> Mask<L> {
@@ -272,6 +325,18 @@ impl<L: Lanes> Mask<L> {
     #[inline(always)]
     pub fn splat(lanes: L, value: bool) -> Self {
         Uint::splat(lanes, value.into()).eq(1)
+    }
+
+    #[inline(always)]
+    pub fn lanes(self) -> L {
+        self.1
+    }
+
+    /// Undoes [`Self::bits`].
+    #[inline(always)]
+    pub fn from_bits(lanes: L, bits: u32) -> Self {
+        let own = Uint::load(lanes, &std::array::from_fn::<_, MAX_WIDTH, _>(|lane| 1 << lane));
+        (own & bits).eq(own)
     }
 
     /// Bit `i` is lane `i`.

@@ -72,6 +72,22 @@ impl<L: Lanes> Vector<L> {
         [self.x.lane(index), self.y.lane(index), self.z.lane(index)]
     }
 
+    #[inline(always)]
+    pub(crate) fn grey(value: Float<L>) -> Self {
+        Self::new(value, value, value)
+    }
+
+    #[inline(always)]
+    pub(crate) fn mean(self) -> Float<L> {
+        (self.x + self.y + self.z) * (1.0 / 3.0)
+    }
+
+    /// Zero, even for NaN, in the lanes outside `mask`.
+    #[inline(always)]
+    pub(crate) fn only(self, mask: Mask<L>) -> Self {
+        each!(a = self => a.only(mask))
+    }
+
     /// `self * factor + term`.
     #[inline(always)]
     pub(crate) fn scale_add(self, factor: Float<L>, term: Self) -> Self {

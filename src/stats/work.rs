@@ -30,6 +30,7 @@ named! {
         Camera = "camera" "camera",
         Mirror = "mirror" "mirror",
         Refracted = "refracted" "refracted",
+        Scattered = "scattered" "scattered",
         Shadow = "shadow" "shadow",
     }
 }
@@ -55,7 +56,8 @@ named! {
         LoneTriangles = "lone_triangles" "triangle tests, lone ray",
         Surfaces = "surfaces" "finding surfaces",
         ShadowRays = "shadow_rays" "aiming at lights",
-        Lighting = "lighting" "Phong shading",
+        Materials = "materials" "textures and lobes",
+        Lighting = "lighting" "weighing light",
         Scattering = "scattering" "making bounce rays",
     }
 }

@@ -1,14 +1,17 @@
-//! Builds each mesh's tree, and lays its triangles and their attributes out in the order of the leaves.
+//! Builds each assembly's tree, and lays its triangles and their attributes out in the order of the leaves.
+
+use std::ops::Range;
 
 use bytemuck::Pod;
-use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles};
+use glam::{Vec3, Vec3A, Vec3Swizzles, Vec4};
 use rayon::prelude::*;
 
-use super::layout::{COLOR_BITS, FLAT, NORMAL_SCALE, TriangleBlock};
+use super::assembly::{Assembly, Part, Triangle};
+use super::layout::{COLOR_BITS, FLAT, NORMAL_SCALE, TriangleBlock, feature};
 use crate::bvh::{LEAF_SIZE, Node, Primitive, Tree};
 use crate::error::{Error, ErrorKind, Result};
 use crate::math::{Aabb, NONE};
-use crate::scene::{Attribute, Mesh, limits};
+use crate::scene::limits;
 use crate::storage::Storage;
 
 /// The least work, in leaves or triangles, that is worth handing to another thread.
@@ -18,156 +21,189 @@ const GRAIN: usize = 1 << 10;
 pub struct Triangles {
     pub nodes: Storage<Node>,
     pub blocks: Storage<TriangleBlock>,
-    /// Packed, for the corners of each slot; as are the colours.
+    /// Packed, for the corners of each slot; as are the tangents and colours.
     pub normals: Storage<[u32; 3]>,
+    pub tangents: Storage<[u32; 3]>,
     pub colors: Storage<[u32; 3]>,
+    /// Both sets.
     pub uvs: Storage<[[f32; 2]; 3]>,
+    /// The three corners' are packed as one colour.
+    pub alphas: Storage<u32>,
+    pub ids: Storage<u32>,
 }
 
-/// Where a mesh starts in each array of [`Triangles`]. An attribute that it lacks is `NONE`.
+/// Where an assembly starts in each array of [`Triangles`]. An attribute that it lacks is `NONE`.
 pub struct MeshPlace {
     pub root: u32,
-    pub first_slot: u32,
+    pub slots: Range<u32>,
     pub normals: u32,
+    pub tangents: u32,
     pub colors: u32,
     pub uvs: u32,
+    pub second_uvs: u32,
+    pub alphas: u32,
+    pub ids: u32,
 }
 
 impl Triangles {
-    pub fn build(meshes: &[Mesh], first_materials: &[u32]) -> Result<(Self, Vec<MeshPlace>)> {
-        if meshes.iter().map(|mesh| mesh.triangles.len()).sum::<usize>() > limits::TRIANGLES {
+    pub fn build(assemblies: &[Assembly]) -> Result<(Self, Vec<MeshPlace>)> {
+        if assemblies.iter().map(Assembly::triangle_count).sum::<usize>() > limits::TRIANGLES {
             let limit = limits::TRIANGLES;
             return Err(Error::new(
                 ErrorKind::Input,
                 format_args!("the meshes are past the limit of {limit} triangles"),
             ));
         }
-        let mut trees = meshes.par_iter().map(build_tree).collect::<Result<Vec<_>>>()?;
+        let mut trees = assemblies.par_iter().map(build_tree).collect::<Result<Vec<_>>>()?;
 
-        let mut ends = [0; 5];
-        let place = |(mesh, tree): (&Mesh, &Tree)| {
-            let slots = tree.leaves.len() * LEAF_SIZE;
-            let slots_if = |present: bool| present.then_some(slots);
-            let lengths = [
-                Some(tree.nodes.len()),
-                Some(slots),
-                slots_if(mesh.normals.is_some()),
-                slots_if(mesh.colors.is_some()),
-                slots_if(textured_uvs(mesh).is_some()),
-            ];
-            let [root, first_slot, normals, colors, uvs] = std::array::from_fn(|i| {
-                lengths[i].map_or(NONE, |length| {
-                    ends[i] += length;
-                    (ends[i] - length) as u32
-                })
-            });
-            MeshPlace { root, first_slot, normals, colors, uvs }
+        let [mut nodes, mut slots, mut normals, mut tangents, mut colors, mut uvs, mut alphas, mut ids] =
+            [0; 8];
+        let place = |(assembly, tree): (&Assembly, &Tree)| {
+            let count = tree.leaves.len() * LEAF_SIZE;
+            let take = |end: &mut usize, length: usize| std::mem::replace(end, *end + length) as u32;
+            let take_if = |end: &mut usize, has: fn(&Part) -> bool| {
+                if assembly.parts.iter().any(has) { take(end, count) } else { NONE }
+            };
+            MeshPlace {
+                root: take(&mut nodes, tree.nodes.len()),
+                slots: take(&mut slots, count)..slots as u32,
+                normals: take_if(&mut normals, |part| part.mesh.normals.is_some()),
+                tangents: take_if(&mut tangents, |part| part.needs & feature::TANGENTS != 0),
+                colors: take_if(&mut colors, |part| part.colors().is_some()),
+                uvs: take_if(&mut uvs, |part| part.needs & feature::TEXTURED != 0 && part.mesh.uvs.is_some()),
+                second_uvs: take_if(&mut uvs, |part| {
+                    part.needs & feature::TEXTURED != 0 && part.mesh.second_uvs.is_some()
+                }),
+                alphas: take_if(&mut alphas, |part| {
+                    part.needs & feature::CUT_OUT != 0 && part.alphas().is_some()
+                }),
+                ids: take_if(&mut ids, |part| part.id != 0),
+            }
         };
-        let places: Vec<_> = meshes.iter().zip(&trees).map(place).collect();
+        let places: Vec<_> = assemblies.iter().zip(&trees).map(place).collect();
         let mut triangles = Self {
-            nodes: Storage::zeroed(ends[0])?,
-            blocks: Storage::zeroed(ends[1] / LEAF_SIZE)?,
-            normals: Storage::zeroed(ends[2])?,
-            colors: Storage::zeroed(ends[3])?,
-            uvs: Storage::zeroed(ends[4])?,
+            nodes: Storage::zeroed(nodes)?,
+            blocks: Storage::zeroed(slots / LEAF_SIZE)?,
+            normals: Storage::zeroed(normals)?,
+            tangents: Storage::zeroed(tangents)?,
+            colors: Storage::zeroed(colors)?,
+            uvs: Storage::zeroed(uvs)?,
+            alphas: Storage::zeroed(alphas)?,
+            ids: Storage::zeroed(ids)?,
         };
-        for (((mesh, tree), place), &first_material) in
-            meshes.iter().zip(&mut trees).zip(&places).zip(first_materials)
-        {
-            triangles.fill(mesh, std::mem::take(tree), place, first_material);
+        for ((assembly, tree), place) in assemblies.iter().zip(&mut trees).zip(&places) {
+            triangles.fill(assembly, std::mem::take(tree), place);
         }
         Ok((triangles, places))
     }
 
-    fn fill(&mut self, mesh: &Mesh, Tree { nodes, leaves }: Tree, place: &MeshPlace, first_material: u32) {
-        let first_block = place.first_slot / LEAF_SIZE as u32;
+    fn fill(&mut self, assembly: &Assembly, Tree { nodes, leaves }: Tree, place: &MeshPlace) {
+        let first_block = place.slots.start / LEAF_SIZE as u32;
         // The nodes are freed here, before the larger arrays are touched, which lowers the peak.
         let stored = self.nodes[place.root as usize..].par_iter_mut().zip(nodes).with_min_len(GRAIN);
         stored.for_each(|(stored, node)| *stored = node.relocated(place.root, |leaf| first_block + leaf));
 
         let blocks = self.blocks[first_block as usize..].par_iter_mut().zip(&leaves).with_min_len(GRAIN);
-        blocks.for_each(|(block, leaf)| *block = block_of(mesh, leaf, first_material));
+        blocks.for_each(|(block, leaf)| *block = block_of(assembly, leaf));
 
-        let slots = leaves.as_flattened();
-        fill_attribute(&mut self.normals, place.normals, slots, mesh, mesh.normals.as_ref(), pack_normals);
-        fill_attribute(&mut self.colors, place.colors, slots, mesh, mesh.colors.as_ref(), |colors| {
-            colors.map(|color| pack_color(color.unwrap_or(Vec3::ONE)))
+        let slots = Slots { assembly, numbers: leaves.as_flattened() };
+        slots.fill_corners(&mut self.normals, place.normals, |triangle| {
+            all_or_flat(triangle.normals().map(|normal| pack_unit(normal?)))
         });
-        fill_attribute(&mut self.uvs, place.uvs, slots, mesh, textured_uvs(mesh), |uvs| {
-            uvs.map(|uv| uv.filter(|uv| uv.is_finite()).unwrap_or_default().into())
+        slots.fill_corners(&mut self.tangents, place.tangents, |triangle| {
+            all_or_flat(triangle.tangents().map(pack_tangent))
         });
+        slots.fill_corners(&mut self.colors, place.colors, |triangle| {
+            triangle.values(triangle.part.colors()).map(|color| pack_color(color.unwrap_or(Vec3::ONE)))
+        });
+        slots.fill_corners(&mut self.uvs, place.uvs, |triangle| {
+            triangle.uvs(triangle.part.mesh.uvs.as_ref()).map(Into::into)
+        });
+        slots.fill_corners(&mut self.uvs, place.second_uvs, |triangle| {
+            triangle.uvs(triangle.part.mesh.second_uvs.as_ref()).map(Into::into)
+        });
+        slots.fill_corners(&mut self.alphas, place.alphas, |triangle| {
+            pack_color(triangle.values(triangle.part.alphas()).map(|alpha| alpha.unwrap_or(1.0)).into())
+        });
+        slots.fill(&mut self.ids, place.ids, |number| assembly.locate(number).0.id);
+    }
+
+    /// The vertices and the material of the triangle in `slot`.
+    pub fn at(&self, slot: u32) -> ([Vec3; 3], u32) {
+        let (block, lane) = (&self.blocks[slot as usize / LEAF_SIZE], slot as usize % LEAF_SIZE);
+        (block.vertices.map(|axes| axes.map(|values| values[lane]).into()), block.materials[lane])
     }
 }
 
-fn textured_uvs(mesh: &Mesh) -> Option<&Attribute<Vec2>> {
-    mesh.uvs.as_ref().filter(|_| mesh.materials.iter().any(|material| material.phong.texture.is_some()))
-}
-
-fn build_tree(mesh: &Mesh) -> Result<Tree> {
-    let solid: Vec<u32> =
-        (0..mesh.triangles.len() as u32).filter(|&triangle| mesh.has_area(triangle as usize)).collect();
+fn build_tree(assembly: &Assembly) -> Result<Tree> {
+    let mut solid = Vec::new();
+    for (part, &start) in assembly.parts.iter().zip(&assembly.starts) {
+        let with_area = (0..part.mesh.triangles.len()).filter(|&index| part.mesh.has_area(index));
+        solid.extend(with_area.map(|index| start + index as u32));
+    }
     let mut primitives = Storage::zeroed(solid.len())?;
-    primitives.par_iter_mut().zip(solid).with_min_len(GRAIN).for_each(|(primitive, triangle)| {
-        *primitive =
-            Primitive::new(Aabb::around(mesh.vertices(triangle as usize).map(Vec3A::from)), triangle);
+    primitives.par_iter_mut().zip(solid).with_min_len(GRAIN).for_each(|(primitive, number)| {
+        let (part, index) = assembly.locate(number);
+        *primitive = Primitive::new(Aabb::around(part.vertices(index).map(Vec3A::from)), number);
     });
     Ok(Tree::build(&mut primitives, LEAF_SIZE))
 }
 
-/// The corners of a triangle, turned so that the first faces the longest edge.
-#[inline]
-fn turned<T: Copy>(corners: [T; 3], [a, b, c]: [Vec3; 3]) -> [T; 3] {
-    let facing = [b.distance_squared(c), c.distance_squared(a), a.distance_squared(b)];
-    let first = if facing[1] > facing[0] { 1 } else { 0 };
-    let first = if facing[2] > facing[first] { 2 } else { first };
-    [corners[first], corners[(first + 1) % 3], corners[(first + 2) % 3]]
-}
-
-fn block_of(mesh: &Mesh, leaf: &[u32; LEAF_SIZE], first_material: u32) -> TriangleBlock {
+fn block_of(assembly: &Assembly, leaf: &[u32; LEAF_SIZE]) -> TriangleBlock {
     let mut block = TriangleBlock::EMPTY;
-    for (lane, &triangle) in leaf.iter().enumerate().filter(|&(_, &triangle)| triangle != NONE) {
-        let vertices = mesh.vertices(triangle as usize);
-        for (stored, vertex) in block.vertices.iter_mut().zip(turned(vertices, vertices)) {
+    for (lane, &number) in leaf.iter().enumerate().filter(|&(_, &number)| number != NONE) {
+        let triangle = assembly.triangle(number);
+        for (stored, vertex) in block.vertices.iter_mut().zip(triangle.vertices) {
             (0..3).for_each(|axis| stored[axis][lane] = vertex[axis]);
         }
-        block.materials[lane] = first_material + mesh.triangle_materials.get(triangle as usize).unwrap_or(&0);
+        block.materials[lane] = triangle.material();
     }
     block
 }
 
-fn fill_attribute<T: Copy + Sync, Packed: Pod + Send>(
-    storage: &mut [Packed],
-    first: u32,
-    slots: &[u32],
-    mesh: &Mesh,
-    attribute: Option<&Attribute<T>>,
-    pack: impl Fn([Option<T>; 3]) -> Packed + Sync,
-) {
-    let Some(attribute) = attribute else { return };
-    storage[first as usize..].par_iter_mut().zip(slots).with_min_len(GRAIN).for_each(
-        |(stored, &triangle)| {
-            if triangle != NONE {
-                *stored = pack(turned(
-                    mesh.corner_values(attribute, triangle as usize),
-                    mesh.vertices(triangle as usize),
-                ));
-            }
-        },
-    );
+/// The number of the triangle in each slot, or `NONE`.
+struct Slots<'a> {
+    assembly: &'a Assembly<'a>,
+    numbers: &'a [u32],
 }
 
-fn pack_normals(normals: [Option<Vec3>; 3]) -> [u32; 3] {
-    let pack = |normal: Vec3| {
-        let unit = Some(normal / normal.abs().element_sum()).filter(|unit| unit.is_finite())?;
-        let folded = if unit.z < 0.0 { (1.0 - unit.yx().abs()).copysign(unit.xy()) } else { unit.xy() };
-        let [x, y] =
-            (folded * NORMAL_SCALE).to_array().map(|x| u32::from((x + 0.5f32.copysign(x)) as i16 as u16));
-        Some(x | y << 16)
-    };
-    match normals.map(|normal| normal.and_then(pack)) {
+impl Slots<'_> {
+    fn fill<T: Pod + Send>(&self, storage: &mut [T], first: u32, value: impl Fn(u32) -> T + Sync) {
+        if first != NONE {
+            let slots = storage[first as usize..].par_iter_mut().zip(self.numbers).with_min_len(GRAIN);
+            slots
+                .filter(|&(_, &number)| number != NONE)
+                .for_each(|(stored, &number)| *stored = value(number));
+        }
+    }
+
+    fn fill_corners<T: Pod + Send>(
+        &self,
+        storage: &mut [T],
+        first: u32,
+        pack: impl Fn(Triangle) -> T + Sync,
+    ) {
+        self.fill(storage, first, |number| pack(self.assembly.triangle(number)));
+    }
+}
+
+fn all_or_flat(corners: [Option<u32>; 3]) -> [u32; 3] {
+    match corners {
         [Some(a), Some(b), Some(c)] => [a, b, c],
         _ => [FLAT; 3],
     }
+}
+
+fn pack_unit(vector: Vec3) -> Option<u32> {
+    let unit = Some(vector / vector.abs().element_sum()).filter(|unit| unit.is_finite())?;
+    let folded = if unit.z < 0.0 { (1.0 - unit.yx().abs()).copysign(unit.xy()) } else { unit.xy() };
+    let [x, y] =
+        (folded * NORMAL_SCALE).to_array().map(|x| u32::from((x + 0.5f32.copysign(x)) as i16 as u16));
+    Some(x | y << 16)
+}
+
+fn pack_tangent(tangent: Vec4) -> Option<u32> {
+    Some(pack_unit(tangent.truncate())? & !1 | u32::from(tangent.w < 0.0))
 }
 
 fn pack_color(color: Vec3) -> u32 {

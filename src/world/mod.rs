@@ -1,22 +1,35 @@
 //! A [`Scene`] flattened into the arrays that kernels read.
 
+mod albedo;
 mod appearance;
+mod arrangement;
+mod assembly;
+mod emitters;
 pub mod layout;
+mod light_tree;
+mod materials;
 mod meshes;
 mod objects;
+mod sky;
+mod stand_ins;
+mod studio;
+mod texture;
 mod textures;
 
 use glam::DVec3;
 
 use self::appearance::Appearance;
+use self::arrangement::{Arrangement, StandIns};
+pub use self::emitters::Lights;
 use self::layout::object;
+use self::materials::Materials;
 use self::meshes::Triangles;
 use self::textures::TextureList;
-pub use self::textures::Textures;
+use self::textures::Textures;
 use crate::bvh::{Node, Primitive, Tree};
 use crate::error::Result;
 use crate::math::Bounds;
-use crate::scene::Scene;
+use crate::scene::{Integrator, Scene};
 use crate::storage::Storage;
 
 /// With no more than this many spheres, or rectangles, testing each is quicker than walking a tree.
@@ -31,6 +44,10 @@ pub struct World {
     pub(crate) spheres: Vec<layout::Sphere>,
     pub(crate) rectangles: Vec<layout::Rectangle>,
     pub(crate) instances: Vec<layout::Instance>,
+    /// One for each instance.
+    pub(crate) extras: Vec<layout::Extras>,
+    /// Of the spheres, the rectangles, then the instances: what the `id` layer shows.
+    pub(crate) ids: Vec<u32>,
     /// The tree over objects, one to a leaf. It is empty if all are loose.
     pub(crate) top: Storage<Node>,
     pub(crate) loose: Loose,
@@ -39,6 +56,11 @@ pub struct World {
     pub(crate) triangles: Triangles,
     pub(crate) appearance: Appearance,
     pub(crate) textures: Textures,
+    pub(crate) materials: Materials,
+    pub(crate) lights: Lights,
+    pub(crate) sky: layout::Sky,
+    /// See `sky::tabulate`.
+    pub(crate) sky_shares: Vec<f32>,
 }
 
 /// How many objects of each kind stay out of the tree: all of them or none.
@@ -53,19 +75,24 @@ impl World {
     /// Runs on the current rayon pool.
     pub(crate) fn build(scene: &Scene) -> Result<Self> {
         let origin = scene.bounds().local_origin();
+        let (stand_ins, panorama) = (StandIns::default(), sky::panorama(scene));
         let mut textures = TextureList::default();
         let appearance = Appearance::new(scene, origin, &mut textures);
-        let first_materials = scene.meshes.iter().scan(scene.materials.len(), |next, mesh| {
-            Some(std::mem::replace(next, *next + mesh.materials.len()) as u32)
-        });
-        let first_materials: Vec<_> = first_materials.collect();
-        let (triangles, meshes) = Triangles::build(&scene.meshes, &first_materials)?;
+        let materials = Materials::new(scene, &mut textures);
+        let mut sky = sky::flatten(scene, origin, panorama.as_ref(), &mut textures);
+        let textures = textures.finish()?;
+        let sky_shares = sky::tabulate(&mut sky, &textures);
+        if scene.settings.integrator == Integrator::Path {
+            materials.albedos();
+        }
+        let shapes = Arrangement::new(scene, origin, &stand_ins);
+        let (triangles, places) = Triangles::build(&shapes.assemblies)?;
 
         let few = |count: usize, most: usize| if count <= most { count } else { 0 };
         let loose = Loose {
-            spheres: few(scene.spheres.len(), FEW_SHAPES),
-            rectangles: few(scene.rectangles.len(), FEW_SHAPES),
-            instances: few(scene.instances.len(), FEW_INSTANCES),
+            spheres: few(shapes.spheres.len(), FEW_SHAPES),
+            rectangles: few(shapes.rectangles.len(), FEW_SHAPES),
+            instances: few(shapes.placed.len(), FEW_INSTANCES),
         };
         let mut boxes = Vec::new();
         let mut add = |kind: u32, loose: usize, bounds: &mut dyn Iterator<Item = Bounds>| {
@@ -73,37 +100,48 @@ impl World {
             let primitive = |(bounds, id): (Bounds, u32)| Primitive::new(bounds.narrow(origin).padded(), id);
             boxes.extend(bounds.zip(kind..).skip(loose).map(primitive));
         };
-        add(object::SPHERE, loose.spheres, &mut scene.spheres.iter().map(|sphere| sphere.bounds()));
+        add(object::SPHERE, loose.spheres, &mut shapes.spheres.iter().map(|sphere| sphere.bounds()));
         add(
             object::RECTANGLE,
             loose.rectangles,
-            &mut scene.rectangles.iter().map(|rectangle| rectangle.bounds()),
+            &mut shapes.rectangles.iter().map(|rectangle| rectangle.bounds()),
         );
-        add(
-            object::INSTANCE,
-            loose.instances,
-            &mut scene.instances.iter().map(|i| i.bounds(scene.mesh_of(i))),
-        );
+        add(object::INSTANCE, loose.instances, &mut shapes.placed.iter().map(|placed| placed.bounds));
 
-        let instance = |instance: &crate::scene::Instance| {
-            objects::instance(instance, scene.mesh_of(instance), &meshes[instance.mesh as usize], origin)
-        };
-        Ok(Self {
+        let (instances, extras) = shapes
+            .placed
+            .iter()
+            .map(|placed| objects::instance(placed, &places[placed.assembly], origin))
+            .unzip();
+        let mut world = Self {
             origin,
-            spheres: scene.spheres.iter().map(|sphere| objects::sphere(sphere, origin)).collect(),
-            rectangles: scene
+            spheres: shapes.spheres.iter().map(|sphere| objects::sphere(sphere, origin)).collect(),
+            rectangles: shapes
                 .rectangles
                 .iter()
                 .map(|rectangle| objects::rectangle(rectangle, origin))
                 .collect(),
-            instances: scene.instances.iter().map(instance).collect(),
+            instances,
+            extras,
+            ids: shapes.ids.clone(),
             top: top_tree(&mut boxes)?,
             loose,
             hulls: hulls(scene, origin),
             triangles,
             appearance,
-            textures: textures.finish()?,
-        })
+            textures,
+            materials,
+            lights: Lights::default(),
+            sky,
+            sky_shares,
+        };
+        world.lights = Lights::new(&world, scene, &shapes, &places);
+        Ok(world)
+    }
+
+    /// Makes the path tracer's environment black.
+    pub(crate) fn darken_sky(&mut self) {
+        self.sky = layout::Sky { color: [0.0; 3], texture: crate::math::NONE, cells: [0; 2], ..self.sky };
     }
 }
 

@@ -2,10 +2,11 @@
 
 use glam::{DMat3, DVec3};
 
+use super::arrangement::Placed;
 use super::layout;
 use super::meshes::MeshPlace;
 use crate::math::{NONE, ROUNDING_BOUND};
-use crate::scene::{Instance, Mesh, Rectangle, Sphere};
+use crate::scene::{Rectangle, Sphere};
 
 fn narrow(vector: DVec3) -> [f32; 3] {
     vector.as_vec3().into()
@@ -45,19 +46,30 @@ pub fn rectangle(rectangle: &Rectangle, origin: DVec3) -> layout::Rectangle {
     }
 }
 
-pub fn instance(instance: &Instance, mesh: &Mesh, place: &MeshPlace, origin: DVec3) -> layout::Instance {
-    let placement = instance.placement(mesh);
-    let rows = |matrix: DMat3| [0, 1, 2].map(|row| narrow(matrix.row(row)));
-    let unless_replaced = |first: u32| if instance.material.is_some() { NONE } else { first };
-    layout::Instance {
+pub fn instance(placed: &Placed, place: &MeshPlace, origin: DVec3) -> (layout::Instance, layout::Extras) {
+    let Placed { placement, material, .. } = *placed;
+    let unless_replaced = |first: u32| if material.is_some() { NONE } else { first };
+    let instance = layout::Instance {
         to_world: rows(placement.matrix3),
         to_object: rows(placement.matrix3.inverse()),
         translation: narrow(placement.translation - origin),
-        material: instance.material.unwrap_or(NONE),
+        material: material.unwrap_or(NONE),
         root: place.root,
-        first_slot: place.first_slot,
+        first_slot: place.slots.start,
         normals: place.normals,
         colors: unless_replaced(place.colors),
-        uvs: unless_replaced(place.uvs),
-    }
+        uvs: place.uvs,
+    };
+    let extras = layout::Extras {
+        second_uvs: place.second_uvs,
+        tangents: place.tangents,
+        alphas: unless_replaced(place.alphas),
+        ids: place.ids,
+        handedness: placement.matrix3.determinant().signum() as f32,
+    };
+    (instance, extras)
+}
+
+pub fn rows(matrix: DMat3) -> [[f32; 3]; 3] {
+    [0, 1, 2].map(|row| narrow(matrix.row(row)))
 }

@@ -79,11 +79,14 @@ impl Folder {
         Outcome { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
 
-    /// The linear picture of a scene, at 64x64 unless `flags` give a size.
+    /// The linear picture of a scene, at 64x64 unless `flags` give a size. Unless they or a TOML file choose the
+    /// integrator it is Whitted's, whose colours can be worked out by hand.
     #[track_caller]
     pub fn render(&self, scene: &str, flags: &str) -> Picture {
         let size = if flags.contains("--size") { "" } else { "--size 64x64" };
-        self.run("render", scene, &format!("-o picture.pfm {size} {flags}")).ok();
+        let chosen = flags.contains("--integrator") || scene.to_lowercase().ends_with(".toml");
+        let integrator = if chosen { "" } else { "--integrator whitted" };
+        self.run("render", scene, &format!("-o picture.pfm {size} {integrator} {flags}")).ok();
         let picture = Picture::from_pfm(&self.read("picture.pfm"));
         assert!(picture.pixels.as_flattened().iter().all(|value| value.is_finite() && *value >= 0.0));
         picture

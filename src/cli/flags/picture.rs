@@ -1,10 +1,15 @@
 //! The flags that decide the radiance of a pixel.
 
+use std::path::{Path, PathBuf};
+
 use clap::Args;
+use glam::Vec3;
 
 use crate::cli::parse;
-use crate::error::{Error, Result};
-use crate::scene::{Filter, Integrator, Region, Sampler, Scene};
+use crate::error::{Error, Result, quoted};
+use crate::film::Layer;
+use crate::picture;
+use crate::scene::{Environment, Filter, Integrator, Panorama, Region, Sampler, Scene, limits};
 
 #[derive(Args)]
 #[command(next_help_heading = "Picture")]
@@ -33,9 +38,61 @@ pub struct PictureFlags {
     /// How samples are spread around a pixel's centre [default: box]
     #[arg(long, value_parser = parse::choice(&Filter::NAMES))]
     filter: Option<Filter>,
-    /// The linear colour behind the scene
-    #[arg(long, value_name = "R,G,B", value_parser = parse::color)]
-    background: Option<[f32; 3]>,
+    /// The most that light which has bounced twice may add to a sample; it biases the picture [default: none]
+    #[arg(long, value_name = "RADIANCE")]
+    clamp: Option<f32>,
+    /// The light around the scene: a panorama (.hdr, .exr or another picture), R,G,B, studio or none
+    #[arg(long, value_name = "FILE|R,G,B|studio|none")]
+    env: Option<PathBuf>,
+    /// What the camera sees in place of the environment
+    #[arg(long, value_name = "R,G,B|transparent", value_parser = background)]
+    background: Option<Background>,
+    /// Put a floor under the scene, unseen but for the shadows on it
+    #[arg(long)]
+    ground: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Background {
+    Color([f32; 3]),
+    Transparent,
+}
+
+fn background(text: &str) -> std::result::Result<Background, String> {
+    if text == "transparent" {
+        return Ok(Background::Transparent);
+    }
+    parse::color(text).map(Background::Color).map_err(|cause| format!("{cause}, or `transparent`"))
+}
+
+fn environment(value: &Path) -> Result<Environment> {
+    let text = value.to_string_lossy();
+    Ok(match (&*text, parse::color(&text)) {
+        ("studio", _) => Environment::Studio,
+        ("none", _) => Environment::default(),
+        (_, Ok(color)) if color.iter().all(|&value| (0.0..=limits::BRIGHTNESS).contains(&value.into())) => {
+            Environment::Uniform(color)
+        }
+        (_, Ok(_)) => {
+            return Err(Error::usage(format_args!(
+                "the environment must be within the limit of 0 to {:e}",
+                limits::BRIGHTNESS
+            )));
+        }
+        _ if value
+            .extension()
+            .is_none_or(|ending| ending.to_string_lossy().contains(',') || text.parse::<f64>().is_ok()) =>
+        {
+            return Err(Error::usage(format_args!(
+                "--env takes a picture file, R,G,B, studio or none, not {}",
+                quoted(&text)
+            )));
+        }
+        _ => {
+            let picture = picture::read_texture(value)?.into();
+            Environment::Panorama(Panorama { picture, color: Vec3::ONE, orientation: None })
+        }
+    })
 }
 
 impl PictureFlags {
@@ -51,7 +108,16 @@ impl PictureFlags {
         settings.seed = self.seed.unwrap_or(settings.seed);
         settings.bounces = self.bounces.unwrap_or(settings.bounces);
         settings.filter = self.filter.unwrap_or(settings.filter);
-        settings.background = self.background.or(settings.background);
+        settings.clamp = self.clamp.or(settings.clamp);
+        match self.background {
+            Some(Background::Color(color)) => settings.background = Some(color),
+            Some(Background::Transparent) => settings.layers = settings.layers.with(Layer::Alpha),
+            None => {}
+        }
+        if let Some(value) = &self.env {
+            scene.environment = environment(value)?;
+        }
+        scene.ground |= self.ground;
         if self.sampler.is_none() && !settings.sampler_fits() {
             let spp = settings.spp;
             scene

@@ -7,7 +7,6 @@ use crate::bvh::{Child, LEAF_SIZE, Node, WIDTH};
 use crate::kernel::ray::{LoneRay, OFF};
 use crate::kernel::triangle::ShearedRay;
 use crate::kernel::{in_lanes, rectangle, sphere, tally};
-use crate::math::NONE;
 use crate::simd::{Float, Lanes, set_bits};
 use crate::stats::{Shape, Stage};
 use crate::world::layout::object;
@@ -106,17 +105,12 @@ pub fn triangles<L: Lanes, const ANY: bool>(
             hit,
             #[inline(always)]
             |block, near, hit| {
-                let used = || {
-                    geometry.blocks[block as usize]
-                        .materials
-                        .iter()
-                        .filter(|&&material| material != NONE)
-                        .count()
-                };
+                let used = || geometry.blocks[block as usize].triangle_count();
                 tally::lone_step::<L>(Stage::LoneTriangles, LEAF_SIZE, used);
                 for part in 0..LEAF_SIZE / L::Quad::WIDTH {
                     let first = part * L::Quad::WIDTH;
-                    let Some(crossing) = sheared.intersect_each(&geometry.blocks[block as usize], first)
+                    let Some(crossing) =
+                        sheared.intersect_each::<true>(&geometry.blocks[block as usize], first)
                     else {
                         continue;
                     };

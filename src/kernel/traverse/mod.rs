@@ -1,7 +1,8 @@
 //! Finds what a batch of rays hits.
 //!
 //! Packets whose rays head the same way walk the trees together; other rays, and those that a packet
-//! leaves behind, walk alone. Either way a ray gets the same bits:
+//! leaves behind, walk alone. The path tracer's scattered rays take turns in a [`Stream`]. Every way, a ray
+//! gets the same bits:
 //!
 //! - Box and primitive tests use the same operations at every width.
 //! - A hit is never nearer than the box of its leaf, and so than any box above. Culling boxes beyond the
@@ -14,7 +15,9 @@ mod loose;
 mod packet;
 mod slabs;
 mod stack;
+mod stream;
 
+pub use self::stream::Stream;
 use super::ray::{Hits, Rays};
 use crate::bvh::Node;
 use crate::simd::Lanes;

@@ -17,9 +17,7 @@ impl Heading {
     /// The heading of the first of the `active` lanes, and whether the others share it.
     #[inline(always)]
     pub fn of<L: Lanes>(direction: Vector<L>, active: u32) -> (Self, bool) {
-        let speed = direction.abs();
-        let x_is_main = speed.x.ge(speed.y.max(speed.z));
-        let y_is_main = speed.y.ge(speed.z) & !x_is_main;
+        let [x_is_main, y_is_main] = main_axes(direction);
         let facts = [
             direction.x.is_negative(),
             direction.y.is_negative(),
@@ -51,6 +49,14 @@ impl Heading {
     }
 }
 
+/// The lanes that move fastest along x, and those that do along y.
+#[inline(always)]
+pub fn main_axes<L: Lanes>(direction: Vector<L>) -> [Mask<L>; 2] {
+    let speed = direction.abs();
+    let x_is_main = speed.x.ge(speed.y.max(speed.z));
+    [x_is_main, speed.y.ge(speed.z) & !x_is_main]
+}
+
 /// Rays reduced to `distance = plane · scale + shift` on each axis.
 ///
 /// The shifts move the origin by a bound on the rounding errors that come from it; the boxes are padded
@@ -67,6 +73,13 @@ pub struct Slabs<L: Lanes> {
 impl<L: Lanes> Slabs<L> {
     #[inline(always)]
     pub fn new(ray: &Ray<L>, heading: Heading) -> Self {
+        let [scale, near_shift, far_shift] = Self::terms(ray);
+        Self { heading, near_scale: scale, near_shift, far_scale: scale, far_shift }
+    }
+
+    /// The scale, the near shift and the far shift. They need no common heading.
+    #[inline(always)]
+    pub fn terms(ray: &Ray<L>) -> [Vector<L>; 3] {
         let speed = ray.direction.abs();
         // A ray parallel to a slab gets a tiny speed across it, since infinities would make NaN.
         let crawl = speed.max_component() * 1e-18;
@@ -77,9 +90,7 @@ impl<L: Lanes> Slabs<L> {
             speed.z.max(crawl).flip_by(z).recip(),
         );
         let forwards = Self::pad(ray.origin.abs().max_component(), ray.direction);
-        let (near_shift, far_shift) =
-            (-((ray.origin + forwards) * scale), -((ray.origin - forwards) * scale));
-        Self { heading, near_scale: scale, near_shift, far_scale: scale, far_shift }
+        [scale, -((ray.origin + forwards) * scale), -((ray.origin - forwards) * scale)]
     }
 
     #[inline(always)]

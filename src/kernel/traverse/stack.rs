@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 
 use crate::bvh::{MAX_DEPTH, WIDTH};
 
-const CAPACITY: usize = MAX_DEPTH * (WIDTH - 1) + WIDTH;
+pub const CAPACITY: usize = MAX_DEPTH * (WIDTH - 1) + WIDTH;
 
 #[derive(Clone, Copy)]
 pub struct Entry {

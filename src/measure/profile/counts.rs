@@ -97,7 +97,7 @@ impl Profile<'_> {
     /// What a profile adds to the JSON of `--stats`.
     pub fn json(&self) -> Value {
         let work = &self.work;
-        let by_kind = |counts: &[u64; 4]| {
+        let by_kind = |counts: &[u64; RayKind::ALL.len()]| {
             RayKind::ALL
                 .map(|kind| (kind.key().into(), counts[kind as usize].into()))
                 .into_iter()

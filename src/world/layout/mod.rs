@@ -1,7 +1,12 @@
 //! The records that kernels read: plain `repr(C)` data with `u32` indices.
 
+mod lights;
+mod pbr;
+
 use bytemuck::{Pod, Zeroable};
 
+pub use self::lights::*;
+pub use self::pbr::*;
 use crate::bvh::LEAF_SIZE;
 use crate::math::NONE;
 
@@ -62,6 +67,20 @@ pub struct Instance {
     pub uvs: u32,
 }
 
+/// The rest of an instance, which only the path tracer reads.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Extras {
+    /// Where these attributes start, slot by slot; or `NONE`.
+    pub second_uvs: u32,
+    pub tangents: u32,
+    pub alphas: u32,
+    /// Of a mesh that joins several of the scene's instances.
+    pub ids: u32,
+    /// −1 if the transform mirrors, else 1.
+    pub handedness: f32,
+}
+
 /// The triangles of one leaf. Triangle `i` of block `b` is in slot `LEAF_SIZE · b + i`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(32))]
@@ -75,11 +94,16 @@ pub struct TriangleBlock {
 
 impl TriangleBlock {
     pub const EMPTY: Self = Self { vertices: [[[0.0; LEAF_SIZE]; 3]; 3], materials: [NONE; LEAF_SIZE] };
+
+    pub fn triangle_count(&self) -> usize {
+        self.materials.iter().filter(|&&material| material != NONE).count()
+    }
 }
 
 /// A unit vector on the octahedron (Cigolle et al. 2014), as two `i16` of this scale.
 pub const NORMAL_SCALE: f32 = 32_767.0;
-/// In place of a triangle's three packed normals: it is flat.
+/// In place of a triangle's three packed normals or tangents: it has none. The lowest bit of a packed
+/// tangent is set if its bitangent is reversed.
 pub const FLAT: u32 = 0x8000_8000;
 /// A packed colour holds the square root of each channel in this many bits, red lowest.
 pub const COLOR_BITS: u32 = 10;

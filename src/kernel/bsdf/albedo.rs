@@ -1,0 +1,68 @@
+//! Reads the tables of `layout::albedo`.
+
+use crate::kernel::in_lanes;
+use crate::simd::{Float, Lanes, Mask, Uint, Vector, gather};
+use crate::world::layout::albedo::{ANISOTROPIC, SIDE, STEPS};
+
+/// The entry before `position`, which runs from 0 to 1 over `count` of them, and the weight of the next.
+#[inline(always)]
+fn cell<L: Lanes>(position: Float<L>, count: u32) -> (Uint<L>, Float<L>) {
+    // Adding this leaves the nearest integer in the low bits.
+    const ROUNDER: f32 = (3 << 22) as f32;
+    // The comparison also catches NaN.
+    let scaled = position.only(position.gt(0.0)).min(1.0) * (count - 1) as f32;
+    let rounded = (scaled - 0.5).max(0.0).min((count - 2) as f32) + ROUNDER;
+    (rounded.to_bits() & 0xff, scaled - (rounded - ROUNDER))
+}
+
+/// Zero outside `active`.
+#[inline(never)]
+pub fn look_up<L: Lanes>(
+    tables: &[[f32; 2]],
+    table: Uint<L>,
+    cosine: Float<L>,
+    roughness: Float<L>,
+    active: Mask<L>,
+) -> [Float<L>; 2] {
+    in_lanes!(cosine.lanes(), {
+        let ((column, across), (row, down)) = (cell(cosine.sqrt(), SIDE), cell(roughness, SIDE));
+        let firsts = ((table * SIDE + row) * SIDE + column).to_array();
+        let corners: [_; 8] = gather(
+            cosine.lanes(),
+            active.bits(),
+            #[inline(always)]
+            |lane| {
+                let entries = &tables[firsts[lane] as usize..][..SIDE as usize + 2];
+                bytemuck::cast([entries[0], entries[1], entries[SIDE as usize], entries[SIDE as usize + 1]])
+            },
+        );
+        let mut pair = [across; 2];
+        for i in 0..2 {
+            let (above, below) =
+                (corners[i].lerp(corners[i + 2], across), corners[i + 4].lerp(corners[i + 6], across));
+            pair[i] = above.lerp(below, down).only(active);
+        }
+        pair
+    })
+}
+
+#[inline(always)]
+pub fn anisotropic<L: Lanes>(
+    tables: &[[f32; 2]],
+    view: Vector<L>,
+    roughness: Float<L>,
+    strength: Float<L>,
+    active: Mask<L>,
+) -> [Float<L>; 2] {
+    let azimuth = view.x.abs() * view.x.mul_add(view.x, view.y * view.y).max(1e-30).recip_sqrt();
+    let ((column, across), (row, down)) = (cell(azimuth, STEPS), cell(strength, STEPS));
+    let mut sum = [across.like(0.0); 2];
+    for corner in 0..4 {
+        let table = (row + corner / 2) * STEPS + column + (corner % 2 + ANISOTROPIC);
+        let weight = if corner % 2 == 0 { across.complement() } else { across }
+            * if corner / 2 == 0 { down.complement() } else { down };
+        let [a, b] = look_up(tables, table, view.z, roughness, active);
+        sum = [a.mul_add(weight, sum[0]), b.mul_add(weight, sum[1])];
+    }
+    sum
+}

@@ -1,0 +1,179 @@
+//! Points on triangles, parallelograms, spheres and point lights.
+
+use std::f32::consts::TAU;
+
+use glam::{Vec2, Vec3};
+
+use super::Arrival;
+use super::tree::{self, Pick, Receiver};
+use crate::kernel::lighting::shaping;
+use crate::kernel::warp::{self, Basis};
+use crate::math::ROUNDING_BOUND;
+use crate::simd::{Float, Keys, Lanes, Mask, Uint, Vector, gather};
+use crate::world::World;
+use crate::world::layout::{emitter, light, object};
+
+/// An emitter in each lane, seen from `position`.
+struct Seen<L: Lanes> {
+    position: Vector<L>,
+    corner: Vector<L>,
+    edges: [Vector<L>; 2],
+    size: Float<L>,
+    clearance: Float<L>,
+    flags: Uint<L>,
+}
+
+/// A point on an emitter.
+struct Spot<L: Lanes> {
+    direction: Vector<L>,
+    /// Where a shadow ray stops.
+    end: Vector<L>,
+    /// The solid angle that it stands for, or the falloff of a point light. Zero if no light leaves it this way.
+    share: Float<L>,
+}
+
+impl<L: Lanes> Spot<L> {
+    #[inline(always)]
+    fn where_else(self, mask: Mask<L>, other: Self) -> Self {
+        Self {
+            direction: self.direction.where_else(mask, other.direction),
+            end: self.end.where_else(mask, other.end),
+            share: mask.select(self.share, other.share),
+        }
+    }
+}
+
+/// Also returns where the shadow rays stop. At least one lane must have found an emitter.
+#[inline(always)]
+pub fn sample<L: Lanes>(
+    world: &World,
+    pick: &Pick<L>,
+    position: Vector<L>,
+    numbers: [Float<L>; 2],
+) -> (Arrival<L>, Vector<L>) {
+    let (lanes, indices) = (position.lanes(), pick.emitter.to_array());
+    let record: [_; 16] = Keys::new(lanes, &indices, pick.found).fetch(
+        lanes,
+        &indices,
+        #[inline(always)]
+        |index| bytemuck::cast(world.lights.emitters[index as usize]),
+    );
+    let (corner, edges, mut color) =
+        (Vector::at(&record, 0), [Vector::at(&record, 3), Vector::at(&record, 6)], Vector::at(&record, 10));
+    let (size, clearance, flags) = (record[9], record[13], pick.found.select_uint(record[14].to_bits(), 0));
+    let seen = Seen { position, corner, edges, size, clearance, flags };
+
+    let weights = seen.weights(numbers);
+    let mut spot = seen.on_flat(weights);
+    let (spheres, points, textured) =
+        (flags.has(emitter::SPHERE), flags.has(light::POINT), flags.has(emitter::TEXTURED));
+    if spheres.any() {
+        spot = seen.on_sphere(numbers).where_else(spheres, spot);
+    }
+    if points.any() {
+        spot = seen.on_point().where_else(points, spot);
+    }
+    if textured.any() {
+        let (us, vs) = (weights[0].to_array(), weights[1].to_array());
+        let texels = gather(lanes, textured.bits(), |lane| {
+            let source = &world.lights.sources[indices[lane] as usize];
+            let [a, b, c] = source.uvs.map(Vec2::from);
+            let uv = a + (b - a) * us[lane] + (c - a) * vs[lane];
+            world
+                .textures
+                .look_up(&world.textures.maps[source.texture as usize], uv.into())
+                .truncate()
+                .to_array()
+        });
+        color = (color * Vector::at(&texels, 0)).where_else(textured, color);
+    }
+    let found = pick.found & spot.share.gt(1e-30) & pick.chance.gt(1e-20);
+    let arrival = Arrival {
+        direction: spot.direction,
+        light: (color * (spot.share / pick.chance)).min(1e30).only(found),
+        density: (pick.chance / spot.share).only(found & !points),
+        casts_shadows: flags.has(light::SHADOWS),
+    };
+    (arrival, spot.end)
+}
+
+impl<L: Lanes> Seen<L> {
+    /// Of the two edges. A triangle takes the low-distortion map of Heitz (2019).
+    #[inline(always)]
+    fn weights(&self, [u, v]: [Float<L>; 2]) -> [Float<L>; 2] {
+        let fold = (u.min(v) * 0.5).only(!self.flags.has(emitter::PARALLELOGRAM));
+        [u - fold, v - fold]
+    }
+
+    #[inline(always)]
+    fn on_flat(&self, [a, b]: [Float<L>; 2]) -> Spot<L> {
+        let point = self.edges[0].scale_add(a, self.edges[1] * b) + self.corner;
+        let towards = point - self.position;
+        let squared = towards.dot(towards).max(1e-30);
+        let direction = towards * squared.recip_sqrt();
+        let twice = self.flags.has(emitter::PARALLELOGRAM).select(1.0, 0.5);
+        let normal = self.edges[0].cross(self.edges[1]) * (twice / self.size);
+        let cosine = -normal.dot(direction);
+        let seen = self.flags.has(emitter::DOUBLE_SIDED).select(cosine.abs(), cosine);
+        Spot {
+            direction,
+            end: normal.scale_add(self.clearance.flip_by(cosine), point),
+            share: self.size * seen / squared,
+        }
+    }
+
+    /// Evenly over the cone that it fills. From inside, only scattered rays find it.
+    #[inline(always)]
+    fn on_sphere(&self, numbers: [Float<L>; 2]) -> Spot<L> {
+        let (towards, radius) = (self.corner - self.position, self.size);
+        let squared = towards.dot(towards).max(1e-30);
+        let (distance, sine_squared) = (squared.sqrt(), radius * radius / squared);
+        let extent = sine_squared / (sine_squared.complement().max(0.0).sqrt() + 1.0);
+        let local = warp::cone(extent, numbers);
+        let direction = Basis::around(towards * distance.recip()).world(local);
+        let half_chord =
+            (radius * radius - squared * local.x.mul_add(local.x, local.y * local.y)).max(0.0).sqrt();
+        let outwards = direction.scale_add(distance * local.z - half_chord, -towards).normalize();
+        let end =
+            outwards.scale_add(distance.mul_add(4.0 * ROUNDING_BOUND, radius + self.clearance), self.corner);
+        Spot { direction, end, share: (extent * TAU).only(sine_squared.lt(1.0)) }
+    }
+
+    #[inline(always)]
+    fn on_point(&self) -> Spot<L> {
+        let (towards, [axis, Vector { x: shift, y: extent, .. }]) = (self.corner - self.position, self.edges);
+        let squared = towards.dot(towards).max(1e-30);
+        let direction = towards * squared.recip_sqrt();
+        let shaped =
+            shaping(shift - axis.dot(direction), self.flags.has(light::SMOOTHSTEP), squared * extent);
+        Spot {
+            direction,
+            end: self.corner,
+            share: shaped / self.flags.has(light::INVERSE_SQUARE).select(squared, 1.0),
+        }
+    }
+}
+
+/// With which [`sample`] would have drawn the point on a shape that a ray from `receiver` hit at `distance`,
+/// meeting it at `cosine`.
+#[inline(always)]
+pub fn density<L: Lanes>(
+    lanes: L,
+    world: &World,
+    [id, slot]: [u32; 2],
+    receiver: Receiver<[f32; 3]>,
+    [distance, cosine]: [f32; 2],
+) -> f32 {
+    let (lights, slot) = (&world.lights, if id < object::INSTANCE { 0 } else { slot });
+    let Ok(index) = lights.sources.binary_search_by_key(&(id, slot), |source| (source.object, source.slot))
+    else {
+        return 0.0;
+    };
+    let (shape, chance) = (&lights.emitters[index], tree::chance(lanes, lights, index, receiver));
+    if shape.flags & emitter::SPHERE == 0 {
+        return chance * distance * distance / (shape.size * cosine.abs()).max(1e-30);
+    }
+    let sine_squared =
+        shape.size * shape.size / Vec3::from(shape.corner).distance_squared(receiver.position.into());
+    if sine_squared < 1.0 { chance * (1.0 + (1.0 - sine_squared).sqrt()) / (TAU * sine_squared) } else { 0.0 }
+}

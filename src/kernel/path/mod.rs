@@ -1,0 +1,227 @@
+//! The path tracer (Kajiya 1986), a batch at a time.
+//!
+//! At each depth the paths go through the same short loops: trace, regroup, find the vertices, aim at the lights,
+//! shade, trace the shadow rays. Lights are both aimed at and hit by chance, and the two are weighed against each
+//! other (Veach and Guibas 1995).
+
+mod connect;
+mod ground;
+mod samples;
+mod shade;
+mod state;
+mod vertices;
+
+use bytemuck::Zeroable;
+
+use self::connect::{Connections, Connectors};
+use self::ground::Ground;
+use self::samples::Samples;
+use self::shade::Shader;
+use self::state::Paths;
+use self::vertices::Vertices;
+use super::launch::{Launch, frame};
+use super::lights::{sky, sun};
+use super::paint::Palette;
+use super::ray::{Hits, Rays};
+use super::sampler::purpose;
+use super::tile::Tile;
+use super::traverse::{self, Stream};
+use super::{in_lanes, tally};
+use crate::film::{Layer, Layers};
+use crate::simd::{Column3, Lanes, Mask, Vector};
+use crate::stats::{RayCounts, RayKind};
+use crate::world::layout::object;
+
+/// The working memory of one thread.
+#[derive(Zeroable)]
+pub struct Workspace {
+    pub samples: Samples,
+    /// Regrouping copies from one to the other.
+    paths: [Paths; 2],
+    vertices: Vertices,
+    connectors: Connectors,
+    palette: Palette,
+    ground: Ground,
+    caster: Caster,
+}
+
+#[derive(Zeroable)]
+struct Caster {
+    stream: Stream,
+    unused_hits: Hits,
+}
+
+pub struct Tracer<'a, L> {
+    pub lanes: L,
+    pub launch: &'a Launch<'a>,
+    pub counts: RayCounts,
+}
+
+impl<L: Lanes> Tracer<'_, L> {
+    /// Fills the workspace's samples. Given the colours that `whitted` found, it adds only the other layers.
+    pub fn sample(&mut self, workspace: &mut Workspace, tile: Tile, whitted: Option<&Column3>) {
+        let (lanes, launch, geometry) = (self.lanes, self.launch, &self.launch.geometry);
+        let (world, layers, has_ground) = (geometry.world, launch.layers, geometry.world.sky.has_ground != 0);
+        let Workspace { samples, paths: [paths, spare], vertices, connectors, palette, ground, caster } =
+            workspace;
+        let (mut paths, mut spare) = (paths, spare);
+        let bounces = if whitted.is_some() { 0 } else { launch.frame.bounces };
+        let wants_surfaces = layers.has(Layer::Albedo) || layers.has(Layer::Normal);
+
+        paths.start(lanes, &launch.frame, tile);
+        let count = paths.rays.count;
+        for depth in 0..=bounces {
+            self.trace(caster, paths, depth, false);
+            if depth == 0 && layers != Layers::default() {
+                samples.start(lanes, paths);
+            }
+            if depth == 0 && has_ground {
+                self.shade_ground(caster, paths, vertices, connectors, ground);
+                ground.write_shadows(count, &mut samples.shadow);
+            }
+            self.add_sky(paths, depth);
+            spare.regroup(lanes, geometry, paths, &mut samples.color);
+            std::mem::swap(&mut paths, &mut spare);
+            if paths.rays.count == 0 {
+                break;
+            }
+
+            tally::follow::<L>(&paths.rays);
+            vertices.find(lanes, geometry, paths);
+            let (shader, surfaces) = (
+                Shader { lanes, launch, vertices, depth },
+                (depth == 0 && wants_surfaces).then_some(&mut *samples),
+            );
+            if depth == bounces {
+                shader.shade(paths, palette, None, surfaces);
+                self.retire_all(paths, &mut samples.color);
+                break;
+            }
+            connectors.aim(lanes, world, paths, vertices, depth);
+            shader.shade(paths, palette, Some(connectors), surfaces);
+            for connections in connectors.in_use() {
+                self.trace_shadows(caster, paths, &mut connections.rays, depth, depth);
+                self.add_connections(paths, connections, depth);
+            }
+        }
+        if let Some(colors) = whitted {
+            samples.color.clone_from(colors);
+        }
+        samples.finish(lanes, count, layers, has_ground);
+    }
+
+    /// Fills the depths, distances and ids of the workspace's samples. `tile` has one sample to a pixel.
+    pub fn probe_centres(&mut self, workspace: &mut Workspace, tile: Tile) {
+        let Workspace { samples, paths: [paths, _], vertices, caster, .. } = workspace;
+        let Launch { geometry, frame, .. } = self.launch;
+        paths.start(self.lanes, &Tile::centred(frame), tile);
+        self.trace(caster, paths, 0, true);
+        vertices.find(self.lanes, geometry, paths);
+        samples.record_centres(geometry.world, &frame.lens, paths, &vertices.position);
+    }
+
+    fn trace(&mut self, caster: &mut Caster, paths: &mut Paths, depth: u32, is_exact: bool) {
+        let (lanes, Launch { geometry, frame, .. }) = (self.lanes, self.launch);
+        let (rays, hits, mut cutouts) = paths.for_tracing(geometry.world, frame, depth, purpose::RAY_ALPHA);
+        cutouts.iter_mut().for_each(|cutouts| cutouts.is_exact = is_exact);
+        tally::follow::<L>(rays);
+        if depth > 0 {
+            let count = rays.count_on(lanes);
+            self.counts.bounce += count as u64;
+            tally::rays::<L>(RayKind::Scattered, depth as usize, count);
+        }
+        if depth == 0 && cutouts.is_none() {
+            traverse::nearest(lanes, geometry, rays, hits);
+        } else {
+            caster.stream.trace::<L, false>(lanes, geometry, rays, hits, cutouts.as_ref());
+        }
+    }
+
+    /// `dice_depth` only tells the dice apart.
+    fn trace_shadows(
+        &mut self,
+        caster: &mut Caster,
+        paths: &mut Paths,
+        rays: &mut Rays,
+        depth: u32,
+        dice_depth: u32,
+    ) {
+        let (lanes, Launch { geometry, frame, .. }) = (self.lanes, self.launch);
+        let count = rays.count_on(lanes);
+        self.counts.shadow += count as u64;
+        tally::rays::<L>(RayKind::Shadow, depth as usize, count);
+        let (.., cutouts) = paths.for_tracing(geometry.world, frame, dice_depth, purpose::SHADOW_ALPHA);
+        caster.stream.trace::<L, true>(lanes, geometry, rays, &mut caster.unused_hits, cutouts.as_ref());
+    }
+
+    fn shade_ground(
+        &mut self,
+        caster: &mut Caster,
+        paths: &mut Paths,
+        vertices: &mut Vertices,
+        connectors: &mut Connectors,
+        ground: &mut Ground,
+    ) {
+        let (lanes, world) = (self.lanes, self.launch.geometry.world);
+        ground.find(lanes, world, paths, vertices);
+        connectors.aim(lanes, world, paths, vertices, ground::DEPTH);
+        for connections in connectors.in_use() {
+            ground.add(lanes, world, Some(connections), false);
+            self.trace_shadows(caster, paths, &mut connections.rays, 0, ground::DEPTH);
+            ground.add(lanes, world, Some(connections), true);
+        }
+        ground.add(lanes, world, None, false);
+        self.trace_shadows(caster, paths, &mut ground.scattered.rays, 0, ground::DEPTH);
+        ground.add(lanes, world, None, true);
+    }
+
+    /// For the rays that hit nothing.
+    #[inline(never)]
+    fn add_sky(&self, paths: &mut Paths, depth: u32) {
+        let (lanes, frame, world) = (self.lanes, &self.launch.frame, self.launch.geometry.world);
+        in_lanes!(lanes, {
+            for at in paths.rays.packets::<L>() {
+                let missed = paths.rays.reach.load(lanes, at).ge(0.0)
+                    & paths.hits.object.load(lanes, at).eq(object::MISS);
+                if !missed.any() {
+                    continue;
+                }
+                let (direction, density) =
+                    (paths.rays.direction.load(lanes, at), paths.density.load(lanes, at));
+                let seen = if depth == 0 && frame.flags & frame::SHOWS_SKY == 0 {
+                    Vector::splat(lanes, frame.background)
+                } else {
+                    sky::radiance(world, direction, density, missed)
+                        + sun::radiance(&world.lights.suns, direction, density)
+                };
+                paths.gather_light(at, missed, seen * paths.throughput.load(lanes, at), depth, frame);
+            }
+        });
+    }
+
+    #[inline(never)]
+    fn add_connections(&self, paths: &mut Paths, connections: &Connections, depth: u32) {
+        let lanes = self.lanes;
+        in_lanes!(lanes, {
+            for at in paths.rays.packets::<L>() {
+                let arrives = connections.rays.reach.load(lanes, at).ge(0.0);
+                paths.gather_light(
+                    at,
+                    arrives,
+                    connections.light.load(lanes, at),
+                    depth + 1,
+                    &self.launch.frame,
+                );
+            }
+        });
+    }
+
+    #[inline(never)]
+    fn retire_all(&self, paths: &Paths, colors: &mut Column3) {
+        in_lanes!(self.lanes, {
+            for at in paths.rays.packets::<L>() {
+                paths.retire(at, Mask::splat(self.lanes, true), colors);
+            }
+        });
+    }
+}

@@ -1,0 +1,215 @@
+//! Lists the lights that the path tracer aims at.
+//!
+//! An emissive shape that is left out is still found by scattered rays, so leaving one out adds only noise.
+
+use std::f32::consts::PI;
+use std::mem::offset_of;
+
+use bytemuck::Zeroable;
+use glam::{DVec3, Vec2, Vec3};
+
+use super::World;
+use super::appearance::flatten_light;
+use super::arrangement::Arrangement;
+use super::layout::{
+    Emitter, EmitterSource, LightNode, Sun, Values, emitter, feature, light, object, texture,
+};
+use super::light_tree;
+use super::meshes::MeshPlace;
+use crate::math::{NONE, ROUNDING_BOUND};
+use crate::scene::{Integrator, Scene};
+
+/// Instances can multiply emissive triangles past any memory.
+const MOST_EMITTERS: usize = 1 << 22;
+
+#[derive(Default)]
+pub struct Lights {
+    pub emitters: Vec<Emitter>,
+    /// One for each emitter.
+    pub sources: Vec<EmitterSource>,
+    pub nodes: Vec<LightNode>,
+    pub suns: Vec<Sun>,
+}
+
+struct Collector<'a> {
+    world: &'a World,
+    lights: Lights,
+    /// The peak intensity of each emitter.
+    powers: Vec<f32>,
+}
+
+impl Lights {
+    pub fn new(world: &World, scene: &Scene, shapes: &Arrangement, places: &[MeshPlace]) -> Self {
+        let mut collector = Collector { world, lights: Self::default(), powers: Vec::new() };
+        if world.materials.features & feature::EMITS != 0 {
+            collector.add_shapes(shapes);
+            collector.add_triangles(shapes, places);
+        }
+        collector.add_lights(scene);
+        let Collector { mut lights, powers, .. } = collector;
+        lights.nodes = light_tree::build(&mut lights.emitters, &powers);
+        lights
+    }
+}
+
+impl Collector<'_> {
+    fn is_sampled(&self, material: u32) -> bool {
+        let record = self.world.materials.records.get(material as usize);
+        record.is_some_and(|record| record.features & (feature::EMITS | feature::CUT_OUT) == feature::EMITS)
+    }
+
+    fn add(&mut self, emitter: Emitter, source: EmitterSource, share: f32) {
+        let power = brightness(emitter.color) * share;
+        if power.is_normal() {
+            self.lights.emitters.push(emitter);
+            self.lights.sources.push(source);
+            self.powers.push(power);
+        }
+    }
+
+    fn shape(&self, corner: Vec3, edges: [Vec3; 2], size: f32, material: u32, shape: u32) -> Emitter {
+        let material = &self.world.materials.records[material as usize];
+        let sides = if material.features & feature::DOUBLE_SIDED != 0 { emitter::DOUBLE_SIDED } else { 0 };
+        let reach = corner.abs() + edges[0].abs() + edges[1].abs();
+        let normal = edges[0].as_dvec3().cross(edges[1].as_dvec3()).normalize_or_zero().as_vec3();
+        Emitter {
+            corner: corner.into(),
+            edges: edges.map(Into::into),
+            size,
+            color: material.values.emission,
+            clearance: 2.0 * ROUNDING_BOUND * (normal.abs().dot(reach) + reach.max_element() / 256.0),
+            flags: light::SHADOWS | shape | sides,
+            parent: NONE,
+        }
+    }
+
+    fn add_shapes(&mut self, shapes: &Arrangement) {
+        let source = |object| EmitterSource { object, texture: NONE, ..Zeroable::zeroed() };
+        for (sphere, id) in self.world.spheres.iter().zip(object::SPHERE..) {
+            if self.is_sampled(sphere.material) {
+                let shape = self.shape(
+                    sphere.center.into(),
+                    [Vec3::ZERO; 2],
+                    sphere.radius,
+                    sphere.material,
+                    emitter::SPHERE,
+                );
+                self.add(
+                    Emitter { clearance: 2.0 * sphere.offset, ..shape },
+                    source(id),
+                    PI * sphere.radius_squared,
+                );
+            }
+        }
+        for (rectangle, id) in shapes.rectangles.iter().zip(object::RECTANGLE..) {
+            if self.is_sampled(rectangle.material) {
+                let (corner, [a, b]) = ((rectangle.corner - self.world.origin).as_vec3(), rectangle.edges);
+                let (edges, area) = ([a.as_vec3(), b.as_vec3()], a.cross(b).length() as f32);
+                self.add(
+                    self.shape(corner, edges, area, rectangle.material, emitter::PARALLELOGRAM),
+                    source(id),
+                    area,
+                );
+            }
+        }
+    }
+
+    fn add_triangles(&mut self, shapes: &Arrangement, places: &[MeshPlace]) {
+        let triangles = &self.world.triangles;
+        let material_at = |slot: u32| triangles.at(slot).1;
+        let own: Vec<Vec<u32>> = (places.iter())
+            .map(|place| place.slots.clone().filter(|&slot| self.is_sampled(material_at(slot))).collect())
+            .collect();
+        for (placed, object) in shapes.placed.iter().zip(object::INSTANCE..) {
+            let place = &places[placed.assembly];
+            let slots = match placed.material {
+                None => &own[placed.assembly],
+                Some(material) if self.is_sampled(material) => {
+                    &place.slots.clone().filter(|&slot| material_at(slot) != NONE).collect()
+                }
+                Some(_) => continue,
+            };
+            for &slot in slots {
+                if self.powers.len() == MOST_EMITTERS {
+                    return;
+                }
+                let (vertices, material) = triangles.at(slot);
+                let material = placed.material.unwrap_or(material);
+                let [a, b, c] = vertices.map(|vertex| placed.placement.transform_point3(vertex.as_dvec3()));
+                let mirrored = placed.placement.matrix3.determinant() < 0.0;
+                let mut source = self.textured_source(material, place, slot);
+                if mirrored {
+                    source.uvs.swap(1, 2);
+                }
+                let edges: [DVec3; 2] = if mirrored { [c - a, b - a] } else { [b - a, c - a] };
+                let area = edges[0].cross(edges[1]).length() as f32 / 2.0;
+                let flags = if source.texture == NONE { 0 } else { emitter::TEXTURED };
+                let corner = (a - self.world.origin).as_vec3();
+                let shape = self.shape(corner, edges.map(|edge| edge.as_vec3()), area, material, flags);
+                self.add(shape, EmitterSource { object, slot, ..source }, area * self.mean_texel(&source));
+            }
+        }
+    }
+
+    fn textured_source(&self, material: u32, place: &MeshPlace, slot: u32) -> EmitterSource {
+        let World { materials, textures, triangles, .. } = self.world;
+        let record = &materials.records[material as usize];
+        let bindings = &materials.bindings[record.first_binding as usize..][..record.binding_count as usize];
+        let binding =
+            bindings.iter().find(|binding| binding.value as usize * 4 == offset_of!(Values, emission));
+        let mut source = EmitterSource { texture: NONE, ..Zeroable::zeroed() };
+        if let Some(binding) = binding {
+            let second = textures.maps[binding.texture as usize].flags & texture::SECOND_UVS != 0;
+            let first = if second { place.second_uvs } else { place.uvs };
+            source.texture = binding.texture;
+            if first != NONE {
+                source.uvs = triangles.uvs[(first + slot - place.slots.start) as usize];
+            }
+        }
+        source
+    }
+
+    fn mean_texel(&self, source: &EmitterSource) -> f32 {
+        const SIDE: u32 = 6;
+        let Some(map) = self.world.textures.maps.get(source.texture as usize) else { return 1.0 };
+        let [a, b, c] = source.uvs.map(Vec2::from);
+        let texels = (0..SIDE).flat_map(|i| (0..SIDE - i).map(move |j| [i, j])).map(|cell| {
+            let [u, v] = cell.map(|i| (i as f32 + 1.0 / 3.0) / SIDE as f32);
+            brightness(
+                self.world.textures.look_up(map, (a + (b - a) * u + (c - a) * v).into()).truncate().into(),
+            )
+        });
+        texels.sum::<f32>() / (SIDE * (SIDE + 1) / 2) as f32
+    }
+
+    fn add_lights(&mut self, scene: &Scene) {
+        let gain = if scene.made_for == Integrator::Whitted { PI } else { 1.0 };
+        for light in scene.lights.iter().map(|light| flatten_light(light, gain, self.world.origin)) {
+            if light.flags & light::POINT != 0 {
+                let point = Emitter {
+                    corner: light.vector,
+                    edges: [light.axis, [light.shift, light.extent, 0.0]],
+                    color: light.color,
+                    flags: light.flags,
+                    ..Zeroable::zeroed()
+                };
+                self.add(point, EmitterSource { object: object::MISS, ..Zeroable::zeroed() }, 1.0);
+            } else if brightness(light.color) > 0.0 {
+                // A disk's irradiance has the cosine in it, whose mean is 1 − extent / 2.
+                let color = light.color.map(|value| value / (1.0 - light.extent / 2.0));
+                let extent = if light.extent < 1e-9 { 0.0 } else { light.extent };
+                let (towards, flags, chance) = (light.vector, light.flags, brightness(color));
+                self.lights.suns.push(Sun { towards, extent, color, flags, before: 0.0, chance });
+            }
+        }
+        let (total, mut before) = (self.lights.suns.iter().map(|sun| sun.chance).sum::<f32>(), 0.0);
+        for sun in &mut self.lights.suns {
+            (sun.before, sun.chance) = (before, sun.chance / total);
+            before += sun.chance;
+        }
+    }
+}
+
+pub fn brightness([red, green, blue]: [f32; 3]) -> f32 {
+    (red + green + blue) / 3.0
+}

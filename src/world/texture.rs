@@ -1,0 +1,63 @@
+//! Looks values up in textures, for the kernels and for weighing textured lights.
+
+use glam::Vec4;
+
+use super::layout::{Texture, texture};
+use super::textures::Textures;
+
+impl Textures {
+    /// The bilinear blend of four texels, each decoded to linear light first.
+    #[inline]
+    pub fn look_up(&self, map: &Texture, [u, v]: [f32; 2]) -> Vec4 {
+        let [u, v] = map.transform.map(|[a, b, c]| a * u + b * v + c);
+        let nearest = map.flags & texture::NEAREST != 0;
+        let ([left, right], across) = neighbours(u, map.size[0], map.flags, nearest);
+        let (rows, down) = neighbours(v, map.size[1], map.flags >> texture::V_SHIFT, nearest);
+        let [above, below] = rows.map(|row| {
+            let [left, right] = [left, right].map(|column| self.texel(map, row * map.size[0] + column));
+            left + (right - left) * across
+        });
+        above + (below - above) * down
+    }
+
+    #[inline(always)]
+    pub fn texel(&self, map: &Texture, index: u32) -> Vec4 {
+        let words = &self.texels[map.first_texel as usize..];
+        if map.flags & texture::FLOAT != 0 {
+            return bytemuck::cast::<_, [f32; 4]>(words.as_chunks::<4>().0[index as usize]).into();
+        }
+        let levels = words[index as usize];
+        let plain = Vec4::from(levels.map(f32::from)) * (1.0 / 255.0);
+        if map.flags & texture::SRGB == 0 {
+            return plain;
+        }
+        let [r, g, b, _] = levels.map(|level| self.levels[usize::from(level)]);
+        Vec4::new(r, g, b, plain.w)
+    }
+}
+
+/// The two texels around `coordinate` on one axis, and the weight of the second.
+#[inline(always)]
+fn neighbours(coordinate: f32, size: u32, wrap: u32, nearest: bool) -> ([u32; 2], f32) {
+    let (unit, repeats) = if wrap & texture::CLAMP != 0 {
+        (coordinate, false)
+    } else if wrap & texture::MIRROR != 0 {
+        (1.0 - (2.0 * fraction(coordinate * 0.5) - 1.0).abs(), false)
+    } else {
+        (fraction(coordinate), true)
+    };
+    // Counted from the centre of texel −1. The comparison also catches NaN.
+    let position = if unit > 0.0 { unit.min(1.0) } else { 0.0 } * size as f32 + 0.5;
+    let (after, last) = ((position as u32).min(size), size - 1);
+    let weight = position - after as f32;
+    let (before_first, after_last) = if repeats { (last, 0) } else { (0, last) };
+    let pair = [after.checked_sub(1).unwrap_or(before_first), if after < size { after } else { after_last }];
+    (pair, if nearest { f32::from(weight >= 0.5) } else { weight })
+}
+
+/// Through an integer, since `floor` is a library call on the baseline of x86-64.
+#[inline(always)]
+fn fraction(value: f32) -> f32 {
+    let signed = value - value as i32 as f32;
+    signed + f32::from(signed < 0.0)
+}
