@@ -100,7 +100,7 @@ impl std::error::Error for Error {}
 pub struct Warnings(Vec<String>);
 
 impl Warnings {
-    const MOST: usize = 100;
+    pub const MOST: usize = 100;
 
     pub fn add(&mut self, message: impl fmt::Display) {
         if self.0.len() < Self::MOST {

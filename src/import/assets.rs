@@ -1,33 +1,55 @@
 //! Finds the files that a model names, and collects what had to be left out.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::text::Words;
-use crate::error::{Warnings, quoted};
+use crate::error::{Error, Result, Warnings, quoted};
+use crate::files;
 use crate::picture::{self, Texture};
+
+/// The outer error stops the load. The inner one is a reason to do without the texture.
+type Fetched = Result<std::result::Result<Arc<Texture>, String>>;
 
 #[derive(Default)]
 pub struct Assets {
     pub warnings: Warnings,
-    textures: HashMap<(PathBuf, String), Option<Arc<Texture>>>,
+    textures: HashMap<(PathBuf, String), Fetched>,
 }
 
 impl Assets {
-    /// The texture that the file `owner` calls `name`, read once. One that cannot be had is a warning.
-    pub fn texture(&mut self, owner: &Path, name: &str) -> Option<Arc<Texture>> {
-        let read = || {
-            let path = locate(owner, name)
-                .ok_or_else(|| format!("{}: cannot find the texture {}", owner.display(), quoted(name)));
-            let texture =
-                path.and_then(|path| picture::read_texture(&path).map_err(|error| error.to_string()));
-            texture
-                .map(Arc::new)
-                .map_err(|cause| self.warnings.add(format_args!("{cause}; the plain colour is used")))
-                .ok()
-        };
-        self.textures.entry((owner.to_owned(), name.to_owned())).or_insert_with(read).clone()
+    /// The texture that the file `owner` calls `name`, read once. One that cannot be had is a warning, unless
+    /// it is past the limit.
+    pub fn texture(&mut self, owner: &Path, name: &str) -> Result<Option<Arc<Texture>>> {
+        let fetched =
+            self.textures.entry((owner.to_owned(), name.to_owned())).or_insert_with(|| fetch(owner, name));
+        Ok(fetched
+            .clone()?
+            .map_err(|cause| self.warnings.add(format_args!("{cause}; the plain colour is used")))
+            .ok())
+    }
+
+    /// Decodes in parallel the textures that are about to be asked for.
+    pub fn read_ahead<'a>(&mut self, owner: &Path, names: impl Iterator<Item = &'a str>) {
+        let names: HashSet<_> = names.collect();
+        self.textures.par_extend(
+            names.into_par_iter().map(|name| ((owner.to_owned(), name.to_owned()), fetch(owner, name))),
+        );
+    }
+}
+
+fn fetch(owner: &Path, name: &str) -> Fetched {
+    let Some(path) = locate(owner, name) else {
+        return Ok(Err(format!("{}: cannot find the texture {}", owner.display(), quoted(name))));
+    };
+    match files::read(&path).map(|bytes| picture::decode_texture(Some(&path), &bytes)) {
+        Ok(Ok(texture)) => Ok(Ok(Arc::new(texture))),
+        Ok(Err(cause)) if cause.is::<picture::TooLarge>() => Err(Error::input(&path, cause)),
+        Ok(Err(cause)) => Ok(Err(Error::input(&path, cause).to_string())),
+        Err(error) => Ok(Err(error.to_string())),
     }
 }
 

@@ -6,6 +6,7 @@ mod gltf;
 mod mtl;
 mod nff;
 mod obj;
+mod pbrt;
 mod ply;
 mod polygons;
 mod stl;
@@ -24,7 +25,7 @@ use crate::files;
 use crate::scene::{Environment, Instance, Mesh, Scene};
 
 impl Scene {
-    /// Reads a TOML, glTF or NFF scene, or an OBJ, PLY or STL mesh. The extension tells the format.
+    /// Reads a TOML, glTF, pbrt or NFF scene, or an OBJ, PLY or STL mesh. The extension tells the format.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::load_choosing(path.as_ref(), &Choices::default())
     }
@@ -34,11 +35,13 @@ impl Scene {
         let mut scene = match files::extension(path).as_str() {
             "gltf" | "glb" => gltf::read(path, choices, &mut assets.warnings),
             "toml" => toml::read(&Text::decode(path, &files::read(path)?), &mut assets),
+            "pbrt" => pbrt::read(path, &mut assets),
+            "gz" if files::extension(&path.with_extension("")) == "pbrt" => pbrt::read(path, &mut assets),
             "nff" => nff::read(&Text::decode(path, &files::read(path)?)),
             "obj" | "ply" | "stl" => read_mesh(path, &mut assets).map(in_studio),
             _ => Err(Error::input(
                 path,
-                "the name of a scene must end in .toml, .gltf, .glb, .nff, .obj, .ply or .stl",
+                "the name of a scene must end in .toml, .gltf, .glb, .pbrt, .nff, .obj, .ply or .stl",
             )),
         }?;
         if !is_gltf(path) {

@@ -49,7 +49,19 @@ impl Polygons {
         self.sizes.push((self.positions.len() - first) as u32);
     }
 
+    /// Fails if there is nothing to see.
     pub fn into_mesh(self) -> Result<Mesh, String> {
+        if self.sizes.iter().all(|&size| size < 3) {
+            let vertices = self.positions.len();
+            let points = if vertices > 0 { format!(", only {vertices} points") } else { String::new() };
+            return Err(format!("there is nothing to render: the file has no faces{points}"));
+        }
+        Some(self.into_any_mesh()?)
+            .filter(|mesh| !mesh.bounds.is_empty())
+            .ok_or_else(|| "there is nothing to render: no face has an area".into())
+    }
+
+    pub fn into_any_mesh(self) -> Result<Mesh, String> {
         self.check()?;
         let all_triangles = self.sizes.iter().all(|&size| size == 3);
         let picks = (!all_triangles).then(|| self.triangle_corners());
@@ -67,9 +79,6 @@ impl Polygons {
         };
 
         let mut mesh = Mesh::checked(&self.positions, by_triangle(self.corners))?;
-        if mesh.bounds.is_empty() {
-            return Err("there is nothing to render: no face has an area".into());
-        }
         mesh.normals = self.normals.into_attribute(by_triangle);
         mesh.colors = self.colors.into_attribute(by_triangle);
         mesh.uvs = self.uvs.into_attribute(by_triangle);
@@ -89,10 +98,6 @@ impl Polygons {
     fn check(&self) -> Result<(), String> {
         let vertices = self.positions.len();
         let triangles: usize = self.sizes.iter().map(|size| size.saturating_sub(2) as usize).sum();
-        if triangles == 0 {
-            let points = if vertices > 0 { format!(", only {vertices} points") } else { String::new() };
-            return Err(format!("there is nothing to render: the file has no faces{points}"));
-        }
         if triangles.max(vertices).max(self.corners.len() / 3) > limits::TRIANGLES {
             return Err(format!("the mesh is past the limit of {} triangles or vertices", limits::TRIANGLES));
         }

@@ -58,6 +58,9 @@ impl View {
     pub fn aimed(self, position: DVec3, forward: DVec3, up: DVec3, scene: Bounds) -> Self {
         let least = if scene.is_empty() { 1.0 } else { scene.size().length() / 10.0 };
         let depth = (scene.center() - position).dot(forward).max(least).max(position.length() * 1e-6);
+        // A camera that is level stays so when flags move it.
+        let is_level = |axis: &DVec3| forward.cross(up).dot(*axis).abs() < 1e-7 && up.dot(*axis) > 0.1;
+        let up = [DVec3::Y, DVec3::Z].into_iter().find(is_level).unwrap_or(up);
         Self { position: Some(position), look_at: Some(position + forward * depth), up: Some(up), ..self }
     }
 }

@@ -19,7 +19,16 @@ pub const POLYGON_CORNERS: usize = 65_535;
 /// Spheres, rectangles and instances together.
 pub const OBJECTS: usize = 1 << 24;
 
+/// Of glTF's nodes, and of pbrt's attribute blocks.
 pub const NODE_DEPTH: usize = 4096;
+pub const INCLUDE_DEPTH: usize = 64;
+pub const INCLUDES: usize = 1 << 16;
+/// Of pbrt's textures and materials that are made of others.
+pub const DEFINITION_DEPTH: usize = 64;
+/// Of one subdivision surface.
+pub const SUBDIVIDED_TRIANGLES: usize = 1 << 26;
+/// Of one gzipped file.
+pub const UNPACKED_BYTES: u64 = 1 << 32;
 /// Of a glTF accessor that has no buffer view, whose count no length of a file can vouch for.
 pub const UNSTORED_ELEMENTS: usize = 1 << 24;
 /// In the keys of the animations that play.

@@ -31,6 +31,8 @@ pub struct Mesh {
     pub materials: Vec<Material>,
     /// For each triangle; empty if all use the first material.
     pub triangle_materials: Vec<u32>,
+    /// Whether it stands in for an exact shape, such as a disk, whose triangles are not counted.
+    pub is_analytic: bool,
 }
 
 /// Values at the corners of a mesh's triangles.
@@ -94,6 +96,7 @@ impl Mesh {
             tangents: None,
             materials: vec![Material::clay()],
             triangle_materials: Vec::new(),
+            is_analytic: false,
         })
     }
 

@@ -104,7 +104,7 @@ impl Rectangle {
 /// How much a scene holds.
 #[derive(Clone, Copy, Debug, serde::Serialize)]
 pub struct Census {
-    /// Of every instance, degenerate ones too.
+    /// Of every instance, degenerate ones too, but not those that stand in for exact shapes.
     pub triangles: u64,
     pub spheres: usize,
     pub rectangles: usize,
@@ -155,12 +155,9 @@ impl Scene {
     }
 
     pub(crate) fn census(&self) -> Census {
+        let meshes = self.instances.iter().map(|instance| self.mesh_of(instance));
         Census {
-            triangles: self
-                .instances
-                .iter()
-                .map(|instance| self.mesh_of(instance).triangles.len() as u64)
-                .sum(),
+            triangles: meshes.filter(|mesh| !mesh.is_analytic).map(|mesh| mesh.triangles.len() as u64).sum(),
             spheres: self.spheres.len(),
             rectangles: self.rectangles.len(),
             meshes: self.meshes.len(),

@@ -11,7 +11,7 @@ use crate::scene::Scene;
 
 #[derive(Args)]
 pub struct SourceFlags {
-    /// A .toml, .gltf, .glb or .nff scene, or an .obj, .ply or .stl mesh
+    /// A .toml, .gltf, .glb, .pbrt or .nff scene, or an .obj, .ply or .stl mesh
     pub scene: PathBuf,
     /// One of the file's cameras, which count from 0 in the order of their nodes [default: 0]
     #[arg(long, value_name = "NAME|INDEX", help_heading = "Camera")]

@@ -181,7 +181,7 @@ fn texture_map(line: &mut Words, slot: Slot, assets: &mut Assets) -> Result<Opti
         *line = rest;
     }
     let name = Some(file_name(line)).filter(|name| !name.is_empty());
-    let texture = name.and_then(|name| assets.texture(line.text.path, name));
+    let texture = name.map(|name| assets.texture(line.text.path, name)).transpose()?.flatten();
     let transform = Affine2::from_scale_angle_translation(scale, 0.0, offset);
     let wrap = [if clamp { Wrap::Clamp } else { Wrap::Repeat }; 2];
     Ok(texture.map(|texture| {

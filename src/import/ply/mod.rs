@@ -30,7 +30,8 @@ pub fn read(path: &Path, bytes: &[u8], assets: &mut Assets) -> Result<Polygons> 
     }?;
 
     let names = if polygons.uvs.values.is_empty() { &[] } else { &header.textures[..] };
-    let maps: Vec<_> = names.iter().map(|name| assets.texture(path, name).map(TextureMap::new)).collect();
+    let maps = names.iter().map(|name| Ok(assets.texture(path, name)?.map(TextureMap::new)));
+    let maps = maps.collect::<Result<Vec<_>>>()?;
     if maps.iter().any(Option::is_some) {
         // Colours beside a texture are a copy of it, for programs that cannot show textures.
         polygons.colors = Layer::default();

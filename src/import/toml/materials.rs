@@ -148,7 +148,7 @@ fn texture(value: Value, slot: Slot, assets: &mut Assets) -> Result<Option<Textu
         ])?;
     }
     let name = options.as_ref().map_or(Ok(value), |table| table.require("file"))?.string()?;
-    let Some(texture) = assets.texture(value.file(), name) else { return Ok(None) };
+    let Some(texture) = assets.texture(value.file(), name)? else { return Ok(None) };
     let mut map = TextureMap::for_slot(slot, texture);
     let Some(table) = options else { return Ok(Some(map)) };
 

@@ -129,6 +129,26 @@ impl Pbr {
         self.set_factor(slot, Vec3::ONE);
     }
 
+    /// A number fills all three components.
+    pub fn factor(&self, slot: Slot) -> Vec3 {
+        Vec3::splat(match slot {
+            Slot::BaseColor => return self.base_color,
+            Slot::SpecularColor => return self.specular_color,
+            Slot::SheenColor => return self.sheen_color,
+            Slot::Emission => return self.emission,
+            Slot::Alpha => self.alpha,
+            Slot::Metallic => self.metallic,
+            Slot::Roughness => self.roughness,
+            Slot::Specular => self.specular,
+            Slot::Anisotropy => self.anisotropy,
+            Slot::Transmission => self.transmission,
+            Slot::Clearcoat => self.clearcoat,
+            Slot::ClearcoatRoughness => self.clearcoat_roughness,
+            Slot::SheenRoughness => self.sheen_roughness,
+            Slot::Normal | Slot::ClearcoatNormal => 1.0,
+        })
+    }
+
     /// A number takes the first component.
     pub fn set_factor(&mut self, slot: Slot, value: Vec3) {
         match slot {

@@ -1,0 +1,369 @@
+//! Follows the directives of a file, and of those that it includes, into a [`Description`].
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use glam::{DAffine3, DMat3, DMat4, DVec3};
+
+use super::context::Context;
+use super::description::{Attributes, Description, Placed, Shape};
+use super::source::{Place, Tokens};
+use super::statement::{Parameter, Statement};
+use crate::error::{Error, Result, quoted};
+use crate::scene::limits;
+
+#[derive(Clone, Default)]
+struct State {
+    /// At the start of the exposure, and at its end.
+    transforms: [DAffine3; 2],
+    is_frozen: [bool; 2],
+    attributes: Attributes,
+    /// From `Attribute`, each with the kind of statement that it is for.
+    defaults: Rc<Vec<(String, Rc<Parameter>)>>,
+}
+
+struct Parser<'a, 'b> {
+    context: &'a mut Context<'b>,
+    description: Description,
+    state: State,
+    /// Each with the directive that opened it.
+    stack: Vec<(Place, State)>,
+    systems: HashMap<String, [DAffine3; 2]>,
+    in_world: bool,
+    object: Option<String>,
+    open_files: Vec<PathBuf>,
+    includes: usize,
+    statements: usize,
+}
+
+pub fn parse(context: &mut Context) -> Result<Description> {
+    let path = context.scene_file;
+    let mut parser = Parser {
+        context,
+        description: Description::default(),
+        state: State::default(),
+        stack: Vec::new(),
+        systems: HashMap::new(),
+        in_world: false,
+        object: None,
+        open_files: vec![identity(path)],
+        includes: 0,
+        statements: 0,
+    };
+    parser.file(path)?;
+    if let Some((place, _)) = parser.stack.last() {
+        return Err(
+            place.error(format_args!("this `{}` is never ended: is the file truncated?", place.text()))
+        );
+    }
+    if !parser.in_world {
+        return Err(Error::input(path, "there is nothing to render: the file has no `WorldBegin`"));
+    }
+    Ok(parser.description)
+}
+
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+impl Parser<'_, '_> {
+    fn file(&mut self, path: &Path) -> Result<()> {
+        let mut tokens = Tokens::open(path)?;
+        while !tokens.peek().is_empty() {
+            let place = tokens.place();
+            tokens.advance();
+            let known = self.transform(&place, &mut tokens)?
+                || self.structure(&place, &mut tokens)?
+                || self.option(&place, &mut tokens)?
+                || self.content(&place, &mut tokens)?;
+            if !known {
+                return Err(place.error(format_args!("{} is not a pbrt directive", quoted(place.text()))));
+            }
+        }
+        Ok(())
+    }
+
+    /// Like those below, it returns whether the directive at `place` is one of its own.
+    fn transform(&mut self, place: &Place, tokens: &mut Tokens) -> Result<bool> {
+        let matrix = |columns| DAffine3::from_mat4(DMat4::from_cols_array(&columns));
+        let (step, replaces) = match place.text() {
+            "Identity" => (DAffine3::IDENTITY, true),
+            "Transform" => (matrix(tokens.numbers()?), true),
+            "ConcatTransform" => (matrix(tokens.numbers()?), false),
+            "Translate" => (DAffine3::from_translation(tokens.numbers()?.into()), false),
+            "Scale" => (DAffine3::from_scale(tokens.numbers()?.into()), false),
+            "Rotate" => {
+                let [angle, axis @ ..] = tokens.numbers::<4>()?;
+                let axis = DVec3::from(axis).try_normalize().or((angle == 0.0).then_some(DVec3::Z));
+                let axis = axis.ok_or_else(|| place.error("the axis of the rotation is zero"))?;
+                (DAffine3::from_axis_angle(axis, angle.to_radians()), false)
+            }
+            "LookAt" => {
+                let numbers = tokens.numbers::<9>()?;
+                let [eye, target, up] = [0, 3, 6].map(|i| DVec3::from_slice(&numbers[i..]));
+                let forward = (target - eye).normalize_or_zero();
+                let right = up.cross(forward).try_normalize();
+                let right = right
+                    .ok_or_else(|| place.error("it looks at its own position, or along its up vector"))?;
+                if self.description.camera.is_none() {
+                    self.description.up = Some(up);
+                }
+                let axes = DMat3::from_cols(right, forward.cross(right), forward);
+                (DAffine3::from_mat3_translation(axes, eye).inverse(), false)
+            }
+            _ => return self.named_transform(place, tokens),
+        };
+        for (transform, is_frozen) in self.state.transforms.iter_mut().zip(self.state.is_frozen) {
+            if !is_frozen {
+                *transform = if replaces { step } else { *transform * step };
+            }
+        }
+        Ok(true)
+    }
+
+    fn named_transform(&mut self, place: &Place, tokens: &mut Tokens) -> Result<bool> {
+        match place.text() {
+            "CoordinateSystem" => _ = self.systems.insert(tokens.string()?, self.state.transforms),
+            "CoordSysTransform" => {
+                let name = tokens.string()?;
+                match self.systems.get(&name) {
+                    Some(&transforms) => self.state.transforms = transforms,
+                    None => self
+                        .context
+                        .warn(place, format_args!("the coordinate system {} is not defined", quoted(&name))),
+                }
+            }
+            "TransformTimes" => _ = tokens.numbers::<2>()?,
+            "ActiveTransform" => {
+                self.state.is_frozen = match tokens.peek() {
+                    "All" => [false, false],
+                    "StartTime" => [false, true],
+                    "EndTime" => [true, false],
+                    _ => return Err(tokens.expected("`All`, `StartTime` or `EndTime`")),
+                };
+                tokens.advance();
+                if self.state.is_frozen.contains(&true) {
+                    self.context
+                        .warn(place, "motion blur is not rendered; things are where their motion starts");
+                }
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn structure(&mut self, place: &Place, tokens: &mut Tokens) -> Result<bool> {
+        match place.text() {
+            "WorldBegin" if self.in_world => return Err(place.error("the world has already begun")),
+            "WorldBegin" => {
+                self.in_world = true;
+                (self.state.transforms, self.state.is_frozen) = Default::default();
+                self.systems.insert("world".into(), self.state.transforms);
+            }
+            "WorldEnd" => {
+                self.description.is_version_3 = true;
+                self.stack.retain(|(opener, _)| opener.text() == "ObjectBegin");
+            }
+            "AttributeBegin" | "TransformBegin" => self.push(place)?,
+            "ObjectBegin" => {
+                let name = tokens.string()?;
+                if self.object.replace(name.clone()).is_some() {
+                    return Err(place.error("an object cannot be defined within another"));
+                }
+                self.description.objects.insert(name, Vec::new());
+                self.push(place)?;
+            }
+            "AttributeEnd" | "TransformEnd" | "ObjectEnd" => self.pop(place)?,
+            "Include" => self.include(place, &tokens.string()?)?,
+            "Import" => {
+                let state = self.state.clone();
+                self.include(place, &tokens.string()?)?;
+                self.state = state;
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn push(&mut self, place: &Place) -> Result<()> {
+        if self.stack.len() == limits::NODE_DEPTH {
+            return Err(
+                place.error(format_args!("the nesting is past the limit of {} levels", limits::NODE_DEPTH))
+            );
+        }
+        self.stack.push((place.clone(), self.state.clone()));
+        Ok(())
+    }
+
+    fn pop(&mut self, place: &Place) -> Result<()> {
+        let opener = place.text().replace("End", "Begin");
+        match self.stack.pop() {
+            None => self
+                .context
+                .warn(place, format_args!("this `{}` has no `{opener}`, and is ignored", place.text())),
+            Some((open, _)) if open.text() != opener => {
+                return Err(place.error(format_args!(
+                    "the `{}` at {} is still open",
+                    open.text(),
+                    open.line()
+                )));
+            }
+            Some((_, state)) if opener == "TransformBegin" => {
+                (self.state.transforms, self.state.is_frozen) = (state.transforms, state.is_frozen);
+            }
+            Some((_, state)) => {
+                self.state = state;
+                self.object.take_if(|_| opener == "ObjectBegin");
+            }
+        }
+        Ok(())
+    }
+
+    fn include(&mut self, place: &Place, name: &str) -> Result<()> {
+        let path = self.context.find(place, name)?;
+        if self.open_files.contains(&identity(&path)) {
+            return Err(
+                place.error(format_args!("{} includes itself: the includes form a cycle", quoted(name)))
+            );
+        }
+        self.includes += 1;
+        if self.open_files.len() > limits::INCLUDE_DEPTH || self.includes > limits::INCLUDES {
+            let (depth, count) = (limits::INCLUDE_DEPTH, limits::INCLUDES);
+            return Err(place
+                .error(format_args!("the includes are past the limit of {depth} deep or {count} in all")));
+        }
+        self.open_files.push(identity(&path));
+        self.file(&path)?;
+        self.open_files.pop();
+        Ok(())
+    }
+
+    /// `target` says which defaults apply.
+    fn statement(&mut self, place: &Place, target: &str, tokens: &mut Tokens) -> Result<Rc<Statement>> {
+        let (kind, mut parameters) = (tokens.string()?, Vec::new());
+        while tokens.next_is_string() {
+            parameters.push(Rc::new(Parameter::read(tokens)?));
+        }
+        for (_, default) in self.state.defaults.iter().rev().filter(|(own, _)| own == target) {
+            default.is_used.set(true);
+            parameters.push(default.clone());
+        }
+        Ok(self.numbered(place, kind, parameters))
+    }
+
+    fn numbered(&mut self, place: &Place, kind: String, parameters: Vec<Rc<Parameter>>) -> Rc<Statement> {
+        self.statements += 1;
+        Rc::new(Statement { place: place.clone(), kind, parameters, serial: self.statements })
+    }
+
+    fn option(&mut self, place: &Place, tokens: &mut Tokens) -> Result<bool> {
+        match place.text() {
+            "Camera" | "Film" | "Sampler" | "PixelFilter" | "Integrator" | "Accelerator" if self.in_world => {
+                return Err(place.error(format_args!("`{}` must come before `WorldBegin`", place.text())));
+            }
+            "Camera" => {
+                let to_world = self.state.transforms.map(|transform| transform.inverse());
+                self.systems.insert("camera".into(), to_world);
+                self.description.camera =
+                    Some(Placed { statement: self.statement(place, "", tokens)?, transform: to_world[0] });
+            }
+            "Film" | "Sampler" | "PixelFilter" | "Integrator" | "Accelerator" => {
+                let statement = self.statement(place, "", tokens)?;
+                self.description.is_version_3 |= place.text() == "Film" && statement.kind == "image";
+                self.description.options.insert(place.text().into(), statement);
+            }
+            // They steer pbrt's own work, and not the picture.
+            "Option" => _ = Parameter::read(tokens)?,
+            "ColorSpace" => {
+                let name = tokens.string()?;
+                if name != "srgb" {
+                    self.context
+                        .warn(place, format_args!("the colour space {} is read as sRGB", quoted(&name)));
+                }
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn content(&mut self, place: &Place, tokens: &mut Tokens) -> Result<bool> {
+        let transform = self.state.transforms[0];
+        match place.text() {
+            "Shape" | "LightSource" | "ObjectInstance" if !self.in_world => {
+                return Err(place.error(format_args!("`{}` must come after `WorldBegin`", place.text())));
+            }
+            "Shape" => {
+                let (statement, attributes) =
+                    (self.statement(place, "shape", tokens)?, self.state.attributes.clone());
+                let Description { shapes, objects, loose, .. } = &mut self.description;
+                self.object
+                    .as_ref()
+                    .and_then(|name| objects.get_mut(name))
+                    .unwrap_or(loose)
+                    .push(shapes.len());
+                shapes.push(Shape { statement, transform, attributes });
+            }
+            "ObjectInstance" if self.object.is_some() => {
+                return Err(place.error("an object cannot hold instances"));
+            }
+            "ObjectInstance" => {
+                let statement = self.numbered(place, tokens.string()?, Vec::new());
+                self.description.uses.push(Placed { statement, transform });
+            }
+            "LightSource" => {
+                let statement = self.statement(place, "light", tokens)?;
+                self.description.lights.push(Placed { statement, transform });
+            }
+            "AreaLightSource" => {
+                self.state.attributes.emitter = Some(self.statement(place, "light", tokens)?)
+            }
+            "Material" | "NamedMaterial" => {
+                self.state.attributes.material = Some(self.statement(place, "material", tokens)?)
+            }
+            "ReverseOrientation" => self.state.attributes.is_reversed ^= true,
+            "MediumInterface" => {
+                let inside = tokens.string()?;
+                let outside = if tokens.next_is_string() { tokens.string()? } else { inside.clone() };
+                let is_boundary = !inside.is_empty() && inside != outside;
+                self.description.surroundings.extend((!outside.is_empty()).then_some(outside));
+                self.state.attributes.inside = is_boundary.then(|| self.numbered(place, inside, Vec::new()));
+            }
+            "Attribute" => {
+                let statement = self.statement(place, "", tokens)?;
+                let defaults = Rc::make_mut(&mut self.state.defaults);
+                for parameter in &statement.parameters {
+                    defaults.retain(|(kind, old)| *kind != statement.kind || old.name != parameter.name);
+                    defaults.push((statement.kind.clone(), parameter.clone()));
+                }
+            }
+            _ => return self.definition(place, tokens),
+        }
+        Ok(true)
+    }
+
+    fn definition(&mut self, place: &Place, tokens: &mut Tokens) -> Result<bool> {
+        match place.text() {
+            "MakeNamedMaterial" => {
+                let statement = self.statement(place, "material", tokens)?;
+                self.description.materials.add(statement.kind.clone(), statement);
+            }
+            "MakeNamedMedium" => {
+                let statement = self.statement(place, "medium", tokens)?;
+                self.description.media.add(statement.kind.clone(), statement);
+            }
+            "Texture" => {
+                let name = tokens.string()?;
+                if !["\"float\"", "\"spectrum\"", "\"color\"", "\"rgb\""].contains(&tokens.peek()) {
+                    return Err(tokens.expected("\"float\" or \"spectrum\""));
+                }
+                let (is_float, statement) =
+                    (tokens.string()? == "float", self.statement(place, "texture", tokens)?);
+                let Description { float_textures, color_textures, .. } = &mut self.description;
+                if is_float { float_textures } else { color_textures }.add(name, statement);
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+}
