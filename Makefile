@@ -1,7 +1,7 @@
 CARGO ?= cargo
 LOUVER = $(CARGO) run --release --locked --quiet --
 
-.PHONY: render build test lint sweep flamegraph bench gallery clean
+.PHONY: render build test lint ptx standin gpu-check sweep flamegraph bench gallery clean
 
 render: build
 	$(LOUVER) render scenes/classic.toml -o out/classic.png
@@ -17,6 +17,19 @@ lint:
 	$(CARGO) fmt --check
 	$(CARGO) clippy --release --locked -- -D warnings
 	$(CARGO) clippy --release --locked --all-targets --all-features -- -D warnings
+
+# The header that the kernels share with Rust, and then their PTX.
+ptx:
+	LOUVER_WRITE_HEADER=1 $(CARGO) test --release --locked --lib the_header_is_current
+	scripts/ptx.sh
+
+# The last line is the folder for LD_LIBRARY_PATH.
+standin:
+	@$(MAKE) --no-print-directory -s -f tests/standin/Makefile
+	@echo $(CURDIR)/target/standin
+
+gpu-check: build
+	scripts/gpu-check.sh target/release/louver
 
 sweep: build
 	$(LOUVER) sweep scenes/classic.toml --ladder --json out/sweep.json --plot out/sweep.svg

@@ -46,12 +46,12 @@ mod world;
 
 #[doc(hidden)]
 pub use cli::main as run_command_line;
+pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
-pub use render::{Options, RenderStats, Renderer};
+pub use render::{Options, RenderStats, Renderer, World};
 pub use scene::{Camera, Filter, Integrator, Projection, Region, Sampler, Scene, Settings};
 pub use simd::Simd;
 pub use stats::RayCounts;
-pub use world::World;
 
 /// The parts that benches/ times. Nothing here is stable.
 #[cfg(feature = "internals")]

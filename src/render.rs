@@ -1,28 +1,38 @@
 //! The library's entry point: builds worlds and renders them into the caller's buffer.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use crate::device::Cpu;
+use rayon::prelude::*;
+
+use crate::device::cuda::{self, Copies, Cuda};
+use crate::device::{Cpu, Device, Watch};
 use crate::error::{Error, Result};
 use crate::kernel::Launch;
 use crate::picture::{Picture, Pixels};
 use crate::post;
 use crate::scene::{Camera, Scene, Settings};
 use crate::simd::Simd;
-use crate::stats::{BandRecord, RayCounts, Work, timed};
+use crate::stats::{BandRecord, GpuStats, RayCounts, Work, timed};
 use crate::storage::Storage;
-use crate::world::World;
+use crate::world;
 
-/// How the machine is used. Only `simd` can change a pixel, and only by rounding.
+/// How the machine is used. Only `device` and `simd` can change a pixel, and only by rounding.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
+    /// By default, the CPU. It builds the world in any case.
+    pub device: Device,
     /// By default, as many as the process may run at once.
     pub threads: Option<usize>,
     /// By default, [`Simd::best`].
     pub simd: Option<Simd>,
-    /// The rows that a thread takes at a time. By default, few enough to give each thread many bands.
+    /// The rows that a thread, or the GPU, takes at a time. By default, few enough to give each thread many
+    /// bands, or enough to fill the GPU.
     pub band_height: Option<u32>,
+    /// While this is set, renders stop after the bands or launches that they have begun.
+    pub cancel: Option<Arc<AtomicBool>>,
 }
 
 /// What a render did.
@@ -31,25 +41,59 @@ pub struct Options {
 pub struct RenderStats {
     /// The rays that it traced.
     pub rays: RayCounts,
-    /// The wall time that it took.
+    /// The wall time that it took, without starting a GPU or copying the world to it.
     pub time: Duration,
+    /// Whether [`Options::cancel`] stopped it. If so, some rows of the buffer are as they were.
+    pub cancelled: bool,
     pub(crate) bands: Vec<BandRecord>,
+    pub(crate) band_height: u32,
+    pub(crate) gpu: Option<GpuStats>,
 }
 
-/// A pool of threads that builds and renders.
+/// A scene made ready for tracing. It serves any number of cameras, settings and renderers, and stays on each
+/// GPU that has rendered it until it is dropped.
+pub struct World {
+    arrays: world::World,
+    copies: Copies,
+}
+
+/// A pool of threads, and perhaps a GPU, that builds and renders.
 pub struct Renderer {
     pub(crate) cpu: Cpu,
+    pub(crate) cuda: Option<Cuda>,
+    fallback: Option<Error>,
+    cancel: Option<Arc<AtomicBool>>,
 }
 
 impl Renderer {
-    /// Starts the threads.
+    /// Starts the threads and the device.
     pub fn new(options: &Options) -> Result<Self> {
-        Cpu::new(options.threads, options.simd, options.band_height).map(|cpu| Self { cpu })
+        let cpu = Cpu::new(options.threads, options.simd, options.band_height)?;
+        let (cuda, fallback) = match options.device {
+            Device::Cpu => (None, None),
+            Device::Cuda(index) => (Some(Cuda::new(Some(index), options.band_height)?), None),
+            Device::Auto => match Cuda::new(None, options.band_height) {
+                Ok(cuda) => (Some(cuda), None),
+                Err(reason) => (None, Some(reason)),
+            },
+        };
+        Ok(Self { cpu, cuda, fallback, cancel: options.cancel.clone() })
+    }
+
+    /// What traces the rays; never [`Device::Auto`].
+    pub fn device(&self) -> Device {
+        self.cuda.as_ref().map_or(Device::Cpu, |cuda| Device::Cuda(cuda.card.index))
+    }
+
+    /// Why [`Device::Auto`] chose the CPU, if it did.
+    pub fn fallback_reason(&self) -> Option<&Error> {
+        self.fallback.as_ref()
     }
 
     /// Makes `scene` ready for tracing.
     pub fn build(&self, scene: &Scene) -> Result<World> {
-        self.cpu.pool.install(|| World::build(scene))
+        let arrays = self.cpu.pool.install(|| world::World::build(scene))?;
+        Ok(World { arrays, copies: Copies::default() })
     }
 
     /// Fills `pixels` with linear red, green and blue, row by row from the top left.
@@ -64,7 +108,7 @@ impl Renderer {
         self.render_with_progress(world, camera, settings, pixels, &|_| {})
     }
 
-    /// Calls `on_rows`, from any thread, with the height of each band that is done.
+    /// Calls `on_rows`, from any thread, with the rows' worth of work that was just done.
     fn render_with_progress(
         &self,
         world: &World,
@@ -80,13 +124,39 @@ impl Renderer {
                 "the buffer holds {given} floats, but the picture needs {needed}"
             )));
         }
-        let (bands, time) = timed(|| {
-            self.cpu.render(&Launch::new(world, camera, settings), pixels.as_chunks_mut().0, on_rows)
-        });
+        let (launch, watch) = (
+            || Launch::new(&world.arrays, camera, settings),
+            Watch { on_rows, cancel: self.cancel.as_deref() },
+        );
+        if let Some(cuda) = &self.cuda {
+            return self.cpu.pool.install(|| render_on_gpu(cuda, &launch(), &world.copies, pixels, watch));
+        }
+        let (bands, time) = timed(|| self.cpu.render(&launch(), pixels.as_chunks_mut().0, watch));
         let mut rays = RayCounts::default();
         bands.iter().for_each(|band| rays += band.rays);
-        Ok(RenderStats { rays, time, bands })
+        let cancelled = bands.iter().any(|band| band.rows == 0);
+        let band_height = self.cpu.band_height(settings.window().height);
+        Ok(RenderStats { rays, time, cancelled, bands, band_height, gpu: None })
     }
+}
+
+fn render_on_gpu(
+    cuda: &Cuda,
+    launch: &Launch,
+    copies: &Copies,
+    pixels: &mut [f32],
+    watch: Watch,
+) -> Result<RenderStats> {
+    /// In floats.
+    const GRAIN: usize = 1 << 15;
+    let (kernel, spp) = (&cuda::WHITTED, launch.frame.spp as f32);
+    let row_length = (launch.window.width * kernel.channels) as usize;
+    let rendered = cuda.render(kernel, launch, copies, watch, &mut |band| {
+        let means = pixels[band.first_row as usize * row_length..].par_iter_mut();
+        means.zip(band.sums).with_min_len(GRAIN).for_each(|(mean, sum)| *mean = sum / spp);
+    })?;
+    let cuda::Rendered { rays, time, complete, band_height, stats } = rendered;
+    Ok(RenderStats { rays, time, cancelled: !complete, bands: Vec::new(), band_height, gpu: Some(stats) })
 }
 
 /// A scene that is ready to render, again and again.
@@ -129,7 +199,8 @@ impl Job {
     pub fn count(&self, renderer: &Renderer, on_rows: &(dyn Fn(u32) + Sync)) -> Result<(Work, Vec<f32>)> {
         let settings = &self.scene.settings;
         let mut costs = Storage::zeroed(settings.buffer_len() / 3)?;
-        let work = renderer.cpu.count(&Launch::new(&self.world, &self.camera, settings), &mut costs, on_rows);
+        let work =
+            renderer.cpu.count(&Launch::new(&self.world.arrays, &self.camera, settings), &mut costs, on_rows);
         Ok((work, costs.iter().map(|[mean, ..]| mean * settings.spp as f32).collect()))
     }
 }

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod compare;
+mod devices;
 mod flags;
 mod info;
 mod parse;
@@ -34,6 +35,7 @@ enum Command {
     Profile(Box<profile::Profile>),
     Info(info::Info),
     Compare(compare::Compare),
+    Devices(devices::Devices),
 }
 
 /// Runs the command that the process's arguments give.
@@ -45,6 +47,7 @@ pub fn main() -> ExitCode {
         Command::Profile(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Info(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Compare(command) => command.run(),
+        Command::Devices(command) => command.run().map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {
         terminal::say(format_args!("error: {error}"));

@@ -48,7 +48,7 @@ pub struct Profile {
 
 impl Profile {
     pub fn run(&self) -> Result<()> {
-        let (start, renderer) = (Instant::now(), self.machine.renderer()?);
+        let (start, renderer) = (Instant::now(), self.machine.cpu_renderer("a profile")?);
         let outputs = self.flags.outputs_or_default(&self.output, "svg");
         let job = self
             .flags
@@ -76,7 +76,7 @@ impl Profile {
         let Some(path) = &self.stats else { return Ok(()) };
         let report = Report {
             job: profile.job,
-            cpu: &profile.renderer.cpu,
+            renderer: profile.renderer,
             stats: &profile.stats,
             post: profile.post_time,
             write,

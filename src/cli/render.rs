@@ -20,6 +20,7 @@ use crate::stats::timed;
 #[command(after_help = "Examples:
   louver render scenes/classic.toml
   louver render part.stl --up 0,0,1 --size 1280x720 -o part.png -o part.exr
+  louver render scenes/gems.toml --device cuda
   louver render scenes/classic.toml --threads 1 --simd scalar --stats out/scalar.json")]
 pub struct Render {
     /// A .png, .jpg, .ppm, .pfm or .exr file; may be repeated [default: out/<scene>.png]
@@ -58,7 +59,7 @@ impl Render {
         written?;
 
         let report =
-            Report { job: &job, cpu: &renderer.cpu, stats: &stats, post, write, total: start.elapsed() };
+            Report { job: &job, renderer: &renderer, stats: &stats, post, write, total: start.elapsed() };
         if let Some(path) = &self.stats {
             files::write(path, |out| writeln!(out, "{:#}", report.json()))?;
         }

@@ -6,22 +6,24 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::flags::SceneFlags;
+use super::flags::{MachineFlags, SceneFlags};
 use super::progress::Progress;
 use super::{parse, terminal};
-use crate::device::{Cpu, usable_cpus};
+use crate::device::cuda::Driver;
+use crate::device::{Cpu, Device, usable_cpus};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::measure::sweep::{Baseline, Plan, Setting};
+use crate::measure::sweep::{Baseline, Engine, Plan, Setting};
 use crate::render::{Options, Renderer};
 use crate::scene::limits;
 use crate::simd::Simd;
 
-/// Time a scene over a grid of threads, instruction sets and band heights
+/// Time a scene over a grid of devices, threads, instruction sets and band heights
 #[derive(Args)]
 #[command(after_help = "Examples:
   louver sweep scenes/classic.toml --threads 8 --plot out/threads.svg
   louver sweep scenes/gems.toml --threads 1,2 --simd sse2,avx2 --band-height 1,8,64 --json out/old.json
+  louver sweep scenes/gems.toml --device cpu,cuda
   louver sweep scenes/classic.toml --ladder --baseline out/old.json")]
 pub struct Sweep {
     #[command(flatten)]
@@ -36,9 +38,9 @@ pub struct Sweep {
     /// Rows in a band, or auto
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse::band_height, default_value = "auto", help_heading = "Grid")]
     band_height: Vec<parse::BandHeight>,
-    /// Devices
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = ["cpu"], default_value = "cpu", help_heading = "Grid")]
-    device: Vec<String>,
+    /// Devices: cpu, cuda, cuda:N or auto. A GPU has a row for each band height
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "cpu", help_heading = "Grid")]
+    device: Vec<Device>,
     /// In place of a grid: every instruction set on one thread, then the widest on more
     #[arg(long, conflicts_with_all = ["simd", "band_height"], help_heading = "Grid")]
     ladder: bool,
@@ -98,26 +100,46 @@ impl Sweep {
 
     fn settings(&self) -> Result<Vec<Setting>> {
         let threads = self.threads.clone().unwrap_or_else(|| parse::doubling_up_to(usable_cpus())).0;
-        let rows = self.simd.len().saturating_mul(self.band_height.len()).saturating_mul(threads.len());
+        let rows_on = |device: &Device| {
+            if matches!(device, Device::Cuda(_)) { 1 } else { self.simd.len() * threads.len() }
+        };
+        let rows = self.device.iter().map(rows_on).sum::<usize>().saturating_mul(self.band_height.len());
         if rows > limits::SWEEP_ROWS {
             return Err(Error::usage(format_args!(
                 "{rows} rows is past the limit of {}",
                 limits::SWEEP_ROWS
             )));
         }
+        self.simd.iter().try_for_each(|&simd| Cpu::check_simd(simd))?;
         let mut settings = Vec::new();
-        if self.ladder {
-            settings.extend(Simd::available().map(|simd| Setting { threads: 1, simd, band_height: None }));
-        }
-        for &simd in &self.simd {
-            Cpu::check_simd(simd)?;
-            for (&parse::BandHeight(band_height), &threads) in
-                self.band_height.iter().flat_map(|band| threads.iter().map(move |count| (band, count)))
+        let mut add = |engine, band_height| {
+            let setting = Setting { engine, band_height };
+            settings.extend((!settings.contains(&setting)).then_some(setting));
+        };
+        let band_heights = || self.band_height.iter().map(|&parse::BandHeight(rows)| rows);
+        for &device in &self.device {
+            if let Device::Cuda(index) = resolve(device)? {
+                band_heights().for_each(|rows| add(Engine::Cuda(index), rows));
+                continue;
+            }
+            if self.ladder {
+                Simd::available().for_each(|simd| add(Engine::Cpu { threads: 1, simd }, None));
+            }
+            for (&simd, rows) in
+                self.simd.iter().flat_map(|simd| band_heights().map(move |rows| (simd, rows)))
             {
-                let setting = Setting { threads, simd, band_height };
-                settings.extend((!settings.contains(&setting)).then_some(setting));
+                threads.iter().for_each(|&threads| add(Engine::Cpu { threads, simd }, rows));
             }
         }
         Ok(settings)
+    }
+}
+
+/// What `auto` stands for. A GPU that is missing is reported here, before the scene is loaded.
+fn resolve(device: Device) -> Result<Device> {
+    match device {
+        Device::Cpu => Ok(device),
+        Device::Cuda(index) => Driver::find()?.card(index)?.check().map(|()| device),
+        Device::Auto => Ok(MachineFlags::start(&Options { device, ..Options::default() })?.device()),
     }
 }

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::Watch;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{Launch, Scratch, render_band, tally};
 use crate::scene::limits;
@@ -77,19 +78,14 @@ impl Cpu {
         self.band_height.unwrap_or(1 << share.clamp(1, TALLEST_DEFAULT_BAND).ilog2()).min(rows)
     }
 
-    /// Fills `pixels`, and calls `on_rows` with the height of each band that is done.
-    pub fn render(
-        &self,
-        launch: &Launch,
-        pixels: &mut [[f32; 3]],
-        on_rows: &(dyn Fn(u32) + Sync),
-    ) -> Vec<BandRecord> {
-        self.run_bands::<false>(launch, pixels, on_rows)
+    /// Fills `pixels`. A band that a cancellation left out has no rows in its record.
+    pub fn render(&self, launch: &Launch, pixels: &mut [[f32; 3]], watch: Watch) -> Vec<BandRecord> {
+        self.run_bands::<false>(launch, pixels, watch)
     }
 
     /// Renders with the counting kernels, which fill `costs` with the cost of each pixel's mean sample.
     pub fn count(&self, launch: &Launch, costs: &mut [[f32; 3]], on_rows: &(dyn Fn(u32) + Sync)) -> Work {
-        self.run_bands::<true>(launch, costs, on_rows);
+        self.run_bands::<true>(launch, costs, Watch { on_rows, cancel: None });
         self.pool.broadcast(|_| tally::take()).iter().sum()
     }
 
@@ -97,7 +93,7 @@ impl Cpu {
         &self,
         launch: &Launch,
         pixels: &mut [[f32; 3]],
-        on_rows: &(dyn Fn(u32) + Sync),
+        watch: Watch,
     ) -> Vec<BandRecord> {
         let (width, band_height) = (launch.window.width as usize, self.band_height(launch.window.height));
         let bands = (0..).step_by(band_height as usize).zip(pixels.chunks_mut(band_height as usize * width));
@@ -108,7 +104,9 @@ impl Cpu {
         let clock = Instant::now();
         self.pool.broadcast(|worker| {
             let mut scratch = None;
-            while let Some(((first_row, pixels), record)) = next_band() {
+            while !watch.is_cancelled()
+                && let Some(((first_row, pixels), record)) = next_band()
+            {
                 let (start, rows) = (clock.elapsed(), (pixels.len() / width) as u32);
                 let scratch = scratch.get_or_insert_with(|| Scratch::new(launch));
                 let rays =
@@ -116,7 +114,7 @@ impl Cpu {
                 let first_row = launch.window.y + first_row;
                 *record =
                     BandRecord { thread: worker.index(), first_row, rows, start, end: clock.elapsed(), rays };
-                on_rows(rows);
+                (watch.on_rows)(rows);
             }
         });
         records

@@ -1,5 +1,64 @@
 //! The machinery that runs kernels over a frame.
 
 mod cpu;
+pub mod cuda;
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use cpu::{Cpu, WORKER_NAME, usable_cpus};
+
+use crate::error::Error;
+
+/// What traces the rays. As text it is `cpu`, `cuda`, `cuda:N` or `auto`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Device {
+    /// The processor's cores.
+    #[default]
+    Cpu,
+    /// The NVIDIA GPU with this index.
+    Cuda(usize),
+    /// The first NVIDIA GPU that starts, or else the processor.
+    Auto,
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cpu => f.write_str("cpu"),
+            Self::Cuda(0) => f.write_str("cuda"),
+            Self::Cuda(index) => write!(f, "cuda:{index}"),
+            Self::Auto => f.write_str("auto"),
+        }
+    }
+}
+
+impl FromStr for Device {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text.trim() {
+            "cpu" => Ok(Self::Cpu),
+            "cuda" => Ok(Self::Cuda(0)),
+            "auto" => Ok(Self::Auto),
+            other => (other.strip_prefix("cuda:").and_then(|index| index.parse().ok()).map(Self::Cuda))
+                .ok_or_else(|| Error::usage("expected cpu, cuda, cuda:N or auto")),
+        }
+    }
+}
+
+/// How a caller follows a render, and stops it.
+#[derive(Clone, Copy)]
+pub struct Watch<'a> {
+    /// Called, from any thread, with the rows' worth of work that was just done.
+    pub on_rows: &'a (dyn Fn(u32) + Sync),
+    pub cancel: Option<&'a AtomicBool>,
+}
+
+impl Watch<'_> {
+    fn is_cancelled(&self) -> bool {
+        self.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed))
+    }
+}

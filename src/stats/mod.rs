@@ -47,6 +47,21 @@ pub struct BandRecord {
     pub rays: RayCounts,
 }
 
+/// Where the time of a render on a GPU went. The first four are paid once, and repeated by later renders.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct GpuStats {
+    /// Finding the driver, starting the GPU and loading the kernel, by the host's clock.
+    pub startup: Duration,
+    /// Compressing the trees, on the host.
+    pub layout: Duration,
+    pub upload_bytes: u64,
+    /// By CUDA events, as are the next two.
+    pub upload: Duration,
+    pub kernel: Duration,
+    pub download: Duration,
+    pub launches: u64,
+}
+
 /// The share by which the mean of `threads` spent less time in bands than the busiest: 0 is even.
 pub fn imbalance(bands: &[BandRecord], threads: usize) -> f64 {
     let mut busy = vec![0.0; threads];

@@ -2,8 +2,9 @@
 
 use clap::Args;
 
-use crate::cli::parse;
-use crate::error::Result;
+use crate::cli::{parse, terminal};
+use crate::device::Device;
+use crate::error::{Error, Result};
 use crate::render::{Options, Renderer};
 use crate::simd::Simd;
 
@@ -12,23 +13,43 @@ pub struct MachineFlags {
     /// Worker threads [default: one for each usable CPU]
     #[arg(long, value_name = "N", help_heading = "Machine")]
     threads: Option<usize>,
-    /// The rows that a thread takes at a time [default: up to 8]
+    /// The rows that a thread or the GPU takes at a time [default: up to 8, or enough to fill the GPU]
     #[arg(long, value_name = "N", help_heading = "Machine")]
     band_height: Option<u32>,
     /// The instruction set
     #[arg(long, value_name = "SET", value_parser = parse::simd(), default_value = "auto", help_heading = "Machine")]
     simd: Simd,
-    /// What traces the rays
-    #[arg(long, value_parser = ["cpu"], default_value = "cpu", help_heading = "Machine")]
-    device: String,
+    /// What traces the rays: cpu, cuda, cuda:N, or auto for a GPU if there is one
+    #[arg(long, default_value = "cpu", help_heading = "Machine")]
+    device: Device,
 }
 
 impl MachineFlags {
     pub fn renderer(&self) -> Result<Renderer> {
-        Renderer::new(&Options {
-            threads: self.threads,
-            simd: Some(self.simd),
-            band_height: self.band_height,
-        })
+        self.renderer_on(self.device)
+    }
+
+    /// For what only the CPU can do.
+    pub fn cpu_renderer(&self, task: &str) -> Result<Renderer> {
+        match self.device {
+            Device::Cuda(_) => {
+                Err(Error::usage(format_args!("{task} needs --device cpu; `sweep` times a GPU")))
+            }
+            _ => self.renderer_on(Device::Cpu),
+        }
+    }
+
+    fn renderer_on(&self, device: Device) -> Result<Renderer> {
+        let Self { threads, simd, band_height, .. } = *self;
+        Self::start(&Options { device, threads, simd: Some(simd), band_height, cancel: None })
+    }
+
+    /// Says so if `auto` falls back to the CPU.
+    pub fn start(options: &Options) -> Result<Renderer> {
+        let renderer = Renderer::new(options)?;
+        if let Some(reason) = renderer.fallback_reason() {
+            terminal::say(format_args!("note: rendering on the CPU, because {reason}"));
+        }
+        Ok(renderer)
     }
 }

@@ -1,13 +1,17 @@
 //! What the runs of a sweep add up to.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::baseline::Change;
 use super::{Run, Setting};
+use crate::device::cuda::Card;
 use crate::measure::figures::counted;
 use crate::measure::machine::Machine;
 use crate::measure::summary::Summary;
 use crate::render::Job;
+use crate::stats::GpuStats;
 
 pub struct Sweep {
     pub(super) name: String,
@@ -25,10 +29,10 @@ pub(super) struct Row {
     pub time: Summary,
     /// Against the first row.
     pub speedup: f64,
-    /// Against the row of its series with the fewest threads.
-    pub efficiency: f64,
+    /// Against the row of its series with the fewest threads. A GPU has none.
+    pub efficiency: Option<f64>,
     pub oversubscribed: bool,
-    /// Whether every run gave the bits of the first run on this instruction set.
+    /// Whether every run gave the bits of the first run on this instruction set or GPU.
     pub same_picture: bool,
     pub change: Option<Change>,
 }
@@ -36,18 +40,28 @@ pub(super) struct Row {
 impl Setting {
     /// Rows of one series differ only in their threads.
     pub(super) fn same_series(self, other: Self) -> bool {
-        (self.simd, self.band_height) == (other.simd, other.band_height)
+        self.same_kernels(other) && self.band_height == other.band_height
+    }
+
+    fn same_kernels(self, other: Self) -> bool {
+        (self.device(), self.simd()) == (other.device(), other.simd())
+    }
+
+    /// The instruction set, or the GPU.
+    pub(super) fn kernels(self) -> String {
+        self.simd().map_or_else(|| self.device().to_string(), |simd| simd.to_string())
     }
 
     pub(super) fn series_name(self) -> String {
         match self.band_height {
-            Some(rows) => format!("{}, bands of {rows}", self.simd),
-            None => self.simd.to_string(),
+            Some(rows) => format!("{}, bands of {rows}", self.kernels()),
+            None => self.kernels(),
         }
     }
 
     pub(super) fn name(self) -> String {
-        format!("{}, {}", self.series_name(), counted(self.threads as u64, "thread"))
+        let threads = self.threads().map(|threads| format!(", {}", counted(threads as u64, "thread")));
+        self.series_name() + &threads.unwrap_or_default()
     }
 }
 
@@ -96,7 +110,7 @@ impl Sweep {
                 None => series.push(vec![row]),
             }
         }
-        series.iter_mut().for_each(|rows| rows.sort_by_key(|row| row.setting.threads));
+        series.iter_mut().for_each(|rows| rows.sort_by_key(|row| row.setting.threads()));
         series
     }
 }
@@ -104,17 +118,20 @@ impl Sweep {
 fn analyse(measured: &[(Setting, Vec<Run>)], usable_cpus: usize) -> Vec<Row> {
     let time =
         |runs: &[Run]| Summary::of(runs.iter().map(|run| run.seconds)).expect("every setting has a run");
-    let thread_seconds = |(setting, runs): &(Setting, Vec<Run>)| setting.threads as f64 * time(runs).median;
+    let thread_seconds =
+        |(setting, runs): &(Setting, Vec<Run>)| Some(setting.threads()? as f64 * time(runs).median);
     let row = |own @ (setting, runs): &(Setting, Vec<Run>)| {
         let series = measured.iter().filter(|(other, _)| other.same_series(*setting));
-        let fewest_threads = series.min_by_key(|(other, _)| other.threads).unwrap_or(own);
-        let (_, reference) = measured.iter().find(|(other, _)| other.simd == setting.simd).unwrap_or(own);
+        let fewest_threads = series.min_by_key(|(other, _)| other.threads()).unwrap_or(own);
+        let (_, reference) = measured.iter().find(|(other, _)| other.same_kernels(*setting)).unwrap_or(own);
         Row {
             setting: *setting,
             time: time(runs),
             speedup: time(&measured[0].1).median / time(runs).median,
-            efficiency: thread_seconds(fewest_threads) / thread_seconds(own),
-            oversubscribed: setting.threads > usable_cpus,
+            efficiency: thread_seconds(fewest_threads)
+                .zip(thread_seconds(own))
+                .map(|(fewest, own)| fewest / own),
+            oversubscribed: setting.threads() > Some(usable_cpus),
             same_picture: runs.iter().all(|run| run.picture_hash == reference[0].picture_hash),
             change: None,
             runs: runs.clone(),
@@ -128,8 +145,26 @@ impl Row {
         self.runs[0].rays as f64 / self.time.median / 1e6
     }
 
-    pub fn imbalance(&self) -> f64 {
-        Summary::of(self.runs.iter().map(|run| run.imbalance)).map_or(0.0, |summary| summary.median)
+    pub fn imbalance(&self) -> Option<f64> {
+        Summary::of(self.runs.iter().filter_map(|run| run.imbalance)).map(|summary| summary.median)
+    }
+
+    pub fn card(&self) -> Option<&Card> {
+        self.runs[0].gpu.as_ref().map(|(card, _)| card)
+    }
+
+    /// The medians of a GPU's start-up, upload, kernel and download.
+    pub fn gpu_seconds(&self) -> Option<[f64; 4]> {
+        let median = |part: fn(&GpuStats) -> Duration| {
+            let times = self.runs.iter().filter_map(|run| Some(part(&run.gpu.as_ref()?.1).as_secs_f64()));
+            Summary::of(times).map(|summary| summary.median)
+        };
+        Some([
+            median(|gpu| gpu.startup)?,
+            median(|gpu| gpu.upload)?,
+            median(|gpu| gpu.kernel)?,
+            median(|gpu| gpu.download)?,
+        ])
     }
 
     pub fn cpu_seconds(&self) -> Option<f64> {
@@ -182,7 +217,7 @@ fn fit_amdahl(series: &[&Row], seconds: impl Fn(&Summary) -> f64) -> Option<f64>
     let points: Vec<_> = series
         .iter()
         .filter(|row| !row.oversubscribed)
-        .map(|row| (1.0 / row.setting.threads as f64, seconds(&row.time)))
+        .filter_map(|row| Some((1.0 / row.setting.threads()? as f64, seconds(&row.time))))
         .collect();
     // Noise grows with the time, so each point is weighted to make its relative error count.
     let sum = |term: &dyn Fn(f64, f64) -> f64| points.iter().map(|&(x, y)| term(x, y) / (y * y)).sum::<f64>();
@@ -197,6 +232,7 @@ fn fit_amdahl(series: &[&Row], seconds: impl Fn(&Summary) -> f64) -> Option<f64>
 pub(super) mod tests {
     use super::*;
     use crate::measure::counters::{Count, HARDWARE, SOFTWARE};
+    use crate::measure::sweep::Engine;
     use crate::simd::Simd;
 
     /// Rows of an instruction set, threads, seconds and a picture, on eight CPUs with every counter.
@@ -210,12 +246,16 @@ pub(super) mod tests {
                     seconds: seconds * factor,
                     rays: 1_000_000,
                     band_height: 4,
-                    imbalance: 0.0,
+                    imbalance: Some(0.0),
+                    gpu: None,
                     counts,
                     picture_hash,
                 }
             };
-            (Setting { threads, simd, band_height: None }, [0.98, 1.0, 1.02].map(run).into())
+            (
+                Setting { engine: Engine::Cpu { threads, simd }, band_height: None },
+                [0.98, 1.0, 1.02].map(run).into(),
+            )
         };
         let rows = analyse(&rows.iter().map(measure).collect::<Vec<_>>(), 8);
         let (name, description) = ("scene".into(), String::new());
@@ -241,7 +281,7 @@ pub(super) mod tests {
     fn speedup_is_against_the_first_row_and_efficiency_within_a_series() {
         let sweep = made_up(&[(Simd::Scalar, 1, 8.0, 0), (Simd::Avx2, 2, 1.0, 1), (Simd::Avx2, 8, 0.5, 1)]);
         assert_eq!(
-            sweep.rows.iter().map(|row| [row.speedup, row.efficiency]).collect::<Vec<_>>(),
+            sweep.rows.iter().map(|row| [row.speedup, row.efficiency.unwrap()]).collect::<Vec<_>>(),
             [[1.0, 1.0], [8.0, 1.0], [16.0, 0.5]]
         );
         assert!(sweep.pictures_agree());

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::measure::SCHEMA;
 use crate::measure::summary::Summary;
+use crate::simd::Simd;
 
 /// Below this share, a change is never called real.
 const LEAST_CHANGE: f64 = 0.01;
@@ -25,8 +26,9 @@ pub struct Baseline {
 #[derive(Deserialize)]
 struct OldRow {
     device: String,
-    simd: String,
-    threads: usize,
+    simd: Option<String>,
+    threads: Option<usize>,
+    gpu: Option<String>,
     band_height: Option<u32>,
     runs: usize,
     median_s: f64,
@@ -86,8 +88,12 @@ impl Baseline {
     pub fn compare(&self, sweep: &mut Sweep) -> Vec<String> {
         for row in &mut sweep.rows {
             let matches = |old: &&OldRow| {
-                (old.device.as_str(), old.simd.as_str(), old.threads)
-                    == ("cpu", row.setting.simd.name(), row.setting.threads)
+                (&old.device, old.simd.as_deref(), old.threads)
+                    == (
+                        &row.setting.device().to_string(),
+                        row.setting.simd().map(Simd::name),
+                        row.setting.threads(),
+                    )
                     && old.band_height.is_none_or(|rows| rows == row.runs[0].band_height)
             };
             row.change = self.rows.iter().find(matches).map(|old| Change::new(old, &row.time));
@@ -106,6 +112,11 @@ impl Baseline {
         unlike.extend(
             self.rest.get("machine").is_some_and(|old| old["cpu"] != sweep.machine.cpu).then_some("machine"),
         );
+        let is_another_gpu = |old: &OldRow| {
+            let now = sweep.rows.iter().find(|row| row.setting.device().to_string() == old.device);
+            now.is_some_and(|row| row.card().map(|card| &card.name) != old.gpu.as_ref())
+        };
+        unlike.extend(self.rows.iter().any(is_another_gpu).then_some("GPU"));
         let mut warnings = Vec::new();
         warnings
             .extend((!unlike.is_empty()).then(|| format!("the baseline has another {}", unlike.join(", "))));

@@ -2,12 +2,14 @@
 
 use serde_json::{Map, Value, json};
 
-use super::Sweep;
 use super::analysis::{Row, serial_fractions};
+use super::{ON_THE_GPU, Sweep};
 use crate::measure::SCHEMA;
 use crate::measure::counters::{HARDWARE, SOFTWARE};
 use crate::measure::summary::Summary;
+use crate::simd::Simd;
 
+const ON_THE_CPU: &str = "the CPU traces the rays";
 const ONE_RUN: &str = "a deviation needs at least two runs";
 
 impl Sweep {
@@ -17,8 +19,7 @@ impl Sweep {
         let scaling = |series: Vec<&Row>| {
             let (setting, fractions) = (series[0].setting, serial_fractions(&series));
             let band_height = setting.band_height.map_or("auto".into(), Value::from);
-            let mut json =
-                json!({ "device": "cpu", "simd": setting.simd.name(), "band_height": band_height });
+            let mut json = json!({ "device": "cpu", "simd": setting.simd().map(Simd::name), "band_height": band_height });
             for (fit, key) in ["serial_fraction", "serial_fraction_of_minima"].into_iter().enumerate() {
                 json[key] = fractions.map(|fractions| fractions[fit]).into();
                 if fractions.is_none() {
@@ -30,7 +31,8 @@ impl Sweep {
             }
             json
         };
-        let scaling: Vec<_> = self.series().into_iter().map(scaling).collect();
+        let scaling: Vec<_> =
+            self.series().into_iter().filter(|series| series[0].card().is_none()).map(scaling).collect();
         let mut report = json!({ "schema": SCHEMA, "file": self.name });
         let rest = json!({
             "machine": self.machine,
@@ -112,10 +114,12 @@ fn row_json(row: &Row, unavailable: &mut Map<String, Value>) -> Value {
         missing("stddev", ONE_RUN);
         missing("stddev_s", ONE_RUN);
     }
+    let no_clock = if row.card().is_some() { ON_THE_GPU } else { "this system does not report it" };
     let mut json = json!({
-        "device": "cpu",
-        "simd": row.setting.simd.name(),
-        "threads": row.setting.threads,
+        "device": row.setting.device().to_string(),
+        "gpu": row.card().map_or_else(|| missing("gpu", ON_THE_CPU), |card| card.name.as_str().into()),
+        "simd": row.setting.simd().map_or_else(|| missing("simd", ON_THE_GPU), |simd| simd.name().into()),
+        "threads": row.setting.threads().map_or_else(|| missing("threads", ON_THE_GPU), Value::from),
         "band_height": row.runs[0].band_height,
         "runs": row.time.count,
         "median_s": row.time.median,
@@ -123,12 +127,12 @@ fn row_json(row: &Row, unavailable: &mut Map<String, Value>) -> Value {
         "stddev_s": row.time.stddev,
         "min_s": row.time.min,
         "max_s": row.time.max,
-        "cpu_s": row.cpu_seconds().map_or_else(|| missing("cpu_s", "this system does not report it"), Value::from),
+        "cpu_s": row.cpu_seconds().map_or_else(|| missing("cpu_s", no_clock), Value::from),
         "rays": row.runs[0].rays,
         "mrays_s": row.mrays_per_second(),
         "speedup": row.speedup,
-        "efficiency": row.efficiency,
-        "imbalance": row.imbalance(),
+        "efficiency": row.efficiency.map_or_else(|| missing("efficiency", ON_THE_GPU), Value::from),
+        "imbalance": row.imbalance().map_or_else(|| missing("imbalance", ON_THE_GPU), Value::from),
         "outliers": row.time.outliers,
         "oversubscribed": row.oversubscribed,
         "same_picture": row.same_picture,
@@ -137,6 +141,10 @@ fn row_json(row: &Row, unavailable: &mut Map<String, Value>) -> Value {
         "counters": counters,
         "ipc": row.ratio("instructions", "cycles").map_or_else(|| missing("ipc", "it needs cycles and instructions"), spread),
     });
+    for (part, key) in ["startup_s", "upload_s", "kernel_s", "download_s"].into_iter().enumerate() {
+        json[key] =
+            row.gpu_seconds().map_or_else(|| missing(key, ON_THE_CPU), |seconds| seconds[part].into());
+    }
     if let Some(change) = row.change {
         let noise = change.noise.map_or_else(|| missing("noise", ONE_RUN), Value::from);
         json["baseline"] = json!({ "median_s": change.old_median, "change": change.change, "noise": noise, "verdict": change.verdict() });

@@ -11,19 +11,51 @@ use std::hash::{DefaultHasher, Hasher};
 pub use self::analysis::Sweep;
 pub use self::baseline::Baseline;
 use super::counters::{Counters, Counts, HARDWARE};
-use super::machine::Machine;
+pub use super::machine::Machine;
+use crate::device::Device;
+use crate::device::cuda::Card;
 use crate::error::Result;
 use crate::render::{Job, Options, Renderer};
 use crate::simd::Simd;
-use crate::stats::imbalance;
+use crate::stats::{GpuStats, imbalance};
+
+/// Why a figure is missing.
+const ON_THE_GPU: &str = "the GPU traces the rays";
 
 /// One row's way to use the machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Setting {
-    pub threads: usize,
-    pub simd: Simd,
+    pub engine: Engine,
     /// Or the renderer's own choice.
     pub band_height: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    Cpu { threads: usize, simd: Simd },
+    Cuda(usize),
+}
+
+impl Setting {
+    fn device(self) -> Device {
+        match self.engine {
+            Engine::Cpu { .. } => Device::Cpu,
+            Engine::Cuda(index) => Device::Cuda(index),
+        }
+    }
+
+    fn threads(self) -> Option<usize> {
+        if let Engine::Cpu { threads, .. } = self.engine { Some(threads) } else { None }
+    }
+
+    fn simd(self) -> Option<Simd> {
+        if let Engine::Cpu { simd, .. } = self.engine { Some(simd) } else { None }
+    }
+
+    fn renderer(self) -> Result<Renderer> {
+        let (device, threads, simd) = (self.device(), self.threads(), self.simd());
+        Renderer::new(&Options { device, threads, simd, band_height: self.band_height, cancel: None })
+    }
 }
 
 pub struct Plan {
@@ -39,7 +71,8 @@ struct Run {
     seconds: f64,
     rays: u64,
     band_height: u32,
-    imbalance: f64,
+    imbalance: Option<f64>,
+    gpu: Option<(Card, GpuStats)>,
     counts: Counts,
     picture_hash: u64,
 }
@@ -53,12 +86,15 @@ impl Plan {
     pub fn run(&self, job: &Job, on_render: impl Fn()) -> Result<Sweep> {
         let count = self.settings.len();
         let mut runs = vec![Vec::new(); count];
+        // A GPU is started once, since that can take far longer than a render.
+        let start = |setting: &Setting| setting.threads().is_none().then(|| setting.renderer()).transpose();
+        let gpus = self.settings.iter().map(start).collect::<Result<Vec<_>>>()?;
         for round in 0..self.warmup + self.runs {
             // Every round times each row once, so that drift in the machine spreads over all of them.
             // Alternating the order gives each row two different predecessors.
             for step in 0..count {
                 let row = if round.is_multiple_of(2) { step } else { count - 1 - step };
-                let run = self.time(job, self.settings[row])?;
+                let run = self.time(job, self.settings[row], gpus[row].as_ref())?;
                 runs[row].extend((round >= self.warmup).then_some(run));
                 on_render();
             }
@@ -66,22 +102,29 @@ impl Plan {
         Ok(Sweep::new(job, Machine::this(), self.settings.iter().copied().zip(runs)))
     }
 
-    /// As `louver render` would run it: on a new pool, into a new buffer.
-    fn time(&self, job: &Job, Setting { threads, simd, band_height }: Setting) -> Result<Run> {
+    /// As `louver render` would run it: on a new pool or on `gpu`, into a new buffer.
+    fn time(&self, job: &Job, setting: Setting, gpu: Option<&Renderer>) -> Result<Run> {
         let mut counters = Counters::open(if self.hardware_counters { &HARDWARE } else { &[] });
-        let renderer = Renderer::new(&Options { threads: Some(threads), simd: Some(simd), band_height })?;
-        let (rendered, mut counts) = counters.during(|| job.render(&renderer, &|_| {}));
+        let renderer = match gpu {
+            Some(renderer) => renderer,
+            None => &setting.renderer()?,
+        };
+        let (rendered, mut counts) = counters.during(|| job.render(renderer, &|_| {}));
         let (pixels, stats) = rendered?;
         if !self.hardware_counters {
             counts.splice(..0, HARDWARE.map(|name| (name, Err("turned off by --no-counters".into()))));
+        }
+        if gpu.is_some() {
+            counts.iter_mut().for_each(|(_, count)| *count = Err(ON_THE_GPU.into()));
         }
         let mut hasher = DefaultHasher::new();
         hasher.write(bytemuck::cast_slice(&pixels));
         Ok(Run {
             seconds: stats.time.as_secs_f64(),
             rays: stats.rays.total(),
-            band_height: renderer.cpu.band_height(job.scene.settings.window().height),
-            imbalance: imbalance(&stats.bands, threads),
+            band_height: stats.band_height,
+            imbalance: setting.threads().map(|threads| imbalance(&stats.bands, threads)),
+            gpu: renderer.cuda.as_ref().map(|cuda| cuda.card.clone()).zip(stats.gpu),
             counts,
             picture_hash: hasher.finish(),
         })

@@ -63,7 +63,7 @@ impl Sweep {
 
     fn scaling_chart(&self) -> String {
         let (left, right, top, bottom) = (70.0, WIDTH - 190.0, HEAD + 12.0, HEAD + 12.0 + CHART_HEIGHT);
-        let [fewest, most] = range(self.rows.iter().map(|row| row.setting.threads as f64));
+        let [fewest, most] = range(self.rows.iter().filter_map(|row| Some(row.setting.threads()? as f64)));
         let [slowest, fastest] = range(self.rows.iter().map(|row| row.speedup));
         let x = Axis { values: [fewest / 1.1, most * 1.1], pixels: [left, right] };
         let y = Axis { values: [slowest / 1.2, (fastest * 1.5).max(slowest * 2.2)], pixels: [bottom, top] };
@@ -82,7 +82,7 @@ impl Sweep {
             svg += &line([left, y.at(speedup)], [right, y.at(speedup)], "class='grid'");
             svg += &text(left - 8.0, y.at(speedup) + 4.0, "end", "", &format!("{speedup}×"));
         }
-        let mut counts: Vec<_> = self.rows.iter().map(|row| row.setting.threads).collect();
+        let mut counts: Vec<_> = self.rows.iter().filter_map(|row| row.setting.threads()).collect();
         counts.sort_unstable();
         counts.dedup_by(|next, kept| x.at(*next as f64) - x.at(*kept as f64) < 26.0);
         for threads in counts {
@@ -100,7 +100,13 @@ impl Sweep {
         };
         for (series, color) in self.series().iter().zip(COLORS.iter().cycle()) {
             let point = |threads: f64, speedup: f64| [x.at(threads), y.at(speedup)];
-            let (threads, speedup) = (series[0].setting.threads as f64, series[0].speedup);
+            let (stroke, speedup) = (format!("stroke='{color}' stroke-width='2'"), series[0].speedup);
+            svg += &legend(&stroke, &series[0].setting.series_name());
+            let Some(threads) = series[0].setting.threads().map(|threads| threads as f64) else {
+                // A GPU has no threads to vary, so it is a level for the others to reach.
+                svg += &line([left, y.at(speedup)], [right, y.at(speedup)], &stroke);
+                continue;
+            };
             if series.len() > 1 {
                 let growth = (most / threads).min(y.values[1] / speedup);
                 svg += &line(
@@ -109,9 +115,10 @@ impl Sweep {
                     &format!("class='ideal' stroke='{color}'"),
                 );
             }
-            let points: Vec<_> =
-                series.iter().map(|row| point(row.setting.threads as f64, row.speedup)).collect();
-            let stroke = format!("stroke='{color}' stroke-width='2'");
+            let points: Vec<_> = series
+                .iter()
+                .filter_map(|row| Some(point(row.setting.threads()? as f64, row.speedup)))
+                .collect();
             points.windows(2).for_each(|pair| svg += &line(pair[0], pair[1], &stroke));
             for (row, [cx, cy]) in series.iter().zip(points) {
                 let (fill, name) = (if row.oversubscribed { "#fff" } else { color }, row.setting.name());
@@ -120,7 +127,6 @@ impl Sweep {
                     row.speedup
                 );
             }
-            svg += &legend(&stroke, &series[0].setting.series_name());
         }
         svg + &legend("class='ideal' stroke='#333'", "ideal scaling")
     }

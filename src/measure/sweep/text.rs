@@ -10,25 +10,36 @@ impl Sweep {
     pub fn text(&self) -> String {
         let mut parts =
             vec![format!("{}: {}\n{}", self.name, self.description, self.machine), self.times().to_string()];
+        parts.extend(self.gpu_times());
         parts.extend(self.counters());
         parts.extend(self.changes());
         parts.push(self.findings().join("\n"));
         parts.join("\n\n")
     }
 
-    /// A table whose rows start with their setting.
-    fn table(&self, title: &str, header: &[&str], cells: impl Fn(&Row) -> Vec<String>) -> Table {
+    fn cpu_rows(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| row.card().is_none())
+    }
+
+    /// A table whose rows start with their setting. Those with no `cells` are left out.
+    fn table<Cells: Into<Option<Vec<String>>>>(
+        &self,
+        title: &str,
+        header: &[&str],
+        cells: impl Fn(&Row) -> Cells,
+    ) -> Table {
         let setting = |row: &Row| {
             vec![
-                row.setting.simd.to_string(),
-                row.setting.threads.to_string(),
+                row.setting.kernels(),
+                row.setting.threads().map_or(MISSING.into(), |threads| threads.to_string()),
                 row.runs[0].band_height.to_string(),
             ]
         };
+        let kernels = if self.cpu_rows().count() == self.rows.len() { "simd" } else { "on" };
         Table::new(
             title,
-            &[&["simd", "threads", "band"], header].concat(),
-            self.rows.iter().map(|row| [setting(row), cells(row)].concat()),
+            &[&[kernels, "threads", "band"], header].concat(),
+            self.rows.iter().filter_map(|row| Some([setting(row), cells(row).into()?].concat())),
         )
     }
 
@@ -36,7 +47,7 @@ impl Sweep {
         let header =
             ["median", "mean", "min", "CPU time", "Mrays/s", "speed-up", "efficiency", "imbalance", ""];
         let title = format!(
-            "Render time on the CPU, over {} of each row",
+            "Render time by the wall clock, over {} of each row",
             counted(self.rows[0].time.count as u64, "run")
         );
         self.table(&title, &header, |row| {
@@ -53,14 +64,29 @@ impl Sweep {
                 row.cpu_seconds().map_or(MISSING.into(), seconds),
                 format!("{:.1}", row.mrays_per_second()),
                 format!("{:.2}×", row.speedup),
-                percent(row.efficiency),
-                percent(row.imbalance()),
+                row.efficiency.map_or(MISSING.into(), percent),
+                row.imbalance().map_or(MISSING.into(), percent),
                 if flags.is_empty() { String::new() } else { format!("({})", flags.join(", ")) },
             ]
         })
     }
 
+    fn gpu_times(&self) -> Option<String> {
+        let title =
+            "On the GPU: medians by CUDA events. Start-up, by the wall clock, and upload are paid once";
+        let header = ["start-up", "upload", "kernel", "download", "kernel Mrays/s", "GPU"];
+        let table = self.table(title, &header, |row| {
+            let times @ [_, _, kernel, _] = row.gpu_seconds()?;
+            let rest = [format!("{:.1}", row.runs[0].rays as f64 / kernel / 1e6), row.card()?.name.clone()];
+            Some(times.map(seconds).into_iter().chain(rest).collect())
+        });
+        self.rows.iter().any(|row| row.card().is_some()).then(|| table.to_string())
+    }
+
     fn counters(&self) -> Vec<String> {
+        if self.cpu_rows().next().is_none() {
+            return Vec::new();
+        }
         let count = |row: &Row, name: &str| {
             let mark = if row.is_scaled(name) { " *" } else { "" };
             row.counter(name).map_or(MISSING.into(), |summary| summary.with_spread(rough) + mark)
@@ -73,7 +99,7 @@ impl Sweep {
                 let ipc = row
                     .ratio(instructions, cycles)
                     .map_or(MISSING.into(), |ipc| ipc.with_spread(|ipc| format!("{ipc:.2}")));
-                vec![count(row, cycles), count(row, instructions), ipc]
+                row.card().is_none().then(|| vec![count(row, cycles), count(row, instructions), ipc])
             }));
             parts.push(self.table(
                 "Branches and caches",
@@ -86,7 +112,9 @@ impl Sweep {
                             row.ratio(missed, all).map_or(MISSING.into(), |share| percent(share.mean)),
                         ]
                     };
-                    [pair(branches, branch_misses), pair(references, cache_misses)].concat()
+                    row.card()
+                        .is_none()
+                        .then(|| [pair(branches, branch_misses), pair(references, cache_misses)].concat())
                 },
             ));
         }
@@ -94,7 +122,7 @@ impl Sweep {
             let clock = row.counter(SOFTWARE[0]).map_or(MISSING.into(), |clock| {
                 clock.with_spread(|milliseconds| seconds(milliseconds / 1e3))
             });
-            vec![clock, count(row, SOFTWARE[1]), count(row, SOFTWARE[2])]
+            row.card().is_none().then(|| vec![clock, count(row, SOFTWARE[1]), count(row, SOFTWARE[2])])
         }));
         parts.iter().map(Table::to_string).collect()
     }
@@ -126,8 +154,8 @@ impl Sweep {
         let best = &self.rows[self.best()];
         let mut lines = vec![format!("Best: {}, at {}.", best.setting.name(), seconds(best.time.median))];
         let is_close = |row: &&Row| row.time.median - best.time.median <= best.time.stddev.unwrap_or(0.0);
-        let leaner = self.rows.iter().filter(is_close).min_by_key(|row| row.setting.threads);
-        let leaner = leaner.filter(|row| row.setting.threads < best.setting.threads);
+        let leaner = self.cpu_rows().filter(is_close).min_by_key(|row| row.setting.threads());
+        let leaner = leaner.filter(|row| row.setting.threads() < best.setting.threads());
         lines.extend(
             leaner.map(|row| format!("Within its deviation, on fewer threads: {}.", row.setting.name())),
         );
@@ -152,8 +180,10 @@ impl Sweep {
         if self.rows.iter().any(|row| HARDWARE.iter().any(|name| row.is_scaled(name))) {
             lines.push("* The event was multiplexed with others, and its count is scaled up.".into());
         }
-        let missing: Vec<_> =
-            HARDWARE.iter().filter_map(|&name| Some((name, self.rows[0].counter(name).err()?))).collect();
+        let missing: Vec<_> = HARDWARE
+            .iter()
+            .filter_map(|&name| Some((name, self.cpu_rows().next()?.counter(name).err()?)))
+            .collect();
         for group in missing.chunk_by(|a, b| a.1 == b.1) {
             let names: Vec<_> = group.iter().map(|&(name, _)| name).collect();
             let names =
@@ -161,9 +191,10 @@ impl Sweep {
             lines.push(format!("No {names}: {}.", group[0].1));
         }
         lines.push(match self.pictures_agree() {
-            true => "Every run on the same instruction set gave the same picture, bit for bit.".into(),
+            true => "Every run on the same instruction set or GPU gave the same picture, bit for bit.".into(),
             false => {
-                "Runs on the same instruction set gave different pictures. This is a bug in louver.".into()
+                "Runs on the same instruction set or GPU gave different pictures. This is a bug in louver."
+                    .into()
             }
         });
         lines

@@ -1,0 +1,71 @@
+// The light that reaches Phong surfaces straight from one light.
+#pragma once
+
+#include "power.cuh"
+#include "surface.cuh"
+
+// A ray from a surface to a light.
+struct Shadow {
+    Ray ray;
+    float reach;
+};
+
+namespace lighting {
+
+// Aims `shadow` at `light`, and says whether the light could add anything.
+INLINE bool aim(const Material& material, const Surface& surface, const Light& light, Shadow& shadow) {
+    Vector direction = light.vector;
+    float reach = ENDLESS;
+    if (light.flags & light::POINT) {
+        Vector to_light = direction - surface.position;
+        float squared = fmaxf(dot(to_light, to_light), MIN_POSITIVE);
+        direction = to_light * recip_sqrt(squared);
+        // Just short, so that a light in the plane of a ceiling shines.
+        reach = sqrtf(squared) * (1.0f - 4.0f * ROUNDING_BOUND);
+    }
+    float cosine = dot(surface.normal, direction);
+    // Whether a light reaches a point does not depend on the viewer: start on the light's side.
+    Vector origin = surface.position + flip_by(surface.escape, cosine);
+    // Lifted only near the terminator, so that contact shadows stay where they belong.
+    float share = cosine > 0.0f ? fminf(fmaxf(fmaf(cosine, -3.0f, 2.4f), 0.0f), 1.0f) : 0.0f;
+    shadow = {{scale_add(surface.lift, share, origin), direction}, reach};
+    // From behind, only the ambient term and a highlight can add anything.
+    float from_behind = material.ambient + material.specular.x + material.specular.y + material.specular.z;
+    return cosine > 0.0f || ((light.flags & light::SHADOWS) && from_behind > 0.0f);
+}
+
+INLINE Vector phong(const Material& material, const Surface& surface, Vector to_light, Vector arriving,
+                    Vector before) {
+    float cosine = fmaxf(dot(surface.normal, to_light), 0.0f);
+    Vector scattered = scale_add(arriving, material.diffuse * cosine, splat(material.ambient));
+    Vector matte = mul_add(surface.color, scattered, before);
+    if (!(material.lobes & lobe::HIGHLIGHT)) return matte;
+    float highlight = power::pow(fminf(dot(surface.mirror, to_light), 1.0f), material.shininess);
+    return mul_add(arriving, material.specular * highlight, matte);
+}
+
+// The share of a point light that its cone and its range let through. `along` is 0 at the cone's edge and 1
+// where it is full; `far` is the square of the distance over the range.
+INLINE float shaping(float along, bool smoothstep, float far) {
+    along = fminf(fmaxf(along, 0.0f), 1.0f);
+    return along * along * (smoothstep ? fmaf(along, -2.0f, 3.0f) : 1.0f) *
+           fmaxf(fmaf(-far, far, 1.0f), 0.0f);
+}
+
+// `radiance` with `light` added, which `shadow` has reached.
+INLINE Vector add_light(const Material& material, const Surface& surface, const Light& light,
+                        const Shadow& shadow, Vector radiance) {
+    Vector arriving = light.color;
+    if (light.flags & light::INVERSE_SQUARE) {
+        // The ceiling keeps a surface that touches the light finite.
+        arriving = min(arriving * recip(fmaxf(shadow.reach * shadow.reach, MIN_POSITIVE)), 1e24f);
+    }
+    if (light.flags & light::SHAPED) {
+        float along = light.shift - dot(light.axis, shadow.ray.direction);
+        arriving = arriving * shaping(along, light.flags & light::SMOOTHSTEP,
+                                      shadow.reach * shadow.reach * light.extent);
+    }
+    return phong(material, surface, shadow.ray.direction, arriving, radiance);
+}
+
+} // namespace lighting

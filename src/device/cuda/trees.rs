@@ -1,0 +1,51 @@
+//! A world's trees and triangles, laid out for the GPU.
+
+use rayon::prelude::*;
+
+use super::layout::{Roots, Triangle};
+use crate::bvh::{CompressedNode, CompressedTrees, LEAF_SIZE};
+use crate::error::Result;
+use crate::math::NONE;
+use crate::storage::Storage;
+use crate::world::World;
+use crate::world::layout::object;
+
+pub struct Trees {
+    /// Those of the meshes, whose roots are where the CPU has them; then those of the top tree.
+    pub nodes: Vec<CompressedNode>,
+    /// The items of the meshes' leaves.
+    pub triangles: Storage<Triangle>,
+    /// The items of the top tree's leaves; then the loose instances.
+    pub objects: Vec<u32>,
+    pub roots: Roots,
+}
+
+impl Trees {
+    /// Runs on the current rayon pool.
+    pub fn new(world: &World) -> Result<Self> {
+        let blocks = &world.triangles.blocks[..];
+        let place = |slot: u32| (&blocks[slot as usize / LEAF_SIZE], slot as usize % LEAF_SIZE);
+        let used = |&slot: &u32| place(slot).0.materials[place(slot).1] != NONE;
+        let slots = |block: u32| (block * LEAF_SIZE as u32..).take(LEAF_SIZE).filter(used);
+        let CompressedTrees { mut nodes, items } = CompressedTrees::new(&world.triangles.nodes, 0, slots);
+        let mut triangles = Storage::zeroed(items.len())?;
+        triangles.par_iter_mut().zip(items).with_min_len(1 << 12).for_each(|(triangle, slot)| {
+            let (block, lane) = place(slot);
+            let vertices = block.vertices.map(|vertex| vertex.map(|axis| axis[lane]));
+            *triangle = Triangle { vertices, slot, material: block.materials[lane], unused: 0 };
+        });
+
+        let top = CompressedTrees::new(&world.top, nodes.len() as u32, std::iter::once);
+        let (loose, mut objects) = (world.loose, top.items);
+        let roots = Roots {
+            top: if top.nodes.is_empty() { NONE } else { nodes.len() as u32 },
+            loose_spheres: loose.spheres as u32,
+            loose_rectangles: loose.rectangles as u32,
+            loose_instances: (0..loose.instances).map(|slot| 1 << (LEAF_SIZE * slot)).sum(),
+            first_loose_instance: objects.len() as u32,
+        };
+        nodes.extend(top.nodes);
+        objects.extend((object::INSTANCE..).take(loose.instances));
+        Ok(Self { nodes, triangles, objects, roots })
+    }
+}

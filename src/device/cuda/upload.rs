@@ -1,0 +1,161 @@
+//! Copies a world to a GPU.
+
+use std::borrow::Cow;
+use std::marker::PhantomData;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use bytemuck::{Pod, Zeroable};
+use cudarc::driver::{CudaSlice, CudaStream, DevicePtr};
+
+use super::Cuda;
+use super::driver::{DriverResult, Stopwatch};
+use super::layout::{Array, Float4, Roots, Triangle};
+use super::trees::Trees;
+use crate::bvh::CompressedNode;
+use crate::error::Result;
+use crate::stats::timed;
+use crate::world::{World, layout};
+
+/// Defines the kernels' `World`, its declaration in the header, and its upload, from one list.
+macro_rules! world_record {
+    (|$world:ident, $trees:ident|
+     arrays { $($array:ident: $element:ty = $source:expr,)* }
+     values { $($field:ident: $type:ty = $value:expr,)* }) => {
+        #[derive(Clone, Copy, Pod, Zeroable)]
+        #[repr(C)]
+        pub struct WorldRecord {
+            $($array: Array<$element>,)*
+            $($field: $type,)*
+        }
+
+        impl WorldRecord {
+            fn new<'a>($world: &'a World, $trees: &'a Trees, staging: &mut Staging<'a>) -> DriverResult<Self> {
+                Ok(Self { $($array: staging.add($source)?,)* $($field: $value,)* })
+            }
+
+            #[cfg(test)]
+            pub fn declaration() -> String {
+                super::header::record!(WorldRecord as "World", { $($array,)* $($field,)* })
+            }
+        }
+    };
+}
+
+world_record! {
+    |world, trees|
+    arrays {
+        nodes: CompressedNode = &trees.nodes,
+        triangles: Triangle = &trees.triangles,
+        objects: u32 = &trees.objects,
+        spheres: layout::Sphere = &world.spheres,
+        rectangles: layout::Rectangle = &world.rectangles,
+        instances: layout::Instance = &world.instances,
+        normals: [u32; 3] = &world.triangles.normals,
+        colors: [u32; 3] = &world.triangles.colors,
+        uvs: [[f32; 2]; 3] = &world.triangles.uvs,
+        materials: layout::Material = &world.appearance.materials,
+        lights: layout::Light = &world.appearance.lights,
+        textures: layout::Texture = &world.textures.maps,
+        texels: u32 = &world.textures.texels,
+        levels: f32 = &world.textures.levels,
+    }
+    values {
+        roots: Roots = trees.roots,
+        environment: [f32; 3] = world.appearance.environment,
+    }
+}
+
+/// The copies of one world, each on another GPU.
+#[derive(Default)]
+pub struct Copies(Mutex<Vec<Arc<Resident>>>);
+
+pub struct Resident {
+    card: usize,
+    pub record: WorldRecord,
+    pub bytes: u64,
+    pub layout_time: Duration,
+    pub upload_time: Duration,
+    arrays: Vec<CudaSlice<u8>>,
+}
+
+impl Drop for Resident {
+    /// cudarc frees memory in whatever context is current, and this thread may have none or another GPU's.
+    fn drop(&mut self) {
+        let _ = self.arrays.first().map(|array| array.context().bind_to_thread());
+    }
+}
+
+impl Copies {
+    pub(super) fn on(&self, cuda: &Cuda, world: &World) -> Result<Arc<Resident>> {
+        let card = cuda.card.index;
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let find = |copies: &[Arc<Resident>]| copies.iter().find(|copy| copy.card == card).cloned();
+        if let Some(copy) = find(&lock()) {
+            return Ok(copy);
+        }
+        // Without the lock, since a thread that waits for rayon may take up another render of this world.
+        let (trees, layout_time) = timed(|| Trees::new(world));
+        let mut copies = lock();
+        if let Some(copy) = find(&copies) {
+            return Ok(copy);
+        }
+        let (trees, mut staging) = (trees?, Staging { stream: &cuda.compute, arrays: Vec::new(), bytes: 0 });
+        let uploaded =
+            WorldRecord::new(world, &trees, &mut staging).and_then(|record| Ok((record, staging.copy()?)));
+        let Staging { arrays, bytes, .. } = staging;
+        let action = format_args!("take the scene, which needs at least {} MiB", bytes.div_ceil(1 << 20));
+        let (record, upload_time) = uploaded.map_err(|cause| cuda.card.failure(action, cause))?;
+        let arrays = arrays.into_iter().map(|(_, array)| array).collect();
+        Ok(copies
+            .push_mut(Arc::new(Resident { card, record, bytes, layout_time, upload_time, arrays }))
+            .clone())
+    }
+}
+
+/// Arrays that have room on the GPU. They are copied together, so that the copy can be timed alone.
+struct Staging<'a> {
+    stream: &'a Arc<CudaStream>,
+    arrays: Vec<(Cow<'a, [u8]>, CudaSlice<u8>)>,
+    bytes: u64,
+}
+
+impl<'a> Staging<'a> {
+    /// Kernels read the `elements` as `T`.
+    fn add<T, Source: Pod>(&mut self, elements: &'a [Source]) -> DriverResult<Array<T>> {
+        const { assert!(size_of::<T>() == size_of::<Source>()) };
+        // The driver refuses to allocate nothing.
+        if elements.is_empty() {
+            return Ok(Array([0, 0], PhantomData));
+        }
+        let bytes = padded(elements);
+        self.bytes += bytes.len() as u64;
+        // SAFETY: `copy` fills it before any kernel runs.
+        let array = unsafe { self.stream.alloc(bytes.len()) }?;
+        let address = array.device_ptr(self.stream).0;
+        self.arrays.push((bytes, array));
+        Ok(Array([address, elements.len() as u64], PhantomData))
+    }
+
+    fn copy(&mut self) -> DriverResult<Duration> {
+        let stopwatch = Stopwatch::new(self.stream.context())?;
+        stopwatch.start.record(self.stream)?;
+        self.arrays.iter_mut().try_for_each(|(bytes, array)| self.stream.memcpy_htod(&bytes[..], array))?;
+        stopwatch.end.record(self.stream)?;
+        stopwatch.wait()
+    }
+}
+
+/// As `Array` of shaders-cuda/memory.cuh reads them: large elements in whole 16-byte loads.
+fn padded<T: Pod>(elements: &[T]) -> Cow<'_, [u8]> {
+    let (size, load) = (size_of::<T>(), size_of::<Float4>());
+    if size < load || size.is_multiple_of(load) {
+        return Cow::Borrowed(bytemuck::cast_slice(elements));
+    }
+    let stride = size.next_multiple_of(load);
+    let mut bytes = vec![0; elements.len() * stride];
+    for (place, element) in bytes.chunks_exact_mut(stride).zip(elements) {
+        place[..size].copy_from_slice(bytemuck::bytes_of(element));
+    }
+    Cow::Owned(bytes)
+}
