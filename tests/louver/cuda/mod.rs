@@ -1,1 +1,8 @@
-//! The CUDA back end.
+//! The CUDA back end, through the stand-in driver of tests/standin.
+
+mod failures;
+mod parity;
+mod reports;
+mod schedule;
+mod script;
+mod standin;

@@ -1,0 +1,125 @@
+//! Bands, launches, progress and cancellation.
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use louver::{Device, Options, Renderer, Sampler, Scene};
+
+use super::standin::{outcome, with_standin};
+use crate::support::{CLASSIC, Folder};
+
+#[test]
+fn bands_launches_and_regions_change_no_bit() {
+    let (folder, flags) = (Folder::new(), "--size 37x21 --spp 71 --sampler sobol");
+    let render = |settings: &str, more: &str| {
+        let picture = folder.render_on_standin(settings, CLASSIC, &format!("{flags} {more}"));
+        let stats = folder.json("gpu.json");
+        (picture, stats["rays"].clone(), stats["gpu"]["launches"].as_u64().unwrap())
+    };
+    // 71 samples are runs of 32, 32, 4, 2 and 1.
+    let (whole, rays, launches) = render("", "");
+    assert_eq!(launches, 5);
+    assert!(whole.agreement(&folder.render(CLASSIC, flags)) >= 0.998);
+    for (settings, more, least_launches) in [
+        ("", "--band-height 1", 21 * 5),
+        ("POOLS=0 REVERSE=1", "--band-height 5", 5 * 5),
+        // So slow a GPU that each of its 16 warps has time for one task. Without a limit on the length of a
+        // launch, the watchdog would end it.
+        ("CYCLES_PER_READING=100000000", "", 2 * 37 * 21 / 16),
+    ] {
+        let (picture, its_rays, launches) = render(settings, more);
+        assert!(picture == whole && its_rays == rays && launches >= least_launches, "{settings} {more}");
+    }
+    let (part, ..) = render("", "--region 9,4,13,11 --band-height 3");
+    assert!((0..13 * 11).all(|i| part.pixels[i] == whole.at(9 + i % 13, 4 + i / 13)));
+}
+
+#[test]
+fn the_most_samples_are_added_in_order_by_short_launches() {
+    let (folder, flags) =
+        (Folder::new(), "--size 64x64 --region 30,30,2,1 --spp 65536 --sampler sobol --bounces 0");
+    let gpu = folder.render_on_standin("", CLASSIC, flags);
+    assert_eq!(folder.json("gpu.json")["gpu"]["launches"], 65_536 / 32);
+    assert_eq!(gpu.agreement(&folder.render(CLASSIC, flags)), 1.0);
+
+    // Adding 0.1 so often drifts far from the exact sum, in a way that depends on the order.
+    let sky = folder.render_on_standin("", CLASSIC, "--region 0,0,1,1 --spp 65536");
+    assert_eq!(sky.pixels[0][1], (0..65_536).fold(0.0f32, |sum, _| sum + 0.1) / 65_536.0);
+}
+
+#[test]
+fn a_long_render_shows_progress_and_an_interrupt_leaves_no_file() {
+    let folder = Folder::new();
+    let mut command = with_standin(folder.command(), "");
+    command.args([
+        "render",
+        CLASSIC,
+        "--device",
+        "cuda",
+        "--size",
+        "8x2000",
+        "--spp",
+        "65536",
+        "--band-height",
+        "64",
+    ]);
+    let mut child = command.args(["-o", "long.png"]).stderr(Stdio::piped()).spawn().unwrap();
+    let first_line = BufReader::new(child.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    outcome(Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())])).ok();
+    let status = child.wait().unwrap();
+    assert!(first_line.starts_with("rendering: 0%"), "{first_line}");
+    assert!(status.signal() == Some(15) || status.code() == Some(128 + 15), "{status}");
+    assert_eq!(folder.path("").read_dir().unwrap().count(), 0);
+}
+
+/// The loader reads its path when a process starts, so this test starts itself again.
+#[test]
+fn the_library_shares_a_world_among_threads_and_can_be_cancelled() {
+    if std::env::var_os("STANDIN_DEVICES").is_none() {
+        let name = std::thread::current().name().unwrap().to_owned();
+        let mut again = with_standin(Command::new(std::env::current_exe().unwrap()), "DEVICES=2");
+        let stdout = outcome(again.args([&name, "--exact", "--nocapture"])).ok().stdout;
+        return assert!(stdout.contains("1 passed"), "{stdout}");
+    }
+    let (scene, cancel) = (Scene::load(CLASSIC).unwrap(), Arc::new(AtomicBool::new(false)));
+    let renderers = [Device::Cpu, Device::Auto, Device::Cuda(1)].map(|device| {
+        let mut options = Options::default();
+        (options.device, options.band_height, options.cancel) = (device, Some(1), Some(cancel.clone()));
+        Renderer::new(&options).unwrap()
+    });
+    assert_eq!(renderers.each_ref().map(Renderer::device), [Device::Cpu, Device::Cuda(0), Device::Cuda(1)]);
+    let world = renderers[0].build(&scene).unwrap();
+    // A world that is dropped far from its GPU must not trouble later renders.
+    let (brief, mut settings) = (renderers[1].build(&scene).unwrap(), scene.settings());
+    settings.size = [1, 1];
+    renderers[1].render(&brief, &scene.camera(settings.size), &settings, &mut [0.0; 3]).unwrap();
+    std::thread::spawn(|| drop(brief)).join().unwrap();
+    let render = |renderer: &Renderer, size: [u32; 2], spp: u32| {
+        let mut settings = scene.settings();
+        (settings.size, settings.spp, settings.sampler) = (size, spp, Sampler::Sobol);
+        let mut pixels = vec![-1.0; settings.buffer_len()];
+        (renderer.render(&world, &scene.camera(size), &settings, &mut pixels).unwrap().cancelled, pixels)
+    };
+
+    for renderer in &renderers {
+        // Left alone, this would take hours.
+        let (cancelled, pixels) = std::thread::scope(|scope| {
+            let long = scope.spawn(|| render(renderer, [64, 60_000], 65_536));
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            cancel.store(true, Ordering::Relaxed);
+            long.join().unwrap()
+        });
+        assert!(cancelled && pixels.last() == Some(&-1.0));
+        cancel.store(false, Ordering::Relaxed);
+    }
+    let alone = render(&renderers[1], [24, 16], 3);
+    assert!(!alone.0 && alone.1.iter().all(|&value| value >= 0.0));
+    std::thread::scope(|scope| {
+        for renderer in [1, 1, 1, 2].map(|index| &renderers[index]) {
+            scope.spawn(|| assert!(render(renderer, [24, 16], 3) == alone));
+        }
+    });
+}

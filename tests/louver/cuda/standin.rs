@@ -1,0 +1,68 @@
+//! Builds the stand-in driver, and runs programs with it in place of NVIDIA's.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+use crate::support::{Folder, Outcome, Picture, in_project};
+
+/// Whether the stand-in and the kernels run under AddressSanitizer and UndefinedBehaviorSanitizer.
+fn sanitized() -> bool {
+    std::env::var_os("LOUVER_SANITIZE").is_some()
+}
+
+pub fn outcome(command: &mut Command) -> Outcome {
+    let (output, text) = (command.output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
+    Outcome { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+fn build() -> Vec<(&'static str, String)> {
+    let name = if sanitized() { "standin-sanitized" } else { "standin" };
+    let folder: PathBuf = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    std::fs::create_dir_all(&folder).unwrap();
+    // Some test runners give each test a process.
+    let lock = std::fs::File::create(folder.join("lock")).unwrap();
+    lock.lock().unwrap();
+    // Relative where it can be, since make cannot take a path with spaces.
+    let out = folder.strip_prefix(in_project("")).unwrap_or(&folder);
+    let mut make = Command::new("make");
+    make.current_dir(in_project("")).args(["-j2", "-f", "tests/standin/Makefile"]);
+    outcome(make.arg(format!("OUT={}", out.display())).args(sanitized().then_some("SANITIZE=1"))).ok();
+
+    let mut variables = vec![("LD_LIBRARY_PATH", folder.display().to_string())];
+    if sanitized() {
+        let library = |name| outcome(Command::new("g++").arg(format!("-print-file-name={name}"))).ok().stdout;
+        variables
+            .push(("LD_PRELOAD", ["libasan.so", "libstdc++.so"].map(library).concat().replace('\n', " ")));
+        // Fibers have stacks of their own, and the binary is not built to be searched for leaks.
+        variables.push(("ASAN_OPTIONS", "detect_leaks=0:detect_stack_use_after_return=0".into()));
+    }
+    variables
+}
+
+/// `settings` are words such as `DEVICES=2`, which set `STANDIN_DEVICES`.
+pub fn with_standin(mut command: Command, settings: &str) -> Command {
+    static VARIABLES: OnceLock<Vec<(&str, String)>> = OnceLock::new();
+    command.envs(VARIABLES.get_or_init(build).iter().cloned());
+    for (name, value) in settings.split_whitespace().map(|word| word.split_once('=').unwrap()) {
+        command.env(format!("STANDIN_{name}"), value);
+    }
+    command
+}
+
+impl Folder {
+    /// `flags` are split at spaces.
+    pub fn run_on_standin(&self, settings: &str, arguments: &[&str], flags: &str) -> Outcome {
+        outcome(with_standin(self.command(), settings).args(arguments).args(flags.split_whitespace()))
+    }
+
+    /// The linear picture of a scene. Its stats go to gpu.json.
+    #[track_caller]
+    pub fn render_on_standin(&self, settings: &str, scene: &str, flags: &str) -> Picture {
+        let flags = format!("--device cuda -o gpu.pfm --stats gpu.json {flags}");
+        let stderr =
+            self.run_on_standin(settings, &["render", scene], &flags).exits(0, &["not a GPU"]).stderr;
+        assert!(!stderr.contains("stand-in:"), "{stderr}");
+        Picture::from_pfm(&self.read("gpu.pfm"))
+    }
+}
