@@ -31,7 +31,7 @@ run() {
     return $code
 }
 
-row() { printf '%-30s %-44s %s\n' "$@"; }
+row() { printf '%-29s %-48s %s\n' "$@"; }
 
 failed() {
     row "$1" "${2:-$(tail -n 1 last.txt)}" FAILED

@@ -20,6 +20,9 @@ uint64_t exchange(unsigned mask, uint64_t value, unsigned from, int line);
 
 long long cycles();
 
+// Read-only loads since the process began: the one measure of speed that needs no GPU.
+inline long long loads = 0;
+
 // A kernel, which adds itself to those that modules can hold.
 struct Kernel {
     static constexpr int ARGUMENTS = 3;
@@ -69,6 +72,7 @@ inline float4 make_float4(float x, float y, float z, float w) { return {x, y, z,
 
 template <typename T> T __ldg(const T* address) {
     if (reinterpret_cast<uintptr_t>(address) % sizeof(T) != 0) standin::fault("a misaligned load");
+    standin::loads++;
     return *address;
 }
 

@@ -132,6 +132,7 @@ Result run_grid(const Kernel& launched, void* const* its_arguments, unsigned blo
             }
         }
     }
+    if (setting("COUNT_LOADS", 0)) std::fprintf(stderr, "loads: %lld\n", loads);
     return outcome;
 }
 

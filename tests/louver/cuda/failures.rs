@@ -1,8 +1,6 @@
 //! What happens when there is no GPU, or it fails.
 
-use std::io::Write;
-
-use super::standin::outcome;
+use super::standin::{outcome, skip};
 use crate::support::{CLASSIC, Folder, Outcome};
 
 const FLAGS: &str = "--size 32x32 --band-height 8 -o a.png --stats a.json --progress none --device";
@@ -27,7 +25,7 @@ fn a_machine_with_no_driver_says_so() {
     // Asked of the loader, so that a fault in louver's own search cannot skip the test.
     let preloaded = outcome(folder.command().arg("--version").env("LD_PRELOAD", "libcuda.so.1"));
     if preloaded.stderr.is_empty() {
-        return writeln!(std::io::stderr(), "SKIPPED the missing driver: this machine has one").unwrap();
+        return skip("the missing driver: this machine has one");
     }
     let reason = "no NVIDIA driver was found";
     assert_refused(&folder, folder.run("render", CLASSIC, &format!("{FLAGS} cuda")), &[reason]);

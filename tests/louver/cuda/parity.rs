@@ -1,13 +1,14 @@
 //! The kernels against the CPU's.
 
-use std::fmt::Write as _;
-use std::io::Write as _;
+use std::fmt::Write;
 use std::path::PathBuf;
 
 use fastrand::Rng;
 use glam::DVec3;
 use louver::Simd;
+use serde_json::json;
 
+use super::standin::skip;
 use crate::support::{CLASSIC, Folder, Picture, ball_obj, box_obj, in_project};
 
 /// Renders on the CPU, and on the stand-in with its threads in both orders.
@@ -43,7 +44,7 @@ fn assert_parity(folder: &Folder, scene: &str, flags: &str) -> Picture {
 fn data(test: &str) -> Option<PathBuf> {
     let folder = std::env::var_os("LOUVER_DATA").map(|folder| std::fs::canonicalize(folder).unwrap());
     if folder.is_none() {
-        writeln!(std::io::stderr(), "SKIPPED {test} on the stand-in: LOUVER_DATA is not set").unwrap();
+        skip(&format!("{test} on the stand-in: LOUVER_DATA is not set"));
     }
     folder
 }
@@ -71,7 +72,13 @@ fn every_scene_of_the_project_matches_the_cpu() {
 #[test]
 fn third_party_meshes_match_the_cpu() {
     let Some(data) = data("the third-party meshes") else { return };
-    for name in ["ply/bun_zipper.ply", "nff/balls.nff", "nff/tetra.nff", "obj/spider/spider.obj"] {
+    for name in [
+        "ply/bun_zipper.ply",
+        "nff/balls.nff",
+        "nff/tetra.nff",
+        "obj/spider/spider.obj",
+        "gltf/TextureSettingsTest.glb",
+    ] {
         assert_parity(&Folder::new(), data.join(name).to_str().unwrap(), "--size 128x128 --spp 2");
     }
 }
@@ -144,6 +151,27 @@ fn textures_and_vertex_colours_match_the_cpu() {
          usemtl bare\nf 4/1 6/2 7/3\n",
     );
     assert_parity(&folder, "quads.obj", "--size 96x96 --spp 2");
+}
+
+#[test]
+fn a_spot_light_with_a_range_matches_the_cpu() {
+    let scene = json!({
+        "asset": { "version": "2.0" },
+        "buffers": [{ "uri": "wall.bin", "byteLength": 36 }],
+        "bufferViews": [{ "buffer": 0, "byteLength": 36 }],
+        "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3", "min": [-2, -2, 0], "max": [2, 2, 0] }],
+        "materials": [{ "pbrMetallicRoughness": { "metallicFactor": 0 } }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "material": 0 }] }],
+        "extensionsUsed": ["KHR_lights_punctual"],
+        "extensions": { "KHR_lights_punctual": { "lights": [
+            { "type": "spot", "intensity": 4, "range": 2, "spot": { "innerConeAngle": 0.2, "outerConeAngle": 0.7 } },
+        ] } },
+        "nodes": [{ "mesh": 0 }, { "translation": [0, -0.5, 1.3], "extensions": { "KHR_lights_punctual": { "light": 0 } } }],
+        "scenes": [{ "nodes": [0, 1] }],
+    });
+    let (folder, wall) = (Folder::new(), [-2f32, -2.0, 0.0, 2.0, -2.0, 0.0, 0.0, 2.0, 0.0]);
+    folder.write("wall.bin", bytemuck::bytes_of(&wall)).write("spot.gltf", scene.to_string());
+    assert_parity(&folder, "spot.gltf", "--size 64x64 --spp 1");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use louver::{Device, Options, Renderer, Sampler, Scene};
 
 use super::standin::{outcome, with_standin};
-use crate::support::{CLASSIC, Folder};
+use crate::support::{CLASSIC, Folder, box_obj};
 
 #[test]
 fn bands_launches_and_regions_change_no_bit() {
@@ -122,4 +122,35 @@ fn the_library_shares_a_world_among_threads_and_can_be_cancelled() {
             scope.spawn(|| assert!(render(renderer, [24, 16], 3) == alone));
         }
     });
+}
+
+/// A wrong order of visits changes no pixel, so it has to be counted.
+#[test]
+fn traversal_visits_near_children_first_from_every_side() {
+    let folder = Folder::new();
+    let repeats =
+        ["2, 0, 0", "0, 3, 0", "0, 0, 4"].map(|step| format!("{{ count = 24, translate = [{step}] }}"));
+    let scene = format!(
+        "render.integrator = 'whitted'
+             materials.glow = {{ type = 'phong', emission = 1 }}
+             shapes = [{{ type = 'mesh', file = 'box.obj', material = 'glow', repeat = [{}] }}]",
+        repeats.join(", ")
+    );
+    folder.write("box.obj", box_obj()).write("s.toml", scene);
+    for eye in
+        ["200,30,50", "-150,30,50", "20,200,50", "20,-150,50", "20,30,200", "20,30,-150", "-90,160,-80"]
+    {
+        let flags = format!("--device cuda --size 16x16 --spp 1 --ortho 30 --eye {eye} --stats a.json");
+        let stderr = folder.run_on_standin("COUNT_LOADS=1", &["render", "s.toml"], &flags).ok().stderr;
+        let loads: u32 = stderr
+            .lines()
+            .filter_map(|line| line.strip_prefix("loads: "))
+            .next_back()
+            .unwrap()
+            .parse()
+            .unwrap();
+        assert_eq!(folder.json("a.json")["rays"]["total"], 256);
+        // Going through all 24 layers would load an instance, a node and its triangles for each: over 500.
+        assert!((20..200).contains(&(loads / 256)), "from {eye}: {} loads for each ray", loads / 256);
+    }
 }

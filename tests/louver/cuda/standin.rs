@@ -1,5 +1,6 @@
 //! Builds the stand-in driver, and runs programs with it in place of NVIDIA's.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
@@ -9,6 +10,11 @@ use crate::support::{Folder, Outcome, Picture, in_project};
 /// Whether the stand-in and the kernels run under AddressSanitizer and UndefinedBehaviorSanitizer.
 fn sanitized() -> bool {
     std::env::var_os("LOUVER_SANITIZE").is_some()
+}
+
+/// Straight to stderr, which the test harness does not capture.
+pub fn skip(what: &str) {
+    std::io::stderr().write_all(format!("SKIPPED {what}\n").as_bytes()).unwrap();
 }
 
 pub fn outcome(command: &mut Command) -> Outcome {
