@@ -1,0 +1,104 @@
+//! From linear light to 8-bit levels: exposure, tone map and transfer curve.
+
+mod aces;
+mod agx;
+mod neutral;
+
+use bytemuck::Zeroable;
+use rayon::prelude::*;
+
+use super::image::{Image, straight_color};
+use super::lanes::in_lanes;
+use crate::picture::color::{Quantizer, Transfer};
+use crate::scene::ToneMap;
+use crate::simd::{BATCH, Column3, Lanes, Simd, Vector, WithLanes};
+
+/// Every map shows this as white, and its square is finite.
+const BRIGHTEST: f32 = 1e12;
+const PIXELS_IN_A_TASK: usize = 32 * BATCH;
+
+#[derive(Clone, Copy)]
+pub struct Tone {
+    /// In stops.
+    pub exposure: f32,
+    pub map: ToneMap,
+    pub transfer: Transfer,
+}
+
+impl Tone {
+    /// Fills `levels`, which has the channels of `image`, with straight alpha. Runs on the current pool.
+    pub fn apply(self, simd: Simd, image: Image, levels: &mut [u8]) {
+        let is_encoded = self.map == ToneMap::Agx && self.transfer == Transfer::Srgb;
+        let quantizer = &Quantizer::new(if is_encoded { Transfer::Linear } else { self.transfer });
+        let (gain, len) = (self.exposure.exp2(), PIXELS_IN_A_TASK * image.channels);
+        image.values.par_chunks(len).zip(levels.par_chunks_mut(len)).for_each(|(values, levels)| {
+            match (image.channels, self.map) {
+                (3, ToneMap::None) => {
+                    levels.iter_mut().zip(values).for_each(|(level, x)| *level = quantizer.level(x * gain));
+                }
+                (3, _) => self.map_pixels::<3>(simd, quantizer, values, levels),
+                _ => self.map_pixels::<4>(simd, quantizer, values, levels),
+            }
+        });
+    }
+
+    fn map_pixels<const N: usize>(self, simd: Simd, quantizer: &Quantizer, values: &[f32], out: &mut [u8]) {
+        let mut colors = Column3::zeroed();
+        let batches = values.as_chunks::<N>().0.chunks(BATCH);
+        for (pixels, levels) in batches.zip(out.as_chunks_mut::<N>().0.chunks_mut(BATCH)) {
+            pixels.iter().enumerate().for_each(|(at, pixel)| colors.set(at, straight_color(pixel)));
+            in_lanes(simd, Batch { tone: self, colors: &mut colors });
+            for (at, (levels, pixel)) in levels.iter_mut().zip(pixels).enumerate() {
+                levels[..3].copy_from_slice(&colors.get(at).map(|value| quantizer.level(value)));
+                if N == 4 {
+                    levels[N - 1] = (pixel[N - 1] * 255.0 + 0.5) as u8;
+                }
+            }
+        }
+    }
+}
+
+struct Batch<'a> {
+    tone: Tone,
+    colors: &'a mut Column3,
+}
+
+impl WithLanes for Batch<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) {
+        let gain = self.tone.exposure.exp2();
+        for at in (0..BATCH).step_by(L::WIDTH) {
+            for channel in &mut self.colors.0 {
+                let value = channel.load(lanes, at) * gain;
+                channel.store(at, value.only(value.gt(0.0)).min(BRIGHTEST));
+            }
+            let color = self.colors.load(lanes, at);
+            let mapped = match self.tone.map {
+                ToneMap::None => color,
+                ToneMap::Neutral => neutral::map(color),
+                ToneMap::Aces => aces::map(color),
+                ToneMap::Agx => {
+                    let (encoded, gamma) = (agx::map(color), color.x.like(agx::GAMMA));
+                    match self.tone.transfer {
+                        Transfer::Srgb => encoded,
+                        Transfer::Linear => {
+                            Vector::new(encoded.x.pow(gamma), encoded.y.pow(gamma), encoded.z.pow(gamma))
+                        }
+                    }
+                }
+            };
+            self.colors.store(at, mapped);
+        }
+    }
+}
+
+#[inline(always)]
+fn transform<L: Lanes>([a, b, c]: [[f32; 3]; 3], color: Vector<L>) -> Vector<L> {
+    let lanes = color.lanes();
+    color.by_rows(&[Vector::splat(lanes, a), Vector::splat(lanes, b), Vector::splat(lanes, c)])
+}
+
+#[cfg(test)]
+mod tests;
