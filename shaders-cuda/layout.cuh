@@ -12,6 +12,7 @@ constexpr float NORMAL_SCALE = 32767.0f;
 constexpr u32 FLAT = 2147516416u;
 constexpr u32 COLOR_BITS = 10u;
 constexpr float ENDLESS = 3.4028235e38f;
+constexpr float GAUSSIAN_RADIUS = 1.5f;
 constexpr u32 WARP_SIZE = 32u;
 constexpr u32 BLOCK_SIZE = 128u;
 constexpr u32 LAUNCH_CYCLES = 67108864u;
@@ -51,6 +52,7 @@ constexpr u32 SMOOTHSTEP = 32u;
 
 namespace frame {
 constexpr u32 GRID = 1u;
+constexpr u32 GAUSSIAN = 2u;
 } // namespace frame
 
 struct CompressedNode {
@@ -266,14 +268,18 @@ struct Frame {
     u32 bounces;
     u32 flags;
     Vector background;
+    float clamp;
+    u32 layers;
 };
-static_assert(sizeof(Frame) == 132);
+static_assert(sizeof(Frame) == 140);
 static_assert(OFFSET_OF(Frame, lens) == 0);
 static_assert(OFFSET_OF(Frame, spp) == 104);
 static_assert(OFFSET_OF(Frame, seed) == 108);
 static_assert(OFFSET_OF(Frame, bounces) == 112);
 static_assert(OFFSET_OF(Frame, flags) == 116);
 static_assert(OFFSET_OF(Frame, background) == 120);
+static_assert(OFFSET_OF(Frame, clamp) == 132);
+static_assert(OFFSET_OF(Frame, layers) == 136);
 
 struct Counters {
     u64 bounce_rays;

@@ -26,9 +26,7 @@ INLINE bool aim(const Material& material, const Surface& surface, const Light& l
     float cosine = dot(surface.normal, direction);
     // Whether a light reaches a point does not depend on the viewer: start on the light's side.
     Vector origin = surface.position + flip_by(surface.escape, cosine);
-    // Lifted only near the terminator, so that contact shadows stay where they belong.
-    float share = cosine > 0.0f ? fminf(fmaxf(fmaf(cosine, -3.0f, 2.4f), 0.0f), 1.0f) : 0.0f;
-    shadow = {{scale_add(surface.lift, share, origin), direction}, reach};
+    shadow = {{scale_add(surface.lift, mesh_surface::lift_share(cosine), origin), direction}, reach};
     // From behind, only the ambient term and a highlight can add anything.
     float from_behind = material.ambient + material.specular.x + material.specular.y + material.specular.z;
     return cosine > 0.0f || ((light.flags & light::SHADOWS) && from_behind > 0.0f);
@@ -47,7 +45,7 @@ INLINE Vector phong(const Material& material, const Surface& surface, Vector to_
 // The share of a point light that its cone and its range let through. `along` is 0 at the cone's edge and 1
 // where it is full; `far` is the square of the distance over the range.
 INLINE float shaping(float along, bool smoothstep, float far) {
-    along = fminf(fmaxf(along, 0.0f), 1.0f);
+    along = saturate(along);
     return along * along * (smoothstep ? fmaf(along, -2.0f, 3.0f) : 1.0f) *
            fmaxf(fmaf(-far, far, 1.0f), 0.0f);
 }

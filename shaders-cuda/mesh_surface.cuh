@@ -26,6 +26,10 @@ struct Details {
 
 namespace mesh_surface {
 
+// How much of the lift a ray takes that leaves at `cosine` to the smooth normal. It is only near the
+// terminator, so that contact shadows stay where they belong.
+INLINE float lift_share(float cosine) { return cosine > 0.0f ? saturate(fmaf(cosine, -3.0f, 2.4f)) : 0.0f; }
+
 INLINE Matrix absolute(const Matrix& matrix) { return {abs(matrix[0]), abs(matrix[1]), abs(matrix[2])}; }
 
 INLINE Vector unpack_normal(u32 packed) {

@@ -1,7 +1,12 @@
-// Where in its pixel a sample lies: a pure function of the pixel, the sample's index and the seed.
+// The numbers that a sample draws: a pure function of the pixel, the sample's index and the seed.
 #pragma once
 
 #include "vector.cuh"
+
+// What a pair of numbers is drawn for, at each depth.
+namespace purpose {
+constexpr u32 LENS = 0, COUNT = 8;
+} // namespace purpose
 
 namespace sampler {
 
@@ -12,14 +17,15 @@ INLINE u32 hash(u32 x) {
     return x ^ (x >> 16);
 }
 
-// Flips each digit by a function of the digits before it (Laine and Karras 2011).
-INLINE float scramble(u32 reversed_digits, u32 key) {
-    u32 x = reversed_digits + key;
-    x ^= x * 0x6c50b47cu;
-    x ^= x * 0xb82f1e52u;
-    x ^= x * 0xc7afe638u;
-    x ^= x * 0x8d22f6e6u;
-    return float(__brev(x) >> 8) * (1.0f / (1 << 24));
+// Flips each digit by a function of the digits before it (Laine and Karras 2011; Vegdahl 2021).
+INLINE u32 scramble(u32 reversed_digits, u32 key) {
+    u32 x = ((reversed_digits ^ (reversed_digits * 0x3d20adeau)) + key) * (key >> 16 | 1);
+    x ^= x * 0x05526c56u;
+    return x ^ (x * 0x53a22864u);
+}
+
+INLINE float fraction(u32 reversed_digits) {
+    return float(__brev(reversed_digits) >> 8) * (1.0f / (1 << 24));
 }
 
 // The centre of cell `sample` of a square grid.
@@ -29,14 +35,32 @@ INLINE Row<float, 2> grid(u32 sample, float side) {
     return {fmaf(row, -side, middle) * cell, (row + 0.5f) * cell};
 }
 
+// What tells a pixel's samples from those of other pixels and seeds.
+INLINE u32 pixel_key(u32 x, u32 y, u32 seed) { return hash(hash(x | y << 16) ^ seed); }
+
 // The first two Sobol dimensions, Owen-scrambled by hashing (Burley 2020). `sample` is below 65,536.
-INLINE Row<float, 2> sobol(u32 sample, u32 x, u32 y, u32 seed) {
-    u32 pixel = hash(hash(x | y << 16) ^ seed), second = sample;
+INLINE Row<float, 2> sobol(u32 sample, u32 key) {
+    u32 second = sample;
     second ^= (second >> 1) & 0x5555;
     second ^= (second >> 2) & 0x3333;
     second ^= (second >> 4) & 0x0f0f;
     second ^= second >> 8;
-    return {scramble(sample, pixel), scramble(second, hash(pixel + 1))};
+    return {fraction(scramble(sample, key)), fraction(scramble(second, hash(key + 1)))};
 }
+
+// One sample, from which any number of pairs can be drawn.
+struct Dice {
+    u32 key;
+    // The sample's index, with its 16 bits reversed.
+    u32 reversed;
+
+    static INLINE Dice of(u32 sample, u32 key) { return {key, __brev(sample) >> 16}; }
+
+    // Each pair is stratified over a pixel's samples, which it takes in an order of its own.
+    INLINE Row<float, 2> pair(u32 depth, u32 purpose) const {
+        u32 own = hash(key + (depth * purpose::COUNT + purpose + 2) * 0x9e3779b9u);
+        return sobol(__brev(scramble(reversed, own)) >> 16, hash(own));
+    }
+};
 
 } // namespace sampler

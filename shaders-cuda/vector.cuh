@@ -32,6 +32,7 @@ INLINE float flip_by(float value, float sign) {
     return __uint_as_float(__float_as_uint(value) ^ (__float_as_uint(sign) & 0x80000000u));
 }
 
+INLINE float saturate(float value) { return fminf(fmaxf(value, 0.0f), 1.0f); }
 INLINE float recip(float value) { return __frcp_rn(value); }
 INLINE float recip_sqrt(float value) { return sqrtf(value) * recip(value); }
 

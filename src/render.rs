@@ -61,6 +61,7 @@ pub struct World {
 pub struct Renderer {
     pub(crate) cpu: Cpu,
     pub(crate) cuda: Option<Cuda>,
+    may_fall_back: bool,
     fallback: Option<Error>,
     cancel: Option<Arc<AtomicBool>>,
 }
@@ -77,10 +78,16 @@ impl Renderer {
                 Err(reason) => (None, Some(reason)),
             },
         };
-        Ok(Self { cpu, cuda, fallback, cancel: options.cancel.clone() })
+        Ok(Self {
+            cpu,
+            cuda,
+            may_fall_back: options.device == Device::Auto,
+            fallback,
+            cancel: options.cancel.clone(),
+        })
     }
 
-    /// What traces the rays; never [`Device::Auto`].
+    /// The device that was started; never [`Device::Auto`].
     pub fn device(&self) -> Device {
         self.cuda.as_ref().map_or(Device::Cpu, |cuda| Device::Cuda(cuda.card.index))
     }
@@ -129,7 +136,16 @@ impl Renderer {
             Watch { on_rows, cancel: self.cancel.as_deref() },
         );
         if let Some(cuda) = &self.cuda {
-            return self.cpu.pool.install(|| render_on_gpu(cuda, &launch(), &world.copies, pixels, watch));
+            match cuda::check(&world.arrays, settings) {
+                Ok(()) => {
+                    return self
+                        .cpu
+                        .pool
+                        .install(|| render_on_gpu(cuda, &launch(), &world.copies, pixels, watch));
+                }
+                Err(reason) if !self.may_fall_back => return Err(reason),
+                Err(_) => {}
+            }
         }
         let (bands, time) = timed(|| self.cpu.render(&launch(), pixels.as_chunks_mut().0, watch));
         let mut rays = RayCounts::default();
@@ -186,6 +202,12 @@ impl Job {
             on_rows,
         )?;
         Ok((pixels, stats))
+    }
+
+    /// Why `renderer` will leave this job to the CPU although it has a GPU, if it will.
+    pub fn fallback_reason(&self, renderer: &Renderer) -> Option<Error> {
+        let has_choice = renderer.may_fall_back && renderer.cuda.is_some();
+        cuda::check(&self.world.arrays, &self.scene.settings).err().filter(|_| has_choice)
     }
 
     /// The 8-bit picture of `radiance`.

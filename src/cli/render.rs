@@ -41,6 +41,7 @@ impl Render {
         let (start, renderer) = (Instant::now(), self.machine.renderer()?);
         let outputs = self.flags.outputs_or_default(&self.output, "png");
         let job = self.flags.prepare(&renderer, outputs.iter().chain(&self.stats))?;
+        MachineFlags::note_fallback(job.fallback_reason(&renderer).as_ref());
         let window = job.scene.settings.window();
         let progress = Progress::new(self.flags.progress, "rendering", window.height.into());
         let (radiance, stats) = job.render(&renderer, &|rows| progress.advance(rows.into()))?;

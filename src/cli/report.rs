@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::device::Device;
 use crate::measure::figures::{counted, seconds};
 use crate::measure::{SCHEMA, describe};
 use crate::render::{Job, RenderStats, Renderer};
@@ -63,7 +64,8 @@ impl Report<'_> {
         let mut timings: Value = self.phases().map(|(name, time)| (format!("{name}_s"), time)).collect();
         timings["cpu_s"] = usage.map(|usage| usage.cpu.as_secs_f64()).into();
         let (Renderer { cpu, cuda, .. }, mut unavailable) = (self.renderer, json!({}));
-        let mut card = json!(cuda.as_ref().map(|cuda| &cuda.card));
+        let cuda = cuda.as_ref().filter(|_| self.stats.gpu.is_some());
+        let mut card = json!(cuda.map(|cuda| &cuda.card));
         if let Some(gpu) = self.stats.gpu {
             timings["kernel_s"] = gpu.kernel.as_secs_f64().into();
             timings["download_s"] = gpu.download.as_secs_f64().into();
@@ -82,7 +84,7 @@ impl Report<'_> {
         }
         json!({
             "schema": SCHEMA,
-            "device": self.renderer.device().to_string(),
+            "device": cuda.map_or(Device::Cpu, |_| self.renderer.device()).to_string(),
             "gpu": card,
             "simd": cuda.is_none().then(|| cpu.simd.name()),
             "threads": cpu.threads(),

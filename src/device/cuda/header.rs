@@ -4,7 +4,7 @@ use super::kernels::WHITTED;
 use super::layout::{self as gpu, Band, Counters, Roots, Triangle};
 use super::upload::WorldRecord;
 use crate::bvh::{self, CompressedNode};
-use crate::kernel::camera::Lens;
+use crate::kernel::camera::{self, Lens};
 use crate::kernel::launch::{Frame, frame};
 use crate::kernel::ray;
 use crate::math;
@@ -16,7 +16,7 @@ macro_rules! record {
         record!($type as stringify!($type), { $($field),* })
     };
     ($type:ident as $name:expr, { $($field:ident),* $(,)? }) => {{
-        // Fails to compile, naming the field, if one is missing.
+        // Fails to compile if one is missing.
         let $type { $($field),* } = bytemuck::Zeroable::zeroed();
         let fields = [$((stringify!($field), std::any::type_name_of_val(&$field), std::mem::offset_of!($type, $field))),*];
         super::header::declare($name, size_of::<$type>(), &fields)
@@ -44,6 +44,7 @@ fn header() -> String {
         constants!(bvh => MAX_DEPTH, PLANE_BIAS),
         constants!(layout => NORMAL_SCALE, FLAT, COLOR_BITS),
         constants!(ray => ENDLESS),
+        constants!(camera => GAUSSIAN_RADIUS),
         constants!(gpu => WARP_SIZE, BLOCK_SIZE, LAUNCH_CYCLES),
         constant("WHITTED_CHANNELS", WHITTED.channels),
         constant("WHITTED_PARTS_PER_BOUNCE", WHITTED.parts_per_bounce),
@@ -51,7 +52,7 @@ fn header() -> String {
         constants!(namespace lobe, layout::lobe => HIGHLIGHT, MIRROR, GLASS),
         constants!(namespace texture, layout::texture => CLAMP, MIRROR, V_SHIFT, NEAREST, SRGB, FLOAT),
         constants!(namespace light, layout::light => POINT, INVERSE_SQUARE, SHADOWS, ON_CAMERA, SHAPED, SMOOTHSTEP),
-        constants!(namespace frame, frame => GRID),
+        constants!(namespace frame, frame => GRID, GAUSSIAN),
         record!(CompressedNode { origin, exponents, first_child, first_item, children, items, planes }),
         record!(Triangle { vertices, slot, material, unused }),
         record!(Sphere { center, radius, radius_squared, offset, material }),
@@ -63,7 +64,7 @@ fn header() -> String {
         record!(Roots { top, loose_spheres, loose_rectangles, loose_instances, first_loose_instance }),
         WorldRecord::declaration(),
         record!(Lens { position, forward, right, down, middle, orthographic, axes, aperture, focus }),
-        record!(Frame { lens, spp, seed, bounces, flags, background }),
+        record!(Frame { lens, spp, seed, bounces, flags, background, clamp, layers }),
         record!(Counters { bounce_rays, shadow_rays, next_task, unused }),
         record!(Band { sums, scratch, counters, corner, size, first_sample, sample_bits, tile_bits, tiles_across, tasks }),
     ]

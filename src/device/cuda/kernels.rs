@@ -13,7 +13,11 @@ use super::Cuda;
 use super::driver::DriverResult;
 use super::layout::{BLOCK_SIZE, Band, Buffer, Counters};
 use super::upload::WorldRecord;
+use crate::error::{Error, ErrorKind, Result};
+use crate::film::Layers;
 use crate::kernel::launch::Frame;
+use crate::scene::{Integrator, Settings};
+use crate::world::World;
 
 /// A file of shaders-cuda with one function, which takes a `World`, a `Frame` and a `Band`.
 pub struct Kernel {
@@ -31,6 +35,19 @@ pub const WHITTED: Kernel = Kernel {
     channels: 3,
     parts_per_bounce: 4,
 };
+
+/// Whether a kernel can do this render.
+pub fn check(world: &World, settings: &Settings) -> Result<()> {
+    let needs = [
+        (settings.integrator != Integrator::Whitted, "path tracer, only --integrator whitted"),
+        (settings.layers != Layers::default(), "transparency or layers besides the colour"),
+        (world.sky.has_ground != 0, "ground"),
+    ];
+    match needs.into_iter().find(|&(needed, _)| needed) {
+        Some((_, lack)) => Err(Error::new(ErrorKind::Device, format_args!("the GPU has no {lack}"))),
+        None => Ok(()),
+    }
+}
 
 pub struct Loaded {
     function: CudaFunction,

@@ -23,7 +23,7 @@ use self::bands::{BandSums, Pipeline};
 use self::driver::DriverResult;
 pub use self::driver::{Card, Driver};
 use self::kernels::Loaded;
-pub use self::kernels::{Kernel, WHITTED};
+pub use self::kernels::{Kernel, WHITTED, check};
 use self::plan::Plan;
 pub use self::upload::Copies;
 use super::Watch;

@@ -125,6 +125,16 @@ fn shapes_match_the_cpu_loose_and_in_a_tree() {
 }
 
 #[test]
+fn filters_and_depth_of_field_match_the_cpu() {
+    let folder = Folder::new();
+    let classic = std::fs::read_to_string(CLASSIC).unwrap();
+    folder.write("blurred.toml", classic.replace("[camera]", "[camera]\naperture = 2\nfocus = 45"));
+    let sharp = assert_parity(&folder, CLASSIC, "--size 48x48 --spp 4 --filter gaussian");
+    let blurred = assert_parity(&folder, "blurred.toml", "--size 48x48 --spp 4 --filter gaussian");
+    assert!(blurred.agreement(&sharp) < 0.9);
+}
+
+#[test]
 fn the_deepest_rays_match_the_cpu() {
     let scene = "camera = { position = [0.1, 0.2, 0.5], look_at = [1, 0.3, 0], fov = 90 }
         materials.wall = { type = 'phong', reflect = 1, emission = [0.001, 0, 0.002] }
