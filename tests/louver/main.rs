@@ -13,6 +13,7 @@ mod gltf;
 mod layers;
 mod library;
 mod model;
+mod path;
 mod pbrt;
 mod post;
 #[cfg(unix)]

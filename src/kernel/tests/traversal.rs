@@ -3,16 +3,18 @@
 use fastrand::Rng;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 
-use super::camera::Lens;
-use super::ray::{ENDLESS, Hits, LoneRay, OFF, Rays};
-use super::silhouette::Silhouette;
-use super::surface::Surfaces;
-use super::traverse::{self, Geometry};
-use super::triangle::ShearedRay;
-use super::{Launch, Scratch, rectangle, render_band, sphere};
 use crate::bvh::LEAF_SIZE;
-use crate::scene::{Camera, Instance, Material, Mesh, Projection, Rectangle, Scene, Settings, Sphere};
-use crate::simd::{BATCH, Column3, Float, Lanes, WithLanes, on_every_lane_type};
+use crate::kernel::camera::Lens;
+use crate::kernel::ray::{ENDLESS, Hits, LoneRay, OFF, Rays};
+use crate::kernel::silhouette::Silhouette;
+use crate::kernel::surface::Surfaces;
+use crate::kernel::traverse::{self, Geometry, Stream};
+use crate::kernel::triangle::ShearedRay;
+use crate::kernel::{Launch, Scratch, rectangle, render_band, sphere};
+use crate::scene::{
+    Camera, Filter, Instance, Integrator, Material, Mesh, Projection, Rectangle, Scene, Settings, Sphere,
+};
+use crate::simd::{BATCH, Float, Lanes, WithLanes, on_every_lane_type};
 use crate::world::World;
 use crate::world::layout::object;
 
@@ -33,15 +35,11 @@ macro_rules! lane_test {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Hit {
-    distance: f32,
-    object: u32,
-    slot: u32,
+pub struct Hit {
+    pub distance: f32,
+    pub object: u32,
+    pub slot: u32,
     weights: [f32; 2],
-}
-
-fn get(column: &Column3, at: usize) -> Vec3 {
-    column.0.each_ref().map(|values| values.get(at)).into()
 }
 
 fn batch(rays: &[LoneRay], reach: f32) -> Box<Rays> {
@@ -57,26 +55,35 @@ fn batch(rays: &[LoneRay], reach: f32) -> Box<Rays> {
     batch
 }
 
-fn nearest<L: Lanes>(lanes: L, world: &World, rays: &[LoneRay], batch_size: usize) -> Vec<Option<Hit>> {
-    let mut hits: Box<Hits> = bytemuck::zeroed_box();
-    let mut results = Vec::new();
-    for rays in rays.chunks(batch_size) {
+/// Also checks that a stream finds the same.
+pub fn nearest<L: Lanes>(lanes: L, world: &World, rays: &[LoneRay], batch_size: usize) -> Vec<Option<Hit>> {
+    let (mut hits, mut stream): (Box<Hits>, Box<Stream>) = (bytemuck::zeroed_box(), bytemuck::zeroed_box());
+    let (geometry, mut results) = (Geometry::new(world), [Vec::new(), Vec::new()]);
+    for (rays, streamed) in rays.chunks(batch_size).flat_map(|rays| [(rays, false), (rays, true)]) {
         let mut batch = batch(rays, ENDLESS);
-        traverse::nearest(lanes, &Geometry::new(world), &mut batch, &mut hits);
-        results.extend((0..rays.len()).map(|at| {
+        match streamed {
+            true => stream.trace::<L, false>(lanes, &geometry, &mut batch, &mut hits, None),
+            false => traverse::nearest(lanes, &geometry, &mut batch, &mut hits),
+        }
+        results[usize::from(streamed)].extend((0..rays.len()).map(|at| {
             let (distance, object) = (batch.reach.get(at), hits.object.get(at));
             let on_triangle = (hits.slot.get(at), [hits.u.get(at), hits.v.get(at)]);
             let (slot, weights) = if object >= object::INSTANCE { on_triangle } else { (0, [0.0; 2]) };
             (object != object::MISS).then_some(Hit { distance, object, slot, weights })
         }));
     }
-    results
+    let [in_packets, streamed] = results;
+    in_packets.iter().zip(&streamed).for_each(|(expected, hit)| assert_eq!(hit, expected));
+    streamed
 }
 
 fn blocked<L: Lanes>(lanes: L, world: &World, rays: &[LoneRay], reach: f32) -> Vec<bool> {
+    let (mut hits, mut stream): (Box<Hits>, Box<Stream>) = (bytemuck::zeroed_box(), bytemuck::zeroed_box());
     let trace = |rays: &[LoneRay]| {
-        let mut batch = batch(rays, reach);
-        traverse::switch_off_blocked(lanes, &Geometry::new(world), &mut batch, &mut bytemuck::zeroed_box());
+        let (mut batch, mut streamed) = (batch(rays, reach), batch(rays, reach));
+        traverse::switch_off_blocked(lanes, &Geometry::new(world), &mut batch, &mut hits);
+        stream.trace::<L, true>(lanes, &Geometry::new(world), &mut streamed, &mut hits, None);
+        assert_eq!(batch.reach.values(), streamed.reach.values());
         (0..rays.len()).map(move |at| batch.reach.get(at) == OFF)
     };
     rays.chunks(BATCH).flat_map(trace).collect()
@@ -338,12 +345,13 @@ fn check_escapes<L: Lanes>(lanes: L, random: &mut Rng, scene: &Scene, rays: &[Lo
         for (at, side) in
             (0..rays.len()).filter(|&at| hits.object.get(at) != object::MISS).zip(sides.iter().cycle())
         {
-            let normal = (get(&surfaces.normal, at) * side).as_dvec3();
+            let normal = (Vec3::from(surfaces.normal.get(at)) * side).as_dvec3();
             // From steep to grazing.
             let direction =
                 point(random).reject_from(normal).normalize() + normal * 10f64.powf(1.0 - 4.0 * random.f64());
             spawned.push(ray(
-                (get(&surfaces.position, at) + get(&surfaces.escape, at) * side).as_dvec3(),
+                (Vec3::from(surfaces.position.get(at)) + Vec3::from(surfaces.escape.get(at)) * side)
+                    .as_dvec3(),
                 direction,
             ));
         }
@@ -415,13 +423,13 @@ lane_test! {
             };
             let [position, look_at, up] = [distance, 0.5, 1.0].map(|scale| (point(&mut random).normalize() * scale).into());
             let camera = Camera { position, look_at, up, projection, aperture: 0.0, focus: None };
-            let settings = Settings { size: [64, 48], spp: 3, background: Some([0.1; 3]), ..Settings::of(crate::scene::Integrator::Whitted) };
+            let settings = Settings { size: [64, 48], spp: 3, background: Some([0.1; 3]), filter: [Filter::Box, Filter::Gaussian][random.usize(0..2)], ..Settings::of(Integrator::Whitted) };
             let render = |world: &World| {
                 let (launch, mut pixels) = (Launch::new(world, &camera, &settings), vec![[0.0; 3]; 64 * 48]);
                 render_band(lanes, &launch, &mut Scratch::new(&launch), 0, &mut pixels);
                 pixels
             };
-            let silhouette = Silhouette::new(&Lens::new(&camera, settings.size, world.origin), &world.hulls);
+            let silhouette = Silhouette::new(&Lens::new(&camera, settings.size, world.origin), &world.hulls, 0.0);
             skipped += 64 - silhouette.columns(0..64, 20..24).len();
             let with_skipping = render(&world);
             world.hulls = vec![[DVec3::NAN; 8]];

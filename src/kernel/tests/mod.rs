@@ -1,0 +1,4 @@
+mod chi_square;
+mod lights;
+mod lobes;
+mod traversal;
