@@ -104,6 +104,9 @@ impl Film {
     /// A copy of one layer, if the film has it.
     pub fn layer(&self, wanted: Layer) -> Option<Vec<f32>> {
         let (_, first) = self.layers.iter().find(|&(layer, _)| layer == wanted)?;
+        if self.layers == Layers::default() {
+            return Some(self.values.to_vec());
+        }
         let mut values = Vec::with_capacity(self.values.len() / self.layers.width() * wanted.width());
         for pixel in self.values.chunks_exact(self.layers.width()) {
             values.extend_from_slice(&pixel[first..first + wanted.width()]);

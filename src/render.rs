@@ -1,5 +1,7 @@
 //! The library's entry point: builds worlds and renders them into the caller's buffer.
 
+mod studio;
+
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -9,10 +11,12 @@ use rayon::prelude::*;
 use crate::device::cuda::{self, Copies, Cuda};
 use crate::device::{Cpu, Device, Watch};
 use crate::error::{Error, Result};
+use crate::film::{Film, Layer};
 use crate::kernel::Launch;
+use crate::math::NONE;
 use crate::picture::{Picture, Pixels};
 use crate::post;
-use crate::scene::{Camera, Scene, Settings};
+use crate::scene::{Camera, Environment, Scene, Settings};
 use crate::simd::Simd;
 use crate::stats::{BandRecord, GpuStats, RayCounts, Work, timed};
 use crate::storage::Storage;
@@ -57,6 +61,12 @@ pub struct World {
     copies: Copies,
 }
 
+impl World {
+    pub(crate) fn has_panorama(&self) -> bool {
+        self.arrays.sky.texture != NONE
+    }
+}
+
 /// A pool of threads, and perhaps a GPU, that builds and renders.
 pub struct Renderer {
     pub(crate) cpu: Cpu,
@@ -99,7 +109,10 @@ impl Renderer {
 
     /// Makes `scene` ready for tracing.
     pub fn build(&self, scene: &Scene) -> Result<World> {
-        let arrays = self.cpu.pool.install(|| world::World::build(scene))?;
+        let mut arrays = self.cpu.pool.install(|| world::World::build(scene))?;
+        if matches!(scene.environment, Environment::StudioUnlessLit) {
+            studio::choose(&self.cpu, scene, &mut arrays);
+        }
         Ok(World { arrays, copies: Copies::default() })
     }
 
@@ -147,7 +160,7 @@ impl Renderer {
                 Err(_) => {}
             }
         }
-        let (bands, time) = timed(|| self.cpu.render(&launch(), pixels.as_chunks_mut().0, watch));
+        let (bands, time) = timed(|| self.cpu.render(&launch(), pixels, watch));
         let mut rays = RayCounts::default();
         bands.iter().for_each(|band| rays += band.rays);
         let cancelled = bands.iter().any(|band| band.rows == 0);
@@ -188,20 +201,12 @@ pub struct Job {
 
 impl Job {
     /// Into a new buffer, whose pages are first touched inside the timed part.
-    pub fn render(
-        &self,
-        renderer: &Renderer,
-        on_rows: &(dyn Fn(u32) + Sync),
-    ) -> Result<(Storage<f32>, RenderStats)> {
-        let mut pixels = Storage::zeroed(self.scene.settings.buffer_len())?;
-        let stats = renderer.render_with_progress(
-            &self.world,
-            &self.camera,
-            &self.scene.settings,
-            &mut pixels,
-            on_rows,
-        )?;
-        Ok((pixels, stats))
+    pub fn render(&self, renderer: &Renderer, on_rows: &(dyn Fn(u32) + Sync)) -> Result<(Film, RenderStats)> {
+        let (settings, window) = (&self.scene.settings, self.scene.settings.window());
+        let mut film = Film::new([window.width, window.height], settings.layers)?;
+        let stats =
+            renderer.render_with_progress(&self.world, &self.camera, settings, &mut film.values, on_rows)?;
+        Ok((film, stats))
     }
 
     /// Why `renderer` will leave this job to the CPU although it has a GPU, if it will.
@@ -210,19 +215,25 @@ impl Job {
         cuda::check(&self.world.arrays, &self.scene.settings).err().filter(|_| has_choice)
     }
 
-    /// The 8-bit picture of `radiance`.
-    pub fn develop(&self, renderer: &Renderer, radiance: &[f32]) -> Picture {
-        let window = self.scene.settings.window();
-        let levels = renderer.cpu.pool.install(|| post::develop(radiance, self.scene.display));
-        Picture { size: [window.width, window.height], pixels: Pixels::Levels(levels) }
+    /// The 8-bit picture of `film`, with straight alpha in mind.
+    pub fn develop(&self, renderer: &Renderer, film: &Film) -> Picture {
+        let mut radiance = film.layer(Layer::Color).unwrap_or_default();
+        for (color, alpha) in radiance.chunks_mut(3).zip(film.layer(Layer::Alpha).unwrap_or_default()) {
+            color.iter_mut().for_each(|value| *value /= alpha.max(f32::MIN_POSITIVE));
+        }
+        let levels = renderer.cpu.pool.install(|| post::develop(&radiance, self.scene.display));
+        Picture { size: film.size, pixels: Pixels::Levels(levels) }
     }
 
     /// The exact work of a render, and each pixel's share of it in register-wide steps.
     pub fn count(&self, renderer: &Renderer, on_rows: &(dyn Fn(u32) + Sync)) -> Result<(Work, Vec<f32>)> {
         let settings = &self.scene.settings;
-        let mut costs = Storage::zeroed(settings.buffer_len() / 3)?;
+        let mut costs = Storage::zeroed(settings.buffer_len())?;
         let work =
             renderer.cpu.count(&Launch::new(&self.world.arrays, &self.camera, settings), &mut costs, on_rows);
-        Ok((work, costs.iter().map(|[mean, ..]| mean * settings.spp as f32).collect()))
+        Ok((
+            work,
+            costs.iter().step_by(settings.layers.width()).map(|mean| mean * settings.spp as f32).collect(),
+        ))
     }
 }

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod aov;
 mod compare;
 mod devices;
 mod flags;

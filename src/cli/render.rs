@@ -6,13 +6,15 @@ use std::time::Instant;
 
 use clap::Args;
 
+use super::aov::AovFlags;
 use super::flags::{MachineFlags, SceneFlags};
 use super::progress::Progress;
 use super::report::Report;
 use super::{parse, terminal};
 use crate::error::Result;
 use crate::files;
-use crate::picture::{self, Picture, Pixels};
+use crate::film::Layer;
+use crate::picture::{self, Extras, Picture, Pixels};
 use crate::stats::timed;
 
 /// Render a scene or a mesh to a picture
@@ -29,6 +31,8 @@ pub struct Render {
     /// Write times, ray counts and memory as JSON
     #[arg(long, value_name = "FILE.json")]
     stats: Option<PathBuf>,
+    #[command(flatten)]
+    aovs: AovFlags,
 
     #[command(flatten)]
     flags: SceneFlags,
@@ -40,23 +44,33 @@ impl Render {
     pub fn run(&self) -> Result<()> {
         let (start, renderer) = (Instant::now(), self.machine.renderer()?);
         let outputs = self.flags.outputs_or_default(&self.output, "png");
-        let job = self.flags.prepare(&renderer, outputs.iter().chain(&self.stats))?;
+        let aovs = self.aovs.beside(&outputs);
+        let mut job = self.flags.prepare(&renderer, outputs.iter().chain(&self.stats).chain(aovs.files()))?;
+        job.scene.settings.layers = aovs.added_to(job.scene.settings.layers);
         MachineFlags::note_fallback(job.fallback_reason(&renderer).as_ref());
         let window = job.scene.settings.window();
         let progress = Progress::new(self.flags.progress, "rendering", window.height.into());
-        let (radiance, stats) = job.render(&renderer, &|rows| progress.advance(rows.into()))?;
+        let (film, stats) = job.render(&renderer, &|rows| progress.advance(rows.into()))?;
         drop(progress);
 
         let wanted = |floats: bool| outputs.iter().any(|path| picture::holds_floats(path) == floats);
         let ((linear, levels), post) = timed(|| {
-            let linear =
-                || Picture { size: [window.width, window.height], pixels: Pixels::Linear(radiance.to_vec()) };
-            (wanted(true).then(linear), wanted(false).then(|| job.develop(&renderer, &radiance)))
+            let linear = || Picture {
+                size: film.size,
+                pixels: Pixels::Linear(film.layer(Layer::Color).unwrap_or_default()),
+            };
+            (wanted(true).then(linear), wanted(false).then(|| job.develop(&renderer, &film)))
         });
         let pictures = outputs.iter().filter_map(|path| {
             Some((path, if picture::holds_floats(path) { &linear } else { &levels }.as_ref()?))
         });
-        let (written, write) = timed(|| terminal::write_each(pictures, picture::write));
+        let (written, write) = timed(|| {
+            let (alpha, channels) = (film.layer(Layer::Alpha), aovs.exr_channels(&film));
+            let extras = Extras { alpha: alpha.as_deref(), channels: &channels };
+            let written =
+                terminal::write_each(pictures, |path, picture| picture::write_with(path, picture, extras));
+            written.and(aovs.write_files(&film))
+        });
         written?;
 
         let report =

@@ -79,12 +79,12 @@ impl Cpu {
     }
 
     /// Fills `pixels`. A band that a cancellation left out has no rows in its record.
-    pub fn render(&self, launch: &Launch, pixels: &mut [[f32; 3]], watch: Watch) -> Vec<BandRecord> {
+    pub fn render(&self, launch: &Launch, pixels: &mut [f32], watch: Watch) -> Vec<BandRecord> {
         self.run_bands::<false>(launch, pixels, watch)
     }
 
-    /// Renders with the counting kernels, which fill `costs` with the cost of each pixel's mean sample.
-    pub fn count(&self, launch: &Launch, costs: &mut [[f32; 3]], on_rows: &(dyn Fn(u32) + Sync)) -> Work {
+    /// Renders with the counting kernels, which put the cost of each pixel's mean sample in place of its red.
+    pub fn count(&self, launch: &Launch, costs: &mut [f32], on_rows: &(dyn Fn(u32) + Sync)) -> Work {
         self.run_bands::<true>(launch, costs, Watch { on_rows, cancel: None });
         self.pool.broadcast(|_| tally::take()).iter().sum()
     }
@@ -92,10 +92,11 @@ impl Cpu {
     fn run_bands<const COUNTING: bool>(
         &self,
         launch: &Launch,
-        pixels: &mut [[f32; 3]],
+        pixels: &mut [f32],
         watch: Watch,
     ) -> Vec<BandRecord> {
-        let (width, band_height) = (launch.window.width as usize, self.band_height(launch.window.height));
+        let (width, band_height) =
+            (launch.window.width as usize * launch.layers.width(), self.band_height(launch.window.height));
         let bands = (0..).step_by(band_height as usize).zip(pixels.chunks_mut(band_height as usize * width));
         let mut records = vec![BandRecord::default(); launch.window.height.div_ceil(band_height) as usize];
         // Each thread takes the next band when it is free, so a slow band delays no other.
@@ -134,7 +135,7 @@ struct Band<'a> {
     launch: &'a Launch<'a>,
     scratch: &'a mut Scratch,
     first_row: u32,
-    pixels: &'a mut [[f32; 3]],
+    pixels: &'a mut [f32],
 }
 
 impl WithLanes for Band<'_> {

@@ -76,9 +76,8 @@ pub fn render_band<L: Lanes>(
     launch: &Launch,
     scratch: &mut Scratch,
     first_row: u32,
-    pixels: &mut [[f32; 3]],
+    pixels: &mut [f32],
 ) -> RayCounts {
-    let pixels = pixels.as_flattened_mut();
     let (Region { x: left, y: top, width, .. }, spp) = (launch.window, launch.frame.spp);
     let (pixel, mut counts) = (launch.layers.width(), RayCounts::default());
     let row_length = width as usize * pixel;

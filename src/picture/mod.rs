@@ -9,7 +9,7 @@ mod write;
 use std::path::Path;
 
 pub use read::{TooLarge, decode_texture, read, read_texture};
-pub use write::{encode, write};
+pub use write::{Extras, encode, write, write_with};
 
 use crate::files;
 

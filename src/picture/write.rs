@@ -3,9 +3,10 @@
 use std::io::{self, Cursor, Write};
 use std::path::Path;
 
-use exr::prelude::{Encoding, Image, SpecificChannels, Vec2, WritableImage};
+use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, Image, WritableImage};
+use image::ExtendedColorType::{Rgb8, Rgba8};
+use image::ImageEncoder;
 use image::codecs::{jpeg::JpegEncoder, png::PngEncoder};
-use image::{ExtendedColorType::Rgb8, ImageEncoder};
 
 use super::{Format, Picture, Pixels, pfm};
 use crate::error::{Error, Result};
@@ -13,10 +14,41 @@ use crate::files;
 
 const JPEG_QUALITY: u8 = 95;
 
+/// What a file may hold besides the colour.
+#[derive(Clone, Copy, Default)]
+pub struct Extras<'a> {
+    /// Levels are straight, and linear values premultiplied. JPEG and PPM lay the picture over white; PFM drops it.
+    pub alpha: Option<&'a [f32]>,
+    /// Only EXR holds these.
+    pub channels: &'a [(String, Vec<f32>)],
+}
+
 /// Writes `picture` in the format that `path` names, which must suit its kind of pixels.
 pub fn write(path: &Path, picture: &Picture) -> Result<()> {
+    write_with(path, picture, Extras::default())
+}
+
+pub fn write_with(path: &Path, picture: &Picture, extras: Extras) -> Result<()> {
     let format = Format::of(path).map_err(|cause| Error::output(path, cause))?;
-    files::write(path, |out| encode(out, format, picture))
+    files::write(path, |out| match (&picture.pixels, extras.alpha, format) {
+        (Pixels::Linear(values), _, Format::Exr) => write_exr(out, picture.size, values, extras),
+        (Pixels::Levels(levels), Some(alpha), Format::Png) => {
+            let pixels = levels.as_chunks().0.iter().zip(alpha);
+            let rgba: Vec<_> =
+                pixels.flat_map(|(&[r, g, b], alpha)| [r, g, b, (alpha * 255.0 + 0.5) as u8]).collect();
+            PngEncoder::new(out)
+                .write_image(&rgba, picture.size[0], picture.size[1], Rgba8)
+                .map_err(io::Error::other)
+        }
+        (Pixels::Levels(levels), Some(alpha), _) => {
+            let over_white =
+                |(&level, alpha): (&u8, &f32)| (255.5 - (255.0 - f32::from(level)) * alpha) as u8;
+            let levels =
+                levels.iter().zip(alpha.iter().flat_map(|alpha| [alpha; 3])).map(over_white).collect();
+            encode(out, format, &Picture { size: picture.size, pixels: Pixels::Levels(levels) })
+        }
+        _ => encode(out, format, picture),
+    })
 }
 
 pub fn encode(out: &mut impl Write, format: Format, picture: &Picture) -> io::Result<()> {
@@ -33,18 +65,30 @@ pub fn encode(out: &mut impl Write, format: Format, picture: &Picture) -> io::Re
             out.write_all(levels)
         }
         (Pixels::Linear(values), Format::Pfm) => pfm::write(out, picture.size, values),
-        (Pixels::Linear(values), Format::Exr) => write_exr(out, picture.size, values),
         _ => Err(io::Error::other("the format cannot hold this kind of pixel")),
     }
 }
 
-fn write_exr(out: &mut impl Write, [width, height]: [u32; 2], values: &[f32]) -> io::Result<()> {
-    let (width, pixels) = (width as usize, values.as_chunks::<3>().0);
-    let channels =
-        SpecificChannels::rgb(|Vec2(x, y): Vec2<usize>| <(f32, f32, f32)>::from(pixels[y * width + x]));
+fn write_exr(
+    out: &mut impl Write,
+    [width, height]: [u32; 2],
+    values: &[f32],
+    extras: Extras,
+) -> io::Result<()> {
+    let colors = ["R", "G", "B"]
+        .into_iter()
+        .zip(0..)
+        .map(|(name, i)| (name, values[i..].iter().step_by(3).copied().collect()));
+    let alpha = extras.alpha.map(|alpha| ("A", alpha.to_vec()));
+    let named = colors
+        .chain(alpha)
+        .chain(extras.channels.iter().map(|(name, values)| (name.as_str(), values.clone())));
+    let channels = AnyChannels::sort(
+        named.map(|(name, values)| AnyChannel::new(name, FlatSamples::F32(values))).collect(),
+    );
     // The encoder seeks, which a pipe cannot.
     let mut bytes = Cursor::new(Vec::new());
-    Image::from_encoded_channels((width, height as usize), Encoding::SMALL_LOSSLESS, channels)
+    Image::from_encoded_channels((width as usize, height as usize), Encoding::SMALL_LOSSLESS, channels)
         .write()
         .to_buffered(&mut bytes)
         .map_err(io::Error::other)?;

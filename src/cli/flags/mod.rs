@@ -20,7 +20,7 @@ use crate::error::{Error, Result, printable};
 use crate::files;
 use crate::measure::figures::counted;
 use crate::render::{Job, Renderer};
-use crate::scene::{Environment, Scene};
+use crate::scene::{Environment, Integrator, Scene};
 use crate::stats::timed;
 
 #[derive(Args)]
@@ -58,7 +58,17 @@ impl SceneFlags {
         outputs.try_for_each(|path| files::check_writable(path))?;
         let (world, build_time) = timed(|| renderer.build(&scene));
         let name = printable(&self.source.scene.file_name().unwrap_or_default().to_string_lossy());
-        Ok(Job { name, scene, camera, world: world?, load_time, build_time })
+        let world = world?;
+        let in_studio = match scene.settings.integrator {
+            Integrator::Path => {
+                matches!(scene.environment, Environment::StudioUnlessLit) && world.has_panorama()
+            }
+            Integrator::Whitted => scene.lights.is_empty() && scene.made_for == Integrator::Path,
+        };
+        if in_studio {
+            terminal::say("note: the file has no lights, so the studio lights are used");
+        }
+        Ok(Job { name, scene, camera, world, load_time, build_time })
     }
 
     /// `outputs`, or else one in `out` that is named after the scene.
@@ -93,9 +103,6 @@ impl SceneFlags {
             terminal::say(format_args!(
                 "note: the camera has no position, so the scene is framed automatically{up}"
             ));
-        }
-        if matches!(scene.environment, Environment::StudioUnlessLit) {
-            terminal::say("note: the file has no lights, so the studio lights are used");
         }
         Ok(scene)
     }

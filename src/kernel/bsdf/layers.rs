@@ -25,7 +25,7 @@ pub struct Layers<L: Lanes> {
     /// The gloss, then the coat.
     glosses: [Chosen<Gloss<L>, L>; 2],
     glass: Chosen<Glass<L>, L>,
-    sheen: Option<Sheen<L>>,
+    sheen: Chosen<Sheen<L>, L>,
     /// What is left for the diffuse lobe, and the chance of sampling that.
     pub diffuse: Vector<L>,
     pub matte_chance: Float<L>,
@@ -180,8 +180,7 @@ impl<L: Lanes> Layers<L> {
             }
             if let Some(mask) = paint.having(feature::SHEEN) {
                 let (sheen, albedo) = recipe.sheen(basis.normal(), light, mask);
-                (all.sheen, all.matte_chance, light) =
-                    (Some(sheen), albedo.mean(), light - albedo.max_component());
+                (all.sheen, light) = (Some((sheen, albedo.mean())), light - albedo.max_component());
             }
             let (light, is_solid) = (light.max(0.0), paint.own_features.has(feature::SOLID));
             let non_metal = light * metallic.complement();
@@ -198,7 +197,7 @@ impl<L: Lanes> Layers<L> {
                 all.glass = Some(recipe.glass(basis, roughness, solid + sheet, mask));
             }
             all.diffuse = recipe.color * (under - sheet);
-            all.matte_chance = all.matte_chance + all.diffuse.mean();
+            all.matte_chance = all.diffuse.mean();
             all.share_out_chances();
             all
         })
@@ -210,6 +209,7 @@ impl<L: Lanes> Layers<L> {
         let mut chances = [
             gloss.as_mut().map(|lobe| &mut lobe.1),
             coat.as_mut().map(|lobe| &mut lobe.1),
+            self.sheen.as_mut().map(|lobe| &mut lobe.1),
             self.glass.as_mut().map(|lobe| &mut lobe.1),
             Some(&mut self.matte_chance),
         ];
@@ -222,12 +222,12 @@ impl<L: Lanes> Layers<L> {
         }
     }
 
-    /// Adds these lobes to the diffuse one's `sum`, which is zero where that lobe cannot be drawn.
+    /// Adds these lobes to the diffuse one's `sum`.
     #[inline(never)]
     pub fn add_to(&self, sum: &mut Scattering<L>, direction: &Vector<L>) {
         in_lanes!(direction.lanes(), {
-            if let Some(sheen) = &self.sheen {
-                sum.value = sum.value + sheen.evaluate(*direction).only(sum.density.gt(0.0));
+            if let Some((sheen, chance)) = &self.sheen {
+                sum.add(sheen.evaluate(*direction), *chance);
             }
             for (gloss, chance) in self.glosses.iter().flatten() {
                 sum.add(gloss.evaluate(*direction), *chance);
@@ -248,6 +248,11 @@ impl<L: Lanes> Layers<L> {
                 if picked.any() {
                     bounce.replace(picked, gloss.sample([sampler::stretch(u, start, *chance), v]), *chance);
                 }
+                start = start + *chance;
+            }
+            if let Some((sheen, chance)) = &self.sheen {
+                let picked = u.ge(start) & u.lt(start + *chance);
+                bounce.replace(picked, sheen.sample([sampler::stretch(u, start, *chance), v]), *chance);
                 start = start + *chance;
             }
             if let Some((glass, chance)) = &self.glass {

@@ -425,7 +425,7 @@ lane_test! {
             let camera = Camera { position, look_at, up, projection, aperture: 0.0, focus: None };
             let settings = Settings { size: [64, 48], spp: 3, background: Some([0.1; 3]), filter: [Filter::Box, Filter::Gaussian][random.usize(0..2)], ..Settings::of(Integrator::Whitted) };
             let render = |world: &World| {
-                let (launch, mut pixels) = (Launch::new(world, &camera, &settings), vec![[0.0; 3]; 64 * 48]);
+                let (launch, mut pixels) = (Launch::new(world, &camera, &settings), vec![0.0; 3 * 64 * 48]);
                 render_band(lanes, &launch, &mut Scratch::new(&launch), 0, &mut pixels);
                 pixels
             };

@@ -49,17 +49,17 @@ impl<'a> Profile<'a> {
             let advance = begin(step, job.scene.settings.window().height.into());
             move |rows: u32| advance(rows.into())
         };
-        let (mut radiance, stats) = job.render(renderer, &begin_rows("rendering"))?;
-        let (picture, post_time) = timed(|| job.develop(renderer, &radiance));
+        let (mut film, stats) = job.render(renderer, &begin_rows("rendering"))?;
+        let (picture, post_time) = timed(|| job.develop(renderer, &film));
 
         let mut times = Vec::new();
         let render = || {
-            let stats = renderer.render(&job.world, &job.camera, &job.scene.settings, &mut radiance)?;
+            let stats = renderer.render(&job.world, &job.camera, &job.scene.settings, &mut film.values)?;
             times.push(stats.time.as_secs_f64());
             Ok(())
         };
         let stacks = sampler::sample(samples, render, begin("sampling", samples))?;
-        drop(radiance);
+        drop(film);
 
         let (work, costs) = job.count(renderer, &begin_rows("counting"))?;
         Ok(Self {

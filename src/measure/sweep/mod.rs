@@ -110,7 +110,7 @@ impl Plan {
             None => &setting.renderer()?,
         };
         let (rendered, mut counts) = counters.during(|| job.render(renderer, &|_| {}));
-        let (pixels, stats) = rendered?;
+        let (film, stats) = rendered?;
         if !self.hardware_counters {
             counts.splice(..0, HARDWARE.map(|name| (name, Err("turned off by --no-counters".into()))));
         }
@@ -118,7 +118,7 @@ impl Plan {
             counts.iter_mut().for_each(|(_, count)| *count = Err(ON_THE_GPU.into()));
         }
         let mut hasher = DefaultHasher::new();
-        hasher.write(bytemuck::cast_slice(&pixels));
+        hasher.write(bytemuck::cast_slice(&film.values));
         Ok(Run {
             seconds: stats.time.as_secs_f64(),
             rays: stats.rays.total(),

@@ -1,0 +1,38 @@
+//! Whether a model with no lights needs the studio.
+
+use crate::device::{Cpu, Watch};
+use crate::film::{Layer, Layers};
+use crate::kernel::Launch;
+use crate::scene::{Scene, Settings};
+use crate::world::World;
+use crate::world::layout::feature;
+
+const SIZE: [u32; 2] = [32, 32];
+/// A surface is lit if a white one there would show this much; or, where that is less, this share of the
+/// brightest emitter, so that a dimmed scene keeps its look.
+const LIT: f32 = 0.02;
+const LIT_SHARE: f32 = 0.005;
+
+/// Switches the studio off if emitters light a third of the surfaces that the camera sees. A glowing decal
+/// does not. The probe has its own seed and size, so no setting changes the answer.
+pub fn choose(cpu: &Cpu, scene: &Scene, world: &mut World) {
+    if world.materials.features & feature::EMITS == 0 {
+        return;
+    }
+    let emissions = world.materials.records.iter().flat_map(|material| material.values.emission);
+    let (threshold, studio) = (LIT.min(LIT_SHARE * emissions.fold(0.0, f32::max)), world.sky);
+    world.darken_sky();
+    let (camera, layers) = (scene.camera(SIZE), Layers::default().with(Layer::Albedo));
+    let [emitted, all] = [0, 3].map(|bounces| {
+        let settings = Settings { size: SIZE, spp: 8, bounces, layers, ..Settings::default() };
+        let mut values = vec![0.0; settings.buffer_len()];
+        let launch = cpu.pool.install(|| Launch::new(world, &camera, &settings));
+        cpu.render(&launch, &mut values, Watch { on_rows: &|_| (), cancel: None });
+        values.as_chunks().0.iter().map(|&[r, g, b, x, y, z]| (r + g + b, x + y + z)).collect::<Vec<_>>()
+    });
+    let surfaces = || emitted.iter().zip(&all).filter(|(_, (_, albedo))| *albedo > 0.03);
+    let lit = surfaces().filter(|((emitted, _), (all, albedo))| all - emitted > threshold * albedo);
+    if 3 * lit.count() <= surfaces().count() {
+        world.sky = studio;
+    }
+}
