@@ -36,7 +36,8 @@ fn counts_of_analytic_shapes_match_a_hand_calculation() {
                   { type = 'rectangle', corner = [0, -3, 0], edges = [[5, 0, 0], [0, 6, 0]], material = 'mirror' }]";
     folder.write("s.toml", format!("{TINY}{scene}"));
     for simd in Simd::available() {
-        let counts = counts(&folder, "s.toml", &format!("--integrator whitted --simd {simd} --band-height 4"));
+        let counts =
+            counts(&folder, "s.toml", &format!("--integrator whitted --simd {simd} --band-height 4"));
         let rays = |camera, mirror, shadow| json!({ "camera": camera, "mirror": mirror, "refracted": 0, "scattered": 0, "shadow": shadow });
         assert_eq!(counts["rays_by_depth"], json!([rays(32, 0, 16), rays(0, 12, 0)]));
         // Shadow and mirror rays leave the rectangle's plane, so it is culled for both batches.
@@ -77,7 +78,8 @@ fn counts_of_a_mesh_match_a_hand_calculation() {
     folder.write("m.obj", "v 0 -9 0\nv 0 9 0\nv 9 0 0\nv -9 0 0\nf 1 2 3\nf 1 2 4\n");
     folder.write("s.toml", format!("{TINY}shapes = [{{ type = 'mesh', file = 'm.obj' }}]"));
     for simd in Simd::available() {
-        let counts = counts(&folder, "s.toml", &format!("--integrator whitted --simd {simd} --band-height 4"));
+        let counts =
+            counts(&folder, "s.toml", &format!("--integrator whitted --simd {simd} --band-height 4"));
         assert_eq!(counts["primitives"]["triangle"], json!({ "tests": 64, "hits": 32 }), "{simd}");
         let (stage, packet) =
             if simd == Simd::Scalar { ("lone_nodes", 1) } else { ("packet_nodes", 16.min(2 * width(simd))) };
