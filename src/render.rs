@@ -1,14 +1,13 @@
 //! The library's entry point: builds worlds and renders them into the caller's buffer.
 
+mod gpu;
 mod studio;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use rayon::prelude::*;
-
-use crate::device::cuda::{self, Copies, Cuda};
+use crate::device::cuda::{Copies, Cuda};
 use crate::device::{Cpu, Device, Watch};
 use crate::error::{Error, Result};
 use crate::film::{Film, Layer};
@@ -71,7 +70,6 @@ impl World {
 pub struct Renderer {
     pub(crate) cpu: Cpu,
     pub(crate) cuda: Option<Cuda>,
-    may_fall_back: bool,
     fallback: Option<Error>,
     cancel: Option<Arc<AtomicBool>>,
 }
@@ -88,13 +86,7 @@ impl Renderer {
                 Err(reason) => (None, Some(reason)),
             },
         };
-        Ok(Self {
-            cpu,
-            cuda,
-            may_fall_back: options.device == Device::Auto,
-            fallback,
-            cancel: options.cancel.clone(),
-        })
+        Ok(Self { cpu, cuda, fallback, cancel: options.cancel.clone() })
     }
 
     /// The device that was started; never [`Device::Auto`].
@@ -144,48 +136,18 @@ impl Renderer {
                 "the buffer holds {given} floats, but the picture needs {needed}"
             )));
         }
-        let (launch, watch) = (
-            || Launch::new(&world.arrays, camera, settings),
-            Watch { on_rows, cancel: self.cancel.as_deref() },
-        );
-        if let Some(cuda) = &self.cuda {
-            match cuda::check(&world.arrays, settings) {
-                Ok(()) => {
-                    return self
-                        .cpu
-                        .pool
-                        .install(|| render_on_gpu(cuda, &launch(), &world.copies, pixels, watch));
-                }
-                Err(reason) if !self.may_fall_back => return Err(reason),
-                Err(_) => {}
-            }
+        let watch = Watch { on_rows, cancel: self.cancel.as_deref() };
+        if let Some(rendered) = self.render_on_gpu(world, camera, settings, pixels, watch) {
+            return rendered;
         }
-        let (bands, time) = timed(|| self.cpu.render(&launch(), pixels, watch));
+        let (bands, time) =
+            timed(|| self.cpu.render(&Launch::new(&world.arrays, camera, settings), pixels, watch));
         let mut rays = RayCounts::default();
         bands.iter().for_each(|band| rays += band.rays);
         let cancelled = bands.iter().any(|band| band.rows == 0);
         let band_height = self.cpu.band_height(settings.window().height);
         Ok(RenderStats { rays, time, cancelled, bands, band_height, gpu: None })
     }
-}
-
-fn render_on_gpu(
-    cuda: &Cuda,
-    launch: &Launch,
-    copies: &Copies,
-    pixels: &mut [f32],
-    watch: Watch,
-) -> Result<RenderStats> {
-    /// In floats.
-    const GRAIN: usize = 1 << 15;
-    let (kernel, spp) = (&cuda::WHITTED, launch.frame.spp as f32);
-    let row_length = (launch.window.width * kernel.channels) as usize;
-    let rendered = cuda.render(kernel, launch, copies, watch, &mut |band| {
-        let means = pixels[band.first_row as usize * row_length..].par_iter_mut();
-        means.zip(band.sums).with_min_len(GRAIN).for_each(|(mean, sum)| *mean = sum / spp);
-    })?;
-    let cuda::Rendered { rays, time, complete, band_height, stats } = rendered;
-    Ok(RenderStats { rays, time, cancelled: !complete, bands: Vec::new(), band_height, gpu: Some(stats) })
 }
 
 /// A scene that is ready to render, again and again.
@@ -207,12 +169,6 @@ impl Job {
         let stats =
             renderer.render_with_progress(&self.world, &self.camera, settings, &mut film.values, on_rows)?;
         Ok((film, stats))
-    }
-
-    /// Why `renderer` will leave this job to the CPU although it has a GPU, if it will.
-    pub fn fallback_reason(&self, renderer: &Renderer) -> Option<Error> {
-        let has_choice = renderer.may_fall_back && renderer.cuda.is_some();
-        cuda::check(&self.world.arrays, &self.scene.settings).err().filter(|_| has_choice)
     }
 
     /// The 8-bit picture of `film`, with straight alpha in mind.

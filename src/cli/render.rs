@@ -47,7 +47,6 @@ impl Render {
         let aovs = self.aovs.beside(&outputs);
         let mut job = self.flags.prepare(&renderer, outputs.iter().chain(&self.stats).chain(aovs.files()))?;
         job.scene.settings.layers = aovs.added_to(job.scene.settings.layers);
-        MachineFlags::note_fallback(job.fallback_reason(&renderer).as_ref());
         let window = job.scene.settings.window();
         let progress = Progress::new(self.flags.progress, "rendering", window.height.into());
         let (film, stats) = job.render(&renderer, &|rows| progress.advance(rows.into()))?;

@@ -47,13 +47,9 @@ impl MachineFlags {
     /// Says so if `auto` falls back to the CPU.
     pub fn start(options: &Options) -> Result<Renderer> {
         let renderer = Renderer::new(options)?;
-        Self::note_fallback(renderer.fallback_reason());
-        Ok(renderer)
-    }
-
-    pub fn note_fallback(reason: Option<&Error>) {
-        if let Some(reason) = reason {
+        if let Some(reason) = renderer.fallback_reason() {
             terminal::say(format_args!("note: rendering on the CPU, because {reason}"));
         }
+        Ok(renderer)
     }
 }

@@ -34,6 +34,8 @@ use crate::stats::{GpuStats, RayCounts};
 /// A GPU that has been started.
 pub struct Cuda {
     pub card: Card,
+    /// No GPU was asked for by its index.
+    pub is_optional: bool,
     band_height: Option<u32>,
     /// Kernels run one after another here, so their times add up and they can share scratch memory.
     compute: Arc<CudaStream>,
@@ -57,12 +59,20 @@ impl Cuda {
     /// Starts the GPU with this `index`, or the first that will start.
     pub fn new(index: Option<usize>, band_height: Option<u32>) -> Result<Self> {
         let start = Instant::now();
-        let driver = Driver::find()?;
+        let (driver, is_optional) = (Driver::find()?, index.is_none());
         let open = |index| {
             let card = driver.card(index)?;
             card.check()?;
             let [compute, copy] = streams(index).map_err(|cause| card.failure("start", cause))?;
-            Ok(Self { card, band_height, compute, copy, opening: start.elapsed(), kernels: Mutex::default() })
+            Ok(Self {
+                card,
+                is_optional,
+                band_height,
+                compute,
+                copy,
+                opening: start.elapsed(),
+                kernels: Mutex::default(),
+            })
         };
         open(index.unwrap_or(0)).or_else(|error| {
             let others = if index.is_none() { 1..driver.cards } else { 0..0 };

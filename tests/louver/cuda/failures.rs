@@ -96,7 +96,8 @@ fn what_only_the_cpu_can_render_is_refused_unless_the_device_is_auto() {
             folder.run_on_standin("", &["render", CLASSIC], &format!("{flags} --spp 1 {FLAGS} {device}"))
         };
         assert_refused(&folder, render("cuda"), &[reason]);
-        assert_fell_back(&folder, render("auto"), reason);
+        render("auto").ok();
+        assert_eq!(folder.json("a.json")["device"], "cpu");
     }
 }
 
