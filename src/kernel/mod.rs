@@ -4,7 +4,7 @@
 //! depends on the rays that share its packet or its batch.
 
 mod band;
-mod bsdf;
+pub mod bsdf;
 pub mod camera;
 mod cutout;
 pub mod launch;
@@ -12,20 +12,20 @@ mod lighting;
 mod lights;
 mod mesh_surface;
 mod paint;
-mod path;
+pub mod path;
 pub mod ray;
 pub mod rectangle;
-mod sampler;
+pub mod sampler;
 mod scatter;
 mod silhouette;
 pub mod sphere;
 mod surface;
 pub mod tally;
-mod tile;
+pub mod tile;
 pub mod traverse;
 pub mod triangle;
 mod warp;
-mod whitted;
+pub mod whitted;
 
 #[cfg(test)]
 mod tests;

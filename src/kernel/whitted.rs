@@ -18,7 +18,7 @@ use crate::world::layout::{Light, light, lobe};
 
 /// A ray that can change its pixel by no more than this is not traced. It bounds the tree of rays in glass,
 /// which otherwise doubles with every bounce.
-const LEAST_WEIGHT: f32 = 1.0 / (1 << 14) as f32;
+pub const LEAST_WEIGHT: f32 = 1.0 / (1 << 14) as f32;
 
 /// The rays of one depth.
 #[derive(Zeroable)]

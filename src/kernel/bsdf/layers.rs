@@ -16,7 +16,7 @@ use crate::simd::{Float, Lanes, Mask, Uint, Vector};
 use crate::world::layout::{self, SMOOTHEST_SHEEN, feature};
 
 /// Of a coat at normal incidence, for an index of 1.5.
-const COAT_REFLECTANCE: f32 = 0.04;
+pub const COAT_REFLECTANCE: f32 = 0.04;
 
 /// A lobe, and the chance that it is the one to be sampled.
 type Chosen<Lobe, L> = Option<(Lobe, Float<L>)>;

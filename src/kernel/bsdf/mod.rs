@@ -4,7 +4,7 @@ mod albedo;
 mod facets;
 mod glass;
 mod gloss;
-mod layers;
+pub mod layers;
 mod normals;
 mod sheen;
 

@@ -5,9 +5,9 @@
 //! other (Veach and Guibas 1995).
 
 mod connect;
-mod ground;
+pub mod ground;
 mod samples;
-mod shade;
+pub mod shade;
 mod state;
 mod vertices;
 
