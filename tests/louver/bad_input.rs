@@ -24,11 +24,14 @@ fn samples() -> Vec<(&'static str, Vec<u8>)> {
         ("c.ply", box_ply("binary_big_endian")),
         ("a.stl", box_text_stl("0 0 1").into()),
         ("b.stl", box_binary_stl("solid", 0.0)),
+        ("a.glb", crate::gltf::sample().glb()),
+        ("a.gltf", crate::gltf::sample().gltf().split_whitespace().collect::<String>().into()),
+        ("a.pbrt", crate::pbrt::sample().into()),
     ]
 }
 
 #[track_caller]
-fn assert_refused(name: &str, content: impl AsRef<[u8]>, saying: &[&str]) {
+pub fn assert_refused(name: &str, content: impl AsRef<[u8]>, saying: &[&str]) {
     let folder = Folder::new();
     let outcome =
         folder.write(name, content).run("render", name, "-o made/a.png --stats stats.json").exits(3, saying);
@@ -40,8 +43,9 @@ fn assert_refused(name: &str, content: impl AsRef<[u8]>, saying: &[&str]) {
 #[test]
 fn every_truncation_of_a_counted_format_is_an_error() {
     let folder = Folder::new();
-    for (name, content) in
-        samples().into_iter().filter(|(name, _)| name.ends_with("ply") || name.ends_with("stl"))
+    for (name, content) in samples()
+        .into_iter()
+        .filter(|(name, _)| ["ply", "stl", "glb", "gltf"].iter().any(|end| name.ends_with(end)))
     {
         // Only the final line feed of a PLY, or the name after `endsolid`, can go unnoticed.
         let whole = content.len()
@@ -55,6 +59,17 @@ fn every_truncation_of_a_counted_format_is_an_error() {
             assert_eq!(error.kind(), ErrorKind::Input);
         }
         assert_refused(name, &content[..content.len() - 18], &[]);
+    }
+}
+
+#[test]
+fn a_pbrt_file_cut_within_a_statement_is_an_error() {
+    let (folder, text) = (Folder::new(), crate::pbrt::sample());
+    for length in 0..text.len() {
+        let start = &text[..length];
+        let is_open = start.matches('"').count() % 2 == 1 || start.rfind('[') > start.rfind(']');
+        let loaded = Scene::load(folder.write("a.pbrt", start).path("a.pbrt"));
+        assert!(loaded.map_or_else(|error| error.kind() == ErrorKind::Input, |_| !is_open), "{start}");
     }
 }
 
@@ -108,7 +123,7 @@ fn counts_are_checked_before_anything_is_allocated() {
 #[test]
 fn noise_is_refused_in_every_format() {
     let mut random = Rng::with_seed(1);
-    for name in ["a.toml", "a.obj", "a.ply", "a.stl", "a.nff"] {
+    for name in ["a.toml", "a.obj", "a.ply", "a.stl", "a.nff", "a.gltf", "a.glb", "a.pbrt"] {
         assert_refused(name, (0..50_000).map(|_| random.u8(..)).collect::<Vec<_>>(), &[]);
     }
 }
@@ -142,6 +157,7 @@ fn garbled_files_load_or_fail_but_never_panic() {
     let (mut loaded, mut refused) = (0, 0);
     for (name, original) in samples() {
         samples().iter().for_each(|(name, content)| _ = folder.write(name, content));
+        Scene::load(folder.path(&name.replace("mtl", "obj"))).unwrap();
         for _ in 0..1500 {
             let mut content = original.clone();
             for _ in 0..random.usize(1..4) {

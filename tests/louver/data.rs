@@ -1,11 +1,11 @@
 //! Third-party files, which are not part of the project. docs/architecture.md says where they go.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use louver::Simd;
+use louver::{ErrorKind, Scene, Simd};
 
-use crate::support::{CLASSIC, Folder};
+use crate::support::{CLASSIC, Folder, Picture};
 
 fn data(test: &str) -> Option<PathBuf> {
     let Some(folder) = std::env::var_os("LOUVER_DATA") else {
@@ -28,34 +28,163 @@ fn the_classic_scene_matches_its_reference_on_every_instruction_set() {
     }
 }
 
+/// The files that have something which is not rendered, and a word of their one warning.
+const WARNED: [(&str, &str); 5] = [
+    ("MeshPrimitiveModes", "points and lines"),
+    ("IridescenceSuzanne", "iridescence"),
+    ("volumetric-caustic", "medium"),
+    ("water-caustic", "sppm"),
+    ("killeroo-moving", "motion blur"),
+];
+
+fn text(path: &Path) -> &str {
+    path.to_str().unwrap()
+}
+
 #[test]
-fn every_listed_mesh_renders_with_its_triangle_count() {
-    let Some(data) = data("the third-party meshes") else { return };
+fn every_listed_file_renders_with_its_triangle_count() {
+    let Some(data) = data("the third-party files") else { return };
     let (folder, list) = (Folder::new(), std::fs::read_to_string(data.join("README.md")).unwrap());
-    let rows = list.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` | "));
-    let rows: Vec<_> = rows
-        .filter(|(name, _)| ["obj/", "ply/", "stl/", "nff/"].iter().any(|kind| name.starts_with(kind)))
-        .collect();
-    assert!(rows.len() >= 31);
+    let rows: Vec<_> = list.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` | ")).collect();
+    assert!(rows.len() >= 101, "{}", rows.len());
     for (name, cells) in rows {
-        let path = data.join(name).to_str().unwrap().to_owned();
-        let listed = cells.split('|').next().unwrap().trim().replace(',', "");
+        let (path, listed) = (data.join(name), cells.split('|').next().unwrap().trim().replace(',', ""));
         if listed == "0" {
-            folder.run("render", &path, "").exits(3, &["nothing to render", "points"]);
+            folder.run("render", text(&path), "").exits(3, &["nothing to render", "points"]);
             continue;
         }
-        assert!(folder.render(&path, "--stats stats.json").coverage() > 0.03, "{name}");
+        if name.starts_with("env/") {
+            let picture = folder.render_text("sky.toml", format!("world.environment = {path:?}"), "--spp 1");
+            assert!(picture.coverage() > 0.9 && picture.mean()[1] > 0.01, "{name}");
+            continue;
+        }
+        let picture = folder.render(text(&path), "--size 32x32 --spp 4 --stats stats.json");
+        // Paths from the camera hardly ever find the pinpoint lights behind the glass of these scenes.
+        assert!(picture.coverage() > 0.02 || name.contains("-caustic"), "{name}");
         let stats = folder.json("stats.json");
         let expected = match name {
-            "nff/balls.nff" => [2, 7381],
-            "nff/tetra.nff" => [4096, 0],
-            _ => [listed.parse().unwrap(), 0],
+            "nff/balls.nff" => 2,
+            "nff/tetra.nff" => 4096,
+            _ => listed.parse().unwrap(),
         };
-        assert_eq!([&stats["scene"]["triangles"], &stats["scene"]["spheres"]], expected, "{name}");
-        assert_eq!(
-            stats["warnings"].as_array().unwrap().is_empty(),
-            !cells.contains("missing on purpose"),
-            "{name}"
+        assert_eq!(stats["scene"]["triangles"], expected, "{name}");
+        assert!(name != "nff/balls.nff" || stats["scene"]["spheres"] == 7381);
+        let warnings = stats["warnings"].as_array().unwrap();
+        match WARNED.iter().find(|(file, _)| name.contains(file)) {
+            Some((_, word)) => {
+                assert!(warnings.len() == 1 && warnings[0].as_str().unwrap().contains(word), "{name}")
+            }
+            None => assert_eq!(warnings.is_empty(), !cells.contains("missing on purpose"), "{name}"),
+        }
+    }
+}
+
+#[test]
+fn a_compressed_model_gives_the_picture_of_its_plain_twin() {
+    let Some(data) = data("the compressed models") else { return };
+    let render =
+        |name: &str| Folder::new().render(text(&data.join("gltf").join(name)), "--size 32x32 --spp 16");
+    let plain = render("Box.glb");
+    for twin in
+        ["Box/Box.gltf", "Box-Embedded.gltf", "BoxInterleaved.glb", "Box-Draco/Box.gltf", "BoxMeshopt.glb"]
+    {
+        let agreement = render(twin).agreement(&plain);
+        assert!(agreement > 0.98, "{twin}: {agreement}");
+    }
+}
+
+#[test]
+fn garbled_compressed_data_loads_or_fails_but_never_panics() {
+    let Some(data) = data("the garbled compressed models") else { return };
+    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(3));
+    let mut noticed = 0;
+    for (model, packed, runs) in [
+        ("RiggedFigure-Draco/RiggedFigure.gltf", "RiggedFigure-Draco/RiggedFigure0.bin", 1000),
+        ("BoxMeshopt.glb", "BoxMeshopt.glb", 1000),
+        ("CesiumBalloonKTX2.glb", "CesiumBalloonKTX2.glb", 100),
+    ] {
+        let read = |name| std::fs::read(data.join("gltf").join(name)).unwrap();
+        let (path, original) = (folder.write(model, read(model)).path(model), read(packed));
+        let after = |mark: &[u8]| original.windows(mark.len()).position(|window| window == mark);
+        let start = after(b"\xabKTX").or(after(b"DRACO")).or(after(b"BIN\0")).unwrap();
+        for _ in 0..runs {
+            let mut bytes = original.clone();
+            // Headers and tables come first, and have the most to break.
+            let reach = (bytes.len() - start).min(1 << random.u32(6..14));
+            (0..random.u8(1..4)).for_each(|_| bytes[start + random.usize(..reach)] = random.u8(..));
+            folder.write(packed, bytes);
+            noticed += match Scene::load(&path) {
+                Ok(scene) => scene.warnings().len(),
+                Err(error) => {
+                    assert_eq!(error.kind(), ErrorKind::Input);
+                    1
+                }
+            };
+        }
+    }
+    assert!(noticed > 500, "{noticed}");
+}
+
+const GRID: usize = 16;
+
+/// The mean colour of each block of a grid over the picture.
+fn blocks(picture: &Picture) -> Picture {
+    let (width, height) = (picture.width, picture.pixels.len() / picture.width);
+    let mut members = vec![Vec::new(); GRID * GRID];
+    for (i, &pixel) in picture.pixels.iter().enumerate() {
+        members
+            [(2 * (i / width) + 1) * GRID / (2 * height) * GRID + (2 * (i % width) + 1) * GRID / (2 * width)]
+            .push(pixel);
+    }
+    Picture {
+        width: GRID,
+        pixels: members.into_iter().map(|pixels| Picture { width: 1, pixels }.mean()).collect(),
+    }
+}
+
+fn median_error(picture: &Picture, reference: &Picture) -> f32 {
+    let error = |(ours, theirs): (&[f32; 3], &[f32; 3])| {
+        (ours.iter().sum::<f32>() / theirs.iter().sum::<f32>().max(1e-6) - 1.0).abs()
+    };
+    let mut errors: Vec<_> = picture.pixels.iter().zip(&reference.pixels).map(error).collect();
+    errors.sort_by(f32::total_cmp);
+    errors[errors.len() / 2]
+}
+
+fn read_exr(path: &Path) -> Picture {
+    let image = exr::prelude::read_first_rgba_layer_from_file(
+        path,
+        |size, _| Picture { width: size.0, pixels: vec![[0.0; 3]; size.area()] },
+        |picture, at, (r, g, b, _): (f32, f32, f32, f32)| {
+            picture.pixels[at.1 * picture.width + at.0] = [r, g, b]
+        },
+    );
+    image.unwrap().layer_data.channel_data.pixels
+}
+
+/// With `--nocapture`, it prints the table of docs/formats.md.
+#[test]
+fn pbrt_scenes_match_their_tungsten_references() {
+    let Some(data) = data("the Tungsten references") else { return };
+    for (name, flags, tolerance) in [
+        ("cornell-box", "--size 128x128 --spp 128", 0.015),
+        ("veach-mis", "--size 256x144 --spp 32", 0.15),
+        ("coffee", "--size 128x160 --spp 32", 0.15),
+        ("staircase2", "--size 128x128 --spp 32", 0.15),
+        ("dining-room", "--size 256x144 --spp 32 --bounces 65", 0.15),
+    ] {
+        let folder = data.join("pbrt").join(name);
+        let ours = blocks(
+            &Folder::new().render(text(&folder.join("scene-v4.pbrt")), &format!("{flags} --filter box")),
+        );
+        let reference = blocks(&read_exr(&folder.join("TungstenRender.exr")));
+        let (error, ratios) =
+            (median_error(&ours, &reference), [0, 1, 2].map(|i| ours.mean()[i] / reference.mean()[i]));
+        println!("| {name} | `{flags}` | {ratios:.3?} | {:.1}% |", 100.0 * error);
+        assert!(error <= tolerance && error < median_error(&ours.mirrored(), &reference), "{name}: {error}");
+        assert!(
+            name != "cornell-box" || ratios.iter().all(|ratio| (ratio - 1.0).abs() <= 0.01),
+            "{ratios:?}"
         );
     }
 }

@@ -290,3 +290,70 @@ fn nff_brings_its_camera_lights_and_shapes() {
         assert!(red > blue, "the ball, the cone, the patch and the floor are orange");
     }
 }
+
+#[test]
+fn an_mtl_material_is_the_one_that_a_scene_file_spells_out() {
+    let (folder, flags) =
+        (Folder::new(), "--eye 2,1,3 --look-at 0,0,0 --size 12x12 --spp 16 --env studio --strict");
+    folder.write("a.obj", format!("mtllib a.mtl\n{SQUARE_OBJ}"));
+    write_texture(&folder, "fifth.png", 1, &[[51; 3]]);
+    write_texture(&folder, "lean.png", 1, &[[128, 190, 240]]);
+    for (before, statements, keys) in [
+        ("", "Ks 0 0 0\nNs 10", "specular = 0"),
+        ("", "Ks 1 1 1\nillum 1\nKe 1 2 3", "specular = 0, emission = [1, 2, 3]"),
+        (
+            "",
+            "Ks 0.25 0.25 0\nNs 7.5\nNi 2",
+            "specular = 0.5, specular_color = [1, 1, 0], roughness = 0.5, ior = 2",
+        ),
+        ("", "Kd 0\nKs 0.5\nillum 3", "metallic = 1, roughness = 0"),
+        ("", "Tf 0.5\nNi 1.3\nillum 7", "transmission = 1, roughness = 0, solid = true, ior = 1.3"),
+        ("", "d 0.25", "specular = 0, alpha = 0.25"),
+        (
+            "",
+            "Pr 0.3\nPm 0.5\nPc 1\nPcr 0.1",
+            "roughness = 0.3, metallic = 0.5, clearcoat = 1, clearcoat_roughness = 0.1",
+        ),
+        ("", "Pr 1\nPs 0.8", "sheen_color = 0.8, sheen_roughness = 0.5"),
+        (
+            "",
+            "Pr 0.2\nPm 1\naniso 0.8\nanisor 0.25",
+            "roughness = 0.2, metallic = 1, anisotropy = 0.8, anisotropy_rotation = 90",
+        ),
+        ("", "Pr 0\nmap_Pr fifth.png\nmap_Pm fifth.png", "roughness = 0.2, metallic = 0.2"),
+        ("", "map_d fifth.png\nmap_Ke fifth.png", "specular = 0, alpha = 0.2, emission = 0.0331"),
+        ("", "map_Bump -bm 2 lean.png", "specular = 0, normal_scale = 2, textures.normal = 'lean.png'"),
+        (
+            "# Blender 4.2 MTL File\n",
+            "Ns 250\nKa 0.4 0.4 0.4\nKs 0.5 0.5 0.5\nillum 3",
+            "roughness = 0.5, metallic = 0.4",
+        ),
+    ] {
+        folder.write("a.mtl", format!("{before}newmtl my paint\nKd 0.5\n{statements}"));
+        let scene = format!(
+            "materials.m = {{ type = 'pbr', base_color = 0.5, {keys} }}\nshapes = [{{ type = 'mesh', file = 'a.obj', material = 'm' }}]"
+        );
+        assert!(
+            folder.render("a.obj", flags).agreement(&folder.render_text("s.toml", scene, flags)) > 0.97,
+            "{statements}"
+        );
+    }
+    folder.write("a.mtl", "newmtl my paint\nbump fifth.png").run("info", "a.obj", "").exits(0, &["heights"]);
+}
+
+#[test]
+fn float_pictures_are_linear_and_lose_what_is_not_finite() {
+    let folder = Folder::new();
+    let floats = |values: [f32; 3]| values.map(f32::to_le_bytes).concat();
+    exr::prelude::write_rgb_file(folder.path("a.exr"), 1, 1, |_, _| (8f32, 0.5f32, f32::NAN)).unwrap();
+    folder.write("a.pfm", [b"PF\n1 1\n-1\n", &floats([8.0, 0.5, -3.0])[..]].concat());
+    for signature in ["RADIANCE", "RGBE"] {
+        let header = format!("#?{signature}\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n");
+        folder.write(&format!("{signature}.hdr"), [header.as_bytes(), &[128, 8, 0, 132]].concat());
+    }
+    for name in ["a.exr", "a.pfm", "RADIANCE.hdr", "RGBE.hdr"] {
+        let picture =
+            folder.render_text("s.toml", format!("world.environment = '{name}'"), "--size 1x1 --spp 1");
+        assert_near(picture.middle(), [8.0, 0.5, 0.0], 1e-5);
+    }
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{CLASSIC, Folder, TRIANGLE_OBJ, box_obj, in_project};
+use crate::support::{CLASSIC, Folder, TRIANGLE_OBJ, assert_near, box_obj, in_project};
 
 #[test]
 fn mistakes_show_their_line_and_the_nearest_word() {
@@ -119,4 +119,103 @@ fn the_manuals_example_loads() {
     folder.write("meshes/block.obj", box_obj());
     assert!(folder.render_text("s.toml", example, "--strict").coverage() > 0.2);
     assert_eq!(folder.run("info", "s.toml", "--json").json()["size"], json!([800, 600]));
+}
+
+/// A white matte square in the plane z = 0.
+const WALL: &str = "materials.m = { type = 'pbr', specular = 0 }
+    shapes = [{ type = 'rectangle', corner = [-1, -1, 0], edges = [[2, 0, 0], [0, 2, 0]], material = 'm' }]";
+
+#[test]
+fn the_materials_choose_the_integrator_unless_the_scene_does() {
+    let folder = Folder::new();
+    let defaults = |scene: &str| {
+        let info = folder.write("s.toml", scene).run("info", "s.toml", "--json").ok().json();
+        [info["spp"].clone(), info["bounces"].clone()]
+    };
+    assert_eq!(defaults(WALL), [64, 8]);
+    assert_eq!(defaults(&format!("{WALL}\nmaterials.old.type = 'phong'")), [16, 5]);
+    assert_eq!(
+        defaults("materials.old.type = 'phong'\nrender = { integrator = 'path', bounces = 2 }"),
+        [64, 2]
+    );
+    folder.run("render", "s.toml", "--integrator whitted --size 1x1 --stats stats.json").ok();
+    assert_eq!(folder.json("stats.json")["spp"], 16);
+}
+
+#[test]
+fn spots_and_suns_have_their_angles_in_degrees() {
+    let spot =
+        "type = 'spot', position = [0, 0, 1], direction = [0, 0, -1], inner_angle = 20, outer_angle = 30";
+    // The wall's horizon cuts this sun in half.
+    let sun = "type = 'directional', direction = [-1, 0, 0], angular_size = 20";
+    let sliver = 2.0 * 10f32.to_radians() / (3.0 * std::f32::consts::PI);
+    for (light, x, expected) in [(spot, 0.3, 1.09f32.powf(-1.5)), (spot, 0.6, 0.0), (sun, 0.0, sliver)] {
+        let flags = format!("--eye {x},0,0.5 --look-at {x},0,0 --ortho 0.001 --size 1x1 --spp 1024");
+        let picture =
+            Folder::new().render_text("s.toml", format!("{WALL}\nlights = [{{ {light} }}]"), &flags);
+        assert_near(
+            picture.middle().map(|radiance| radiance * std::f32::consts::PI),
+            [expected; 3],
+            0.02 * expected,
+        );
+    }
+}
+
+#[test]
+fn textures_take_their_options() {
+    let folder = Folder::new();
+    image::RgbImage::from_raw(2, 1, vec![255, 0, 0, 0, 128, 0]).unwrap().save(folder.path("t.png")).unwrap();
+    let (red, green) = ([1.0, 0.0, 0.0], [0.0, 0.216, 0.0]);
+    for (options, expected) in [
+        ("", [red, green]),
+        ("color_space = 'linear'", [red, [0.0, 0.502, 0.0]]),
+        ("scale = 0.5", [red, red]),
+        ("rotate = 180", [green, red]),
+        ("translate = [1, 0], wrap = ['clamp', 'repeat']", [green, green]),
+    ] {
+        let texture =
+            format!("specular = 0, textures.emission = {{ file = 't.png', filter = 'nearest', {options} }}");
+        let flags = "--eye 0,0,5 --look-at 0,0,0 --ortho 2 --size 4x4 --spp 1 --strict";
+        let picture = folder.render_text("s.toml", WALL.replace("specular = 0", &texture), flags);
+        [0, 1].into_iter().for_each(|side| assert_near(picture.at(3 * side, 1), expected[side], 1e-3));
+    }
+}
+
+#[test]
+fn a_panorama_has_a_strength_and_turns_about_the_way_up() {
+    let folder = Folder::new();
+    // Its middle, which is −Z, is red.
+    let texels = (0..64).flat_map(|i| if (6..10).contains(&(i % 16)) { [255, 0, 0] } else { [0, 0, 255] });
+    image::RgbImage::from_raw(16, 4, texels.collect()).unwrap().save(folder.path("sky.png")).unwrap();
+    for (keys, towards, up) in
+        [("", "0,0,-1", "0,1,0"), ("rotation = 90", "-1,0,0", "0,1,0"), ("rotation = 180", "0,-1,0", "0,0,1")]
+    {
+        let scene = format!(
+            "world.environment = {{ file = 'sky.png', strength = 3, {keys} }}
+             camera = {{ position = [0, 0, 0], look_at = [{towards}], up = [{up}], fov = 1 }}"
+        );
+        assert_near(
+            folder.render_text("s.toml", scene, "--size 1x1 --spp 1").middle(),
+            [3.0, 0.0, 0.0],
+            1e-4,
+        );
+    }
+}
+
+#[test]
+fn mistakes_in_physical_scenes_are_explained() {
+    for (scene, saying) in [
+        ("materials.m = { type = 'pbr', metalic = 1 }", "did you mean `metallic`?"),
+        ("materials.m = { type = 'pbr', roughness = 2 }", "0 to 1"),
+        ("materials.m = { type = 'pbr', textures.normals = 'n.png' }", "did you mean `normal`?"),
+        ("materials.m = { type = 'pbr', alpha_mode = 'blend', alpha_cutoff = 0.3 }", "needs `alpha_mode"),
+        (
+            "lights = [{ type = 'spot', position = [0, 0, 1], direction = [0, 0, 1], inner_angle = 50 }]",
+            "0 to 45",
+        ),
+        ("world.environment = 'studo'", "\"studio\""),
+        ("world.environment = 'gone.hdr'", "cannot read"),
+    ] {
+        Folder::new().write("s.toml", scene).run("info", "s.toml", "").exits(3, &["s.toml:1:", saying]);
+    }
 }

@@ -1,0 +1,116 @@
+//! Materials and textures.
+
+use super::*;
+use crate::support::assert_near;
+
+#[test]
+fn textures_are_scaled_mixed_and_chequered() {
+    let folder = Folder::new();
+    image::GrayImage::from_raw(2, 2, vec![255, 128, 0, 255]).unwrap().save(folder.path("t.png")).unwrap();
+    let image = "\"imagemap\" \"string filename\" \"t.png\" \"string filter\" \"point\"";
+    for (texture, expected) in [
+        ("\"constant\" \"rgb value\" [0.3 0.3 0.3]".into(), [0.3; 4]),
+        (image.into(), [1.0, 0.216, 0.0, 1.0]),
+        (format!("{image} \"string encoding\" \"linear\" \"float scale\" 0.5"), [0.5, 0.251, 0.0, 0.5]),
+        (format!("{image} \"bool invert\" true"), [0.0, 0.784, 1.0, 0.0]),
+        (format!("{image} \"float udelta\" 0.5"), [0.216, 1.0, 1.0, 0.0]),
+        ("\"scale\" \"texture tex\" \"image\" \"float scale\" 2".into(), [1.0, 0.432, 0.0, 1.0]),
+        (
+            "\"mix\" \"texture tex1\" \"image\" \"rgb tex2\" [1 1 1] \"float amount\" 0.25".into(),
+            [1.0, 0.412, 0.25, 1.0],
+        ),
+        (
+            "\"checkerboard\" \"float uscale\" 2 \"float vscale\" 2 \"rgb tex2\" [0.2 0.2 0.2]".into(),
+            [0.2, 1.0, 1.0, 0.2],
+        ),
+        ("\"checkerboard\" \"float uscale\" 2 \"texture tex2\" \"image\"".into(), [1.0, 0.216, 1.0, 1.0]),
+    ] {
+        let world = format!(
+            "{SUN}Texture \"image\" \"spectrum\" {image} Texture \"t\" \"spectrum\" {texture}
+             Material \"diffuse\" \"texture reflectance\" \"t\" {SQUARE}"
+        );
+        let found = quarters(&folder, &world).map(|color| color[1]);
+        assert!((0..4).all(|i| (found[i] - expected[i]).abs() < 0.005), "{texture}: {found:?}");
+    }
+}
+
+#[test]
+fn alpha_and_interfaces_let_rays_through() {
+    let folder = Folder::new();
+    let behind = format!(
+        "AttributeBegin {GLOW} Translate 0 0 -1 {SQUARE} AttributeEnd Material \"diffuse\" \"rgb reflectance\" [0 0 0]"
+    );
+    let cut = format!(
+        "{behind} Texture \"holes\" \"float\" \"checkerboard\" \"float uscale\" 2 {SQUARE} \"texture alpha\" \"holes\""
+    );
+    assert_eq!(quarters(&folder, &cut).map(|color| color[0]), [0.0, 1.0, 0.0, 1.0]);
+    assert_eq!(quarters(&folder, &format!("{behind} Material \"interface\" {SQUARE}")), [[1.0; 3]; 4]);
+}
+
+#[test]
+fn materials_reflect_what_their_closed_forms_say() {
+    let folder = Folder::new();
+    let named = "MakeNamedMaterial \"red\" \"string type\" \"diffuse\" \"rgb reflectance\" [1 0 0]
+                 MakeNamedMaterial \"blue\" \"string type\" \"matte\" \"color Kd\" [0 0 1]";
+    for (material, expected) in [
+        ("", [0.5; 3]),
+        ("NamedMaterial \"red\"", [1.0, 0.0, 0.0]),
+        ("Material \"mix\" \"string materials\" [\"red\" \"blue\"] \"float amount\" 0.25", [0.75, 0.0, 0.25]),
+        (
+            "Material \"mix\" \"string namedmaterial1\" \"red\" \"string namedmaterial2\" \"blue\" \"rgb amount\" [.25 .25 .25]",
+            [0.25, 0.0, 0.75],
+        ),
+        ("Material \"conductor\" \"rgb eta\" [1 2 3] \"rgb k\" [2 1 0]", [0.5, 0.2, 0.25]),
+        ("Material \"conductor\" \"spectrum eta\" [400 1 700 1] \"spectrum k\" [400 2 700 2]", [0.5; 3]),
+        (
+            "Material \"conductor\" \"spectrum eta\" \"metal-Au-eta\" \"spectrum k\" \"metal-Au-k\"",
+            [1.0, 0.78, 0.34],
+        ),
+        ("Material \"mirror\"", [0.9; 3]),
+        // Saunderson: k + (1 − k)(1 − 0.596) ρ / (1 − 0.596 ρ), with k = 0.04 at normal incidence.
+        (
+            "Material \"coateddiffuse\" \"rgb reflectance\" [0 0.5 1] \"float thickness\" 0",
+            [0.04, 0.316, 1.0],
+        ),
+    ] {
+        let world = format!("LightSource \"infinite\" {material} {SQUARE} {named}");
+        assert_near(render(&folder, &world, "--spp 64").mean(), expected, 0.015);
+    }
+}
+
+#[test]
+fn each_material_is_the_one_that_a_scene_file_spells_out() {
+    let (folder, flags) = (
+        Folder::new(),
+        "--env studio --eye 0,1,4 --look-at 0,0,0 --fov 30 --size 12x12 --spp 16 --bounces 5 --strict",
+    );
+    let metal = "\"rgb reflectance\" [0.9 0.6 0.3]";
+    for (material, keys) in [
+        (format!("\"conductor\" {metal} \"float roughness\" 0.0016"), "base_color = [0.9, 0.6, 0.3], metallic = 1, roughness = 0.2"),
+        (
+            format!("\"conductor\" {metal} \"float roughness\" 0.04 \"bool remaproughness\" \"false\""),
+            "base_color = [0.9, 0.6, 0.3], metallic = 1, roughness = 0.2",
+        ),
+        (
+            format!("\"coatedconductor\" {metal} \"float thickness\" 0 \"float conductor.roughness\" 0.0625"),
+            "base_color = [0.9, 0.6, 0.3], metallic = 1, roughness = 0.5, clearcoat = 1",
+        ),
+        ("\"dielectric\" \"float eta\" 1.3".into(), "transmission = 1, roughness = 0, solid = true, ior = 1.3"),
+        ("\"glass\" \"float index\" 1.3".into(), "transmission = 1, roughness = 0, solid = true, ior = 1.3"),
+        ("\"thindielectric\"".into(), "transmission = 1, roughness = 0"),
+        (
+            "\"dielectric\" MediumInterface \"ink\" \"\" MakeNamedMedium \"ink\" \"string type\" \"homogeneous\"
+             \"rgb sigma_a\" [1 0.5 0] \"rgb sigma_s\" [0 0 0] \"float scale\" 2"
+                .into(),
+            "transmission = 1, roughness = 0, absorption = [2, 1, 0]",
+        ),
+        (
+            "\"plastic\" \"rgb Kd\" [0.2 0.4 0.6] \"rgb Ks\" [0.5 0.5 0.5] \"float roughness\" 0.09 \"bool remaproughness\" false".into(),
+            "base_color = [0.2, 0.4, 0.6], specular = 0.5, roughness = 0.3",
+        ),
+    ] {
+        let picture = folder.render_text("a.pbrt", format!("{HEAD_ON}LightSource \"infinite\" Material {material} Shape \"sphere\""), flags);
+        let scene = format!("materials.m = {{ type = 'pbr', {keys} }}\nshapes = [{{ type = 'sphere', center = [0, 0, 0], radius = 1, material = 'm' }}]");
+        assert!(picture.agreement(&folder.render_text("s.toml", scene, flags)) > 0.97, "{material}");
+    }
+}
