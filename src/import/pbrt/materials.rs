@@ -101,7 +101,10 @@ impl<'a, 'b> Materials<'a, 'b> {
                 )?
             }
             "thindielectric" => {
-                Pbr { ior: self.ior(m, &["eta"], 1.5)?, transmission: 1.0, ..smooth(&1.0.into()) }
+                // Both faces of the pane reflect.
+                let ior = self.ior(m, &["eta"], 1.5)?;
+                let specular_color = Vec3::splat(2.0 / (1.0 + reflectance_at(ior)));
+                Pbr { ior, specular_color, transmission: 1.0, ..smooth(&1.0.into()) }
             }
             "diffusetransmission" => {
                 let scale = painter.number(m, "scale", 1.0)?;

@@ -97,7 +97,7 @@ fn each_material_is_the_one_that_a_scene_file_spells_out() {
         ),
         ("\"dielectric\" \"float eta\" 1.3".into(), "transmission = 1, roughness = 0, solid = true, ior = 1.3"),
         ("\"glass\" \"float index\" 1.3".into(), "transmission = 1, roughness = 0, solid = true, ior = 1.3"),
-        ("\"thindielectric\"".into(), "transmission = 1, roughness = 0"),
+        ("\"thindielectric\"".into(), "transmission = 1, roughness = 0, specular_color = 1.923"),
         (
             "\"dielectric\" MediumInterface \"ink\" \"\" MakeNamedMedium \"ink\" \"string type\" \"homogeneous\"
              \"rgb sigma_a\" [1 0.5 0] \"rgb sigma_s\" [0 0 0] \"float scale\" 2"
