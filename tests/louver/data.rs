@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use louver::{ErrorKind, Scene, Simd};
 
+use crate::path::mean;
 use crate::support::{CLASSIC, Folder, Picture};
 
 fn data(test: &str) -> Option<PathBuf> {
@@ -55,12 +56,11 @@ fn every_listed_file_renders_with_its_triangle_count() {
         }
         if name.starts_with("env/") {
             let picture = folder.render_text("sky.toml", format!("world.environment = {path:?}"), "--spp 1");
-            assert!(picture.coverage() > 0.9 && picture.mean()[1] > 0.01, "{name}");
+            assert!(picture.coverage() > 0.9 && mean(&picture)[1] > 0.01, "{name}");
             continue;
         }
         let picture = folder.render(text(&path), "--size 32x32 --spp 4 --stats stats.json");
-        // Paths from the camera hardly ever find the pinpoint lights behind the glass of these scenes.
-        assert!(picture.coverage() > 0.02 || name.contains("-caustic"), "{name}");
+        assert!(picture.coverage() > 0.02, "{name}");
         let stats = folder.json("stats.json");
         let expected = match name {
             "nff/balls.nff" => 2,
@@ -138,7 +138,7 @@ fn blocks(picture: &Picture) -> Picture {
     }
     Picture {
         width: GRID,
-        pixels: members.into_iter().map(|pixels| Picture { width: 1, pixels }.mean()).collect(),
+        pixels: members.into_iter().map(|pixels| mean(&Picture { width: 1, pixels })).collect(),
     }
 }
 
@@ -179,7 +179,7 @@ fn pbrt_scenes_match_their_tungsten_references() {
         );
         let reference = blocks(&read_exr(&folder.join("TungstenRender.exr")));
         let (error, ratios) =
-            (median_error(&ours, &reference), [0, 1, 2].map(|i| ours.mean()[i] / reference.mean()[i]));
+            (median_error(&ours, &reference), [0, 1, 2].map(|i| mean(&ours)[i] / mean(&reference)[i]));
         println!("| {name} | `{flags}` | {ratios:.3?} | {:.1}% |", 100.0 * error);
         assert!(error <= tolerance && error < median_error(&ours.mirrored(), &reference), "{name}: {error}");
         assert!(

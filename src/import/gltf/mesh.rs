@@ -102,10 +102,10 @@ fn share(value: f32) -> f32 {
 impl Vertices {
     fn read(mut primitive: Primitive, draft: &Draft, needs: Needs) -> Result<Self> {
         let (positions, normals) =
-            (primitive.attribute("POSITION", 3..=3)?, primitive.attribute("NORMAL", 3..=3)?);
+            (primitive.attribute("POSITION", 3..=3)?, primitive.attribute("NORMAL", 3..=4)?);
         let mut uv_sets = [None, None];
         for (accessor, set) in uv_sets.iter_mut().zip(&draft.uv_sets) {
-            *accessor = primitive.attribute(&format!("TEXCOORD_{set}"), 2..=2)?;
+            *accessor = primitive.attribute(&format!("TEXCOORD_{set}"), 2..=4)?;
         }
         let uvs = |primitive: &Primitive, set: usize| {
             gather(primitive, &uv_sets[set], |[u, v]| Vec2::new(u, 1.0 - v))

@@ -74,7 +74,7 @@ pub fn read(path: &Path, choices: &Choices, warnings: &mut Warnings) -> Result<S
     let mut rig =
         Rig { nodes, order, channels: animation::read(root, animation, &buffers)?, ..Rig::default() };
     if let Some(&(node, _, camera)) = cameras.get(camera.unwrap_or(0)) {
-        rig.camera = Some((node, nodes::camera(camera)?));
+        rig.camera = Some((node, nodes::camera(camera, warnings)?));
     }
     for &(index, node) in &shown {
         rig.lights.extend(nodes::light(node)?.map(|light| (index, light)));

@@ -1,6 +1,6 @@
 //! The hierarchy of nodes, and the cameras, lights, skins and copies that hang on it.
 
-use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use glam::{DAffine3, DMat4, DQuat, DVec3};
 
@@ -8,7 +8,7 @@ use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::json::Json;
 use super::material::{brightness, color};
-use crate::error::Result;
+use crate::error::{Result, Warnings};
 use crate::scene::rig::{Joint, Node, Pose};
 use crate::scene::{Cone, Light, Source, View, limits};
 
@@ -104,19 +104,20 @@ fn affine(columns: [f64; 16]) -> DAffine3 {
 }
 
 /// Only the lens: the node gives the rest.
-pub fn camera(json: Json) -> Result<View> {
-    if json.require("type")?.choice(&[("perspective", false), ("orthographic", true)])? {
-        let half = json.require("orthographic")?.require("ymag")?;
-        let height =
-            Some(2.0 * half.number()?.abs()).filter(|&height| height > 0.0 && height <= limits::COORDINATE);
-        let height = height
-            .ok_or_else(|| half.must_be("a size that is not zero, and within the limit of coordinates"))?;
-        return Ok(View { orthographic: true, height: Some(height), ..View::default() });
+pub fn camera(json: Json, warnings: &mut Warnings) -> Result<View> {
+    let orthographic = json.require("type")?.choice(&[("perspective", false), ("orthographic", true)])?;
+    let mut lens = View { orthographic, ..View::default() };
+    if orthographic {
+        let height = 2.0 * json.require("orthographic")?.require("ymag")?.number()?.abs();
+        lens.height = Some(height).filter(|&height| height > 0.0 && height <= limits::COORDINATE);
+    } else {
+        let fov = json.require("perspective")?.require("yfov")?.number()?.to_degrees();
+        lens.fov = Some(fov).filter(|&fov| fov > 0.0 && fov < 180.0);
     }
-    let angle = json.require("perspective")?.require("yfov")?;
-    let fov = Some(angle.number()?).filter(|&fov| fov > 0.0 && fov < PI);
-    let fov = fov.ok_or_else(|| angle.must_be("an angle between 0 and π radians"))?;
-    Ok(View { fov: Some(fov.to_degrees()), ..View::default() })
+    if lens.height.or(lens.fov).is_none() {
+        warnings.add(json.error("the extent of its view is impossible; the default is used"));
+    }
+    Ok(lens)
 }
 
 /// The light of `node`, in the node's own space.

@@ -18,6 +18,7 @@ const SHEEN_ROUGHNESS: f32 = 0.5;
 
 pub fn read(text: &Text, assets: &mut Assets) -> Result<HashMap<String, Material>> {
     let mut definitions: Vec<([&str; 2], Definition)> = Vec::new();
+    assets.read_ahead(text.path, texture_names(text).into_iter());
     let from_blender = text.content.trim_start().starts_with("# Blender");
     let mut lines = text.words_outside_comments();
     while let Some(mut line) = lines.line() {
@@ -79,7 +80,7 @@ impl Definition {
             _ if keyword.starts_with("map_")
                 || matches!(keyword, "bump" | "disp" | "decal" | "refl" | "norm") =>
             {
-                match self.slot_of(keyword) {
+                match slot_of(keyword, self.from_blender) {
                     Some(slot) => self.add_texture(slot, keyword, line, assets)?,
                     None => {
                         assets.warnings.add(format_args!("{file}: {} textures are ignored", quoted(keyword)))
@@ -91,22 +92,6 @@ impl Definition {
         Ok(())
     }
 
-    fn slot_of(&self, keyword: &str) -> Option<Slot> {
-        Some(match keyword {
-            "map_kd" => Slot::BaseColor,
-            "map_ks" => Slot::SpecularColor,
-            "map_ke" => Slot::Emission,
-            "map_d" => Slot::Alpha,
-            "map_pr" => Slot::Roughness,
-            "map_pm" => Slot::Metallic,
-            "map_ps" => Slot::SheenColor,
-            "map_ns" if self.from_blender => Slot::Roughness,
-            "map_refl" | "refl" if self.from_blender => Slot::Metallic,
-            "norm" | "map_kn" | "bump" | "map_bump" => Slot::Normal,
-            _ => return None,
-        })
-    }
-
     fn add_texture(
         &mut self,
         slot: Slot,
@@ -114,7 +99,10 @@ impl Definition {
         line: &mut Words,
         assets: &mut Assets,
     ) -> Result<()> {
-        let Some((map, strength)) = texture_map(line, slot, assets)? else { return Ok(()) };
+        let options = texture_options(line)?;
+        let name = Some(options.name).filter(|name| !name.is_empty());
+        let texture = name.map(|name| assets.texture(line.text.path, name)).transpose()?.flatten();
+        let Some(map) = texture.map(|texture| TextureMap::for_slot(slot, texture)) else { return Ok(()) };
         if keyword.ends_with("bump") && !is_normal_map(&map.texture) {
             let file = line.text.path.display();
             assets
@@ -123,13 +111,31 @@ impl Definition {
             return Ok(());
         }
         match slot {
-            Slot::Normal => self.extras.normal_scale = strength,
+            Slot::Normal => self.extras.normal_scale = options.bump_strength,
             Slot::SheenColor => self.extras.sheen_roughness = SHEEN_ROUGHNESS,
             _ => {}
         }
-        self.extras.set_texture(slot, map);
+        let (transform, wrap, channel) =
+            (options.transform, [options.wrap; 2], options.channel.unwrap_or(map.channel));
+        self.extras.set_texture(slot, TextureMap { transform, wrap, channel, ..map });
         Ok(())
     }
+}
+
+fn slot_of(keyword: &str, from_blender: bool) -> Option<Slot> {
+    Some(match keyword {
+        "map_kd" => Slot::BaseColor,
+        "map_ks" => Slot::SpecularColor,
+        "map_ke" => Slot::Emission,
+        "map_d" => Slot::Alpha,
+        "map_pr" => Slot::Roughness,
+        "map_pm" => Slot::Metallic,
+        "map_ps" => Slot::SheenColor,
+        "map_ns" if from_blender => Slot::Roughness,
+        "map_refl" | "refl" if from_blender => Slot::Metallic,
+        "norm" | "map_kn" | "bump" | "map_bump" => Slot::Normal,
+        _ => return None,
+    })
 }
 
 /// Exporters put normal maps under `bump` as well as heights. Heights are grey, and normals mostly blue.
@@ -157,10 +163,29 @@ fn color(line: &mut Words) -> Result<Vec3> {
     Ok(if line.peek().is_some() { Vec3::new(red, amount(line)?, amount(line)?) } else { Vec3::splat(red) })
 }
 
-/// Options, then a file name that may have spaces. Also returns the strength of a bump.
-fn texture_map(line: &mut Words, slot: Slot, assets: &mut Assets) -> Result<Option<(TextureMap, f32)>> {
-    let (mut channel, mut strength) = (None, 1.0);
+/// Mistakes are left for the reading proper to report.
+fn texture_names<'a>(text: &'a Text) -> Vec<&'a str> {
+    let (mut lines, mut names) = (text.words_outside_comments(), Vec::new());
+    while let Some(mut line) = lines.line() {
+        if line.next().is_some_and(|keyword| slot_of(&keyword.to_ascii_lowercase(), false).is_some()) {
+            names.extend(texture_options(&mut line).ok().map(|options| options.name));
+        }
+    }
+    names
+}
+
+struct TextureOptions<'a> {
+    name: &'a str,
+    transform: Affine2,
+    wrap: Wrap,
+    channel: Option<u8>,
+    bump_strength: f32,
+}
+
+/// Options, then a file name that may have spaces.
+fn texture_options<'a>(line: &mut Words<'a>) -> Result<TextureOptions<'a>> {
     let (mut scale, mut offset, mut clamp) = (Vec2::ONE, Vec2::ZERO, false);
+    let (mut channel, mut bump_strength) = (None, 1.0);
     loop {
         let mut rest = line.clone();
         match rest.next() {
@@ -168,7 +193,7 @@ fn texture_map(line: &mut Words, slot: Slot, assets: &mut Assets) -> Result<Opti
             Some("-o") => offset = up_to_three_numbers(&mut rest, 0.0)?,
             Some("-t" | "-mm") => _ = up_to_three_numbers(&mut rest, 0.0)?,
             Some("-clamp") => clamp = rest.next() == Some("on"),
-            Some("-bm") => strength = rest.number_in(-1e6..=1e6)? as f32,
+            Some("-bm") => bump_strength = rest.number_in(-1e6..=1e6)? as f32,
             Some("-imfchan") => {
                 let name = rest.next();
                 channel = ["r", "g", "b", "m"].iter().position(|&own| Some(own) == name);
@@ -180,15 +205,13 @@ fn texture_map(line: &mut Words, slot: Slot, assets: &mut Assets) -> Result<Opti
         }
         *line = rest;
     }
-    let name = Some(file_name(line)).filter(|name| !name.is_empty());
-    let texture = name.map(|name| assets.texture(line.text.path, name)).transpose()?.flatten();
-    let transform = Affine2::from_scale_angle_translation(scale, 0.0, offset);
-    let wrap = [if clamp { Wrap::Clamp } else { Wrap::Repeat }; 2];
-    Ok(texture.map(|texture| {
-        let map = TextureMap::for_slot(slot, texture);
-        let channel = channel.map_or(map.channel, |channel| channel as u8);
-        (TextureMap { transform, wrap, channel, ..map }, strength)
-    }))
+    Ok(TextureOptions {
+        name: file_name(line),
+        transform: Affine2::from_scale_angle_translation(scale, 0.0, offset),
+        wrap: if clamp { Wrap::Clamp } else { Wrap::Repeat },
+        channel: channel.map(|channel| channel as u8),
+        bump_strength,
+    })
 }
 
 fn up_to_three_numbers(line: &mut Words, unset: f32) -> Result<Vec2> {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::path::mean;
 use crate::support::assert_near;
 
 const BASE: &str = "materials/0/pbrMetallicRoughness";
@@ -15,7 +16,7 @@ fn a_texel_is_srgb_as_a_colour_and_linear_as_a_number() {
         .with("materials/0/alphaMode", json!("BLEND"))
         .with(&format!("{BASE}/baseColorFactor"), json!([0, 0, 0, 1]));
     let picture = blended.render("--eye 0,0,5 --look-at 0,0,0 --ortho 2 --size 16x16 --spp 256 --env 1,1,1");
-    assert_near(picture.mean(), [1.0 - 0.502; 3], 0.01);
+    assert_near(mean(&picture), [1.0 - 0.502; 3], 0.01);
 }
 
 #[test]
@@ -197,6 +198,13 @@ fn what_is_dropped_is_one_warning() {
         (
             model.clone().with("images/0", json!({ "uri": "https://example.invalid/a.png" })),
             "nothing is ever fetched",
+        ),
+        (
+            model
+                .clone()
+                .with("nodes/0/camera", json!(0))
+                .with("cameras/0", json!({ "type": "perspective", "perspective": { "yfov": 45 } })),
+            "cameras[0]: the extent",
         ),
         (model.clone().with("images/0/bufferView", json!(0)), "the plain colour is used"),
         (

@@ -3,6 +3,7 @@
 use std::f32::consts::PI;
 
 use super::*;
+use crate::path::mean;
 use crate::support::assert_near;
 
 /// At (`x`, 0, 0) of the square.
@@ -11,7 +12,7 @@ fn irradiance(folder: &Folder, light: &str, x: f32) -> [f32; 3] {
         "AttributeBegin {light} AttributeEnd Material \"diffuse\" \"rgb reflectance\" [1 1 1] {SQUARE}"
     );
     let flags = format!("--eye {x},0,0.5 --look-at {x},0,0 --ortho 0.001 --spp 16 --bounces 1");
-    render(folder, &world, &flags).mean().map(|radiance| radiance * PI)
+    mean(&render(folder, &world, &flags)).map(|radiance| radiance * PI)
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Materials and textures.
 
 use super::*;
+use crate::path::mean;
 use crate::support::assert_near;
 
 #[test]
@@ -74,7 +75,7 @@ fn materials_reflect_what_their_closed_forms_say() {
         ),
     ] {
         let world = format!("LightSource \"infinite\" {material} {SQUARE} {named}");
-        assert_near(render(&folder, &world, "--spp 64").mean(), expected, 0.015);
+        assert_near(mean(&render(&folder, &world, "--spp 64")), expected, 0.015);
     }
 }
 

@@ -65,9 +65,3 @@ fn pfm(width: usize, rows: &[[f32; 3]]) -> Vec<u8> {
     let values = rows.rchunks(width).flatten().flatten().flat_map(|value| value.to_le_bytes());
     format!("PF\n{width} {}\n-1.0\n", rows.len() / width).bytes().chain(values).collect()
 }
-
-impl Picture {
-    pub fn mean(&self) -> [f32; 3] {
-        [0, 1, 2].map(|i| self.pixels.iter().map(|pixel| pixel[i]).sum::<f32>() / self.pixels.len() as f32)
-    }
-}

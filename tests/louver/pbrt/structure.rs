@@ -6,6 +6,7 @@ use std::io::Write;
 use serde_json::json;
 
 use super::*;
+use crate::path::mean;
 use crate::support::box_ply;
 
 #[track_caller]
@@ -137,10 +138,10 @@ fn shapes_cover_their_area_and_emit_outwards() {
         ("Rotate 90 1 0 0 Shape \"paraboloid\"", 4.0 / 3.0),
         ("Shape \"bilinearmesh\" \"point3 P\" [0 0 0  1 0 0  0 1 0  1 1 1]", 1.0),
     ] {
-        let covered = 4.0 * render(&folder, &format!("{GLOW}{shape}"), "--spp 64").mean()[0];
+        let covered = 4.0 * mean(&render(&folder, &format!("{GLOW}{shape}"), "--spp 64"))[0];
         assert!((covered - area).abs() < 0.01, "{shape}: {covered}");
         assert_eq!(
-            render(&folder, &format!("{GLOW}ReverseOrientation {shape}"), "--spp 1").mean(),
+            mean(&render(&folder, &format!("{GLOW}ReverseOrientation {shape}"), "--spp 1")),
             [0.0; 3],
             "{shape}"
         );
