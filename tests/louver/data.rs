@@ -59,7 +59,7 @@ fn every_listed_file_renders_with_its_triangle_count() {
             assert!(picture.coverage() > 0.9 && mean(&picture)[1] > 0.01, "{name}");
             continue;
         }
-        let picture = folder.render(text(&path), "--size 32x32 --spp 4 --stats stats.json");
+        let picture = folder.render(text(&path), "--integrator path --size 32x32 --spp 4 --stats stats.json");
         assert!(picture.coverage() > 0.02, "{name}");
         let stats = folder.json("stats.json");
         let expected = match name {
@@ -82,8 +82,9 @@ fn every_listed_file_renders_with_its_triangle_count() {
 #[test]
 fn a_compressed_model_gives_the_picture_of_its_plain_twin() {
     let Some(data) = data("the compressed models") else { return };
-    let render =
-        |name: &str| Folder::new().render(text(&data.join("gltf").join(name)), "--size 32x32 --spp 16");
+    let render = |name: &str| {
+        Folder::new().render(text(&data.join("gltf").join(name)), "--integrator path --size 32x32 --spp 16")
+    };
     let plain = render("Box.glb");
     for twin in
         ["Box/Box.gltf", "Box-Embedded.gltf", "BoxInterleaved.glb", "Box-Draco/Box.gltf", "BoxMeshopt.glb"]
@@ -174,9 +175,11 @@ fn pbrt_scenes_match_their_tungsten_references() {
         ("dining-room", "--size 256x144 --spp 32 --bounces 65", 0.15),
     ] {
         let folder = data.join("pbrt").join(name);
-        let ours = blocks(
-            &Folder::new().render(text(&folder.join("scene-v4.pbrt")), &format!("{flags} --filter box")),
-        );
+        let ours =
+            blocks(&Folder::new().render(
+                text(&folder.join("scene-v4.pbrt")),
+                &format!("--integrator path {flags} --filter box"),
+            ));
         let reference = blocks(&read_exr(&folder.join("TungstenRender.exr")));
         let (error, ratios) =
             (median_error(&ours, &reference), [0, 1, 2].map(|i| mean(&ours)[i] / mean(&reference)[i]));

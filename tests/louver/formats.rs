@@ -293,8 +293,10 @@ fn nff_brings_its_camera_lights_and_shapes() {
 
 #[test]
 fn an_mtl_material_is_the_one_that_a_scene_file_spells_out() {
-    let (folder, flags) =
-        (Folder::new(), "--eye 2,1,3 --look-at 0,0,0 --size 12x12 --spp 16 --env studio --strict");
+    let (folder, flags) = (
+        Folder::new(),
+        "--integrator path --eye 2,1,3 --look-at 0,0,0 --size 12x12 --spp 16 --env studio --strict",
+    );
     folder.write("a.obj", format!("mtllib a.mtl\n{SQUARE_OBJ}"));
     write_texture(&folder, "fifth.png", 1, &[[51; 3]]);
     write_texture(&folder, "lean.png", 1, &[[128, 190, 240]]);

@@ -15,6 +15,26 @@ pub const LUMINANCE: DVec3 = DVec3::new(0.2126, 0.7152, 0.0722);
 /// A black body this hot is close to the white of Rec. 709.
 const DAYLIGHT_KELVIN: f64 = 6504.0;
 
+/// X, Y and Z of the CIE 1931 observer, from 380 to 760 nm in steps of 10.
+#[rustfmt::skip]
+const OBSERVER: [[f64; 39]; 3] = [
+    [
+        0.0014, 0.0042, 0.0143, 0.0435, 0.1344, 0.2839, 0.3483, 0.3362, 0.2908, 0.1954, 0.0956, 0.0320, 0.0049,
+        0.0093, 0.0633, 0.1655, 0.2904, 0.4334, 0.5945, 0.7621, 0.9163, 1.0263, 1.0622, 1.0026, 0.8544, 0.6424,
+        0.4479, 0.2835, 0.1649, 0.0874, 0.0468, 0.0227, 0.0114, 0.0058, 0.0029, 0.0014, 0.0007, 0.0003, 0.0002,
+    ],
+    [
+        0.0000, 0.0001, 0.0004, 0.0012, 0.0040, 0.0116, 0.0230, 0.0380, 0.0600, 0.0910, 0.1390, 0.2080, 0.3230,
+        0.5030, 0.7100, 0.8620, 0.9540, 0.9950, 0.9950, 0.9520, 0.8700, 0.7570, 0.6310, 0.5030, 0.3810, 0.2650,
+        0.1750, 0.1070, 0.0610, 0.0320, 0.0170, 0.0082, 0.0041, 0.0021, 0.0010, 0.0005, 0.0002, 0.0001, 0.0001,
+    ],
+    [
+        0.0065, 0.0201, 0.0679, 0.2074, 0.6456, 1.3856, 1.7471, 1.7721, 1.6692, 1.2876, 0.8130, 0.4652, 0.2720,
+        0.1582, 0.0782, 0.0422, 0.0203, 0.0087, 0.0039, 0.0021, 0.0017, 0.0011, 0.0008, 0.0003, 0.0002, 0.0000,
+        0.0000, 0.0000, 0.0000, 0.0000, 0.0000, 0.0000, 0.0000, 0.0000, 0.0000, 0.0000, 0.0000, 0.0000, 0.0000,
+    ],
+];
+
 /// The index of refraction and the extinction of each metal, fitted so that they give the colour that its
 /// measured spectra reflect at normal incidence in daylight.
 const METALS: [(&str, [f64; 3], [f64; 3]); 7] = [
@@ -193,17 +213,9 @@ fn in_daylight(spectrum: impl Fn(f64) -> f64) -> DVec3 {
     XYZ_TO_RGB * integrate(|at| spectrum(at) * daylight(at)) / (XYZ_TO_RGB * integrate(daylight))
 }
 
-/// Against the CIE 1931 observer, as fitted with lopsided Gaussians by Wyman, Sloan and Shirley (2013).
+/// Against the observer, nanometre by nanometre, so that narrow lines count too.
 fn integrate(spectrum: impl Fn(f64) -> f64) -> DVec3 {
-    let observed = |at: f64| {
-        let lobe = |peak: f64, below: f64, above: f64| {
-            (-0.5 * ((at - peak) / if at < peak { below } else { above }).powi(2)).exp()
-        };
-        let x = 1.056 * lobe(599.8, 37.9, 31.0) + 0.362 * lobe(442.0, 16.0, 26.7)
-            - 0.065 * lobe(501.1, 20.4, 26.2);
-        let y = 0.821 * lobe(568.8, 46.9, 40.5) + 0.286 * lobe(530.9, 16.3, 31.1);
-        let z = 1.217 * lobe(437.0, 11.8, 36.0) + 0.681 * lobe(459.0, 26.0, 13.8);
-        DVec3::new(x, y, z) * spectrum(at)
-    };
-    (360..=830).map(f64::from).map(observed).sum()
+    let row = |i: usize| DVec3::from(OBSERVER.each_ref().map(|curve| curve[i]));
+    let observed = |step: usize| row(step / 10).lerp(row(step / 10 + 1), (step % 10) as f64 / 10.0) * spectrum((380 + step) as f64);
+    (0..10 * (OBSERVER[0].len() - 1)).map(observed).sum()
 }

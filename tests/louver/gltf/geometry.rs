@@ -187,7 +187,7 @@ fn cameras_count_in_the_order_of_their_nodes() {
             "nodes/2",
             json!({ "name": "above", "camera": 0, "translation": [0, 4, 0], "rotation": [-1, 0, 0, 1] }),
         );
-    let picture = model.render("--size 16x16 --spp 1");
+    let picture = model.render("--integrator path --size 16x16 --spp 1");
     assert_eq!([picture.at(1, 1), picture.at(14, 14)], [WHITE, RED]);
     assert_eq!(model.info("")["cameras"], json!(["rolled", "above"]));
     for choice in ["1", "above", "plan"] {

@@ -17,8 +17,9 @@ fn lit(light: Value) -> Model {
 
 /// At (`x`, 0, 0).
 fn irradiance(model: &Model, x: f32) -> [f32; 3] {
-    let picture = model
-        .render(&format!("--eye {x},0,1 --look-at {x},0,0 --ortho 0.001 --size 1x1 --spp 16 --bounces 1"));
+    let picture = model.render(&format!(
+        "--integrator path --eye {x},0,1 --look-at {x},0,0 --ortho 0.001 --size 1x1 --spp 16 --bounces 1"
+    ));
     picture.middle().map(|radiance| radiance * PI)
 }
 

@@ -15,7 +15,8 @@ fn a_texel_is_srgb_as_a_colour_and_linear_as_a_number() {
     let blended = model
         .with("materials/0/alphaMode", json!("BLEND"))
         .with(&format!("{BASE}/baseColorFactor"), json!([0, 0, 0, 1]));
-    let picture = blended.render("--eye 0,0,5 --look-at 0,0,0 --ortho 2 --size 16x16 --spp 256 --env 1,1,1");
+    let picture = blended
+        .render("--integrator path --eye 0,0,5 --look-at 0,0,0 --ortho 2 --size 16x16 --spp 256 --env 1,1,1");
     assert_near(mean(&picture), [1.0 - 0.502; 3], 0.01);
 }
 
@@ -111,7 +112,7 @@ fn a_variant_is_chosen_by_name_or_index() {
 }
 
 /// The studio, seen at a slant, shows a difference in any lobe.
-const SHOWCASE: &str = "--eye 2,1,3 --look-at 0,0,0 --size 12x12 --spp 16 --env studio";
+const SHOWCASE: &str = "--integrator path --eye 2,1,3 --look-at 0,0,0 --size 12x12 --spp 16 --env studio";
 
 #[test]
 fn each_extension_means_what_the_same_keys_of_a_scene_file_mean() {

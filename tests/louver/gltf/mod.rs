@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 use crate::support::{Folder, Outcome, Picture};
 
 /// Straight at the square from (−1, −1) to (1, 1), which fills the picture.
-const HEAD_ON: &str = "--eye 0,0,5 --look-at 0,0,0 --ortho 2 --size 16x16 --sampler grid --spp 1 --env none";
+const HEAD_ON: &str =
+    "--integrator path --eye 0,0,5 --look-at 0,0,0 --ortho 2 --size 16x16 --sampler grid --spp 1 --env none";
 const CORNERS: [[f32; 3]; 4] = [[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [1.0, 1.0, 0.0], [-1.0, 1.0, 0.0]];
 const PRIMITIVE: &str = "meshes/0/primitives/0";
 

@@ -103,7 +103,7 @@ fn environment_maps_of_both_versions_point_the_same_way() {
                  Rotate 90 0 0 1 LightSource \"infinite\" \"string {key}\" \"sky.pfm\""
             );
             assert_near(
-                folder.render_text("a.pbrt", text, "--size 1x1 --spp 1 --strict").middle(),
+                folder.render_text("a.pbrt", text, "--integrator path --size 1x1 --spp 1 --strict").middle(),
                 color([y, -x, z]),
                 0.03,
             );

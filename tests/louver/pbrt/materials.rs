@@ -83,7 +83,7 @@ fn materials_reflect_what_their_closed_forms_say() {
 fn each_material_is_the_one_that_a_scene_file_spells_out() {
     let (folder, flags) = (
         Folder::new(),
-        "--env studio --eye 0,1,4 --look-at 0,0,0 --fov 30 --size 12x12 --spp 16 --bounces 5 --strict",
+        "--integrator path --env studio --eye 0,1,4 --look-at 0,0,0 --fov 30 --size 12x12 --spp 16 --bounces 5 --strict",
     );
     let metal = "\"rgb reflectance\" [0.9 0.6 0.3]";
     for (material, keys) in [

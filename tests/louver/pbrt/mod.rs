@@ -44,7 +44,11 @@ Shape "bilinearmesh" "point3 P" [0 0 1 1 0 1 0 1 1 1 1 1] "float alpha" 0.5
 
 #[track_caller]
 fn render(folder: &Folder, world: &str, flags: &str) -> Picture {
-    folder.render_text("a.pbrt", format!("{HEAD_ON}{world}"), &format!("--strict --size 16x16 {flags}"))
+    folder.render_text(
+        "a.pbrt",
+        format!("{HEAD_ON}{world}"),
+        &format!("--integrator path --strict --size 16x16 {flags}"),
+    )
 }
 
 /// The middles of the picture's quarters, in reading order.

@@ -28,7 +28,7 @@ fn a_ball_on_x_is_on_the_side_where_pbrt_has_it() {
         let text = format!(
             "{before}\nCamera \"perspective\" \"float fov\" 45\nWorldBegin\n{GLOW}Translate 1 0 0 Shape \"sphere\" \"float radius\" 0.5"
         );
-        let picture = Folder::new().render_text("a.pbrt", text, "--size 16x16 --spp 4");
+        let picture = Folder::new().render_text("a.pbrt", text, "--integrator path --size 16x16 --spp 4");
         assert_eq!(picture.at(4, 8)[0] > 0.5, picture.at(12, 8)[0] < 0.5);
         picture.at(12, 8)[0] > 0.5
     };
@@ -95,7 +95,7 @@ fn an_object_is_stored_once_and_may_be_used_before_it_is_defined() {
 
 #[test]
 fn a_scene_gives_the_same_picture_however_it_is_saved() {
-    let (folder, flags) = (Folder::new(), "--size 16x16 --strict");
+    let (folder, flags) = (Folder::new(), "--integrator path --size 16x16 --strict");
     let scene = |shape: &str| format!("{HEAD_ON}{SUN}Rotate 30 1 1 0 Scale 0.3 0.3 0.3 # the box\n{shape}\n");
     let text = scene("Shape \"plymesh\" \"string filename\" [\"parts/my box.ply\"]");
     folder
