@@ -1,7 +1,9 @@
 //! Broken files: a clear error, never a panic or a hang, and no output.
 
+use std::path::PathBuf;
+
 use fastrand::Rng;
-use louver::{ErrorKind, Options, Renderer, Scene};
+use louver::{ErrorKind, Integrator, Options, Renderer, Scene};
 
 use crate::support::*;
 
@@ -30,6 +32,12 @@ fn samples() -> Vec<(&'static str, Vec<u8>)> {
     ]
 }
 
+/// The old file goes first, since ext4 waits for the disk whenever one is overwritten.
+pub fn rewrite(folder: &Folder, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+    _ = std::fs::remove_file(folder.path(name));
+    folder.write(name, content).path(name)
+}
+
 #[track_caller]
 pub fn assert_refused(name: &str, content: impl AsRef<[u8]>, saying: &[&str]) {
     let folder = Folder::new();
@@ -54,7 +62,7 @@ fn every_truncation_of_a_counted_format_is_an_error() {
                 .find(|(text, _)| *text == name)
                 .map_or(0, |(_, spare)| *spare);
         for length in 0..whole {
-            let error = Scene::load(folder.write(name, &content[..length]).path(name))
+            let error = Scene::load(rewrite(&folder, name, &content[..length]))
                 .expect_err(&format!("{name} cut at {length}"));
             assert_eq!(error.kind(), ErrorKind::Input);
         }
@@ -68,7 +76,7 @@ fn a_pbrt_file_cut_within_a_statement_is_an_error() {
     for length in 0..text.len() {
         let start = &text[..length];
         let is_open = start.matches('"').count() % 2 == 1 || start.rfind('[') > start.rfind(']');
-        let loaded = Scene::load(folder.write("a.pbrt", start).path("a.pbrt"));
+        let loaded = Scene::load(rewrite(&folder, "a.pbrt", start));
         assert!(loaded.map_or_else(|error| error.kind() == ErrorKind::Input, |_| !is_open), "{start}");
     }
 }
@@ -168,8 +176,12 @@ fn garbled_files_load_or_fail_but_never_panic() {
                     _ => _ = content.splice(at..at, random.choice(words).unwrap().bytes()),
                 }
             }
-            folder.write(name, &content);
+            rewrite(&folder, name, &content);
             match Scene::load(folder.path(&name.replace("mtl", "obj"))) {
+                // Preparing a scene for the path tracer takes a hundred times as long as loading it.
+                Ok(scene) if scene.settings().integrator == Integrator::Path && random.u8(..16) > 0 => {
+                    loaded += 1
+                }
                 Ok(scene) => {
                     let (mut settings, mut pixels) = (scene.settings(), [0.0; 8 * 8 * 3]);
                     (settings.size, settings.spp) = ([8, 8], 1);

@@ -216,6 +216,8 @@ fn in_daylight(spectrum: impl Fn(f64) -> f64) -> DVec3 {
 /// Against the observer, nanometre by nanometre, so that narrow lines count too.
 fn integrate(spectrum: impl Fn(f64) -> f64) -> DVec3 {
     let row = |i: usize| DVec3::from(OBSERVER.each_ref().map(|curve| curve[i]));
-    let observed = |step: usize| row(step / 10).lerp(row(step / 10 + 1), (step % 10) as f64 / 10.0) * spectrum((380 + step) as f64);
+    let observed = |step: usize| {
+        row(step / 10).lerp(row(step / 10 + 1), (step % 10) as f64 / 10.0) * spectrum((380 + step) as f64)
+    };
     (0..10 * (OBSERVER[0].len() - 1)).map(observed).sum()
 }

@@ -78,8 +78,6 @@ pub enum Slot {
 }
 
 impl Slot {
-    pub const COUNT: usize = Self::ClearcoatNormal as usize + 1;
-
     pub fn is_color(self) -> bool {
         matches!(self, Self::BaseColor | Self::SpecularColor | Self::SheenColor | Self::Emission)
     }
