@@ -62,6 +62,10 @@ pub mod internals {
     pub use crate::kernel::triangle::ShearedRay;
     pub use crate::kernel::{rectangle, sphere};
     pub use crate::math::Aabb;
+    pub use crate::post::gaussian::{Edges, Gaussian, ROWS};
+    pub use crate::post::histogram::LevelHistogram;
+    pub use crate::post::image::Image;
+    pub use crate::post::lanes::in_lanes;
     pub use crate::simd::{Float, Lanes, Vector, WithLanes};
     pub use crate::world::layout;
 

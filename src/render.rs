@@ -10,11 +10,10 @@ use std::time::Duration;
 use crate::device::cuda::{Copies, Cuda};
 use crate::device::{Cpu, Device, Watch};
 use crate::error::{Error, Result};
-use crate::film::{Film, Layer};
+use crate::film::Film;
 use crate::kernel::Launch;
 use crate::math::NONE;
-use crate::picture::{Picture, Pixels};
-use crate::post;
+use crate::post::{self, Finished, Wanted};
 use crate::scene::{Camera, Environment, Scene, Settings};
 use crate::simd::Simd;
 use crate::stats::{BandRecord, GpuStats, RayCounts, Work, timed};
@@ -171,14 +170,11 @@ impl Job {
         Ok((film, stats))
     }
 
-    /// The 8-bit picture of `film`, with straight alpha in mind.
-    pub fn develop(&self, renderer: &Renderer, film: &Film) -> Picture {
-        let mut radiance = film.layer(Layer::Color).unwrap_or_default();
-        for (color, alpha) in radiance.chunks_mut(3).zip(film.layer(Layer::Alpha).unwrap_or_default()) {
-            color.iter_mut().for_each(|value| *value /= alpha.max(f32::MIN_POSITIVE));
-        }
-        let levels = renderer.cpu.pool.install(|| post::develop(&radiance, self.scene.display));
-        Picture { size: film.size, pixels: Pixels::Levels(levels) }
+    /// Runs the stages that follow the tracing.
+    pub fn finish(&self, renderer: &Renderer, film: Film, wanted: Wanted) -> Result<Finished> {
+        let (settings, cpu) = (&self.scene.settings, &renderer.cpu);
+        let display = self.scene.display.for_integrator(settings.integrator);
+        cpu.pool.install(|| post::finish(film, settings.spp, &display, cpu.simd, wanted))
     }
 
     /// The exact work of a render, and each pixel's share of it in register-wide steps.

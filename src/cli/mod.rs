@@ -5,7 +5,9 @@ mod compare;
 mod devices;
 mod flags;
 mod info;
+mod outputs;
 mod parse;
+mod post;
 #[cfg(unix)]
 mod profile;
 mod progress;
@@ -34,6 +36,7 @@ enum Command {
     Sweep(Box<sweep::Sweep>),
     #[cfg(unix)]
     Profile(Box<profile::Profile>),
+    Post(post::Post),
     Info(info::Info),
     Compare(compare::Compare),
     Devices(devices::Devices),
@@ -46,6 +49,7 @@ pub fn main() -> ExitCode {
         Command::Sweep(command) => command.run(),
         #[cfg(unix)]
         Command::Profile(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Post(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Info(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Compare(command) => command.run(),
         Command::Devices(command) => command.run().map(|()| ExitCode::SUCCESS),

@@ -78,6 +78,7 @@ impl Profile {
             job: profile.job,
             renderer: profile.renderer,
             stats: &profile.stats,
+            finished: &profile.finished,
             post: profile.post_time,
             write,
             total,

@@ -1,6 +1,5 @@
 //! `louver render`.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -8,13 +7,11 @@ use clap::Args;
 
 use super::aov::AovFlags;
 use super::flags::{MachineFlags, SceneFlags};
+use super::outputs::{Outputs, ReportFlags};
 use super::progress::Progress;
 use super::report::Report;
 use super::{parse, terminal};
 use crate::error::Result;
-use crate::files;
-use crate::film::Layer;
-use crate::picture::{self, Extras, Picture, Pixels};
 use crate::stats::timed;
 
 /// Render a scene or a mesh to a picture
@@ -23,14 +20,14 @@ use crate::stats::timed;
   louver render scenes/classic.toml
   louver render part.stl --up 0,0,1 --size 1280x720 -o part.png -o part.exr
   louver render scenes/gems.toml --device cuda
+  louver render model.glb --spp 16 --denoise --exposure auto --tone-map agx
   louver render scenes/classic.toml --threads 1 --simd scalar --stats out/scalar.json")]
 pub struct Render {
     /// A .png, .jpg, .ppm, .pfm or .exr file; may be repeated [default: out/<scene>.png]
     #[arg(short, long, value_name = "FILE", value_parser = parse::picture_path())]
     output: Vec<PathBuf>,
-    /// Write times, ray counts and memory as JSON
-    #[arg(long, value_name = "FILE.json")]
-    stats: Option<PathBuf>,
+    #[command(flatten)]
+    reports: ReportFlags,
     #[command(flatten)]
     aovs: AovFlags,
 
@@ -43,40 +40,27 @@ pub struct Render {
 impl Render {
     pub fn run(&self) -> Result<()> {
         let (start, renderer) = (Instant::now(), self.machine.renderer()?);
-        let outputs = self.flags.outputs_or_default(&self.output, "png");
-        let aovs = self.aovs.beside(&outputs);
-        let mut job = self.flags.prepare(&renderer, outputs.iter().chain(&self.stats).chain(aovs.files()))?;
+        let pictures = self.flags.outputs_or_default(&self.output, "png");
+        let (outputs, aovs) =
+            (Outputs { pictures: &pictures, reports: &self.reports }, self.aovs.beside(&pictures));
+        let mut job = self.flags.prepare(&renderer, outputs.files().chain(aovs.files()))?;
         job.scene.settings.layers = aovs.added_to(job.scene.settings.layers);
         let window = job.scene.settings.window();
         let progress = Progress::new(self.flags.progress, "rendering", window.height.into());
         let (film, stats) = job.render(&renderer, &|rows| progress.advance(rows.into()))?;
         drop(progress);
 
-        let wanted = |floats: bool| outputs.iter().any(|path| picture::holds_floats(path) == floats);
-        let ((linear, levels), post) = timed(|| {
-            let linear = || Picture {
-                size: film.size,
-                pixels: Pixels::Linear(film.layer(Layer::Color).unwrap_or_default()),
-            };
-            (wanted(true).then(linear), wanted(false).then(|| job.develop(&renderer, &film)))
-        });
-        let pictures = outputs.iter().filter_map(|path| {
-            Some((path, if picture::holds_floats(path) { &linear } else { &levels }.as_ref()?))
-        });
+        let (finished, post) = timed(|| job.finish(&renderer, film, outputs.wanted()));
+        let finished = &finished?;
+        terminal::warn(&finished.warnings());
         let (written, write) = timed(|| {
-            let (alpha, channels) = (film.layer(Layer::Alpha), aovs.exr_channels(&film));
-            let extras = Extras { alpha: alpha.as_deref(), channels: &channels };
-            let written =
-                terminal::write_each(pictures, |path, picture| picture::write_with(path, picture, extras));
-            written.and(aovs.write_files(&film))
+            outputs.write(finished, &aovs.exr_channels(&finished.film)).and(aovs.write_files(&finished.film))
         });
         written?;
 
-        let report =
-            Report { job: &job, renderer: &renderer, stats: &stats, post, write, total: start.elapsed() };
-        if let Some(path) = &self.stats {
-            files::write(path, |out| writeln!(out, "{:#}", report.json()))?;
-        }
+        let total = start.elapsed();
+        let report = Report { job: &job, renderer: &renderer, stats: &stats, finished, post, write, total };
+        outputs.write_stats(|| report.json())?;
         terminal::say(report.summary());
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Pixel buffers, colour spaces, and image files.
 
+mod channels;
 pub mod color;
 pub mod compare;
 mod pfm;
@@ -8,6 +9,7 @@ mod write;
 
 use std::path::Path;
 
+pub use channels::read_channels;
 pub use read::{TooLarge, decode_texture, read, read_texture};
 pub use write::{Extras, encode, write, write_with};
 

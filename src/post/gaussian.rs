@@ -8,14 +8,19 @@ use rayon::prelude::*;
 
 use super::image::Image;
 use super::lanes::in_lanes;
-use crate::simd::{Float, Lanes, MAX_WIDTH, Simd, WithLanes};
+use crate::simd::{Float, Lanes, MAX_WIDTH, Simd, WithLanes, prefetch};
 
 /// The vertical pass keeps sums for this many rows and vectors: twelve of AVX2's sixteen registers.
-const ROWS: usize = 4;
-const VECTORS_DOWN: usize = 3;
+pub const ROWS: usize = 6;
+const VECTORS_DOWN: usize = 2;
 /// The sums of the horizontal pass, enough to hide the latency of a multiply-add.
 const VECTORS_ACROSS: usize = 8;
-const BAND_HEIGHT: usize = 4 * ROWS;
+/// The most taps that share a load in the horizontal pass.
+const SHARING_TAPS: usize = 4;
+/// How far the vertical pass asks for memory ahead, in floats.
+const AHEAD: usize = 64;
+const MOST_CHANNELS: usize = 4;
+const BAND_HEIGHT: usize = 2 * ROWS;
 
 /// What lies beyond the border.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,11 +64,15 @@ impl Gaussian {
         Self { edges, across, down }
     }
 
+    /// The floats of a line buffer before the row starts, and in all: the passes work in blocks that overhang.
+    pub fn line_layout(&self, image: Image) -> (usize, usize) {
+        let margin = self.across.len() / 2 * image.channels;
+        (margin, image.row_len() + 2 * margin + (VECTORS_ACROSS + SHARING_TAPS) * MAX_WIDTH * image.channels)
+    }
+
     /// Fills `out`, which is as long as `image`. Runs on the current pool.
     pub fn blur(&self, simd: Simd, image: Image, out: &mut [f32]) {
-        let margin = self.across.len() / 2 * image.channels;
-        // The passes work in whole blocks, which may overhang a row.
-        let line_len = image.row_len() + 2 * margin + VECTORS_ACROSS * MAX_WIDTH;
+        let (margin, line_len) = self.line_layout(image);
         let scratch = || std::array::from_fn(|_| vec![0.0; line_len + MAX_WIDTH]);
         out.par_chunks_mut(BAND_HEIGHT * image.row_len()).enumerate().for_each_init(
             scratch,
@@ -106,51 +115,67 @@ impl WithLanes for Band<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let Self { kernel, image, first_row, mut lines, out } = self;
-        let ([width, height], channels, len) = (image.size, image.channels, image.row_len());
-        let (radius, above) = (kernel.across.len() / 2, (kernel.down.len() - ROWS) / 2);
-        let mut sources = Vec::with_capacity(kernel.down.len());
+        let (len, (margin, _)) = (image.row_len(), kernel.line_layout(image));
         for (group, out) in out.chunks_mut(ROWS * len).enumerate() {
-            let top = (first_row + group * ROWS) as isize - above as isize;
-            sources.clear();
-            sources.extend(
-                (top..).zip(&kernel.down).map(|(y, &row)| (image.row(kernel.edges.pixel(y, height)), row)),
-            );
-            vertical_pass(lanes, &sources, &mut lines, radius * channels);
+            kernel.vertical_pass(lanes, image, first_row + group * ROWS, &mut lines, margin);
             for (line, out) in lines.iter_mut().zip(out.chunks_mut(len)) {
-                for x in (0..radius).chain(radius + width..2 * radius + width) {
-                    let from = radius + kernel.edges.pixel(x as isize - radius as isize, width);
-                    line.copy_within(from * channels..(from + 1) * channels, x * channels);
-                }
-                horizontal_pass(lanes, &kernel.across, channels, line, out);
+                kernel.horizontal_pass(lanes, image.channels, line, out);
             }
         }
     }
 }
 
-/// Writes the weighted sums of `sources` to each line, from `margin` on.
-#[inline(always)]
-fn vertical_pass<L: Lanes>(
-    lanes: L,
-    sources: &[(&[f32], [f32; ROWS])],
-    lines: &mut [&mut [f32]; ROWS],
-    margin: usize,
-) {
-    let (len, block) = (sources[0].0.len(), VECTORS_DOWN * L::WIDTH);
-    for at in (0..len).step_by(block) {
-        let mut sums = [[Float::splat(lanes, 0.0); VECTORS_DOWN]; ROWS];
-        if at + block <= len {
-            for (source, weights) in sources {
-                add_to_rows(lanes, &mut sums, &source[at..at + block], weights);
+impl Gaussian {
+    /// Blurs the rows from `first_row` on down their columns, each into its line from `margin` on. A line needs
+    /// room for two vectors more.
+    #[inline(always)]
+    pub fn vertical_pass<L: Lanes>(
+        &self,
+        lanes: L,
+        image: Image,
+        first_row: usize,
+        lines: &mut [&mut [f32]; ROWS],
+        margin: usize,
+    ) {
+        let top = first_row as isize - (self.down.len() - ROWS) as isize / 2;
+        let source = |y| image.row(self.edges.pixel(y, image.size[1]));
+        let sources: Vec<_> = (top..).map(source).take(self.down.len()).collect();
+        let (len, block) = (image.row_len(), VECTORS_DOWN * L::WIDTH);
+        for at in (0..len).step_by(block) {
+            let mut sums = [[Float::splat(lanes, 0.0); VECTORS_DOWN]; ROWS];
+            if at + block <= len {
+                for (source, weights) in sources.iter().zip(&self.down) {
+                    // The processor cannot follow so many streams by itself.
+                    prefetch(source.as_ptr().wrapping_add(at + AHEAD).cast());
+                    add_to_rows(lanes, &mut sums, &source[at..at + block], weights);
+                }
+            } else {
+                let mut padded = [0.0; VECTORS_DOWN * MAX_WIDTH];
+                for (source, weights) in sources.iter().zip(&self.down) {
+                    padded[..len - at].copy_from_slice(&source[at..]);
+                    add_to_rows(lanes, &mut sums, &padded, weights);
+                }
             }
-        } else {
-            let mut padded = [0.0; VECTORS_DOWN * MAX_WIDTH];
-            for (source, weights) in sources {
-                padded[..len - at].copy_from_slice(&source[at..]);
-                add_to_rows(lanes, &mut sums, &padded, weights);
+            for (line, sums) in lines.iter_mut().zip(sums) {
+                for (index, sum) in sums.iter().enumerate() {
+                    sum.store(&mut line[margin + at + index * L::WIDTH..]);
+                }
             }
         }
-        for (line, sums) in lines.iter_mut().zip(sums) {
-            store(sums, &mut line[margin + at..]);
+    }
+
+    /// Fills the margins of `line`, and blurs it into `out`, a row of pixels of 1, 3 or 4 `channels`.
+    #[inline(always)]
+    pub fn horizontal_pass<L: Lanes>(&self, lanes: L, channels: usize, line: &mut [f32], out: &mut [f32]) {
+        let (radius, width) = (self.across.len() / 2, out.len() / channels);
+        for x in (0..radius).chain(radius + width..2 * radius + width) {
+            let from = radius + self.edges.pixel(x as isize - radius as isize, width);
+            line.copy_within(from * channels..(from + 1) * channels, x * channels);
+        }
+        match channels {
+            1 => convolve::<L, 1>(lanes, &self.across, line, out),
+            3 => convolve::<L, 3>(lanes, &self.across, line, out),
+            _ => convolve::<L, MOST_CHANNELS>(lanes, &self.across, line, out),
         }
     }
 }
@@ -163,42 +188,59 @@ fn add_to_rows<L: Lanes>(
     weights: &[f32; ROWS],
 ) {
     for (sums, &weight) in sums.iter_mut().zip(weights) {
-        add(lanes, sums, values, weight);
+        for (index, sum) in sums.iter_mut().enumerate() {
+            *sum = Float::load(lanes, &values[index * L::WIDTH..]).mul_add(weight, *sum);
+        }
     }
 }
 
-/// `line` has the margins that the taps need, which are `step` floats apart.
+/// Most loads here straddle vectors, and would set the pace. But sums that lie `L::WIDTH` pixels apart need the
+/// same values for taps that lie as far apart, so those are worked together.
 #[inline(always)]
-fn horizontal_pass<L: Lanes>(lanes: L, weights: &[f32], step: usize, line: &[f32], out: &mut [f32]) {
-    let block = VECTORS_ACROSS * L::WIDTH;
-    for (index, out) in out.chunks_mut(block).enumerate() {
-        let mut sums = [Float::splat(lanes, 0.0); VECTORS_ACROSS];
-        let mut rest = &line[index * block..];
-        for &weight in weights {
-            add(lanes, &mut sums, rest, weight);
-            rest = &rest[step..];
+fn convolve<L: Lanes, const CHANNELS: usize>(lanes: L, weights: &[f32], line: &[f32], out: &mut [f32]) {
+    let (stride, mut padded) = (CHANNELS * L::WIDTH, [0.0; MOST_CHANNELS * VECTORS_ACROSS * MAX_WIDTH]);
+    let block = VECTORS_ACROSS * stride;
+    for (start, out) in (0..).step_by(block).zip(out.chunks_mut(block)) {
+        let is_whole = out.len() == block;
+        let target = if is_whole { &mut *out } else { &mut padded[..block] };
+        for offset in (0..stride).step_by(L::WIDTH) {
+            let mut sums = [Float::splat(lanes, 0.0); VECTORS_ACROSS];
+            for (group, weights) in weights.chunks(SHARING_TAPS * L::WIDTH).enumerate() {
+                let line = &line[start + offset + group * SHARING_TAPS * stride..];
+                match weights.len().div_ceil(L::WIDTH) {
+                    1 => add_taps::<L, CHANNELS, 1>(lanes, &mut sums, weights, line),
+                    2 => add_taps::<L, CHANNELS, 2>(lanes, &mut sums, weights, line),
+                    _ => add_taps::<L, CHANNELS, SHARING_TAPS>(lanes, &mut sums, weights, line),
+                }
+            }
+            for (index, sum) in sums.iter().enumerate() {
+                sum.store(&mut target[offset + index * stride..]);
+            }
         }
-        if out.len() == block {
-            store(sums, out);
-        } else {
-            let mut padded = [0.0; VECTORS_ACROSS * MAX_WIDTH];
-            store(sums, &mut padded);
+        if !is_whole {
             out.copy_from_slice(&padded[..out.len()]);
         }
     }
 }
 
+/// For up to `SHARING * L::WIDTH` weights.
 #[inline(always)]
-fn add<L: Lanes, const N: usize>(lanes: L, sums: &mut [Float<L>; N], values: &[f32], weight: f32) {
-    for (sum, values) in sums.iter_mut().zip(values[..N * L::WIDTH].chunks_exact(L::WIDTH)) {
-        *sum = Float::load(lanes, values).mul_add(weight, *sum);
-    }
-}
-
-#[inline(always)]
-fn store<L: Lanes, const N: usize>(sums: [Float<L>; N], out: &mut [f32]) {
-    for (sum, out) in sums.iter().zip(out[..N * L::WIDTH].chunks_exact_mut(L::WIDTH)) {
-        sum.store(out);
+fn add_taps<L: Lanes, const CHANNELS: usize, const SHARING: usize>(
+    lanes: L,
+    sums: &mut [Float<L>; VECTORS_ACROSS],
+    weights: &[f32],
+    line: &[f32],
+) {
+    let stride = CHANNELS * L::WIDTH;
+    for first in 0..weights.len().min(L::WIDTH) {
+        let line = &line[first * CHANNELS..][..(VECTORS_ACROSS + SHARING - 1) * stride];
+        let shared: [f32; SHARING] =
+            std::array::from_fn(|tap| weights.get(first + tap * L::WIDTH).copied().unwrap_or(0.0));
+        for (index, sum) in sums.iter_mut().enumerate() {
+            for (tap, &weight) in shared.iter().enumerate() {
+                *sum = Float::load(lanes, &line[(index + tap) * stride..]).mul_add(weight, *sum);
+            }
+        }
     }
 }
 
@@ -247,9 +289,9 @@ mod tests {
     #[test]
     fn every_width_and_height_matches_the_direct_convolution() {
         let random = &mut fastrand::Rng::with_seed(1);
-        for width in 1..=90 {
-            for (channels, edges) in [(3, Edges::Repeat), (4, Edges::Repeat), (3, Edges::Mirror)] {
-                let sigma = [1e-3, 0.3, 1.0, 1.7, 2.5][random.usize(..5)];
+        for width in (1..=70).chain(125..=131) {
+            for (channels, edges) in [(3, Edges::Repeat), (4, Edges::Repeat), (1, Edges::Mirror)] {
+                let sigma = [1e-3, 0.3, 1.0, 1.7, 2.5, 3.5][random.usize(..6)];
                 check(random, [width, 1 + width * 7 % 37], channels, sigma, edges);
             }
         }

@@ -16,29 +16,31 @@ const PIXELS_IN_A_TASK: usize = 1 << 16;
 pub struct LevelHistogram(pub [[u64; 256]; 3]);
 
 impl LevelHistogram {
-    /// A fourth channel is passed over. Runs on the current pool.
-    pub fn of(levels: &[u8], channels: usize) -> Self {
-        let count = if channels == 4 { Self::add::<4> } else { Self::add::<3> };
-        let empty = || Self([[0; 256]; 3]);
-        levels.par_chunks(PIXELS_IN_A_TASK * channels).fold(empty, count).reduce(empty, |mut all, part| {
+    /// Runs on the current pool.
+    pub fn of(levels: &[u8]) -> Self {
+        let (tasks, empty) = (levels.as_chunks().0.par_chunks(PIXELS_IN_A_TASK), || Self([[0; 256]; 3]));
+        tasks.fold(empty, Self::count).reduce(empty, |mut all, part| {
             add_all(all.0.as_flattened_mut(), part.0.as_flattened());
             all
         })
     }
 
-    fn add<const N: usize>(mut self, levels: &[u8]) -> Self {
+    fn count(mut self, pixels: &[[u8; 3]]) -> Self {
         // Neighbours are often equal. With a table each, one need not wait for the other's store.
         const TABLES: usize = 4;
         // The padding keeps equal levels from being 4 KiB apart, which the processor takes for one address.
         let mut tables = [[[0u32; 256 + 8]; 3]; TABLES];
-        let mut count = |pixels: &[[u8; N]]| {
-            for (table, pixel) in tables.iter_mut().zip(pixels) {
-                table.iter_mut().zip(pixel).for_each(|(bins, &level)| bins[usize::from(level)] += 1);
+        let (groups, rest) = pixels.as_chunks::<TABLES>();
+        for group in groups {
+            // Three loads in place of twelve.
+            let words = bytemuck::cast::<_, [u32; 3]>(*group).map(u32::from_le);
+            for (index, bins) in tables.as_flattened_mut().iter_mut().enumerate() {
+                bins[usize::from((words[index / 4] >> (index % 4 * 8)) as u8)] += 1;
             }
-        };
-        let (groups, rest) = levels.as_chunks::<N>().0.as_chunks::<TABLES>();
-        groups.iter().for_each(|group| count(group));
-        count(rest);
+        }
+        for pixel in rest {
+            tables[0].iter_mut().zip(pixel).for_each(|(bins, &level)| bins[usize::from(level)] += 1);
+        }
         for table in &tables {
             self.0.iter_mut().zip(table).for_each(|(all, part)| add_all(all, part));
         }
@@ -169,12 +171,12 @@ mod tests {
     #[test]
     fn levels_equal_a_serial_count_on_any_number_of_threads() {
         let mut random = fastrand::Rng::with_seed(3);
-        for (pixels, channels) in [(1, 3), (7, 4), (300_003, 3), (140_002, 4)] {
-            let levels: Vec<u8> = (0..pixels * channels).map(|_| random.u8(..).saturating_add(9)).collect();
-            let mut serial = [[0; 256]; 4];
-            levels.iter().enumerate().for_each(|(at, &level)| serial[at % channels][usize::from(level)] += 1);
+        for pixels in [1, 7, 300_003] {
+            let levels: Vec<u8> = (0..3 * pixels).map(|_| random.u8(..).saturating_add(9)).collect();
+            let mut serial = [[0; 256]; 3];
+            levels.iter().enumerate().for_each(|(at, &level)| serial[at % 3][usize::from(level)] += 1);
             for threads in [1, 2, 3, 7] {
-                assert_eq!(on_threads(threads, || LevelHistogram::of(&levels, channels)).0, serial[..3]);
+                assert_eq!(on_threads(threads, || LevelHistogram::of(&levels)).0, serial);
             }
         }
     }

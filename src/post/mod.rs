@@ -1,141 +1,117 @@
 //! From the film to a finished picture. Everything here runs on the current rayon pool.
 
-#![allow(dead_code, reason = "the command line does not call `finish` yet")]
-
 mod bloom;
+mod chart;
+mod denoise;
 mod exposure;
-mod gaussian;
-mod histogram;
-mod image;
-mod lanes;
+pub mod gaussian;
+pub mod histogram;
+pub mod image;
+pub mod lanes;
+mod shown;
 mod tone;
 
 use rayon::prelude::*;
 
+use self::denoise::Denoised;
+pub use self::denoise::choose as choose_denoiser;
 use self::gaussian::{Edges, Gaussian};
-pub use self::histogram::{LevelHistogram, LuminanceHistogram};
+pub use self::histogram::LuminanceHistogram;
 use self::image::Image;
-use self::tone::Tone;
+pub use self::shown::Shown;
 use crate::error::Result;
 use crate::film::{Film, Layer};
-use crate::scene::{Display, ToneMap};
+use crate::picture::{Picture, Pixels};
+use crate::scene::Display;
 use crate::simd::Simd;
 use crate::storage::Storage;
 
-/// The results that cost time, and so are made only on request.
-#[derive(Clone, Copy, Default)]
-pub struct Wanted {
-    pub levels: bool,
-    /// Implies the levels.
-    pub histograms: bool,
+/// Each takes more time than the one before, and includes it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
+pub enum Wanted {
+    Linear,
+    Levels,
+    Histograms,
 }
 
-/// Red, green and blue, and alpha if the film has it.
-pub struct Finished<'a> {
-    film: &'a Film,
-    /// Absent while the film itself holds just these values.
+pub struct Finished {
+    pub film: Film,
+    /// The colour and any alpha. Absent while the film holds just those.
     changed: Option<Storage<f32>>,
+    pub denoised: Option<Denoised>,
     pub shown: Option<Shown>,
 }
 
-/// The picture for a display.
-pub struct Shown {
-    /// With straight alpha.
-    pub levels: Vec<u8>,
-    /// In stops, the metered part included.
-    pub exposure: f32,
-    /// The share of the pixels that are burnt out, if it is large enough to warn of.
-    pub clipped: Option<f64>,
-    pub histograms: Option<(LevelHistogram, LuminanceHistogram)>,
-}
-
-impl Finished<'_> {
-    pub fn channels(&self) -> usize {
-        3 + usize::from(self.film.layers.has(Layer::Alpha))
-    }
-
-    /// Denoised, blurred and bloomed, with premultiplied alpha and no exposure or tone map.
-    pub fn linear(&self) -> &[f32] {
-        self.changed.as_deref().unwrap_or(&self.film.values)
-    }
-
-    fn image(&self) -> Image<'_> {
-        Image {
-            size: self.film.size.map(|len| len as usize),
-            channels: self.channels(),
-            values: self.linear(),
-        }
-    }
-
-    fn change(&mut self, stage: impl FnOnce(Image, &mut [f32]) -> Result<()>) -> Result<()> {
-        let mut out = Storage::zeroed(self.film.values.len() / self.film.layers.width() * self.channels())?;
-        stage(self.image(), &mut out)?;
-        self.changed = Some(out);
-        Ok(())
-    }
-}
-
 /// Runs the stages that `display` asks for on `film`, whose pixels are means of `samples` samples.
-pub fn finish<'a>(
-    film: &'a Film,
-    samples: u32,
-    display: &Display,
-    simd: Simd,
-    wanted: Wanted,
-) -> Result<Finished<'a>> {
-    let _ = samples;
-    let mut finished = Finished { film, changed: None, shown: None };
-    if film.layers.width() > finished.channels() {
-        // The colour and the alpha come first in a pixel.
-        finished.change(|image, out| {
-            (out.par_chunks_mut(image.channels).zip(film.values.par_chunks(film.layers.width())))
-                .with_min_len(1 << 12)
-                .for_each(|(out, pixel)| out.copy_from_slice(&pixel[..out.len()]));
-            Ok(())
-        })?;
+pub fn finish(film: Film, samples: u32, display: &Display, simd: Simd, wanted: Wanted) -> Result<Finished> {
+    let mut finished = Finished { film, changed: None, denoised: None, shown: None };
+    if let Some(denoiser) = display.denoiser {
+        let run =
+            |finished: &Finished, out: &mut _| denoise::denoise(&finished.film, samples, denoiser, simd, out);
+        finished.denoised = Some(finished.change(run)?);
+    } else if finished.film.layers.width() > finished.channels() {
+        finished.change(Finished::copy_color_and_alpha)?;
     }
     if display.blur > 0.0 {
-        finished.change(|image, out| {
+        finished.change(|finished, out| {
+            let image = finished.image();
             Gaussian::new(display.blur, Edges::Repeat, image.size).blur(simd, image, out);
             Ok(())
         })?;
     }
     if display.bloom > 0.0 {
-        finished.change(|image, out| bloom::bloom(simd, image, display.bloom, out))?;
+        finished.change(|finished, out| bloom::bloom(simd, finished.image(), display.bloom, out))?;
     }
-    if wanted.levels || wanted.histograms {
-        finished.shown = Some(show(simd, finished.image(), display, wanted.histograms));
+    if wanted >= Wanted::Levels {
+        finished.shown = Some(Shown::new(simd, finished.image(), display, wanted == Wanted::Histograms));
     }
     Ok(finished)
 }
 
-fn show(simd: Simd, image: Image, display: &Display, keeps_histograms: bool) -> Shown {
-    /// Lamps and windows may burn out, but seldom fill this much of a picture.
-    const TOLERATED_CLIPPING: f64 = 0.1;
+impl Finished {
+    /// Denoised, blurred and bloomed, but with no exposure or tone map. It is premultiplied by any alpha.
+    pub fn linear(&self) -> Picture {
+        let values = match self.image() {
+            Image { channels: 3, values, .. } => values.to_vec(),
+            Image { values, .. } => values.as_chunks().0.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect(),
+        };
+        Picture { size: self.film.size, pixels: Pixels::Linear(values) }
+    }
 
-    let luminances = std::cell::LazyCell::new(|| LuminanceHistogram::of(simd, image));
-    let exposure = display.exposure + if display.auto_exposure { exposure::meter(&luminances) } else { 0.0 };
-    let tone = Tone { exposure, map: display.tone_map.unwrap_or(ToneMap::None), transfer: display.transfer };
-    let mut levels = vec![0; image.values.len()];
-    tone.apply(simd, image, &mut levels);
+    pub fn alpha(&self) -> Option<Vec<f32>> {
+        (self.channels() == 4)
+            .then(|| self.image().values.iter().skip(3).step_by(4).map(|alpha| alpha.min(1.0)).collect())
+    }
 
-    let histogram = LevelHistogram::of(&levels, image.channels);
-    let pixels = (image.size[0] * image.size[1]) as f64;
-    let clipped = Some(histogram.share_at_top())
-        .filter(|&share| share > TOLERATED_CLIPPING)
-        .map(|share| share.min(exposure::pixels_past_white(&luminances, exposure) as f64 / pixels))
-        .filter(|&share| share > TOLERATED_CLIPPING);
-    let histograms = keeps_histograms.then(|| (histogram, LuminanceHistogram::clone(&luminances)));
-    Shown { levels, exposure, clipped, histograms }
-}
+    /// What went wrong or looks wrong, for the user.
+    pub fn warnings(&self) -> Vec<String> {
+        let failure = self.denoised.as_ref().and_then(|denoised| denoised.failure.as_ref());
+        let failure =
+            failure.map(|cause| format!("Open Image Denoise failed, so the built-in denoiser ran: {cause}"));
+        failure.into_iter().chain(self.shown.as_ref().and_then(Shown::warning)).collect()
+    }
 
-/// Applies the exposure, the tone map and the transfer curve to red, green and blue.
-pub fn develop(radiance: &[f32], display: Display) -> Vec<u8> {
-    show(
-        Simd::best(),
-        Image { size: [radiance.len() / 3, 1], channels: 3, values: radiance },
-        &display,
-        false,
-    )
-    .levels
+    fn channels(&self) -> usize {
+        3 + usize::from(self.film.layers.has(Layer::Alpha))
+    }
+
+    fn image(&self) -> Image<'_> {
+        let values = self.changed.as_deref().unwrap_or(&self.film.values);
+        Image { size: self.film.size.map(|len| len as usize), channels: self.channels(), values }
+    }
+
+    fn change<T>(&mut self, stage: impl FnOnce(&Self, &mut [f32]) -> Result<T>) -> Result<T> {
+        let mut out = Storage::zeroed(self.film.values.len() / self.film.layers.width() * self.channels())?;
+        let outcome = stage(self, &mut out)?;
+        self.changed = Some(out);
+        Ok(outcome)
+    }
+
+    /// They come first in a pixel of the film.
+    fn copy_color_and_alpha(&self, out: &mut [f32]) -> Result<()> {
+        (out.par_chunks_mut(self.channels()).zip(self.film.values.par_chunks(self.film.layers.width())))
+            .with_min_len(1 << 12)
+            .for_each(|(out, pixel)| out.copy_from_slice(&pixel[..out.len()]));
+        Ok(())
+    }
 }

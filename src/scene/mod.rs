@@ -17,7 +17,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 pub use camera::{Camera, Projection, View};
-pub use display::{Display, ToneMap};
+pub use display::{Denoiser, Display, ToneMap};
 pub use instance::Instance;
 pub use light::{Cone, Environment, Light, Panorama, Source};
 pub use material::{AlphaMode, Material, Pbr, Phong, Slot, TextureMap, Wrap};

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::support::{CLASSIC, Folder, Picture, TRIANGLE_OBJ, assert_near};
 
 /// A flat colour, brighter than white in one channel.
-const FLAT: &str = "world.background = [0.216, 0.5, 4]\nshapes = []";
+const FLAT: &str = "output.tone_map = 'none'\nworld.background = [0.216, 0.5, 4]\nshapes = []";
 
 #[test]
 fn eight_bit_formats_are_srgb_and_float_formats_linear() {
@@ -37,7 +37,7 @@ fn every_format_is_the_same_way_up() {
     let folder = Folder::new();
     folder
         .write("t.obj", TRIANGLE_OBJ)
-        .run("render", "t.obj", "--size 40x30 -o a.png -o a.ppm -o a.pfm -o a.exr")
+        .run("render", "t.obj", "--size 40x30 --tone-map none -o a.png -o a.ppm -o a.pfm -o a.exr")
         .ok();
     ["a.ppm", "a.pfm", "a.exr"].into_iter().for_each(|other| _ = folder.run("compare", "a.png", other).ok());
 }

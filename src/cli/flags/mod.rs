@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use self::camera::CameraFlags;
-use self::display::DisplayFlags;
+pub use self::display::DisplayFlags;
 pub use self::machine::MachineFlags;
 use self::picture::PictureFlags;
 pub use self::source::SourceFlags;
@@ -88,7 +88,8 @@ impl SceneFlags {
         let mut scene = self.source.load()?;
         self.camera.apply(&mut scene)?;
         self.picture.apply(&mut scene)?;
-        self.display.apply(&mut scene);
+        self.display.apply(&mut scene.display, &mut scene.warnings)?;
+        scene.settings.layers = scene.display.layers(scene.settings.layers);
 
         terminal::warn(scene.warnings());
         if self.strict && !scene.warnings().is_empty() {

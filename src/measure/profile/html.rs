@@ -42,8 +42,11 @@ impl Profile<'_> {
         let legend = legend.map(|(class, name)| format!("<li><i class={class}></i>{name}</li>")).concat();
         let flamegraph =
             format!("<ul class=legend>{legend}</ul><div id=flames>{}</div>", self.stacks.flamegraph_html());
+        let warnings = [self.job.scene.warnings(), &self.finished.warnings()].concat();
         let warnings: String =
-            self.job.scene.warnings().iter().map(|warning| format!("<li>{}</li>", markup(warning))).collect();
+            warnings.iter().map(|warning| format!("<li>{}</li>", markup(warning))).collect();
+        let shown =
+            self.finished.shown.as_ref().ok_or_else(|| io::Error::other("no 8-bit picture was made"))?;
         let body = [
             self.headline(),
             if warnings.is_empty() {
@@ -52,9 +55,10 @@ impl Profile<'_> {
                 section("Warnings", "", &format!("<ul>{warnings}</ul>"))
             },
             pair(
-                section("Picture", "", &image(&self.picture, "The rendered picture")?),
+                section("Picture", "", &image(&shown.picture, "The rendered picture")?),
                 section("Cost of each pixel", "", &self.heat()?),
             ),
+            section("Histograms", "Heights are on a square-root scale.", &shown.chart(true)),
             section("Phases", "Wall time of a plain render, with no sampling or counting.", &self.phases()),
             section(
                 "Flamegraph",

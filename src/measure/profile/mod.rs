@@ -17,7 +17,7 @@ pub use self::stacks::Stacks;
 use super::figures::{counted, seconds};
 use super::summary::Summary;
 use crate::error::Result;
-use crate::picture::Picture;
+use crate::post::{Finished, Wanted};
 use crate::render::{Job, RenderStats, Renderer};
 use crate::stats::{Work, timed};
 
@@ -26,7 +26,8 @@ pub struct Profile<'a> {
     pub renderer: &'a Renderer,
     /// Of a plain render, with no sampling and no counting.
     pub stats: RenderStats,
-    pub picture: Picture,
+    /// With its histograms.
+    pub finished: Finished,
     pub post_time: Duration,
     pub stacks: Stacks,
     /// Of the renders that were sampled.
@@ -50,7 +51,6 @@ impl<'a> Profile<'a> {
             move |rows: u32| advance(rows.into())
         };
         let (mut film, stats) = job.render(renderer, &begin_rows("rendering"))?;
-        let (picture, post_time) = timed(|| job.develop(renderer, &film));
 
         let mut times = Vec::new();
         let render = || {
@@ -59,15 +59,16 @@ impl<'a> Profile<'a> {
             Ok(())
         };
         let stacks = sampler::sample(samples, render, begin("sampling", samples))?;
-        drop(film);
+        let (finished, post_time) = timed(|| job.finish(renderer, film, Wanted::Histograms));
+        let finished = finished?;
 
         let (work, costs) = job.count(renderer, &begin_rows("counting"))?;
         Ok(Self {
             job,
             renderer,
             stats,
-            heatmap: Heatmap::new(picture.size, costs),
-            picture,
+            heatmap: Heatmap::new(finished.film.size, costs),
+            finished,
             post_time,
             stacks,
             sampled_times: Summary::of(times).expect("sampling renders at least once"),

@@ -26,12 +26,12 @@ pub struct Tone {
 }
 
 impl Tone {
-    /// Fills `levels`, which has the channels of `image`, with straight alpha. Runs on the current pool.
+    /// Fills `levels` with red, green and blue, with any alpha divided out. Runs on the current pool.
     pub fn apply(self, simd: Simd, image: Image, levels: &mut [u8]) {
         let is_encoded = self.map == ToneMap::Agx && self.transfer == Transfer::Srgb;
         let quantizer = &Quantizer::new(if is_encoded { Transfer::Linear } else { self.transfer });
-        let (gain, len) = (self.exposure.exp2(), PIXELS_IN_A_TASK * image.channels);
-        image.values.par_chunks(len).zip(levels.par_chunks_mut(len)).for_each(|(values, levels)| {
+        let (gain, tasks) = (self.exposure.exp2(), levels.par_chunks_mut(3 * PIXELS_IN_A_TASK));
+        image.values.par_chunks(image.channels * PIXELS_IN_A_TASK).zip(tasks).for_each(|(values, levels)| {
             match (image.channels, self.map) {
                 (3, ToneMap::None) => {
                     levels.iter_mut().zip(values).for_each(|(level, x)| *level = quantizer.level(x * gain));
@@ -45,14 +45,11 @@ impl Tone {
     fn map_pixels<const N: usize>(self, simd: Simd, quantizer: &Quantizer, values: &[f32], out: &mut [u8]) {
         let mut colors = Column3::zeroed();
         let batches = values.as_chunks::<N>().0.chunks(BATCH);
-        for (pixels, levels) in batches.zip(out.as_chunks_mut::<N>().0.chunks_mut(BATCH)) {
+        for (pixels, levels) in batches.zip(out.as_chunks_mut().0.chunks_mut(BATCH)) {
             pixels.iter().enumerate().for_each(|(at, pixel)| colors.set(at, straight_color(pixel)));
             in_lanes(simd, Batch { tone: self, colors: &mut colors });
-            for (at, (levels, pixel)) in levels.iter_mut().zip(pixels).enumerate() {
-                levels[..3].copy_from_slice(&colors.get(at).map(|value| quantizer.level(value)));
-                if N == 4 {
-                    levels[N - 1] = (pixel[N - 1] * 255.0 + 0.5) as u8;
-                }
+            for (at, levels) in levels.iter_mut().enumerate() {
+                *levels = colors.get(at).map(|value| quantizer.level(value));
             }
         }
     }

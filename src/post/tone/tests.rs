@@ -3,7 +3,7 @@ use super::*;
 type Reference = ([f32; 3], [f32; 3]);
 
 fn levels(simd: Simd, map: ToneMap, transfer: Transfer, channels: usize, values: &[f32]) -> Vec<u8> {
-    let mut levels = vec![0; values.len()];
+    let mut levels = vec![0; values.len() / channels * 3];
     let image = Image { size: [values.len() / channels, 1], channels, values };
     Tone { exposure: 0.0, map, transfer }.apply(simd, image, &mut levels);
     levels
@@ -118,7 +118,7 @@ fn alpha_is_divided_out_before_the_map() {
     for (_, map) in ToneMap::NAMES {
         let opaque = levels(Simd::best(), map, Transfer::Srgb, 3, &[2.0, 0.5, 0.25]);
         let pixels = [0.5, 0.125, 0.0625, 0.25, 0.3, 0.3, 0.3, 0.0];
-        let expected = [opaque[0], opaque[1], opaque[2], 64, 0, 0, 0, 0];
+        let expected = [opaque[0], opaque[1], opaque[2], 0, 0, 0];
         assert_eq!(levels(Simd::best(), map, Transfer::Srgb, 4, &pixels), expected, "{map:?}");
     }
 }

@@ -1,0 +1,78 @@
+//! An image file as a film.
+
+use std::path::Path;
+
+use crate::error::{Result, Warnings};
+use crate::film::{Film, Layer, Layers};
+use crate::measure::figures::counted;
+use crate::picture::color::srgb_levels;
+use crate::picture::{self, Picture, Pixels, Texels};
+
+/// With their channels in an EXR, as `--aov` names the guides.
+const LAYERS: [(Layer, &[&str]); 3] = [
+    (Layer::Alpha, &["A"]),
+    (Layer::Albedo, &["albedo.R", "albedo.G", "albedo.B"]),
+    (Layer::Normal, &["normal.X", "normal.Y", "normal.Z"]),
+];
+
+pub struct Source {
+    pub film: Film,
+    /// Whether the file held radiance, and not levels for a display.
+    pub is_linear: bool,
+}
+
+impl Source {
+    pub fn read(path: &Path, wants_guides: bool, warnings: &mut Warnings) -> Result<Self> {
+        let (size, color, mut others, is_linear) =
+            match picture::holds_floats(path).then(|| picture::read(path)) {
+                Some(picture) => {
+                    let Picture { size, pixels: Pixels::Linear(color) } = picture? else {
+                        unreachable!("the format holds floats")
+                    };
+                    let wanted = &LAYERS[..if wants_guides { LAYERS.len() } else { 1 }];
+                    (size, color, picture::read_channels(path, size, wanted)?, true)
+                }
+                None => {
+                    let texture = picture::read_texture(path)?;
+                    let is_linear = texture.is_linear();
+                    let (color, alpha) = premultiplied(texture.texels);
+                    (texture.size, color, vec![(Layer::Alpha, alpha)], is_linear)
+                }
+            };
+        others.retain(|(layer, values)| *layer != Layer::Alpha || values.iter().any(|&alpha| alpha != 1.0));
+
+        let layers = others.iter().fold(Layers::default(), |layers, (layer, _)| layers.with(*layer));
+        let mut film = Film::new(size, layers)?;
+        let planes = [&color].into_iter().chain(others.iter().map(|(_, values)| values));
+        for ((layer, first), values) in layers.iter().zip(planes) {
+            for (pixel, values) in film.values.chunks_mut(layers.width()).zip(values.chunks(layer.width())) {
+                pixel[first..].iter_mut().zip(values).for_each(|(to, from)| *to = *from);
+            }
+        }
+        // One of these would spread as far as any filter reaches.
+        let repaired = film.values.iter_mut().filter(|value| !value.is_finite()).map(repair).count() as u64;
+        if repaired > 0 {
+            let values = counted(repaired, "value");
+            warnings.add(format_args!("{}: replaced {values} of NaN or infinity", path.display()));
+        }
+        Ok(Self { film, is_linear })
+    }
+}
+
+/// Infinity mostly means that a half float overflowed, so it becomes the largest of those.
+fn repair(value: &mut f32) {
+    *value = if *value > 0.0 { 65_504.0 } else { 0.0 };
+}
+
+fn premultiplied(texels: Texels) -> (Vec<f32>, Vec<f32>) {
+    let linear = srgb_levels();
+    let decode = |[r, g, b, alpha]: [u8; 4]| {
+        let alpha = f32::from(alpha) / 255.0;
+        ([r, g, b].map(|level| linear[usize::from(level)] * alpha), alpha)
+    };
+    let (color, alpha): (Vec<[f32; 3]>, Vec<f32>) = match texels {
+        Texels::Levels(texels) => texels.into_iter().map(decode).unzip(),
+        Texels::Linear(texels) => texels.into_iter().map(|[r, g, b, alpha]| ([r, g, b], alpha)).unzip(),
+    };
+    (color.into_flattened(), alpha)
+}

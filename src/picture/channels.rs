@@ -1,0 +1,40 @@
+//! Reads an EXR's channels by name.
+
+use std::path::Path;
+
+use exr::meta::MetaData;
+use exr::prelude::{ReadChannels, ReadLayers};
+
+use super::Format;
+use crate::error::{Error, Result};
+
+/// Each group of names that the file has whole and at `size`, with its channels interleaved. Files of other
+/// formats have none.
+pub fn read_channels<K: Copy>(
+    path: &Path,
+    size: [u32; 2],
+    groups: &[(K, &[&str])],
+) -> Result<Vec<(K, Vec<f32>)>> {
+    if Format::of(path) != Ok(Format::Exr) {
+        return Ok(Vec::new());
+    }
+    let explain = |cause| Error::input(path, cause);
+    let headers = MetaData::read_from_file(path, false).map_err(explain)?.headers;
+    let is_wanted = |name: &exr::prelude::Text| groups.iter().any(|(_, names)| name.eq(names[0]));
+    if !headers.iter().flat_map(|header| &header.channels.list).any(|channel| is_wanted(&channel.name)) {
+        return Ok(Vec::new());
+    }
+    let reader = exr::prelude::read().no_deep_data().largest_resolution_level().all_channels();
+    let layer = reader.first_valid_layer().all_attributes().from_file(path).map_err(explain)?.layer_data;
+    let pixels = size[0] as usize * size[1] as usize;
+    let find = |name: &&str| {
+        let mut samples = layer.channel_data.list.iter().filter(|channel| channel.name.eq(name));
+        samples.next().map(|channel| &channel.sample_data).filter(|samples| samples.len() == pixels)
+    };
+    let read = |&(key, names): &(K, &[&str])| {
+        let channels: Vec<_> = names.iter().map(find).collect::<Option<_>>()?;
+        let pixel = |at| channels.iter().map(move |samples| samples.value_by_flat_index(at).to_f32());
+        Some((key, (0..pixels).flat_map(pixel).collect()))
+    };
+    Ok(groups.iter().filter_map(read).collect())
+}
