@@ -3,6 +3,7 @@
 mod build;
 mod frames;
 mod intersections;
+mod post;
 mod vectors;
 
 use std::time::Duration;
@@ -18,5 +19,6 @@ fn main() {
     intersections::bench(&mut criterion);
     build::bench(&mut criterion);
     frames::bench(&mut criterion);
+    post::bench(&mut criterion);
     criterion.final_summary();
 }
