@@ -1,7 +1,7 @@
 CARGO ?= cargo
 LOUVER = $(CARGO) run --release --locked --quiet --
 
-.PHONY: render build test lint ptx standin gpu-check sweep flamegraph bench gallery clean
+.PHONY: render build test lint ptx standin oidn gpu-check sweep flamegraph bench gallery clean
 
 render: build
 	$(LOUVER) render scenes/classic.toml -o out/classic.png
@@ -22,6 +22,12 @@ lint:
 ptx:
 	LOUVER_WRITE_HEADER=1 $(CARGO) test --release --locked --lib the_header_is_current
 	scripts/ptx.sh
+
+# Open Image Denoise, from conda-forge. The last line is the file for LOUVER_OIDN.
+OIDN = $(CURDIR)/target/oidn
+oidn:
+	@test -d "$(OIDN)/include/OpenImageDenoise" || micromamba create -q -y -p "$(OIDN)" -c conda-forge 'openimagedenoise=2'
+	@ls "$(OIDN)"/lib/libOpenImageDenoise.so.2 2>/dev/null || ls "$(OIDN)"/lib/libOpenImageDenoise.2.dylib
 
 # The last line is the folder for LD_LIBRARY_PATH.
 standin:
