@@ -5,8 +5,8 @@ use super::histogram::LuminanceHistogram;
 const MIDDLE_GREY: f64 = 0.18;
 /// The pixels that are metered: neither deep shadows nor the lamps themselves.
 const METERED: std::ops::Range<f64> = 0.25..0.95;
-/// These are kept below white, so that a dark backdrop does not wash out its subject.
-const HIGHLIGHTS: std::ops::Range<f64> = 0.90..0.95;
+/// These are kept below white, so that a dark backdrop does not wash out its subject. A window may be brighter.
+const HIGHLIGHTS: std::ops::Range<f64> = 0.85..0.90;
 /// In stops. Its power of two fits an `f32`.
 const LARGEST: f64 = 120.0;
 
@@ -43,6 +43,7 @@ mod tests {
         assert!((picture(&[(0.72, 1)]) + 2.0).abs() < 1e-3);
         assert!((picture(&[(0.0, 900), (0.72, 97), (1e6, 3)]) + 2.0).abs() < 1e-3);
         assert!((picture(&[(1e-4, 80), (0.5, 20)]) - 1.0).abs() < 1e-3);
+        assert!(picture(&[(0.045, 91), (4.0, 9)]) > 1.5);
         assert_eq!(picture(&[(0.0, 10)]), 0.0);
     }
 
