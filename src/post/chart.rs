@@ -14,11 +14,12 @@ const STOPS: [i32; 2] = [-14, 6];
 impl Shown {
     /// The levels, and beside them the luminances if they were kept. In a page it takes the page's colours.
     pub fn chart(&self, is_in_page: bool) -> String {
-        let style = "<style>text{font:12px system-ui,sans-serif;fill:#444}line{stroke:#e4e4e4}</style>\
+        let alone = " xmlns='http://www.w3.org/2000/svg'>\
+                     <style>text{font:12px system-ui,sans-serif;fill:#444}line{stroke:#e4e4e4}</style>\
                      <rect width='100%' height='100%' fill='#fff'/>";
         format!(
-            "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {WIDTH} {HEIGHT}'>{}\n{}{}</svg>\n",
-            if is_in_page { "" } else { style },
+            "<svg viewBox='0 0 {WIDTH} {HEIGHT}'{}\n{}{}</svg>\n",
+            if is_in_page { ">" } else { alone },
             self.level_plot(),
             self.luminances.as_ref().map(|histogram| self.luminance_plot(histogram)).unwrap_or_default(),
         )
