@@ -92,6 +92,38 @@ type = "rectangle"
 corner = [-3, -1, -12]
 edges = [[0, 0, 16], [17, 0, 0]]
 END
+    # Every lobe and every kind of light, with an emissive mesh for a deep light tree.
+    cat >paths.toml <<'END'
+render = { integrator = "path", spp = 16, bounces = 8 }
+camera = { position = [0, 5, 11], look_at = [0, 0, 0], fov = 30, aperture = 0.05 }
+world = { environment = "studio", ground = true }
+lights = [
+    { type = "directional", direction = [1, -1.2, -0.3], angular_size = 4, intensity = 0.8 },
+    { type = "spot", position = [3, 5, 1], direction = [-1, -4, 0], outer_angle = 25, intensity = 30 },
+]
+shapes = [
+    { type = "mesh", file = "coarse.obj", material = "lamp", scale = 0.4, translate = [0, 1.6, -2] },
+    { type = "mesh", file = "coarse.obj", material = "frosted", normals = "smooth", translate = [-2.8, 0, -1] },
+    { type = "mesh", file = "coarse.obj", material = "lacquer", normals = "smooth", translate = [2.8, 0, -1] },
+    { type = "rectangle", corner = [-2, -0.6, 3], edges = [[4, 0, 0], [0, 0, -6]], material = "velvet" },
+    { type = "sphere", center = [-3, 0.1, 2], radius = 0.7, material = "brushed" },
+    { type = "sphere", center = [-1, 0.1, 2], radius = 0.7, material = "glass" },
+    { type = "sphere", center = [1, 0.1, 2], radius = 0.7, material = "bubble" },
+    { type = "sphere", center = [3, 0.1, 2], radius = 0.7, material = "ghost" },
+    { type = "sphere", center = [0, 0, 0], radius = 0.3, material = "lamp" },
+]
+[materials]
+lamp = { type = "pbr", emission = [4, 2, 0.7] }
+frosted = { type = "pbr", roughness = 0.3, transmission = 1, absorption = [1.6, 0.3, 0.6] }
+lacquer = { type = "pbr", base_color = [0.6, 0.02, 0.03], metallic = 0.8, roughness = 0.45, clearcoat = 1 }
+velvet = { type = "pbr", base_color = [0.1, 0.1, 0.3], sheen_color = 0.7, sheen_roughness = 0.45 }
+brushed = { type = "pbr", base_color = 0.9, metallic = 1, roughness = 0.15, anisotropy = 0.7 }
+glass = { type = "pbr", roughness = 0, transmission = 1, solid = true }
+bubble = { type = "pbr", base_color = [1, 0.85, 0.6], roughness = 0.1, transmission = 1 }
+ghost = { type = "pbr", base_color = [0.1, 0.5, 0.7], alpha = 0.45 }
+END
+    # Whitted has another kernel for the ground.
+    sed 's/integrator = "path"/integrator = "whitted"/' paths.toml >ground.toml
     torus 1000 500 >million.obj && torus 40 20 >coarse.obj
 }
 
@@ -111,14 +143,15 @@ torus() {
     }'
 }
 
+# The least share of pixels that must be within one level.
 check_parity() {
-    local scene=$1 name="parity, $1"
+    local scene=$1 least=$2 name="parity, $1"
     local render=("$louver" render "$scene.toml" --size "$parity_size")
     if ! { run "${render[@]}" -o "$scene-cpu.png" && run "${render[@]}" -o "$scene-gpu.png" --device "$device"; }; then
         failed "$name"
         return
     fi
-    run "$louver" compare "$scene-cpu.png" "$scene-gpu.png" --tolerance 1 --min-share 0.998
+    run "$louver" compare "$scene-cpu.png" "$scene-gpu.png" --tolerance 1 --min-share "$least"
     local code=$? share
     share=$(awk '/% of pixels/ { print $1 " of pixels within one level" }' last.txt)
     if ((code == 0)); then row "$name" "$share" ok; else failed "$name" "$share"; fi
@@ -130,9 +163,13 @@ check_sanitizer() {
         row compute-sanitizer "not installed" skipped
         return
     fi
+    sanitize() {
+        run "$sanitizer" --tool "$1" --error-exitcode 1 \
+            "$louver" render "${@:2}" --size 61x45 --band-height 16 -o sanitized.exr --device "$device"
+    }
     for tool in memcheck racecheck synccheck; do
-        if run "$sanitizer" --tool $tool --error-exitcode 1 \
-            "$louver" render instances.toml --size 61x45 --band-height 16 -o sanitized.png --device "$device"; then
+        if sanitize $tool instances.toml && sanitize $tool paths.toml --spp 5 --aov normal --aov id &&
+            sanitize $tool ground.toml --spp 2 --aov albedo; then
             row "compute-sanitizer, $tool" "no errors" ok
         else
             failed "compute-sanitizer, $tool"
@@ -140,9 +177,9 @@ check_sanitizer() {
     done
 }
 
-# The target is a condition on `ms` and `grays`, for an H100.
+# The target, if there is one, is a condition on `ms` and `grays`, for an H100.
 benchmark() {
-    local scene=$1 target=$2 figures verdict
+    local scene=$1 target=${2:-} figures verdict
     if ! run "$louver" sweep "$scene.toml" --device "$device" --json "$scene-sweep.json" "${benchmark_flags[@]}"; then
         failed "speed, $scene"
         return
@@ -150,11 +187,11 @@ benchmark() {
     IFS='|' read -r figures verdict < <(awk -v rays="$(field rays "$scene-sweep.json")" \
         -v kernel="$(field kernel_s "$scene-sweep.json")" -v wall="$(field median_s "$scene-sweep.json")" "BEGIN {
             ms = kernel * 1e3; grays = rays / kernel / 1e9
-            printf \"kernel %.3f ms, %.3f Grays/s, wall %.1f ms|%s\n\", ms, grays, wall * 1e3, ($target) ? \"met\" : \"missed\"
+            printf \"kernel %.3f ms, %.3f Grays/s, wall %.1f ms|%s\n\", ms, grays, wall * 1e3, (${target:-1}) ? \"met\" : \"missed\"
         }")
     case $gpu in
     *stand-in*) verdict="not a GPU figure" ;;
-    *H100*) verdict="$target: $verdict" ;;
+    *H100*) verdict=${target:+$target: $verdict} ;;
     *) verdict="" ;;
     esac
     row "speed, $scene" "$figures" "$verdict"
@@ -173,9 +210,13 @@ fi
 
 echo
 row "check on $device" "$gpu" ""
-for scene in classic instances million; do check_parity $scene; done
+for scene in classic instances million; do check_parity $scene 0.998; done
+# The dice are the same, but a last bit that differs can send a path another way, and a pixel has many paths.
+check_parity paths 0.99
+check_parity ground 0.998
 benchmark classic "ms < 0.3"
 benchmark million "grays >= 2"
+benchmark paths
 check_sanitizer
 row "time taken" "$SECONDS s" ""
 exit $status

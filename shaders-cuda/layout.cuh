@@ -4,19 +4,31 @@
 #include "memory.cuh"
 
 constexpr float MIN_POSITIVE = 1.1754944e-38f;
+constexpr float PI = 3.1415927f;
+constexpr float TAU = 6.2831855f;
+constexpr float FRAC_1_PI = 0.31830987f;
+constexpr float SQRT_2 = 1.4142135f;
+constexpr float LOG2_E = 1.442695f;
 constexpr u32 NONE = 4294967295u;
 constexpr float ROUNDING_BOUND = 9.536743e-7f;
 constexpr u32 MAX_DEPTH = 43u;
 constexpr float PLANE_BIAS = 32768.0f;
+constexpr u32 WIDTH = 8u;
+constexpr u32 LEAF = 2147483648u;
 constexpr float NORMAL_SCALE = 32767.0f;
 constexpr u32 FLAT = 2147516416u;
 constexpr u32 COLOR_BITS = 10u;
+constexpr u32 VALUE_COUNT = 28u;
+constexpr float SHARPEST = 0.001f;
+constexpr float SMOOTHEST_SHEEN = 0.16129032f;
+constexpr float OFF = -1.0f;
 constexpr float ENDLESS = 3.4028235e38f;
 constexpr float GAUSSIAN_RADIUS = 1.5f;
+constexpr float BACK_FACE_STRETCH = 1.0000153f;
 constexpr u32 WARP_SIZE = 32u;
 constexpr u32 BLOCK_SIZE = 128u;
+constexpr u32 OPEN_TASKS = 8u;
 constexpr u32 LAUNCH_CYCLES = 67108864u;
-constexpr u32 WHITTED_CHANNELS = 3u;
 constexpr u32 WHITTED_PARTS_PER_BOUNCE = 4u;
 
 namespace object {
@@ -39,6 +51,7 @@ constexpr u32 V_SHIFT = 2u;
 constexpr u32 NEAREST = 16u;
 constexpr u32 SRGB = 32u;
 constexpr u32 FLOAT = 64u;
+constexpr u32 SECOND_UVS = 128u;
 } // namespace texture
 
 namespace light {
@@ -50,10 +63,99 @@ constexpr u32 SHAPED = 16u;
 constexpr u32 SMOOTHSTEP = 32u;
 } // namespace light
 
+namespace feature {
+constexpr u32 GLOSS = 1u;
+constexpr u32 GLASS = 2u;
+constexpr u32 COAT = 4u;
+constexpr u32 SHEEN = 8u;
+constexpr u32 TEXTURED = 16u;
+constexpr u32 LAYERS = 15u;
+constexpr u32 ANISOTROPIC = 32u;
+constexpr u32 SOLID = 64u;
+constexpr u32 ABSORBS = 128u;
+constexpr u32 EMITS = 256u;
+constexpr u32 DOUBLE_SIDED = 512u;
+constexpr u32 UNLIT = 1024u;
+constexpr u32 NORMAL_MAP = 2048u;
+constexpr u32 COAT_NORMAL_MAP = 4096u;
+constexpr u32 TANGENTS = 6176u;
+constexpr u32 MASK = 8192u;
+constexpr u32 CUT_OUT = 24576u;
+} // namespace feature
+
+namespace albedo {
+constexpr u32 SIDE = 32u;
+constexpr u32 GLOSS = 0u;
+constexpr u32 SHEEN = 1u;
+constexpr u32 ANISOTROPIC = 2u;
+constexpr u32 STEPS = 6u;
+} // namespace albedo
+
+namespace emitter {
+constexpr u32 SPHERE = 256u;
+constexpr u32 PARALLELOGRAM = 512u;
+constexpr u32 DOUBLE_SIDED = 1024u;
+constexpr u32 TEXTURED = 2048u;
+} // namespace emitter
+
+namespace cluster {
+constexpr u32 CENTER = 0u;
+constexpr u32 HALF_SIZE = 3u;
+constexpr u32 AXIS = 6u;
+constexpr u32 SLACK = 9u;
+constexpr u32 SPREAD = 10u;
+constexpr u32 POWER = 11u;
+constexpr u32 SOFTENING = 12u;
+} // namespace cluster
+
 namespace frame {
 constexpr u32 GRID = 1u;
 constexpr u32 GAUSSIAN = 2u;
+constexpr u32 PATH = 4u;
+constexpr u32 SHOWS_SKY = 8u;
 } // namespace frame
+
+namespace purpose {
+constexpr u32 LENS = 0u;
+constexpr u32 SCATTER = 1u;
+constexpr u32 LIGHT = 2u;
+constexpr u32 CHOICE = 3u;
+constexpr u32 REFRACT = 4u;
+constexpr u32 RAY_ALPHA = 5u;
+constexpr u32 SHADOW_ALPHA = 6u;
+constexpr u32 GROUND = 7u;
+constexpr u32 COUNT = 8u;
+} // namespace purpose
+
+namespace whitted {
+constexpr float LEAST_WEIGHT = 6.1035156e-5f;
+} // namespace whitted
+
+namespace bsdf {
+constexpr float COAT_REFLECTANCE = 0.04f;
+} // namespace bsdf
+
+namespace shade {
+constexpr float ROULETTE_LEVEL = 0.25f;
+constexpr u32 ROULETTE_DEPTH = 1u;
+} // namespace shade
+
+namespace ground {
+constexpr u32 DEPTH = 1024u;
+} // namespace ground
+
+namespace layer {
+constexpr u32 COLOR = 1u;
+constexpr u32 ALPHA = 2u;
+constexpr u32 MOMENT = 4u;
+constexpr u32 ALBEDO = 8u;
+constexpr u32 NORMAL = 16u;
+constexpr u32 DEPTH = 32u;
+constexpr u32 DISTANCE = 64u;
+constexpr u32 ID = 128u;
+constexpr u32 VECTORS = 25u;
+constexpr u32 MEAN_FLOATS = 11u;
+} // namespace layer
 
 struct CompressedNode {
     Vector origin;
@@ -135,6 +237,20 @@ static_assert(OFFSET_OF(Instance, normals) == 96);
 static_assert(OFFSET_OF(Instance, colors) == 100);
 static_assert(OFFSET_OF(Instance, uvs) == 104);
 
+struct Extras {
+    u32 second_uvs;
+    u32 tangents;
+    u32 alphas;
+    u32 ids;
+    float handedness;
+};
+static_assert(sizeof(Extras) == 20);
+static_assert(OFFSET_OF(Extras, second_uvs) == 0);
+static_assert(OFFSET_OF(Extras, tangents) == 4);
+static_assert(OFFSET_OF(Extras, alphas) == 8);
+static_assert(OFFSET_OF(Extras, ids) == 12);
+static_assert(OFFSET_OF(Extras, handedness) == 16);
+
 struct Material {
     Vector color;
     Vector emission;
@@ -160,6 +276,84 @@ static_assert(OFFSET_OF(Material, transmit) == 60);
 static_assert(OFFSET_OF(Material, ior) == 72);
 static_assert(OFFSET_OF(Material, lobes) == 76);
 static_assert(OFFSET_OF(Material, texture) == 80);
+
+struct Values {
+    Vector color;
+    Vector emission;
+    float metallic;
+    float roughness;
+    float specular;
+    Vector reflectance;
+    float transmission;
+    Vector normal;
+    float coat;
+    float coat_roughness;
+    Vector coat_normal;
+    Vector sheen;
+    float sheen_roughness;
+    Vector anisotropy;
+};
+static_assert(sizeof(Values) == 112);
+static_assert(OFFSET_OF(Values, color) == 0);
+static_assert(OFFSET_OF(Values, emission) == 12);
+static_assert(OFFSET_OF(Values, metallic) == 24);
+static_assert(OFFSET_OF(Values, roughness) == 28);
+static_assert(OFFSET_OF(Values, specular) == 32);
+static_assert(OFFSET_OF(Values, reflectance) == 36);
+static_assert(OFFSET_OF(Values, transmission) == 48);
+static_assert(OFFSET_OF(Values, normal) == 52);
+static_assert(OFFSET_OF(Values, coat) == 64);
+static_assert(OFFSET_OF(Values, coat_roughness) == 68);
+static_assert(OFFSET_OF(Values, coat_normal) == 72);
+static_assert(OFFSET_OF(Values, sheen) == 84);
+static_assert(OFFSET_OF(Values, sheen_roughness) == 96);
+static_assert(OFFSET_OF(Values, anisotropy) == 100);
+
+struct Pbr {
+    Values values;
+    u32 features;
+    u32 first_binding;
+    u32 binding_count;
+    float ior;
+    float grazing;
+    float normal_scale;
+    float coat_normal_scale;
+    Row<float, 2> rotation;
+    Vector absorption;
+    u32 glass_table;
+    float alpha;
+    float alpha_cutoff;
+    u32 alpha_texture;
+    u32 alpha_channel;
+};
+static_assert(sizeof(Pbr) == 180);
+static_assert(OFFSET_OF(Pbr, values) == 0);
+static_assert(OFFSET_OF(Pbr, features) == 112);
+static_assert(OFFSET_OF(Pbr, first_binding) == 116);
+static_assert(OFFSET_OF(Pbr, binding_count) == 120);
+static_assert(OFFSET_OF(Pbr, ior) == 124);
+static_assert(OFFSET_OF(Pbr, grazing) == 128);
+static_assert(OFFSET_OF(Pbr, normal_scale) == 132);
+static_assert(OFFSET_OF(Pbr, coat_normal_scale) == 136);
+static_assert(OFFSET_OF(Pbr, rotation) == 140);
+static_assert(OFFSET_OF(Pbr, absorption) == 148);
+static_assert(OFFSET_OF(Pbr, glass_table) == 160);
+static_assert(OFFSET_OF(Pbr, alpha) == 164);
+static_assert(OFFSET_OF(Pbr, alpha_cutoff) == 168);
+static_assert(OFFSET_OF(Pbr, alpha_texture) == 172);
+static_assert(OFFSET_OF(Pbr, alpha_channel) == 176);
+
+struct Binding {
+    u32 texture;
+    u32 channel;
+    u32 count;
+    u32 value;
+};
+static_assert(sizeof(Binding) == 16);
+static_assert(OFFSET_OF(Binding, texture) == 0);
+static_assert(OFFSET_OF(Binding, channel) == 4);
+static_assert(OFFSET_OF(Binding, count) == 8);
+static_assert(OFFSET_OF(Binding, value) == 12);
 
 struct Texture {
     u32 first_texel;
@@ -188,6 +382,82 @@ static_assert(OFFSET_OF(Light, color) == 16);
 static_assert(OFFSET_OF(Light, extent) == 28);
 static_assert(OFFSET_OF(Light, axis) == 32);
 static_assert(OFFSET_OF(Light, shift) == 44);
+
+struct Emitter {
+    Vector corner;
+    Row<Vector, 2> edges;
+    float size;
+    Vector color;
+    float clearance;
+    u32 flags;
+    u32 parent;
+};
+static_assert(sizeof(Emitter) == 64);
+static_assert(OFFSET_OF(Emitter, corner) == 0);
+static_assert(OFFSET_OF(Emitter, edges) == 12);
+static_assert(OFFSET_OF(Emitter, size) == 36);
+static_assert(OFFSET_OF(Emitter, color) == 40);
+static_assert(OFFSET_OF(Emitter, clearance) == 52);
+static_assert(OFFSET_OF(Emitter, flags) == 56);
+static_assert(OFFSET_OF(Emitter, parent) == 60);
+
+struct EmitterSource {
+    u32 object;
+    u32 slot;
+    u32 texture;
+    Row<Row<float, 2>, 3> uvs;
+};
+static_assert(sizeof(EmitterSource) == 36);
+static_assert(OFFSET_OF(EmitterSource, object) == 0);
+static_assert(OFFSET_OF(EmitterSource, slot) == 4);
+static_assert(OFFSET_OF(EmitterSource, texture) == 8);
+static_assert(OFFSET_OF(EmitterSource, uvs) == 12);
+
+struct Cluster {
+    Row<float, 13> rows;
+    u32 child;
+    u32 parent;
+    u32 child_count;
+};
+static_assert(sizeof(Cluster) == 64);
+static_assert(OFFSET_OF(Cluster, rows) == 0);
+static_assert(OFFSET_OF(Cluster, child) == 52);
+static_assert(OFFSET_OF(Cluster, parent) == 56);
+static_assert(OFFSET_OF(Cluster, child_count) == 60);
+
+struct Sun {
+    Vector towards;
+    float extent;
+    Vector color;
+    u32 flags;
+    float before;
+    float chance;
+};
+static_assert(sizeof(Sun) == 40);
+static_assert(OFFSET_OF(Sun, towards) == 0);
+static_assert(OFFSET_OF(Sun, extent) == 12);
+static_assert(OFFSET_OF(Sun, color) == 16);
+static_assert(OFFSET_OF(Sun, flags) == 28);
+static_assert(OFFSET_OF(Sun, before) == 32);
+static_assert(OFFSET_OF(Sun, chance) == 36);
+
+struct Sky {
+    Vector color;
+    u32 texture;
+    Row<Vector, 3> to_panorama;
+    Row<u32, 2> cells;
+    Vector up;
+    float ground;
+    u32 has_ground;
+};
+static_assert(sizeof(Sky) == 80);
+static_assert(OFFSET_OF(Sky, color) == 0);
+static_assert(OFFSET_OF(Sky, texture) == 12);
+static_assert(OFFSET_OF(Sky, to_panorama) == 16);
+static_assert(OFFSET_OF(Sky, cells) == 52);
+static_assert(OFFSET_OF(Sky, up) == 60);
+static_assert(OFFSET_OF(Sky, ground) == 72);
+static_assert(OFFSET_OF(Sky, has_ground) == 76);
 
 struct Roots {
     u32 top;
@@ -218,10 +488,26 @@ struct World {
     Array<Texture> textures;
     Array<u32> texels;
     Array<float> levels;
+    Array<Extras> extras;
+    Array<Row<u32, 3>> tangents;
+    Array<u32> alphas;
+    Array<u32> ids;
+    Array<u32> triangle_ids;
+    Array<Pbr> pbrs;
+    Array<Binding> bindings;
+    Array<Row<float, 2>> albedos;
+    Array<Emitter> emitters;
+    Array<EmitterSource> sources;
+    Array<Cluster> clusters;
+    Array<Sun> suns;
+    Array<float> sky_shares;
     Roots roots;
     Vector environment;
+    Sky sky;
+    u32 features;
+    u32 unused;
 };
-static_assert(sizeof(World) == 256);
+static_assert(sizeof(World) == 552);
 static_assert(OFFSET_OF(World, nodes) == 0);
 static_assert(OFFSET_OF(World, triangles) == 16);
 static_assert(OFFSET_OF(World, objects) == 32);
@@ -236,8 +522,24 @@ static_assert(OFFSET_OF(World, lights) == 160);
 static_assert(OFFSET_OF(World, textures) == 176);
 static_assert(OFFSET_OF(World, texels) == 192);
 static_assert(OFFSET_OF(World, levels) == 208);
-static_assert(OFFSET_OF(World, roots) == 224);
-static_assert(OFFSET_OF(World, environment) == 244);
+static_assert(OFFSET_OF(World, extras) == 224);
+static_assert(OFFSET_OF(World, tangents) == 240);
+static_assert(OFFSET_OF(World, alphas) == 256);
+static_assert(OFFSET_OF(World, ids) == 272);
+static_assert(OFFSET_OF(World, triangle_ids) == 288);
+static_assert(OFFSET_OF(World, pbrs) == 304);
+static_assert(OFFSET_OF(World, bindings) == 320);
+static_assert(OFFSET_OF(World, albedos) == 336);
+static_assert(OFFSET_OF(World, emitters) == 352);
+static_assert(OFFSET_OF(World, sources) == 368);
+static_assert(OFFSET_OF(World, clusters) == 384);
+static_assert(OFFSET_OF(World, suns) == 400);
+static_assert(OFFSET_OF(World, sky_shares) == 416);
+static_assert(OFFSET_OF(World, roots) == 432);
+static_assert(OFFSET_OF(World, environment) == 452);
+static_assert(OFFSET_OF(World, sky) == 464);
+static_assert(OFFSET_OF(World, features) == 544);
+static_assert(OFFSET_OF(World, unused) == 548);
 
 struct Lens {
     Vector position;
@@ -304,8 +606,10 @@ struct Band {
     Row<u32, 2> tile_bits;
     u32 tiles_across;
     u32 tasks;
+    u32 channels;
+    u32 unused;
 };
-static_assert(sizeof(Band) == 88);
+static_assert(sizeof(Band) == 96);
 static_assert(OFFSET_OF(Band, sums) == 0);
 static_assert(OFFSET_OF(Band, scratch) == 16);
 static_assert(OFFSET_OF(Band, counters) == 32);
@@ -316,3 +620,5 @@ static_assert(OFFSET_OF(Band, sample_bits) == 68);
 static_assert(OFFSET_OF(Band, tile_bits) == 72);
 static_assert(OFFSET_OF(Band, tiles_across) == 80);
 static_assert(OFFSET_OF(Band, tasks) == 84);
+static_assert(OFFSET_OF(Band, channels) == 88);
+static_assert(OFFSET_OF(Band, unused) == 92);

@@ -24,6 +24,8 @@ template <typename T> struct Array {
     INLINE T operator[](u32 index) const {
         if constexpr (sizeof(T) >= sizeof(uint4)) {
             return load<uint4>(index);
+        } else if constexpr (sizeof(T) == sizeof(uint2)) {
+            return load<uint2>(index);
         } else {
             static_assert(sizeof(T) % sizeof(u32) == 0, "elements are made of whole words");
             return load<u32>(index);

@@ -24,6 +24,15 @@ struct Details {
     Vector tint;
 };
 
+// Where textures and tangents lie on a surface. All is zero where the mesh does not say.
+struct Chart {
+    Row<float, 2> uv, second_uv;
+    // In world space, at any length. Its cross product with the outward normal, times `handedness`, is the
+    // way in which v falls.
+    Vector tangent;
+    float handedness;
+};
+
 namespace mesh_surface {
 
 // How much of the lift a ray takes that leaves at `cosine` to the smooth normal. It is only near the
@@ -43,6 +52,10 @@ INLINE Vector unpack_color(u32 packed) {
     Vector levels = {float(packed & FULL), float(packed >> COLOR_BITS & FULL),
                      float(packed >> 2 * COLOR_BITS)};
     return levels * levels * (1.0f / float(FULL * FULL));
+}
+
+INLINE Row<float, 2> blend_uvs(const Row<Row<float, 2>, 3>& uvs, Vector weights) {
+    return {dot(weights, {uvs[0][0], uvs[1][0], uvs[2][0]}), dot(weights, {uvs[0][1], uvs[1][1], uvs[2][1]})};
 }
 
 // A triangle in its own space, and the weights of its vertices at the hit.
@@ -99,6 +112,7 @@ struct Facet {
 };
 
 // Changes only those `details` that the mesh has attributes for.
+template <bool PHONG>
 INLINE Point find(const World& world, const Hit& hit, Vector direction, Details& details) {
     Instance instance = world.instances[object::index(hit.object)];
     Triangle triangle = world.triangles[hit.triangle];
@@ -119,14 +133,30 @@ INLINE Point find(const World& world, const Hit& hit, Vector direction, Details&
         details.tint = by_columns(
             facet.weights, {unpack_color(packed[0]), unpack_color(packed[1]), unpack_color(packed[2])});
     }
-    u32 map = instance.uvs == NONE ? NONE : world.materials[point.material].texture;
+    u32 map = !PHONG || instance.uvs == NONE ? NONE : world.materials[point.material].texture;
     if (map != NONE) {
-        Row<Row<float, 2>, 3> uvs = world.uvs[instance.uvs + within_mesh];
-        float u = dot(facet.weights, {uvs[0][0], uvs[1][0], uvs[2][0]});
-        float v = dot(facet.weights, {uvs[0][1], uvs[1][1], uvs[2][1]});
-        details.tint = details.tint * texture::look_up(world, world.textures[map], u, v).color;
+        Row<float, 2> uv = blend_uvs(world.uvs[instance.uvs + within_mesh], facet.weights);
+        details.tint = details.tint * texture::look_up(world, world.textures[map], uv[0], uv[1]).color;
     }
     return point;
+}
+
+INLINE Chart chart(const World& world, const Hit& hit) {
+    Instance instance = world.instances[object::index(hit.object)];
+    Extras extras = world.extras[object::index(hit.object)];
+    Vector weights = {-hit.u - hit.v + 1.0f, hit.u, hit.v};
+    u32 within_mesh = world.triangles[hit.triangle].slot - instance.first_slot;
+    Chart chart = {{}, {}, splat(0.0f), extras.handedness};
+    if (instance.uvs != NONE) chart.uv = blend_uvs(world.uvs[instance.uvs + within_mesh], weights);
+    if (extras.second_uvs != NONE)
+        chart.second_uv = blend_uvs(world.uvs[extras.second_uvs + within_mesh], weights);
+    if (extras.tangents == NONE) return chart;
+    Row<u32, 3> packed = world.tangents[extras.tangents + within_mesh];
+    if (packed[0] == FLAT) return chart;
+    Matrix corners = {unpack_normal(packed[0]), unpack_normal(packed[1]), unpack_normal(packed[2])};
+    chart.tangent = by_rows(by_columns(weights, corners), instance.to_world);
+    chart.handedness = flip_by(extras.handedness, __uint_as_float(packed[0] << 31));
+    return chart;
 }
 
 } // namespace mesh_surface

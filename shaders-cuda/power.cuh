@@ -1,7 +1,7 @@
 // Powers from the series of src/simd/power.rs.
 #pragma once
 
-#include "vector.cuh"
+#include "layout.cuh"
 
 namespace power {
 
@@ -32,5 +32,8 @@ INLINE float pow(float base, float exponent) {
     float log = (base > 0.0f ? log2(base) : -1e25f) * exponent;
     return log > SMALLEST_LOG ? exp2(log) : 0.0f;
 }
+
+// e to the power -value, for value >= 0.
+INLINE float decay(float value) { return exp2(fmaxf(value * -LOG2_E, -60.0f)); }
 
 } // namespace power

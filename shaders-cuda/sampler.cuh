@@ -1,12 +1,7 @@
 // The numbers that a sample draws: a pure function of the pixel, the sample's index and the seed.
 #pragma once
 
-#include "vector.cuh"
-
-// What a pair of numbers is drawn for, at each depth.
-namespace purpose {
-constexpr u32 LENS = 0, COUNT = 8;
-} // namespace purpose
+#include "layout.cuh"
 
 namespace sampler {
 
@@ -62,5 +57,11 @@ struct Dice {
         return sobol(__brev(scramble(reversed, own)) >> 16, hash(own));
     }
 };
+
+// Stretches the part of the unit interval from `start`, `length` long, over all of it, so that a number that
+// has made a choice can be used again.
+INLINE float stretch(float number, float start, float length) {
+    return fminf(fmaxf((number - start) / fmaxf(length, MIN_POSITIVE), 0.0f), 1.0f - 1.0f / (1 << 24));
+}
 
 } // namespace sampler

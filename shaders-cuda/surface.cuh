@@ -36,6 +36,16 @@ INLINE Point on_rectangle(const Rectangle& rectangle, const Ray& ray, float dist
     return {position, normal, error, rectangle.material};
 }
 
+// With PHONG, the tint has the Phong material's texture in it.
+template <bool PHONG>
+INLINE Point on_any(const World& world, const Ray& ray, const Hit& hit, Details& details) {
+    details = {false, splat(0.0f), splat(0.0f), splat(1.0f)};
+    u32 index = object::index(hit.object);
+    if (hit.object < object::RECTANGLE) return on_sphere(world.spheres[index], ray, hit.reach);
+    if (hit.object < object::INSTANCE) return on_rectangle(world.rectangles[index], ray, hit.reach);
+    return mesh_surface::find<PHONG>(world, hit, ray.direction, details);
+}
+
 INLINE Surface record(const World& world, Vector direction, const Point& point, const Details& details) {
     float side = dot(point.normal, direction);
     Vector facing = flip_by(point.normal, -side);
@@ -51,15 +61,8 @@ INLINE Surface record(const World& world, Vector direction, const Point& point, 
 }
 
 INLINE Surface find(const World& world, const Ray& ray, const Hit& hit) {
-    Details details = {false, splat(0.0f), splat(0.0f), splat(1.0f)};
-    Point point;
-    if (hit.object < object::RECTANGLE) {
-        point = on_sphere(world.spheres[object::index(hit.object)], ray, hit.reach);
-    } else if (hit.object < object::INSTANCE) {
-        point = on_rectangle(world.rectangles[object::index(hit.object)], ray, hit.reach);
-    } else {
-        point = mesh_surface::find(world, hit, ray.direction, details);
-    }
+    Details details;
+    Point point = on_any<true>(world, ray, hit, details);
     return record(world, ray.direction, point, details);
 }
 

@@ -6,6 +6,10 @@
 struct Texel {
     Vector color;
     float alpha;
+
+    INLINE float channel(u32 index) const {
+        return index == 0 ? color.x : index == 1 ? color.y : index == 2 ? color.z : alpha;
+    }
 };
 
 namespace texture {

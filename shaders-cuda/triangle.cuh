@@ -45,10 +45,11 @@ struct ShearedRay {
         if (!((min_component(w) >= 0.0f || max_component(w) <= 0.0f) && fabsf(sum) > 0.0f)) return false;
 
         Vector normal = cross(v1 - v0, v2 - v0);
-        float to_plane = dot(normal, v0 - origin) / dot(normal, direction);
+        float side = dot(normal, direction), to_plane = dot(normal, v0 - origin) / side;
         // Seen edge-on, the plane gives noise or NaN; the depths of the vertices still bracket the hit.
         Vector depths = Vector{a.z, b.z, c.z} * shear.z;
-        crossing = {fminf(fmaxf(to_plane, min_component(depths)), max_component(depths)), {w.y, w.z}, sum};
+        float distance = fminf(fmaxf(to_plane, min_component(depths)), max_component(depths));
+        crossing = {side > 0.0f ? distance * BACK_FACE_STRETCH : distance, {w.y, w.z}, sum};
         return crossing.distance > 0.0f;
     }
 

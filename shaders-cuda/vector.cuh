@@ -33,6 +33,7 @@ INLINE float flip_by(float value, float sign) {
 }
 
 INLINE float saturate(float value) { return fminf(fmaxf(value, 0.0f), 1.0f); }
+INLINE float lerp(float from, float to, float share) { return fmaf(to - from, share, from); }
 INLINE float recip(float value) { return __frcp_rn(value); }
 INLINE float recip_sqrt(float value) { return sqrtf(value) * recip(value); }
 
@@ -44,6 +45,9 @@ INLINE Vector operator*(Vector a, float factor) { return a * splat(factor); }
 INLINE Vector operator-(Vector a) { return {-a.x, -a.y, -a.z}; }
 
 INLINE float dot(Vector a, Vector b) { return fmaf(a.x, b.x, fmaf(a.y, b.y, a.z * b.z)); }
+
+// As glam rounds it, where the Rust works on one ray.
+INLINE float unfused_dot(Vector a, Vector b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 
 INLINE Vector cross(Vector a, Vector b) {
     return {fmaf(a.y, b.z, -(a.z * b.y)), fmaf(a.z, b.x, -(a.x * b.z)), fmaf(a.x, b.y, -(a.y * b.x))};
@@ -61,11 +65,17 @@ INLINE Vector min(Vector a, float ceiling) {
     return {fminf(a.x, ceiling), fminf(a.y, ceiling), fminf(a.z, ceiling)};
 }
 
+INLINE float mean(Vector a) { return (a.x + a.y + a.z) * (1.0f / 3.0f); }
 INLINE float min_component(Vector a) { return fminf(fminf(a.x, a.y), a.z); }
 INLINE float max_component(Vector a) { return fmaxf(fmaxf(a.x, a.y), a.z); }
 
 INLINE Vector flip_by(Vector a, float sign) {
     return {flip_by(a.x, sign), flip_by(a.y, sign), flip_by(a.z, sign)};
+}
+
+// The operator `?:` would choose between addresses, which moves both vectors out of registers.
+INLINE Vector select(bool first, Vector a, Vector b) {
+    return {first ? a.x : b.x, first ? a.y : b.y, first ? a.z : b.z};
 }
 
 INLINE Vector by_rows(Vector a, const Matrix& rows) {

@@ -13,9 +13,6 @@
 
 namespace whitted {
 
-// A ray that can change its pixel by no more than this is not traced.
-constexpr float LEAST_WEIGHT = 1.0f / (1 << 14);
-
 // A hit that waits for the colour of a child.
 struct Waiting {
     Vector radiance;
@@ -53,20 +50,6 @@ struct Waiting {
         return hit;
     }
 };
-
-// Moves a surface to shared memory, where it takes no registers from the traversal of its shadow rays.
-INLINE const Surface& park(const Surface& surface) {
-    // An odd number of words gives each lane a bank of its own.
-    struct Place {
-        Surface surface;
-        u32 unused;
-    };
-    static_assert(sizeof(Place) / sizeof(u32) % 2 == 1);
-    __shared__ Place places[BLOCK_SIZE];
-    Surface& parked = places[threadIdx.x].surface;
-    parked = surface;
-    return parked;
-}
 
 INLINE Vector add_light(const World& world, const Lens& lens, const Surface& surface, u32 index,
                         Vector radiance, RayCounts& counts) {
@@ -115,7 +98,7 @@ INLINE Vector shade(const World& world, const Frame& frame, const Band& band, Ra
             current.radiance = depth == 0 ? frame.background : world.environment;
             weight = 0.0f;
         } else {
-            const Surface& surface = park(surface::find(world, ray, hit));
+            const Surface& surface = parked<Surface>() = surface::find(world, ray, hit);
             current.radiance = world.materials[surface.material].emission;
             for (u32 light = 0; light < u32(world.lights.length); light++) {
                 current.radiance = add_light(world, frame.lens, surface, light, current.radiance, counts);

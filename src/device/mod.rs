@@ -20,7 +20,7 @@ pub enum Device {
     Cpu,
     /// The NVIDIA GPU with this index.
     Cuda(usize),
-    /// The first NVIDIA GPU that starts; or the processor, if none does or a render needs what only it can do.
+    /// The first NVIDIA GPU that starts, or the processor if none does.
     Auto,
 }
 

@@ -11,7 +11,7 @@ use crate::simd::{Float, Lanes, Mask, Vector};
 use crate::world::layout::TriangleBlock;
 
 /// The back of a triangle counts as this much further away, so that a front which coincides with it wins.
-const BACK_FACE_STRETCH: f32 = 1.0 + 1.0 / (1 << 16) as f32;
+pub const BACK_FACE_STRETCH: f32 = 1.0 + 1.0 / (1 << 16) as f32;
 
 /// Rays with their axes turned so that the last is the one along which they move fastest.
 #[derive(Clone, Copy)]

@@ -18,6 +18,9 @@ bool is_device_memory(const void* address);
 // Waits for the whole warp, and returns the `value` that lane `from` brought. `line` tells call sites apart.
 uint64_t exchange(unsigned mask, uint64_t value, unsigned from, int line);
 
+// In place of a lane: the result has the lowest bit of each lane's value.
+constexpr unsigned EVERY_LANE = ~0u;
+
 long long cycles();
 
 // Read-only loads since the process began: the one measure of speed that needs no GPU.
@@ -60,6 +63,10 @@ inline standin::Index threadIdx, blockIdx, blockDim, gridDim;
     if ((index) >= (length) || !standin::is_device_memory(address))                                          \
     standin::fault("an access outside an array")
 
+struct alignas(8) uint2 {
+    unsigned x, y;
+};
+
 struct alignas(16) uint4 {
     unsigned x, y, z, w;
 };
@@ -88,6 +95,10 @@ template <typename T> T __shfl_sync(unsigned mask, T value, unsigned lane, int l
 
 template <typename T> T __shfl_xor_sync(unsigned mask, T value, unsigned flip, int line = __builtin_LINE()) {
     return __shfl_sync(mask, value, (threadIdx.x % 32) ^ flip, line);
+}
+
+inline unsigned __ballot_sync(unsigned mask, bool vote, int line = __builtin_LINE()) {
+    return standin::exchange(mask, vote, standin::EVERY_LANE, line);
 }
 
 inline void __syncwarp(unsigned mask = ~0u, int line = __builtin_LINE()) {

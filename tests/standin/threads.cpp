@@ -80,11 +80,13 @@ bool advance(unsigned first, bool reversed) {
         threadIdx.x = first + (reversed ? WARP - 1 - step : step);
         resume(fibers[threadIdx.x]);
     }
+    uint64_t votes = 0;
+    for (unsigned lane = 0; lane < WARP; lane++) votes |= (lanes[lane].offered & 1) << lane;
     for (unsigned lane = 0; lane < WARP && outcome == SUCCESS; lane++) {
         if (lanes[lane].line != lanes[0].line)
             report(LAUNCH_FAILED, "a warp that does not meet in one place");
         if (lanes[lane].cycles > WATCHDOG_CYCLES) report(LAUNCH_TIMEOUT, "a launch too long for a watchdog");
-        lanes[lane].received = lanes[lanes[lane].from].offered;
+        lanes[lane].received = lanes[lane].from == EVERY_LANE ? votes : lanes[lanes[lane].from].offered;
     }
     return outcome == SUCCESS;
 }
@@ -102,7 +104,7 @@ uint64_t exchange(unsigned mask, uint64_t value, unsigned from, int line) {
     Fiber& fiber = fibers[threadIdx.x];
     fiber.line = line;
     fiber.offered = value;
-    fiber.from = from % WARP;
+    fiber.from = from == EVERY_LANE ? from : from % WARP;
     swap(fiber.place, scheduler);
     return fiber.received;
 }

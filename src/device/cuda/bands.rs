@@ -1,19 +1,20 @@
 //! Keeps two bands in flight, so that one is traced while the other is downloaded and delivered.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::time::Duration;
 
 use cudarc::driver::{CudaSlice, DriverError, PinnedHostSlice, sys};
 
 use super::Cuda;
 use super::driver::{DriverResult, Stopwatch};
-use super::kernels::{Kernel, Loaded, buffer};
+use super::kernels::{Loaded, buffer};
 use super::layout::{BLOCK_SIZE, Band, Counters, Float4, WARP_SIZE};
+use super::pass::Pass;
 use super::plan::{Plan, Step};
 use super::upload::WorldRecord;
 use crate::device::Watch;
 use crate::error::Result;
-use crate::kernel::launch::Frame;
 use crate::stats::RayCounts;
 
 const IN_FLIGHT: usize = 2;
@@ -24,14 +25,16 @@ const MOST_SCRATCH_BYTES: usize = 256 << 20;
 pub struct BandSums<'a> {
     pub first_row: u32,
     pub sums: &'a [f32],
+    pub samples: u32,
+    /// Where the channels lie in a pixel of the film.
+    pub floats: Range<usize>,
 }
 
 pub struct Pipeline<'a> {
     pub cuda: &'a Cuda,
-    pub kernel: &'a Kernel,
+    pub pass: &'a Pass,
     pub loaded: &'a Loaded,
     pub world: &'a WorldRecord,
-    pub frame: &'a Frame,
     pub plan: Plan,
 }
 
@@ -87,7 +90,7 @@ impl Pipeline<'_> {
     }
 
     fn floats(&self, rows: u32) -> usize {
-        (rows * self.plan.window.width) as usize * self.kernel.channels as usize
+        (rows * self.plan.window.width) as usize * self.pass.floats.len()
     }
 
     fn allocate(&self) -> DriverResult<Memory<'_>> {
@@ -108,10 +111,13 @@ impl Pipeline<'_> {
             }
         };
         let slots = self.plan.bands().take(IN_FLIGHT).map(slot).collect::<DriverResult<_>>()?;
-        let parts = (self.kernel.parts_per_bounce * self.frame.bounces).max(1);
+        let Pass { kernel, frame, .. } = self.pass;
+        let parts = (kernel.parts_per_bounce * frame.bounces
+            + kernel.parts_per_channel * self.pass.channels())
+        .max(1);
         let block_bytes = (parts * BLOCK_SIZE) as usize * size_of::<Float4>();
         let blocks = self.loaded.blocks.min((MOST_SCRATCH_BYTES / block_bytes) as u32);
-        // SAFETY: a thread reads only the scratch memory that it has written.
+        // SAFETY: a warp reads only the scratch memory that it has written.
         let scratch = unsafe { stream.alloc(blocks as usize * block_bytes) }?;
         Ok(Memory { cuda: self.cuda, slots, scratch, blocks })
     }
@@ -151,7 +157,8 @@ impl Pipeline<'_> {
             totals.rays += RayCounts { camera: plan.camera_rays(step), bounce, shadow };
             if plan.after(step).is_none() {
                 let sums = &slot.host_sums.as_slice()?[..self.floats(step.rows)];
-                deliver(BandSums { first_row: step.first_row, sums });
+                let (samples, floats) = (self.pass.frame.spp, self.pass.floats.clone());
+                deliver(BandSums { first_row: step.first_row, sums, samples, floats });
             }
             if let Some(step) = plan.after(step).or_else(|| bands.next()) {
                 flights.push_back(self.submit(memory, Flight { step, done: 0, ..flight })?);
@@ -168,6 +175,7 @@ impl Pipeline<'_> {
             sums: buffer(&slot.sums, compute),
             scratch: buffer(&memory.scratch, compute),
             counters: buffer(&slot.counters, compute),
+            channels: self.pass.channels(),
             ..self.plan.record(flight.step)
         };
         if flight.done == 0 {
@@ -177,7 +185,7 @@ impl Pipeline<'_> {
         slot.kernel.start.record(compute)?;
         // SAFETY: `allocate` sized the memory for this plan, `Memory` waits before it frees it, and the
         // world is borrowed for longer still.
-        unsafe { self.loaded.launch(compute, blocks, self.world, self.frame, &band) }?;
+        unsafe { self.loaded.launch(compute, blocks, self.world, &self.pass.frame, &band) }?;
         slot.kernel.end.record(compute)?;
 
         copy.wait(&slot.kernel.end)?;

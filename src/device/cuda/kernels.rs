@@ -11,43 +11,39 @@ use cudarc::nvrtc::Ptx;
 
 use super::Cuda;
 use super::driver::DriverResult;
-use super::layout::{BLOCK_SIZE, Band, Buffer, Counters};
+use super::layout::{BLOCK_SIZE, Band, Buffer, Counters, OPEN_TASKS};
 use super::upload::WorldRecord;
-use crate::error::{Error, ErrorKind, Result};
-use crate::film::Layers;
 use crate::kernel::launch::Frame;
-use crate::scene::{Integrator, Settings};
-use crate::world::World;
 
 /// A file of shaders-cuda with one function, which takes a `World`, a `Frame` and a `Band`.
 pub struct Kernel {
     pub(super) name: &'static str,
     ptx: &'static str,
-    /// The floats of a pixel.
-    pub channels: u32,
     /// Each thread's scratch memory, in parts of 16 bytes.
     pub(super) parts_per_bounce: u32,
+    pub(super) parts_per_channel: u32,
 }
 
+/// Only the colour, with no ground.
 pub const WHITTED: Kernel = Kernel {
     name: "render_whitted",
     ptx: include_str!("../../../shaders-cuda/ptx/whitted.ptx"),
-    channels: 3,
     parts_per_bounce: 4,
+    parts_per_channel: 0,
 };
 
-/// Whether a kernel can do this render.
-pub fn check(world: &World, settings: &Settings) -> Result<()> {
-    let needs = [
-        (settings.integrator != Integrator::Whitted, "path tracer, only --integrator whitted"),
-        (settings.layers != Layers::default(), "transparency or layers besides the colour"),
-        (world.sky.has_ground != 0, "ground"),
-    ];
-    match needs.into_iter().find(|&(needed, _)| needed) {
-        Some((_, lack)) => Err(Error::new(ErrorKind::Device, format_args!("the GPU has no {lack}"))),
-        None => Ok(()),
-    }
-}
+pub const WHITTED_LAYERS: Kernel = Kernel {
+    name: "render_whitted_layers",
+    ptx: include_str!("../../../shaders-cuda/ptx/whitted_layers.ptx"),
+    ..WHITTED
+};
+
+pub const PATH: Kernel = Kernel {
+    name: "render_path",
+    ptx: include_str!("../../../shaders-cuda/ptx/path.ptx"),
+    parts_per_bounce: 0,
+    parts_per_channel: OPEN_TASKS.div_ceil(4),
+};
 
 pub struct Loaded {
     function: CudaFunction,

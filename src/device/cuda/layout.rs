@@ -4,8 +4,13 @@ use std::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::bvh::WIDTH;
+use crate::world::layout::{LightNode, cluster};
+
 pub const WARP_SIZE: u32 = 32;
 pub const BLOCK_SIZE: u32 = 128;
+/// The most tasks that a warp of the path tracer has begun and not finished.
+pub const OPEN_TASKS: u32 = 8;
 /// After this many cycles of the GPU's clock, some 40 ms, a launch takes no more tasks. A desktop's watchdog
 /// allows two seconds.
 #[cfg_attr(not(test), expect(dead_code, reason = "kernels get it from the header"))]
@@ -35,6 +40,28 @@ pub struct Triangle {
     pub slot: u32,
     pub material: u32,
     pub unused: u32,
+}
+
+/// One child of a [`LightNode`], in four loads. That in `slot` of `node` is at `WIDTH · node + slot`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Cluster {
+    pub rows: [f32; cluster::ROWS],
+    pub child: u32,
+    /// These two are the node's.
+    pub parent: u32,
+    pub child_count: u32,
+}
+
+impl Cluster {
+    pub fn all_of(node: &LightNode) -> [Self; WIDTH] {
+        std::array::from_fn(|slot| Self {
+            rows: node.clusters.map(|row| row[slot]),
+            child: node.children[slot].0,
+            parent: node.parent,
+            child_count: node.child_count,
+        })
+    }
 }
 
 /// Where traversal starts.
@@ -69,6 +96,9 @@ pub struct Band {
     pub tile_bits: [u32; 2],
     pub tiles_across: u32,
     pub tasks: u32,
+    /// The floats of a pixel.
+    pub channels: u32,
+    pub unused: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

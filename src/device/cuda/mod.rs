@@ -8,6 +8,7 @@ mod driver;
 mod header;
 mod kernels;
 mod layout;
+mod pass;
 mod plan;
 mod trees;
 mod upload;
@@ -19,11 +20,12 @@ use std::time::{Duration, Instant};
 
 use cudarc::driver::{CudaContext, CudaStream};
 
-use self::bands::{BandSums, Pipeline};
+pub use self::bands::BandSums;
+use self::bands::Pipeline;
 use self::driver::DriverResult;
 pub use self::driver::{Card, Driver};
-use self::kernels::Loaded;
-pub use self::kernels::{Kernel, WHITTED, check};
+use self::kernels::{Kernel, Loaded};
+use self::pass::Pass;
 use self::plan::Plan;
 pub use self::upload::Copies;
 use super::Watch;
@@ -34,8 +36,6 @@ use crate::stats::{GpuStats, RayCounts};
 /// A GPU that has been started.
 pub struct Cuda {
     pub card: Card,
-    /// No GPU was asked for by its index.
-    pub is_optional: bool,
     band_height: Option<u32>,
     /// Kernels run one after another here, so their times add up and they can share scratch memory.
     compute: Arc<CudaStream>,
@@ -59,20 +59,12 @@ impl Cuda {
     /// Starts the GPU with this `index`, or the first that will start.
     pub fn new(index: Option<usize>, band_height: Option<u32>) -> Result<Self> {
         let start = Instant::now();
-        let (driver, is_optional) = (Driver::find()?, index.is_none());
+        let driver = Driver::find()?;
         let open = |index| {
             let card = driver.card(index)?;
             card.check()?;
             let [compute, copy] = streams(index).map_err(|cause| card.failure("start", cause))?;
-            Ok(Self {
-                card,
-                is_optional,
-                band_height,
-                compute,
-                copy,
-                opening: start.elapsed(),
-                kernels: Mutex::default(),
-            })
+            Ok(Self { card, band_height, compute, copy, opening: start.elapsed(), kernels: Mutex::default() })
         };
         open(index.unwrap_or(0)).or_else(|error| {
             let others = if index.is_none() { 1..driver.cards } else { 0..0 };
@@ -80,26 +72,42 @@ impl Cuda {
         })
     }
 
-    /// Calls `deliver` with the sums of the samples of each band, in no fixed order. The kernel is loaded, and
+    /// Calls `deliver` with the sums of the samples of each band, in no fixed order. Kernels are loaded, and
     /// the world added to its `copies`, the first time that they are needed.
     pub fn render(
         &self,
-        kernel: &Kernel,
         launch: &Launch,
         copies: &Copies,
         watch: Watch,
         deliver: &mut dyn FnMut(BandSums),
     ) -> Result<Rendered> {
-        let loaded = &*self.load(kernel).map_err(|cause| self.card.failure("load its kernel", cause))?;
-        let resident = copies.on(self, launch.geometry.world)?;
+        let load = |pass: Pass| match self.load(pass.kernel) {
+            Ok(loaded) => Ok((pass, loaded)),
+            Err(cause) => Err(self.card.failure("load its kernel", cause)),
+        };
+        let (means, centres) = (load(Pass::means(launch))?, Pass::centres(launch).map(load).transpose()?);
+        let resident = copies.on(self, launch)?;
 
         let start = Instant::now();
-        let plan = Plan::new(launch.window, launch.frame.spp, self.band_height);
-        let totals =
-            Pipeline { cuda: self, kernel, loaded, world: &resident.record, frame: &launch.frame, plan }
-                .run(watch, deliver)?;
+        let plan = |pass: &Pass| Plan::new(launch.window, pass.frame.spp, self.band_height);
+        let mut run = |(pass, loaded): &(Pass, Arc<Loaded>), watch: Watch| {
+            Pipeline { cuda: self, pass, loaded, world: &resident.record, plan: plan(pass) }
+                .run(watch, deliver)
+        };
+        let (mut totals, mut startup) = (run(&means, watch)?, self.opening + means.1.time);
+        if let Some(centres) = centres.filter(|_| totals.complete) {
+            // As on the CPU, these rays count neither as rays nor as progress.
+            let more = run(&centres, Watch { on_rows: &|_| {}, ..watch })?;
+            totals.kernel += more.kernel;
+            totals.download += more.download;
+            totals.launches += more.launches;
+            totals.complete = more.complete;
+            if !Arc::ptr_eq(&centres.1, &means.1) {
+                startup += centres.1.time;
+            }
+        }
         let stats = GpuStats {
-            startup: self.opening + loaded.time,
+            startup,
             layout: resident.layout_time,
             upload: resident.upload_time,
             upload_bytes: resident.bytes,
@@ -111,7 +119,7 @@ impl Cuda {
             rays: totals.rays,
             time: start.elapsed(),
             complete: totals.complete,
-            band_height: plan.band_height,
+            band_height: plan(&means.0).band_height,
             stats,
         })
     }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::layout::{Roots, Triangle};
+use super::layout::{Cluster, Roots, Triangle};
 use crate::bvh::{CompressedNode, CompressedTrees, LEAF_SIZE};
 use crate::error::Result;
 use crate::math::NONE;
@@ -18,6 +18,8 @@ pub struct Trees {
     /// The items of the top tree's leaves; then the loose instances.
     pub objects: Vec<u32>,
     pub roots: Roots,
+    /// The light tree.
+    pub clusters: Vec<Cluster>,
 }
 
 impl Trees {
@@ -46,6 +48,7 @@ impl Trees {
         };
         nodes.extend(top.nodes);
         objects.extend((object::INSTANCE..).take(loose.instances));
-        Ok(Self { nodes, triangles, objects, roots })
+        let clusters = world.lights.nodes.iter().flat_map(Cluster::all_of).collect();
+        Ok(Self { nodes, triangles, objects, roots, clusters })
     }
 }

@@ -10,16 +10,17 @@ use cudarc::driver::{CudaSlice, CudaStream, DevicePtr};
 
 use super::Cuda;
 use super::driver::{DriverResult, Stopwatch};
-use super::layout::{Array, Float4, Roots, Triangle};
+use super::layout::{Array, Cluster, Float4, Roots, Triangle};
 use super::trees::Trees;
 use crate::bvh::CompressedNode;
 use crate::error::Result;
+use crate::kernel::Launch;
 use crate::stats::timed;
 use crate::world::{World, layout};
 
 /// Defines the kernels' `World`, its declaration in the header, and its upload, from one list.
 macro_rules! world_record {
-    (|$world:ident, $trees:ident|
+    (|$world:ident, $trees:ident, $albedos:ident|
      arrays { $($array:ident: $element:ty = $source:expr,)* }
      values { $($field:ident: $type:ty = $value:expr,)* }) => {
         #[derive(Clone, Copy, Pod, Zeroable)]
@@ -30,7 +31,12 @@ macro_rules! world_record {
         }
 
         impl WorldRecord {
-            fn new<'a>($world: &'a World, $trees: &'a Trees, staging: &mut Staging<'a>) -> DriverResult<Self> {
+            fn new<'a>(
+                $world: &'a World,
+                $trees: &'a Trees,
+                $albedos: &'a [[f32; 2]],
+                staging: &mut Staging<'a>,
+            ) -> DriverResult<Self> {
                 Ok(Self { $($array: staging.add($source)?,)* $($field: $value,)* })
             }
 
@@ -43,7 +49,7 @@ macro_rules! world_record {
 }
 
 world_record! {
-    |world, trees|
+    |world, trees, albedos|
     arrays {
         nodes: CompressedNode = &trees.nodes,
         triangles: Triangle = &trees.triangles,
@@ -59,10 +65,26 @@ world_record! {
         textures: layout::Texture = &world.textures.maps,
         texels: u32 = &world.textures.texels,
         levels: f32 = &world.textures.levels,
+        extras: layout::Extras = &world.extras,
+        tangents: [u32; 3] = &world.triangles.tangents,
+        alphas: u32 = &world.triangles.alphas,
+        ids: u32 = &world.ids,
+        triangle_ids: u32 = &world.triangles.ids,
+        pbrs: layout::Pbr = &world.materials.records,
+        bindings: layout::Binding = &world.materials.bindings,
+        albedos: [f32; 2] = albedos,
+        emitters: layout::Emitter = &world.lights.emitters,
+        sources: layout::EmitterSource = &world.lights.sources,
+        clusters: Cluster = &trees.clusters,
+        suns: layout::Sun = &world.lights.suns,
+        sky_shares: f32 = &world.sky_shares,
     }
     values {
         roots: Roots = trees.roots,
         environment: [f32; 3] = world.appearance.environment,
+        sky: layout::Sky = world.sky,
+        features: u32 = world.materials.features,
+        unused: u32 = 0,
     }
 }
 
@@ -87,10 +109,13 @@ impl Drop for Resident {
 }
 
 impl Copies {
-    pub(super) fn on(&self, cuda: &Cuda, world: &World) -> Result<Arc<Resident>> {
-        let card = cuda.card.index;
+    pub(super) fn on(&self, cuda: &Cuda, launch: &Launch) -> Result<Arc<Resident>> {
+        let (card, world, albedos) = (cuda.card.index, launch.geometry.world, launch.albedos);
         let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let find = |copies: &[Arc<Resident>]| copies.iter().find(|copy| copy.card == card).cloned();
+        // A copy that was made for Whitted lacks the tables of albedos, which take time to make.
+        let serves =
+            |copy: &&Arc<Resident>| copy.card == card && copy.record.albedos.0[1] >= albedos.len() as u64;
+        let find = |copies: &[Arc<Resident>]| copies.iter().find(serves).cloned();
         if let Some(copy) = find(&lock()) {
             return Ok(copy);
         }
@@ -100,9 +125,10 @@ impl Copies {
         if let Some(copy) = find(&copies) {
             return Ok(copy);
         }
+        copies.retain(|copy| copy.card != card);
         let (trees, mut staging) = (trees?, Staging { stream: &cuda.compute, arrays: Vec::new(), bytes: 0 });
-        let uploaded =
-            WorldRecord::new(world, &trees, &mut staging).and_then(|record| Ok((record, staging.copy()?)));
+        let uploaded = WorldRecord::new(world, &trees, albedos, &mut staging)
+            .and_then(|record| Ok((record, staging.copy()?)));
         let Staging { arrays, bytes, .. } = staging;
         let action = format_args!("take the scene, which needs at least {} MiB", bytes.div_ceil(1 << 20));
         let (record, upload_time) = uploaded.map_err(|cause| cuda.card.failure(action, cause))?;

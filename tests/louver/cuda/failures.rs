@@ -89,19 +89,6 @@ fn no_failing_call_of_the_driver_panics_or_hangs() {
 }
 
 #[test]
-fn what_only_the_cpu_can_render_is_refused_unless_the_device_is_auto() {
-    for (flags, reason) in [("--integrator path", "has no path tracer"), ("--ground", "has no ground")] {
-        let folder = Folder::new();
-        let render = |device| {
-            folder.run_on_standin("", &["render", CLASSIC], &format!("{flags} --spp 1 {FLAGS} {device}"))
-        };
-        assert_refused(&folder, render("cuda"), &[reason]);
-        render("auto").ok();
-        assert_eq!(folder.json("a.json")["device"], "cpu");
-    }
-}
-
-#[test]
 fn a_device_that_does_not_exist_is_refused() {
     let folder = Folder::new();
     let render =

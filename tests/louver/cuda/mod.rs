@@ -2,6 +2,7 @@
 
 mod failures;
 mod parity;
+mod paths;
 mod reports;
 mod schedule;
 mod script;

@@ -1,14 +1,13 @@
 //! The kernels against the CPU's.
 
 use std::fmt::Write;
-use std::path::PathBuf;
 
 use fastrand::Rng;
 use glam::DVec3;
 use louver::Simd;
 use serde_json::json;
 
-use super::standin::skip;
+use super::standin::data;
 use crate::support::{CLASSIC, Folder, Picture, ball_obj, box_obj, in_project};
 
 /// Renders on the CPU, and on the stand-in with its threads in both orders.
@@ -39,14 +38,6 @@ fn assert_parity(folder: &Folder, scene: &str, flags: &str) -> Picture {
         assert!((cpu - gpu).abs() <= 0.001 * cpu, "{scene}: {gpu} {kind} rays, not {cpu}");
     }
     gpu
-}
-
-fn data(test: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os("LOUVER_DATA").map(|folder| std::fs::canonicalize(folder).unwrap());
-    if folder.is_none() {
-        skip(&format!("{test} on the stand-in: LOUVER_DATA is not set"));
-    }
-    folder
 }
 
 #[test]
@@ -188,7 +179,9 @@ fn a_spot_light_with_a_range_matches_the_cpu() {
 fn coincident_surfaces_are_settled_as_on_the_cpu() {
     let folder = Folder::new();
     let colors: String = (0..9).map(|i| format!("newmtl m{i}\nKe 0.{i} 0.5 0\n")).collect();
-    let faces: String = (0..9).map(|i| format!("usemtl m{i}\nf 1 2 3\n")).collect();
+    // The first faces away, and so gives way.
+    let faces: String =
+        (0..9).map(|i| format!("usemtl m{i}\nf {}\n", if i == 0 { "1 3 2" } else { "1 2 3" })).collect();
     folder.write("m.mtl", colors).write("m.obj", format!("mtllib m.mtl\nv 0 0 0\nv 2 0 0\nv 0 2 0\n{faces}"));
     let mut scene = "shapes = [{ type = 'mesh', file = 'm.obj', translate = [-3, 0, 0] },\n".to_owned();
     let mut materials = String::new();

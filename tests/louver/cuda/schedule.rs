@@ -6,10 +6,10 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use louver::{Device, Options, Renderer, Sampler, Scene};
+use louver::{Device, Integrator, Options, Renderer, Sampler, Scene};
 
 use super::standin::{outcome, with_standin};
-use crate::support::{CLASSIC, Folder, box_obj};
+use crate::support::{CLASSIC, Folder, Picture, box_obj};
 
 #[test]
 fn bands_launches_and_regions_change_no_bit() {
@@ -122,6 +122,16 @@ fn the_library_shares_a_world_among_threads_and_can_be_cancelled() {
             scope.spawn(|| assert!(render(renderer, [24, 16], 3) == alone));
         }
     });
+
+    // The copy that Whitted made lacks what only the path tracer reads.
+    (settings.size, settings.integrator) = ([24, 16], Integrator::Path);
+    let [cpu, gpu] = [0, 1].map(|index| {
+        let mut pixels = vec![[0.0f32; 3]; 24 * 16];
+        let (renderer, camera) = (&renderers[index], scene.camera(settings.size));
+        renderer.render(&world, &camera, &settings, pixels.as_flattened_mut()).unwrap();
+        Picture { width: 24, pixels }
+    });
+    assert!(cpu.coverage() > 0.3 && gpu.agreement(&cpu) > 0.99);
 }
 
 /// A wrong order of visits changes no pixel, so it has to be counted.

@@ -33,10 +33,10 @@ fn the_script_passes_on_the_standin_and_claims_no_speed() {
     let table = check(&folder, r#"exec "$LOUVER" "$@""#, r#"shift 4; exec "$@""#).ok().stdout;
     assert_eq!(
         [verdicts(&table, "parity"), verdicts(&table, "compute-sanitizer")],
-        [["ok"; 3]; 2],
+        [vec!["ok"; 5], vec!["ok"; 3]],
         "{table}"
     );
-    assert_eq!(table.lines().filter(|line| line.ends_with(" not a GPU figure")).count(), 2, "{table}");
+    assert_eq!(table.lines().filter(|line| line.ends_with(" not a GPU figure")).count(), 3, "{table}");
     assert_eq!(folder.json("kept/million-sweep.json")["scene"]["triangles"], 1_000_000);
     // The script carries its own copy of the classic scene.
     assert!(folder.render("kept/classic.toml", "") == folder.render(CLASSIC, ""));
@@ -48,11 +48,12 @@ fn the_script_fails_on_a_wrong_picture_a_finding_or_no_gpu() {
     let faulty = r#"case "$*" in
         *million*) echo "error: refused"; exit 4 ;;
         *classic-gpu.png\ --device*) exec "$LOUVER" "$@" --bounces 0 ;;
+        *paths-gpu.png\ --device*) exec "$LOUVER" "$@" --bounces 2 ;;
         *) exec "$LOUVER" "$@" ;;
         esac"#;
     let table =
         check(&Folder::new(), faulty, r#"echo "1 error"; test "$2" != racecheck"#).exits(1, &[]).stdout;
-    assert_eq!(verdicts(&table, "parity"), ["FAILED", "ok", "FAILED"], "{table}");
+    assert_eq!(verdicts(&table, "parity"), ["FAILED", "ok", "FAILED", "FAILED", "ok"], "{table}");
     assert_eq!(verdicts(&table, "compute-sanitizer"), ["ok", "FAILED", "ok"], "{table}");
     check(&Folder::new(), r#"STANDIN_DEVICES=0 exec "$LOUVER" "$@""#, "").exits(4, &["found no GPU"]);
 }

@@ -17,6 +17,15 @@ pub fn skip(what: &str) {
     std::io::stderr().write_all(format!("SKIPPED {what}\n").as_bytes()).unwrap();
 }
 
+/// The folder of third-party files. Without it, `test` is skipped.
+pub fn data(test: &str) -> Option<PathBuf> {
+    let folder = std::env::var_os("LOUVER_DATA").map(|folder| std::fs::canonicalize(folder).unwrap());
+    if folder.is_none() {
+        skip(&format!("{test} on the stand-in: LOUVER_DATA is not set"));
+    }
+    folder
+}
+
 pub fn outcome(command: &mut Command) -> Outcome {
     let (output, text) = (command.output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
     Outcome { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }

@@ -1,0 +1,253 @@
+//! The path tracer, the ground and the layers of the film, against the CPU's.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use fastrand::Rng;
+use louver::Simd;
+use serde_json::json;
+
+use super::standin::data;
+use crate::path::{FLOOR, it, pfm, ppm};
+use crate::support::{CLASSIC, Folder, ball_obj, box_obj, in_project};
+
+const AOVS: &str = "--aov albedo --aov normal --aov depth --aov distance --aov id";
+
+/// The values of each channel of an EXR, by its name.
+type Channels = BTreeMap<String, Vec<f32>>;
+
+fn channels(folder: &Folder, file: &str) -> Channels {
+    let image = exr::prelude::read_first_flat_layer_from_file(folder.path(file)).unwrap();
+    let all = image.layer_data.channel_data.list.into_iter();
+    all.map(|channel| (channel.name.to_string(), channel.sample_data.values_as_f32().collect())).collect()
+}
+
+#[track_caller]
+fn on_standin(folder: &Folder, settings: &str, scene: &str, flags: &str) -> Channels {
+    let flags = format!("--device cuda -o gpu.exr --stats gpu.json {flags}");
+    let stderr = folder.run_on_standin(settings, &["render", scene], &flags).exits(0, &["not a GPU"]).stderr;
+    assert!(!stderr.contains("stand-in:"), "{stderr}");
+    channels(folder, "gpu.exr")
+}
+
+/// Renders on the CPU, and on the stand-in with its threads in both orders. Both throw the same dice, so a
+/// pixel differs only where rounding has sent one of its paths another way.
+#[track_caller]
+fn assert_parity(folder: &Folder, scene: &str, flags: &str) -> Channels {
+    folder.run("render", scene, &format!("-o cpu.exr --stats cpu.json {flags}")).ok();
+    let (cpu, gpu) = (channels(folder, "cpu.exr"), on_standin(folder, "", scene, flags));
+    assert!(gpu == on_standin(folder, "REVERSE=1", scene, flags), "{scene}: the order of threads counts");
+    assert!(gpu.keys().eq(cpu.keys()));
+    let fuses_alike = [Simd::Avx2, Simd::Avx512, Simd::Neon].contains(&Simd::best());
+    let (tolerance, least) = if fuses_alike { (0.0, 0.998) } else { (0.01, 0.98) };
+    for (name, expected) in &cpu {
+        assert!(expected.iter().any(|&value| value != expected[0]), "{scene} {flags}: {name} is blank");
+        let agrees = |&(a, b): &(&f32, &f32)| (a - b).abs() <= tolerance * b.abs().max(0.1);
+        let share = gpu[name].iter().zip(expected).filter(agrees).count() as f64 / expected.len() as f64;
+        assert!(share >= least, "{scene} {flags}: {share} of {name} agrees");
+    }
+    for kind in ["camera", "bounce", "shadow"] {
+        let [cpu, gpu] =
+            ["cpu.json", "gpu.json"].map(|file| folder.json(file)["rays"][kind].as_f64().unwrap());
+        assert!((cpu - gpu).abs() <= 0.001 * cpu, "{scene} {flags}: {gpu} {kind} rays, not {cpu}");
+    }
+    gpu
+}
+
+fn materials() -> String {
+    in_project("scenes/materials.toml").display().to_string()
+}
+
+/// With a ball, a box, a small picture of noise, and a panorama that has one bright texel.
+fn folder_with_assets() -> Folder {
+    let (folder, mut random) = (Folder::new(), Rng::with_seed(5));
+    let noise = [(); 35].map(|()| [(); 3].map(|()| random.u8(..)));
+    let mut sky = [(); 16 * 8].map(|()| [(); 3].map(|()| random.f32()));
+    sky[2 * 16 + 5] = [300.0, 250.0, 200.0];
+    folder.write("noise.ppm", ppm(7, &noise)).write("sky.pfm", pfm(16, &sky));
+    folder.write("ball.obj", ball_obj(6, |p| p)).write("box.obj", box_obj());
+    folder
+}
+
+#[test]
+fn every_lobe_and_light_matches_the_cpu() {
+    let (folder, scene, size) = (Folder::new(), materials(), "--size 96x40 --spp 3");
+    let plain = assert_parity(&folder, &scene, &format!("{size} {AOVS}"));
+    let clamped = assert_parity(&folder, &scene, &format!("{size} --clamp 0.3"));
+    assert!(plain["R"] != clamped["R"]);
+    for flags in ["--bounces 0 --env none --aov normal", "--bounces 1 --env none --filter gaussian --seed 9"]
+    {
+        assert_parity(&folder, &scene, &format!("{size} {flags}"));
+    }
+}
+
+#[test]
+fn every_lobe_at_once_matches_the_cpu_with_every_value_textured() {
+    let folder = folder_with_assets();
+    let slots = "base_color metallic roughness specular specular_color anisotropy transmission clearcoat \
+        clearcoat_roughness sheen_color sheen_roughness emission normal clearcoat_normal";
+    let mut keys = "base_color = [0.9, 0.8, 0.7]; metallic = 0.5; roughness = 0.7; specular_color = [3, 1, 0.5]
+        anisotropy = 0.9; anisotropy_rotation = 25; transmission = 0.9; clearcoat = 0.8; clearcoat_roughness = 0.4
+        sheen_color = 0.5; sheen_roughness = 0.8; emission = 0.2; normal_scale = 0.6; clearcoat_normal_scale = 0.3;"
+        .to_owned();
+    for (index, slot) in slots.split_whitespace().enumerate() {
+        writeln!(keys, "textures.{slot} = {{ file = 'noise.ppm', scale = {} }}", 1 + index / 2).unwrap();
+    }
+    let shapes = "[world]\nenvironment = { file = 'sky.pfm', rotation = 40, strength = [1, 0.5, 0.7] }
+        [[shapes]]\ntype = 'sphere'\ncenter = [0, 0, 0]\nradius = 1\nmaterial = 'it'
+        [[lights]]\ntype = 'point'\nposition = [0.2, 0.3, 0]";
+    for body in ["ior = 1.2", "absorption = [0.1, 0.7, 2]", "solid = true; ior = 0.8"] {
+        folder.write("s.toml", format!("{}{shapes}", it(&format!("{keys}{body}"))));
+        assert_parity(&folder, "s.toml", "--size 32x32 --spp 4 --aov albedo --aov normal");
+    }
+}
+
+#[test]
+fn emissive_meshes_under_a_deep_light_tree_match_the_cpu() {
+    let scene = "camera = { position = [0, 5, 9], look_at = [0, 0.5, 0] }
+        lights = [{ type = 'point', position = [2, 3, 1], falloff = 'none', color = 0.1, shadows = false },
+                  { type = 'spot', position = [-2, 4, 2], direction = [0, -1, 0], range = 6, intensity = 20 },
+                  { type = 'directional', direction = [1, -1, 0], color = 0.2, shadows = false },
+                  { type = 'directional', direction = [-1, -2, 0], color = 0.3 },
+                  { type = 'directional', direction = [0, -1, 2], color = 0.4, angular_size = 30 }]
+        [materials]
+        lamp = { type = 'pbr', emission = [3, 2, 1], double_sided = false }
+        panel = { type = 'pbr', emission = 2, double_sided = true, textures.emission = 'noise.ppm' }
+        glass = { type = 'pbr', transmission = 1, roughness = 0.3, solid = true }
+        sticker = { type = 'pbr', unlit = true, base_color = [0.1, 0.9, 0.3] }
+        [[shapes]]\ntype = 'mesh'\nfile = 'ball.obj'\nmaterial = 'lamp'\nscale = [0.3, 0.5, -0.3]\ntranslate = [3, 1, 0]
+        repeat = [{ count = 5, rotate = [0, 72, 0] }]
+        [[shapes]]\ntype = 'mesh'\nfile = 'box.obj'\nmaterial = 'glass'\nscale = 0.4\ntranslate = [0, 0.1, 0]
+        [[shapes]]\ntype = 'rectangle'\ncorner = [-2, 0, -2]\nedges = [[1, 0, 0], [0, 2, 0]]\nmaterial = 'panel'
+        [[shapes]]\ntype = 'rectangle'\ncorner = [1, 0, -2]\nedges = [[1, 0, 0], [0, 2, 0]]\nmaterial = 'lamp'
+        [[shapes]]\ntype = 'sphere'\ncenter = [-1, 0.4, 1]\nradius = 0.3\nmaterial = 'lamp'
+        [[shapes]]\ntype = 'sphere'\ncenter = [1, 0.4, 3]\nradius = 0.3\nmaterial = 'sticker'";
+    let folder = folder_with_assets();
+    folder.write("s.toml", format!("{scene}{FLOOR}"));
+    assert_parity(&folder, "s.toml", &format!("--size 48x36 --spp 4 {AOVS}"));
+    assert!(folder.json("gpu.json")["scene"]["triangles"].as_u64().unwrap() > 8 * 8 * 8);
+}
+
+#[test]
+fn the_ground_and_transparency_match_the_cpu_with_either_integrator() {
+    let scene = "camera = { position = [1, 4, 9], look_at = [0, 0, 0] }
+        lights = [{ type = 'point', position = [2, 5, 1], intensity = 20 },
+                  { type = 'directional', direction = [1, -2, 0], angular_size = 20 }]
+        materials.veil = { type = 'pbr', base_color = [0.9, 0.3, 0.1], alpha = 0.6, textures.alpha = { file = 'noise.ppm', channel = 'g' } }
+        shapes = [{ type = 'mesh', file = 'ball.obj', repeat = [{ count = 3, translate = [-1.5, 0, -1] }] },
+                  { type = 'mesh', file = 'box.obj', scale = 0.3, translate = [-2, -1, 2] },
+                  { type = 'sphere', center = [2, 0, 1], radius = 1, material = 'veil' }]";
+    let folder = folder_with_assets();
+    folder.write("s.toml", scene);
+    for integrator in ["path", "whitted"] {
+        let flags = format!("--integrator {integrator} --size 40x30 --spp 3");
+        let render = |more: &str| assert_parity(&folder, "s.toml", &format!("{flags} {more}"));
+        let floating = render("--env 0.3,0.4,0.5 --background transparent");
+        let standing = render(&format!("--ground --env sky.pfm --background transparent {AOVS}"));
+        let [floating, standing] = [floating, standing].map(|film| film["A"].iter().sum::<f32>());
+        assert!(standing > 1.05 * floating, "{integrator}: the ground has no shadows");
+        render("--ground --env 0.3,0.4,0.5");
+        render("--aov id --ortho 8 --env sky.pfm --background 0.1,0.2,0.3");
+    }
+}
+
+/// Quads with vertex colours and alpha, two sets of UVs and tangents; alone, instanced and mirrored.
+#[test]
+fn the_attributes_of_a_gltf_match_the_cpu() {
+    let attributes: [(&str, &str, &[f32]); 6] = [
+        ("POSITION", "VEC3", &[-1., -1., 0., 1., -1., 0., -1., 1., 0., 1., 1., 0.3]),
+        ("NORMAL", "VEC3", &[-0.6, 0., 0.8, 0.6, 0., 0.8, 0., 0.6, 0.8, 0., 0., 1.]),
+        ("TANGENT", "VEC4", &[0.8, 0., 0.6, -1., 0.8, 0., -0.6, -1., 1., 0., 0., -1., 0., 1., 0., -1.]),
+        ("TEXCOORD_0", "VEC2", &[0., 0., 1., 0., 0., 1., 1., 1.]),
+        ("TEXCOORD_1", "VEC2", &[0.3, 2., -0.4, 0.1, 1.7, 1.2, 0.9, -0.8]),
+        ("COLOR_0", "VEC4", &[1., 0.2, 0.2, 1., 0.2, 1., 0.2, 0.4, 0.3, 0.3, 1., 0.9, 1., 1., 1., 1.]),
+    ];
+    let (mut floats, mut accessors, mut named) = (Vec::new(), Vec::new(), serde_json::Map::new());
+    for (name, kind, values) in attributes {
+        named.insert(name.into(), accessors.len().into());
+        accessors.push(json!({ "bufferView": 0, "byteOffset": 4 * floats.len(), "componentType": 5126, "count": 4, "type": kind }));
+        floats.extend_from_slice(values);
+    }
+    let material = |mode: &str, set: u32| {
+        json!({
+            "alphaMode": mode, "alphaCutoff": 0.35, "doubleSided": true, "emissiveFactor": [0.3, 0.2, 0.1],
+            "pbrMetallicRoughness": {
+                "baseColorTexture": { "index": 0, "texCoord": set }, "metallicRoughnessTexture": { "index": 0, "texCoord": 1 - set },
+            },
+            "normalTexture": { "index": 0, "scale": 0.5 }, "emissiveTexture": { "index": 0, "texCoord": set },
+        })
+    };
+    let meshes = [0, 1, 2, 3]
+        .map(|index| json!({ "primitives": [{ "attributes": named, "mode": 5, "material": index }] }));
+    let scene = json!({
+        "asset": { "version": "2.0" },
+        "buffers": [{ "uri": "quad.bin", "byteLength": 4 * floats.len() }],
+        "bufferViews": [{ "buffer": 0, "byteLength": 4 * floats.len() }],
+        "accessors": accessors,
+        "images": [{ "uri": "noise.png" }],
+        "textures": [{ "source": 0 }],
+        "materials": [material("BLEND", 1), material("MASK", 0), material("OPAQUE", 1), material("BLEND", 0)],
+        "meshes": meshes,
+        "nodes": [
+            { "mesh": 0, "translation": [-1, 1, 0.5] },
+            { "mesh": 0, "translation": [1, 1, 0], "scale": [-1, 1, 1] },
+            { "mesh": 1, "translation": [-1, -1, 0.5], "rotation": [0, 1, 0, 0] },
+            { "mesh": 2, "translation": [0, 0, -1], "scale": [1.5, 1.5, 1] },
+            { "mesh": 3, "translation": [1, -1, 0], "scale": [1, -1, 1] },
+        ],
+        "scenes": [{ "nodes": [0, 1, 2, 3, 4] }],
+    });
+    let (folder, mut random) = (folder_with_assets(), Rng::with_seed(8));
+    let noise = image::RgbaImage::from_fn(4, 4, |_, _| image::Rgba([(); 4].map(|()| random.u8(60..))));
+    noise.save(folder.path("noise.png")).unwrap();
+    folder.write("quad.bin", bytemuck::cast_slice(&floats)).write("s.gltf", scene.to_string());
+    let flags = format!("--size 48x48 --spp 4 --eye 1,1,8 --look-at 0,0,0 --env sky.pfm {AOVS}");
+    for more in ["", "--background transparent --ground", "--integrator whitted"] {
+        assert_parity(&folder, "s.gltf", &format!("{flags} {more}"));
+    }
+}
+
+#[test]
+fn third_party_models_match_the_cpu() {
+    let Some(data) = data("the third-party models") else { return };
+    let panorama = data.join("env/rooitou_park_1k.hdr");
+    for name in ["AlphaBlendModeTest", "AttenuationTest"] {
+        let (folder, model) = (Folder::new(), data.join(format!("gltf/{name}.glb")));
+        folder.write("park.hdr", std::fs::read(&panorama).unwrap());
+        assert_parity(&folder, model.to_str().unwrap(), "--size 48x36 --spp 2 --env park.hdr --aov id");
+    }
+}
+
+/// Among white walls no path ends by chance, but those that meet the dark ball soon do. So lanes fall idle at
+/// very different times, and a warp fills all of its slots.
+#[test]
+fn the_longest_paths_match_the_cpu_in_launches_of_any_length() {
+    let scene = "camera = { position = [0.1, 0.2, 0.5], look_at = [1, 0.3, 0], fov = 90 }
+        lights = [{ type = 'point', position = [0, 1, 0] }]
+        materials.wall = { type = 'pbr', specular = 0 }
+        materials.soot = { type = 'pbr', specular = 0, base_color = 0.01 }
+        shapes = [{ type = 'sphere', center = [0, 0, 0], radius = 3, material = 'wall' },
+                  { type = 'sphere', center = [0.6, 0.25, 0.25], radius = 0.5, material = 'soot' }]";
+    let (folder, flags) = (Folder::new(), "--size 12x8 --spp 32 --bounces 256");
+    let whole = assert_parity(folder.write("s.toml", scene), "s.toml", flags);
+    assert_eq!(folder.json("gpu.json")["gpu"]["launches"], 1);
+    // So slow a GPU that each of its 16 warps has time for one task.
+    assert!(whole == on_standin(&folder, "CYCLES_PER_READING=100000000", "s.toml", flags));
+    assert_eq!(folder.json("gpu.json")["gpu"]["launches"], 12 * 8 / 16);
+}
+
+#[test]
+fn bands_and_regions_change_no_bit_of_any_layer() {
+    let folder = Folder::new();
+    for integrator in ["path", "whitted"] {
+        // Runs of 32, 4, 2 and 1.
+        let flags = format!(
+            "--integrator {integrator} --size 19x13 --spp 39 --sampler sobol --ground --background transparent {AOVS}"
+        );
+        let whole = assert_parity(&folder, CLASSIC, &flags);
+        assert!(whole == on_standin(&folder, "", CLASSIC, &format!("{flags} --band-height 3")));
+        for (name, part) in on_standin(&folder, "", CLASSIC, &format!("{flags} --region 5,2,9,7")) {
+            assert!((0..9 * 7).all(|i| part[i] == whole[&name][(2 + i / 9) * 19 + 5 + i % 9]), "{name}");
+        }
+    }
+}
