@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::noisy::Noisy;
 use super::tile::{
-    Estimate, Guides, LEAST_VARIANCE, MARGIN, Place, Plane, SIDE, STRIDE, VARIANCE, falloff, vector,
+    Estimate, Guides, LEAST_VARIANCE, MARGIN, PATCH, Place, Plane, SIDE, STRIDE, VARIANCE, falloff, vector,
 };
 use crate::post::lanes::in_lanes;
 use crate::simd::{Float, Lanes, Simd, Vector, WithLanes};
@@ -77,12 +77,12 @@ impl WithLanes for Filter<'_> {
             tile.grey.store(at, vector(lanes, &tile.noisy, at).mean());
             // A mean of fourth roots, which one firefly cannot sway.
             let around = tile.noisy[VARIANCE].patch(lanes, at);
-            let mut sum = around[4].like(0.0);
+            let mut sum = around[0].like(0.0);
             for value in around {
                 sum = sum + value.sqrt().sqrt();
             }
-            let root = sum * (1.0 / 9.0);
-            let pooled = around[4].lerp(root * root * root * root, sum.like(pass.pooling));
+            let root = sum * (1.0 / PATCH as f32);
+            let pooled = around[0].lerp(root * root * root * root, sum.like(pass.pooling));
             tile.pooled.store(at, pooled + LEAST_VARIANCE);
         }
         for y in place.span(1) {
@@ -114,7 +114,7 @@ impl Pass {
                 let (other_greys, other_variances) =
                     (tile.grey.patch(lanes, tap), tile.pooled.patch(lanes, tap));
                 let mut patch = total.like(0.0);
-                for i in 0..9 {
+                for i in 0..PATCH {
                     let difference = greys[i] - other_greys[i];
                     patch = patch + difference * difference / (variances[i] + other_variances[i]);
                 }
@@ -125,9 +125,10 @@ impl Pass {
                     vector(lanes, &guides.normal, tap) - normal,
                 ];
                 // A calm pixel takes nothing from a wild one.
-                let pixel = colors.dot(colors) / (variances[4] + other_variances[4].min(variances[4]));
-                let light =
-                    patch.mul_add(self.patch / 9.0, pixel.mul_add(self.pixel / 3.0, -ALLOWANCE)).max(0.0);
+                let pixel = colors.dot(colors) / (variances[0] + other_variances[0].min(variances[0]));
+                let light = patch
+                    .mul_add(self.patch / PATCH as f32, pixel.mul_add(self.pixel / 3.0, -ALLOWANCE))
+                    .max(0.0);
                 let distance = normals
                     .dot(normals)
                     .mul_add(self.normal, albedos.dot(albedos).mul_add(self.albedo, light));

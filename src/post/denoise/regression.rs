@@ -18,7 +18,7 @@ use crate::storage::Storage;
 
 /// A constant, the position, the albedo and the normal.
 const TERMS: usize = 9;
-const TAPS: usize = 61;
+const TAPS: usize = 49;
 /// Fits are made on every second row; their predictions cover the rest.
 const ROW_STEP: usize = 2;
 /// Of the taps, in pixels.

@@ -13,6 +13,8 @@ pub const SIDE: usize = 64;
 pub const MARGIN: usize = 8;
 pub const STRIDE: usize = SIDE + 2 * MARGIN;
 const AREA: usize = STRIDE * STRIDE;
+/// The pixels of [`Plane::patch`].
+pub const PATCH: usize = 5;
 
 /// Red, green and blue, and the variance of their mean.
 pub type Estimate = [f32; 4];
@@ -42,13 +44,13 @@ impl Plane {
         self.0[at]
     }
 
-    /// For each of the 3×3 pixels around `at`, a packet that starts there.
+    /// For `at` and then its four neighbours, a packet that starts there.
     #[inline(always)]
-    pub fn patch<L: Lanes>(&self, lanes: L, at: usize) -> [Float<L>; 9] {
-        let corner = at.wrapping_sub(STRIDE + 1).min(AREA - 2 * (STRIDE + 1));
-        let mut patch = [Float::splat(lanes, 0.0); 9];
-        for (index, packet) in patch.iter_mut().enumerate() {
-            *packet = Float::load(lanes, &self.0[corner + index / 3 * STRIDE + index % 3..]);
+    pub fn patch<L: Lanes>(&self, lanes: L, at: usize) -> [Float<L>; PATCH] {
+        let above = at.wrapping_sub(STRIDE).min(AREA - 2 * STRIDE);
+        let mut patch = [Float::splat(lanes, 0.0); PATCH];
+        for (packet, offset) in patch.iter_mut().zip([STRIDE, 0, STRIDE - 1, STRIDE + 1, 2 * STRIDE]) {
+            *packet = Float::load(lanes, &self.0[above + offset..]);
         }
         patch
     }
