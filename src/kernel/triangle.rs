@@ -23,20 +23,25 @@ pub struct ShearedRay<L: Lanes> {
     pub(crate) shear: Vector<L>,
 }
 
+/// Where the lines of rays pass a triangle.
+pub struct Passing<L: Lanes> {
+    pub inside: Mask<L>,
+    /// The weights of the second and third vertices before division, then the sum of all three.
+    pub weights: [Float<L>; 3],
+}
+
 /// Where rays cross a triangle.
 pub struct Crossing<L: Lanes> {
     pub(crate) found: Mask<L>,
     /// Along the ray.
     pub distance: Float<L>,
-    /// The weights of the second and third vertices, before division by `sum`.
-    pub(crate) weights: [Float<L>; 2],
-    pub(crate) sum: Float<L>,
+    weights: [Float<L>; 3],
 }
 
 impl<L: Lanes> Crossing<L> {
     #[inline(always)]
     pub(crate) fn barycentrics(&self) -> [Float<L>; 2] {
-        [self.weights[0] / self.sum, self.weights[1] / self.sum]
+        [self.weights[0] / self.weights[2], self.weights[1] / self.weights[2]]
     }
 }
 
@@ -59,22 +64,24 @@ impl<L: Lanes> ShearedRay<L> {
     #[inline(always)]
     pub fn intersect_one(&self, block: &TriangleBlock, index: usize) -> Option<Crossing<L>> {
         let lanes = self.origin.lanes();
-        self.intersect::<true>(
+        self.intersect(self.vertices(
             block,
             #[inline(always)]
             |row| Float::splat(lanes, row[index % LEAF_SIZE]),
-        )
+        ))
     }
 
-    /// Lane `i` against triangle `first + i` of `block`. Without `SKIP` there is always a result, and no branch.
+    /// Lane `i` against triangle `first + i` of `block`.
     #[inline(always)]
-    pub fn intersect_each<const SKIP: bool>(
-        &self,
-        block: &TriangleBlock,
-        first: usize,
-    ) -> Option<Crossing<L>> {
+    pub fn intersect_each(&self, block: &TriangleBlock, first: usize) -> Option<Crossing<L>> {
+        self.intersect(self.each(block, first))
+    }
+
+    /// Triangle `first + i` of `block` in lane `i`, with its axes turned like the ray's.
+    #[inline(always)]
+    pub(crate) fn each(&self, block: &TriangleBlock, first: usize) -> [Vector<L>; 3] {
         let lanes = self.origin.lanes();
-        self.intersect::<SKIP>(
+        self.vertices(
             block,
             #[inline(always)]
             |row| Float::load(lanes, &row[first..]),
@@ -82,12 +89,17 @@ impl<L: Lanes> ShearedRay<L> {
     }
 
     #[inline(always)]
-    fn vertex(
+    fn vertices(
         &self,
-        rows: &[[f32; LEAF_SIZE]; 3],
-        load: &impl Fn(&[f32; LEAF_SIZE]) -> Float<L>,
-    ) -> Vector<L> {
-        Vector::new(load(&rows[self.axes[0]]), load(&rows[self.axes[1]]), load(&rows[self.axes[2]]))
+        block: &TriangleBlock,
+        load: impl Fn(&[f32; LEAF_SIZE]) -> Float<L>,
+    ) -> [Vector<L>; 3] {
+        let ([a, b, c], [x, y, z]) = (&block.vertices, self.axes);
+        [
+            Vector::new(load(&a[x]), load(&a[y]), load(&a[z])),
+            Vector::new(load(&b[x]), load(&b[y]), load(&b[z])),
+            Vector::new(load(&c[x]), load(&c[y]), load(&c[z])),
+        ]
     }
 
     /// The vertex as seen along the ray, and its depth on the main axis.
@@ -98,31 +110,37 @@ impl<L: Lanes> ShearedRay<L> {
     }
 
     #[inline(always)]
-    fn intersect<const SKIP: bool>(
-        &self,
-        block: &TriangleBlock,
-        load: impl Fn(&[f32; LEAF_SIZE]) -> Float<L>,
-    ) -> Option<Crossing<L>> {
-        let [v0, v1, v2] = &block.vertices;
-        let (v0, v1, v2) = (self.vertex(v0, &load), self.vertex(v1, &load), self.vertex(v2, &load));
+    fn intersect(&self, vertices: [Vector<L>; 3]) -> Option<Crossing<L>> {
+        let Passing { inside, weights } = self.pass(vertices);
+        if !inside.any() {
+            return None;
+        }
+        let distance = self.distance(vertices);
+        Some(Crossing { found: inside & distance.gt(0.0), distance, weights })
+    }
+
+    #[inline(always)]
+    pub(crate) fn pass(&self, [v0, v1, v2]: [Vector<L>; 3]) -> Passing<L> {
         let (a, b, c) = (self.project(v0), self.project(v1), self.project(v2));
         // Never fuse these: two triangles must get exactly opposite values for the edge that they share.
         let (w0, w1, w2) = (c.x * b.y - c.y * b.x, a.x * c.y - a.y * c.x, b.x * a.y - b.y * a.x);
         let sum = w0 + w1 + w2;
         let inside = (w0.min(w1).min(w2).ge(0.0) | w0.max(w1).max(w2).le(0.0)) & sum.abs().gt(0.0);
-        if SKIP && !inside.any() {
-            return None;
-        }
+        Passing { inside, weights: [w1, w2, sum] }
+    }
 
+    /// For the lanes that pass inside. It is not above 0 where the triangle is behind.
+    #[inline(always)]
+    pub(crate) fn distance(&self, [v0, v1, v2]: [Vector<L>; 3]) -> Float<L> {
         let normal = (v1 - v0).cross(v2 - v0);
         let side = normal.dot(self.direction);
         let to_plane = normal.dot(v0 - self.origin) / side;
         // Seen edge-on, the plane gives noise or NaN; the depths of the vertices still bracket the hit.
-        let (t0, t1, t2) = (a.z * self.shear.z, b.z * self.shear.z, c.z * self.shear.z);
+        let Vector { x: t0, y: t1, z: t2 } =
+            (Vector::new(v0.z, v1.z, v2.z) - Vector::grey(self.origin.z)) * self.shear.z;
         let nearest = t0.min(t1).min(t2);
         let distance = to_plane.gt(nearest).select(to_plane, nearest).min(t0.max(t1).max(t2));
-        let distance = side.gt(0.0).select(distance * BACK_FACE_STRETCH, distance);
-        Some(Crossing { found: inside & distance.gt(0.0), distance, weights: [w1, w2], sum })
+        distance * side.gt(0.0).select(BACK_FACE_STRETCH, 1.0)
     }
 }
 

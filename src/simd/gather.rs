@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 
+use super::shuffle::transpose;
 use super::{Float, Lanes, MAX_WIDTH, Mask, Uint, set_bits};
 
 /// Calls `record` for each lane whose bit is set in `active`. The other lanes are zero.
@@ -11,6 +12,21 @@ pub fn gather<L: Lanes, const N: usize>(
     active: u32,
     record: impl Fn(usize) -> [f32; N],
 ) -> [Float<L>; N] {
+    if const { L::WIDTH == 8 && N >= 4 } {
+        let (mut records, mut registers) = ([[0.0; N]; 8], [Float::splat(lanes, 0.0); N]);
+        for lane in set_bits(active) {
+            records[lane % 8] = record(lane % 8);
+        }
+        for part in 0..N.div_ceil(4) {
+            // The last four may overlap those before.
+            let first = (4 * part).min(N - 4);
+            let fields = transpose(lanes, &records, first);
+            for i in 0..4 {
+                registers[first + i] = Float::load(lanes, &fields[i]);
+            }
+        }
+        return registers;
+    }
     let mut fields = [[0.0; MAX_WIDTH]; N];
     for lane in set_bits(active) {
         let lane = lane % L::WIDTH;

@@ -39,6 +39,9 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     /// Runs `body`, which must be `#[inline(always)]`, compiled for this instruction set.
     fn enter<R>(self, body: impl FnOnce() -> R) -> R;
 
+    /// Only a token that proves it may say so.
+    fn has_avx2(self) -> bool;
+
     fn splat(self, value: f32) -> Self::F;
     fn load(self, values: &[f32]) -> Self::F;
     fn store(a: Self::F, values: &mut [f32]);
@@ -53,7 +56,6 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     fn eq(a: Self::F, b: Self::F) -> Self::M;
     fn select(mask: Self::M, a: Self::F, b: Self::F) -> Self::F;
     fn compress(a: Self::F, mask: Self::M) -> Self::F;
-    fn permute(a: Self::F, order: &[u8; 8]) -> Self::F;
     fn expand(a: Self::F, mask: Self::M) -> Self::F;
 
     fn to_bits(a: Self::F) -> Self::U;

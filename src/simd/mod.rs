@@ -12,6 +12,7 @@ mod power;
 mod prefetch;
 mod rank;
 mod scalar;
+mod shuffle;
 mod values;
 mod vector;
 mod wide;

@@ -214,12 +214,6 @@ impl<L: Lanes> Float<L> {
         Self(L::compress(self.0, mask.0), self.1)
     }
 
-    /// Lane `i` of the result is lane `order[i]` of these, of which there must be eight.
-    #[inline(always)]
-    pub(crate) fn permute(self, order: &[u8; 8]) -> Self {
-        Self(L::permute(self.0, order), self.1)
-    }
-
     /// Undoes [`Self::compress`]. The other lanes are zero.
     #[inline(always)]
     pub(crate) fn expand(self, mask: Mask<L>) -> Self {

@@ -3,8 +3,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, f32x16, mask32x4, mask32x8, mask32x16, u32x4, u32x8, u32x16};
 
-use super::Lanes;
 use super::scalar::inlined;
+use super::{Lanes, shuffle};
 
 macro_rules! wide_lanes {
     ($name:ident, $width:literal, $float:ident, $uint:ident, $mask:ident, $oct:ident, $double:ident) => {
@@ -45,7 +45,7 @@ macro_rules! wide_lanes {
                 fn eq(a: Self::F, b: Self::F) -> Self::M = a.simd_eq(b);
                 fn select(mask: Self::M, a: Self::F, b: Self::F) -> Self::F = mask.select(a, b);
                 fn compress(a: Self::F, mask: Self::M) -> Self::F = a.compress(mask);
-                fn permute(a: Self::F, order: &[u8; 8]) -> Self::F = $float::from_slice(a.simd, &permute(a.simd, a.as_slice(), order)[..$width]);
+                fn has_avx2(self) -> bool = shuffle::has_avx2(self.0.level());
                 fn expand(a: Self::F, mask: Self::M) -> Self::F = a.expand(mask);
                 fn to_bits(a: Self::F) -> Self::U = a.to_bits();
                 fn from_bits(a: Self::U) -> Self::F = $float::from_bits(a);
@@ -65,28 +65,3 @@ macro_rules! wide_lanes {
 wide_lanes!(X4, 4, f32x4, u32x4, mask32x4, X4, X8);
 wide_lanes!(X8, 8, f32x8, u32x8, mask32x8, X8, X16);
 wide_lanes!(X16, 16, f32x16, u32x16, mask32x16, X8, X16);
-
-#[inline(always)]
-#[allow(unsafe_code, reason = "fearless_simd has no permutation across a whole register")]
-fn permute<S: Simd>(simd: S, values: &[f32], order: &[u8; 8]) -> [f32; 16] {
-    let mut permuted = [0.0; 16];
-    #[cfg(target_arch = "x86_64")]
-    if simd.level().as_avx2().is_some() && values.len() == 8 {
-        use std::arch::x86_64::*;
-        // SAFETY: the token proves AVX2, and the pointers are to eight bytes and eight floats.
-        unsafe {
-            let order = _mm256_cvtepu8_epi32(_mm_loadl_epi64(order.as_ptr().cast()));
-            _mm256_storeu_ps(
-                permuted.as_mut_ptr(),
-                _mm256_permutevar8x32_ps(_mm256_loadu_ps(values.as_ptr()), order),
-            );
-        }
-        return permuted;
-    }
-    let _ = simd;
-    permuted
-        .iter_mut()
-        .zip(order)
-        .for_each(|(value, &lane)| *value = values[usize::from(lane) % values.len()]);
-    permuted
-}

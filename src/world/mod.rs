@@ -5,6 +5,7 @@ mod appearance;
 mod arrangement;
 mod assembly;
 mod emitters;
+mod fitting;
 pub mod layout;
 mod light_tree;
 mod materials;
@@ -106,7 +107,11 @@ impl World {
             loose.rectangles,
             &mut shapes.rectangles.iter().map(|rectangle| rectangle.bounds()),
         );
-        add(object::INSTANCE, loose.instances, &mut shapes.placed.iter().map(|placed| placed.bounds));
+        add(
+            object::INSTANCE,
+            loose.instances,
+            &mut fitting::bounds(&shapes.placed, &places, &triangles.nodes).into_iter(),
+        );
 
         let (instances, extras) = shapes
             .placed

@@ -109,8 +109,7 @@ pub fn triangles<L: Lanes, const ANY: bool>(
                 tally::lone_step::<L>(Stage::LoneTriangles, LEAF_SIZE, used);
                 for part in 0..LEAF_SIZE / L::Quad::WIDTH {
                     let first = part * L::Quad::WIDTH;
-                    let Some(crossing) =
-                        sheared.intersect_each::<true>(&geometry.blocks[block as usize], first)
+                    let Some(crossing) = sheared.intersect_each(&geometry.blocks[block as usize], first)
                     else {
                         continue;
                     };

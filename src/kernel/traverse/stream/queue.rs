@@ -2,51 +2,63 @@
 
 use bytemuck::Zeroable;
 
-use super::stacks::IN_FLIGHT;
+use super::stacks::{IN_FLIGHT, Walker};
+use crate::simd::{Float, Lanes, MAX_WIDTH, Mask, Uint};
 
-const ROOM: usize = (IN_FLIGHT + 1).next_power_of_two();
-
-/// A ray, and the node or leaf that it comes to.
-#[derive(Clone, Copy, Zeroable)]
-pub struct Visit {
-    pub ray: u8,
-    pub item: u32,
+/// Each entry is a walker, and the node or leaf that it comes to.
+#[derive(Zeroable)]
+#[repr(C, align(64))]
+pub struct Queue {
+    walkers: [u32; IN_FLIGHT + MAX_WIDTH],
+    items: [u32; IN_FLIGHT + MAX_WIDTH],
+    pub len: usize,
 }
 
-pub type Space = [Visit; ROOM];
-
-/// The length is kept apart from the entries, so that it can stay in a register.
-pub struct Queue<'a> {
-    visits: &'a mut Space,
-    len: usize,
-}
-
-impl<'a> Queue<'a> {
+impl Queue {
     #[inline(always)]
-    pub fn new(visits: &'a mut Space) -> Self {
-        Self { visits, len: 0 }
+    pub fn get(&self, index: usize) -> (Walker, u32) {
+        (Walker(self.walkers[index % IN_FLIGHT]), self.items[index % IN_FLIGHT])
     }
 
     #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    /// Writes in any case, which is cheaper than a branch that cannot be predicted.
-    #[inline(always)]
-    pub fn push_if(&mut self, wanted: bool, visit: Visit) {
-        self.visits[self.len % ROOM] = visit;
-        self.len += usize::from(wanted);
-    }
-
-    /// Empties the queue, and returns its length. Each entry can be read until as many have been pushed.
-    #[inline(always)]
-    pub fn restart(&mut self) -> usize {
-        std::mem::take(&mut self.len)
+    pub fn set(&mut self, index: usize, walker: Walker, item: u32) {
+        (self.walkers[index % IN_FLIGHT], self.items[index % IN_FLIGHT]) = (walker.0, item);
     }
 
     #[inline(always)]
-    pub fn get(&self, index: usize) -> Visit {
-        self.visits[index % ROOM]
+    pub fn push(&mut self, walker: Walker, item: u32) {
+        self.set(self.len, walker, item);
+        self.len += 1;
+    }
+
+    /// Empties the queue, and returns its length. The entries can still be read.
+    #[inline(always)]
+    pub fn take(&mut self) -> usize {
+        std::mem::take(&mut self.len).min(IN_FLIGHT)
+    }
+
+    /// Empties this queue into `others`. `sort` tells from the items which lanes go to each.
+    #[inline(always)]
+    pub fn deal<L: Lanes, const N: usize>(
+        &mut self,
+        lanes: L,
+        others: [&mut Self; N],
+        sort: impl Fn(Uint<L>) -> [Mask<L>; N],
+    ) {
+        let (count, mut lens) = (self.take(), others.each_ref().map(|other| other.len));
+        for at in (0..count.div_ceil(L::WIDTH)).map(|packet| packet * L::WIDTH) {
+            let [walkers, items] =
+                [&self.walkers, &self.items].map(|values| bytemuck::cast_slice(&values[at..]));
+            let (walkers, items) = (Float::load(lanes, walkers), Float::load(lanes, items));
+            let (exists, masks) =
+                (Uint::lane_indices(lanes).signed_lt((count - at) as u32), sort(items.to_bits()));
+            for i in 0..N {
+                let (mask, to) = (masks[i] & exists, lens[i].min(IN_FLIGHT));
+                walkers.compress(mask).store(bytemuck::cast_slice_mut(&mut others[i].walkers[to..]));
+                items.compress(mask).store(bytemuck::cast_slice_mut(&mut others[i].items[to..]));
+                lens[i] += mask.count();
+            }
+        }
+        others.into_iter().zip(lens).for_each(|(other, len)| other.len = len);
     }
 }

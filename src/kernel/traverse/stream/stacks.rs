@@ -1,15 +1,15 @@
 //! The stacks of the rays in flight, which are pushed and popped without branches.
 
-#![allow(unsafe_code, reason = "bounds checks would be a third of a traversal step")]
+#![allow(unsafe_code, reason = "bounds checks would be a tenth of a traversal step")]
 
 use bytemuck::Zeroable;
 
 use crate::bvh::{Child, WIDTH};
 use crate::kernel::traverse::stack::CAPACITY;
-use crate::simd::{Float, Lanes, Mask, Uint, set_bits};
+use crate::simd::{BATCH, Float, Lanes, Uint, set_bits};
 
 /// Enough rays to cover a wait for memory, and few enough for their nodes to stay in the first cache.
-pub const IN_FLIGHT: usize = 48;
+pub const IN_FLIGHT: usize = 64;
 /// The top tree and a mesh's, an end mark under each, and room for a whole register. It is an odd number of
 /// cache lines, which spreads the stacks over the cache's sets.
 const DEPTH: usize = (2 * (CAPACITY + 1) + WIDTH).next_multiple_of(32) + 16;
@@ -17,9 +17,55 @@ const DEPTH: usize = (2 * (CAPACITY + 1) + WIDTH).next_multiple_of(32) + 16;
 /// Under the entries of each tree. It looks like a leaf, but no leaf has this bit pattern.
 pub const END: u32 = 3 << 30;
 
-/// A ray's `top` is the index of its first free entry. Each method needs a `top` that comes from [`Self::bottom`]
-/// and these methods, for at most two nested trees that are no deeper than `MAX_DEPTH`, and never popped past
-/// the lowest [`END`]. That keeps it within the ray's own part of the arrays.
+/// A ray in flight: the index of the first free entry of its stack, times `BATCH`, plus its own index.
+///
+/// A stack holds at most two nested trees that are no deeper than `MAX_DEPTH`, and is never popped past its lowest
+/// [`END`]. That keeps the index within the ray's own part of [`Stacks`].
+#[derive(Clone, Copy)]
+pub struct Walker(pub u32);
+
+impl Walker {
+    #[inline(always)]
+    pub fn ray(self) -> usize {
+        self.0 as usize % BATCH
+    }
+
+    #[inline(always)]
+    fn top(self) -> usize {
+        let top = self.0 as usize / BATCH;
+        debug_assert!(top % DEPTH + WIDTH <= DEPTH);
+        // SAFETY: see the type.
+        unsafe { std::hint::assert_unchecked(top + WIDTH <= IN_FLIGHT * DEPTH) };
+        top
+    }
+
+    #[inline(always)]
+    fn with_top(self, top: usize) -> Self {
+        Self((top * BATCH + self.ray()) as u32)
+    }
+
+    /// With nothing left but the lowest end mark.
+    #[inline(always)]
+    pub fn emptied(self) -> Self {
+        self.with_top(self.top() / DEPTH * DEPTH + 1)
+    }
+
+    /// The walker of `ray`, which takes over the stack of this one, whose lowest end mark has just been popped.
+    #[inline(always)]
+    pub fn succeeded_by(self, ray: u32) -> Self {
+        Self(ray).with_top(self.top() + 1)
+    }
+}
+
+/// Where a ray enters the children of a node.
+#[derive(Clone, Copy, Zeroable)]
+#[repr(C, align(32))]
+pub struct Entered {
+    /// `f32::MAX` for those that it misses.
+    pub nears: [f32; WIDTH],
+    pub bits: u32,
+}
+
 #[derive(Zeroable)]
 #[repr(C, align(64))]
 pub struct Stacks {
@@ -29,78 +75,83 @@ pub struct Stacks {
 }
 
 impl Stacks {
-    pub const fn bottom(slot: usize) -> u32 {
-        (slot * DEPTH) as u32
+    /// Gives stack number `slot` to `ray`.
+    #[inline(always)]
+    pub fn start(&mut self, slot: usize, ray: u32) -> Walker {
+        self.push_end(Walker(ray).with_top(slot % IN_FLIGHT * DEPTH))
     }
 
     #[inline(always)]
-    fn at(top: u32) -> usize {
-        debug_assert!(top as usize % DEPTH + WIDTH <= DEPTH);
-        // SAFETY: see the type.
-        unsafe { std::hint::assert_unchecked(top as usize + WIDTH <= IN_FLIGHT * DEPTH) };
-        top as usize
+    pub fn push_end(&mut self, walker: Walker) -> Walker {
+        self.push(walker, END, -1.0)
     }
 
     #[inline(always)]
-    pub fn push(&mut self, top: u32, item: u32, near: f32) -> u32 {
-        (self.items[Self::at(top)], self.nears[Self::at(top)]) = (item, near);
-        top + 1
+    fn push(&mut self, walker: Walker, item: u32, near: f32) -> Walker {
+        (self.items[walker.top()], self.nears[walker.top()]) = (item, near);
+        Walker(walker.0 + BATCH as u32)
     }
 
-    /// The entry that has just been popped to leave `top`.
     #[inline(always)]
-    pub fn popped(&self, top: u32) -> (u32, f32) {
-        (self.items[Self::at(top)], self.nears[Self::at(top)])
+    pub fn pop(&self, walker: Walker) -> (Walker, u32) {
+        let walker = Walker(walker.0 - BATCH as u32);
+        (walker, self.items[walker.top()])
     }
 
-    /// Pushes the `entered` ones of the children from `first` on. Unless `ANY`, the nearest goes on top.
+    /// Where the ray enters what it has just popped.
+    #[inline(always)]
+    pub fn near(&self, walker: Walker) -> f32 {
+        self.nears[walker.top()]
+    }
+
+    /// Unless `ANY`, the nearest child goes on top.
     #[inline(always)]
     pub fn push_children<L: Lanes, const ANY: bool>(
         &mut self,
-        top: u32,
-        (children, first): (&[Child; WIDTH], usize),
-        near: Float<L>,
-        entered: Mask<L>,
-    ) -> u32 {
-        let (lanes, at) = (near.lanes(), Self::at(top));
-        let children = &bytemuck::cast_slice::<_, f32>(children)[first..];
+        lanes: L,
+        walker: Walker,
+        children: &[Child; WIDTH],
+        entered: &Entered,
+    ) -> Walker {
         if L::WIDTH < WIDTH {
-            return set_bits(entered.bits()).fold(top, |above, lane| {
-                let (item, near) = (children[lane].to_bits(), near.lane(lane));
-                self.push(above, item, near);
-                let (at, below) = (Self::at(above), Self::at(above - 1));
-                // The end mark is nearer than anything, but must stay below.
-                if !ANY && (above > top || first > 0) && (0.0..near).contains(&self.nears[below]) {
-                    self.items.swap(at, below);
-                    self.nears.swap(at, below);
-                }
-                above + 1
-            });
+            let nearest =
+                entered.nears.iter().fold(f32::MAX, |least, &near| if near < least { near } else { least });
+            let mut walker = walker;
+            let mut last = None;
+            for slot in set_bits(entered.bits).map(|slot| slot % WIDTH) {
+                let pushed =
+                    if !ANY && entered.nears[slot] == nearest { last.replace(slot) } else { Some(slot) };
+                walker =
+                    pushed.map_or(walker, |slot| self.push(walker, children[slot].0, entered.nears[slot]));
+            }
+            return last.map_or(walker, |slot| self.push(walker, children[slot].0, nearest));
         }
-        let (items, count) = (Float::load(lanes, children), entered.count() as u32);
-        if ANY {
-            items.compress(entered).store(bytemuck::cast_slice_mut(&mut self.items[at..]));
-            return top + count;
+        let (items, nears) =
+            (Float::load(lanes, bytemuck::cast_slice(children)), Float::load(lanes, &entered.nears));
+        let order = if ANY { Float::<L>::in_order(entered.bits) } else { nears.least_last(entered.bits) };
+        items.permute(order).store(bytemuck::cast_slice_mut(&mut self.items[walker.top()..]));
+        if !ANY {
+            nears.permute(order).store(&mut self.nears[walker.top()..]);
         }
-        let [items, near] = Float::rank(near, entered, [items, near]);
-        items.store(bytemuck::cast_slice_mut(&mut self.items[at..]));
-        near.store(&mut self.nears[at..]);
-        top + count
+        Walker(walker.0 + entered.bits.count_ones() * BATCH as u32)
     }
 
-    /// Drops the entries beyond `reach` from the stack that starts at `bottom`.
+    /// Drops the entries beyond `reach`.
     #[inline(always)]
-    pub fn cull<L: Lanes>(&mut self, lanes: L, bottom: u32, top: u32, reach: f32) -> u32 {
-        let (mut from, mut to) = (bottom, bottom);
-        while from < top {
-            let (source, target) = (Self::at(from), Self::at(to));
-            let nears = Float::load(lanes, &self.nears[source..]);
-            let items = Float::load(lanes, bytemuck::cast_slice(&self.items[source..]));
-            let kept = nears.le(reach) & Uint::lane_indices(lanes).signed_lt(top - from);
-            nears.compress(kept).store(&mut self.nears[target..]);
-            items.compress(kept).store(bytemuck::cast_slice_mut(&mut self.items[target..]));
-            (from, to) = (from + L::WIDTH as u32, to + kept.count() as u32);
+    pub fn cull<L: Lanes>(&mut self, lanes: L, walker: Walker, reach: f32) -> Walker {
+        let (mut from, mut to) = (walker.emptied(), walker.emptied());
+        loop {
+            let nears = Float::load(lanes, &self.nears[from.top()..]);
+            let items = Float::load(lanes, bytemuck::cast_slice(&self.items[from.top()..]));
+            let left = (walker.top() - from.top()) as u32;
+            let kept = nears.le(reach) & Uint::lane_indices(lanes).signed_lt(left);
+            nears.compress(kept).store(&mut self.nears[to.top()..]);
+            items.compress(kept).store(bytemuck::cast_slice_mut(&mut self.items[to.top()..]));
+            to.0 += (kept.count() * BATCH) as u32;
+            if left as usize <= L::WIDTH {
+                return to;
+            }
+            from.0 += (L::WIDTH * BATCH) as u32;
         }
-        to
     }
 }

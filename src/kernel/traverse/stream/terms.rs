@@ -2,8 +2,11 @@
 
 #![allow(unsafe_code, reason = "the rows of a node and a leaf are picked by stored offsets")]
 
+use std::hint::assert_unchecked;
+
 use bytemuck::Zeroable;
 
+use super::stacks::Entered;
 use crate::bvh::{Node, WIDTH};
 use crate::kernel::ray::Ray;
 use crate::kernel::traverse::slabs::{Slabs, main_axes};
@@ -81,22 +84,20 @@ impl BoxTerms {
         self.0.copy(ray, &other.0, from);
     }
 
-    /// Where `ray` enters each child from `first` on, and which it does within `reach`.
+    /// Where `ray` enters the children of `node`, within `reach`.
     #[inline(always)]
-    pub fn enter<L: Lanes>(
-        &self,
-        lanes: L,
-        ray: usize,
-        node: &Node,
-        first: usize,
-        reach: f32,
-    ) -> (Float<L>, Mask<L>) {
-        let (scale, [x, y, z]) = (self.0.vector(lanes, ray, 0), self.0.offsets(ray));
-        let near = planes(lanes, node, [x, y, z], first).mul_add(scale, self.0.vector(lanes, ray, 1));
-        let opposite = [x ^ ROW as usize, y ^ ROW as usize, z ^ ROW as usize];
-        let far = planes(lanes, node, opposite, first).mul_add(scale, self.0.vector(lanes, ray, 2));
-        let near = near.x.max(near.y).max(near.z.max(0.0));
-        (near, near.le(far.x.min(far.y).min(far.z.min(reach))))
+    pub fn enter<L: Lanes>(&self, lanes: L, ray: usize, node: &Node, reach: f32, entered: &mut Entered) {
+        let (scale, [x, y, z], mut bits) = (self.0.vector(lanes, ray, 0), self.0.offsets(ray), 0);
+        for part in 0..WIDTH / L::WIDTH {
+            let (first, opposite) = (part * L::WIDTH, [x ^ ROW as usize, y ^ ROW as usize, z ^ ROW as usize]);
+            let near = planes(lanes, node, [x, y, z], first).mul_add(scale, self.0.vector(lanes, ray, 1));
+            let far = planes(lanes, node, opposite, first).mul_add(scale, self.0.vector(lanes, ray, 2));
+            let near = near.x.max(near.y).max(near.z.max(0.0));
+            let enters = near.le(far.x.min(far.y).min(far.z.min(reach)));
+            enters.select(near, f32::MAX).store(&mut entered.nears[first..]);
+            bits |= enters.bits() << first;
+        }
+        entered.bits = bits;
     }
 }
 
@@ -126,9 +127,11 @@ impl TriangleTerms {
     #[inline(always)]
     pub fn load<L: Lanes>(&self, lanes: L, ray: usize) -> ShearedRay<L> {
         let axes = self.0.offsets(ray);
-        for axis in axes {
-            // SAFETY: only 0, 1 and 2 are ever stored there.
-            unsafe { std::hint::assert_unchecked(axis < 3) };
+        // SAFETY: only 0, 1 and 2 are ever stored there.
+        unsafe {
+            assert_unchecked(axes[0] < 3);
+            assert_unchecked(axes[1] < 3);
+            assert_unchecked(axes[2] < 3);
         }
         let terms = &self.0;
         let (origin, direction) = (terms.vector(lanes, ray, 0), terms.vector(lanes, ray, 1));

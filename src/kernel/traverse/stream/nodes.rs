@@ -1,0 +1,52 @@
+//! The step through a node.
+
+#![allow(unsafe_code, reason = "unchecked reads of the trees")]
+
+use super::stacks::END;
+use super::{Pass, Stream};
+use crate::bvh::{Child, Node, WIDTH};
+use crate::kernel::tally;
+use crate::simd::{Lanes, prefetch};
+use crate::stats::Stage;
+
+/// Fetches the node or leaf that `item` names ahead of its use.
+#[inline(always)]
+pub fn fetch_ahead<Leaf>(nodes: &[Node], leaves: &[Leaf], item: u32) {
+    let index = (item & !END) as usize;
+    let (node, leaf) = (nodes.as_ptr().wrapping_add(index), leaves.as_ptr().wrapping_add(index));
+    let start: *const u8 = std::hint::select_unpredictable(Child(item).is_leaf(), leaf.cast(), node.cast());
+    for offset in [0, 64, 128, 192] {
+        prefetch(start.wrapping_add(offset));
+    }
+}
+
+impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
+    /// Moves every ray that comes to a node of a mesh, or else of the top tree. `moved` must be empty.
+    #[inline(always)]
+    pub(super) fn visit_nodes<const INNER: bool>(&mut self) {
+        let Stream { inner, outer, nodes, top_nodes, moved, entered, stacks, .. } = &mut *self.stream;
+        let (oct, reach, blocks) = (self.lanes.oct(), &self.rays.reach, self.geometry.blocks);
+        let (tree, terms, queue) =
+            if INNER { (self.geometry.nodes, inner, nodes) } else { (self.geometry.top, outer, top_nodes) };
+        // SAFETY: an item of this queue is a root or a child in this tree, and not a leaf.
+        let node = |item: u32| -> &Node { unsafe { tree.get_unchecked(item as usize) } };
+
+        let entered = &mut entered[..queue.take()];
+        for (index, entered) in entered.iter_mut().enumerate() {
+            let (walker, item) = queue.get(index);
+            tally::go_alone::<L>(walker.ray());
+            tally::lone_step::<L>(Stage::LoneNodes, WIDTH, || node(item).child_count());
+            terms.enter(oct, walker.ray(), node(item), reach.get(walker.ray()), entered);
+        }
+        for (index, entered) in entered.iter().enumerate() {
+            let (walker, item) = queue.get(index);
+            let walker = stacks.push_children::<_, ANY>(oct, walker, &node(item).children, entered);
+            let (walker, item) = stacks.pop(walker);
+            moved.set(index, walker, item);
+            if INNER {
+                fetch_ahead(tree, blocks, item);
+            }
+        }
+        moved.len = entered.len();
+    }
+}

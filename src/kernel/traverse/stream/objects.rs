@@ -1,0 +1,116 @@
+//! The steps at the leaves of the top tree: spheres, rectangles, and the way into and out of instances.
+
+use super::stacks::{END, Walker};
+use super::{Pass, Stream, offer};
+use crate::bvh::Child;
+use crate::kernel::ray::{LoneRay, Ray};
+use crate::kernel::{rectangle, sphere, tally};
+use crate::simd::{Float, Lanes, Vector, gather};
+use crate::stats::{Shape, Stage};
+use crate::world::layout::object;
+
+impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
+    #[inline(always)]
+    pub(super) fn leave_instances(&mut self) {
+        let Stream { ended, moved, stacks, .. } = &mut *self.stream;
+        let (count, len, reach) = (ended.take(), moved.len, &self.rays.reach);
+        for index in 0..count {
+            let walker = ended.get(index).0;
+            let blocked = ANY && reach.get(walker.ray()) < 0.0;
+            let (walker, item) =
+                stacks.pop(std::hint::select_unpredictable(blocked, walker.emptied(), walker));
+            moved.set(len + index, walker, item);
+        }
+        moved.len = len + count;
+    }
+
+    /// `ended` must be empty; it lists the rays that enter instances meanwhile.
+    #[inline(always)]
+    pub(super) fn visit_objects(&mut self) {
+        let Stream { objects, ended: entering, .. } = &mut *self.stream;
+        let (count, mut others) = (objects.take(), 0);
+        for index in 0..count {
+            let (walker, item) = objects.get(index);
+            let is_instance = (object::INSTANCE..object::MISS).contains(&Child(item).index());
+            entering.set(index - others, walker, Child(item).index());
+            objects.set(others, walker, item);
+            others += usize::from(!is_instance);
+        }
+        for first in (0..count - others).step_by(L::WIDTH) {
+            self.enter_instances(first, (count - others - first).min(L::WIDTH));
+        }
+        for index in 0..others {
+            let (walker, item) = self.stream.objects.get(index);
+            if item != END {
+                let walker = self.visit_shape(walker, Child(item).index());
+                let (walker, item) = self.stream.stacks.pop(walker);
+                self.stream.moved.push(walker, item);
+            } else if let Some(walker) = self.stream.successor(walker) {
+                self.stream.moved.push(walker, 0);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn visit_shape(&mut self, walker: Walker, id: u32) -> Walker {
+        let (at, quad, index, stacks) =
+            (walker.ray(), self.lanes.quad(), object::index(id), &mut self.stream.stacks);
+        let ray =
+            LoneRay { origin: self.rays.origin.get(at), direction: self.rays.direction.get(at) }.splat(quad);
+        let (shape, stage, crossing) = if id < object::RECTANGLE {
+            (Shape::Sphere, Stage::Spheres, sphere::intersect(&ray, &self.geometry.spheres[index]))
+        } else {
+            let (shape, reach) =
+                (&self.geometry.rectangles[index], Float::splat(quad, self.rays.reach.get(at)));
+            (Shape::Rectangle, Stage::Rectangles, rectangle::intersect(&ray, shape, reach))
+        };
+        tally::go_alone::<L>(at);
+        tally::lone_step::<L>(stage, L::Quad::WIDTH, || 1);
+        let near = if ANY { 0.0 } else { stacks.near(walker) };
+        if let Some((distance, found)) = crossing
+            && found.any()
+            && offer::<ANY>(self.rays, self.hits, at, distance.max(near).lane(0), id, 0)
+        {
+            tally::hits::<L>(shape, 1);
+            return if ANY {
+                walker.emptied()
+            } else {
+                stacks.cull(self.lanes.oct(), walker, self.rays.reach.get(at))
+            };
+        }
+        walker
+    }
+
+    /// Takes `count` rays, from entry `first` on, into the spaces of their instances.
+    #[inline(always)]
+    fn enter_instances(&mut self, first: usize, count: usize) {
+        let Stream {
+            ended: visits, entering, inner, triangles, object: objects, floor, stacks, nodes, ..
+        } = &mut *self.stream;
+        let (lanes, rays, instances) = (self.lanes, &*self.rays, self.geometry.instances);
+        let values: [_; 18] = gather(
+            lanes,
+            (1 << count) - 1,
+            #[inline(always)]
+            |lane| {
+                let (walker, id) = visits.get(first + lane);
+                let (instance, ray) = (&instances[object::index(id)], walker.ray());
+                let [x, y, z] = instance.to_object;
+                bytemuck::cast([x, y, z, instance.translation, rays.origin.get(ray), rays.direction.get(ray)])
+            },
+        );
+        let rows = [Vector::at(&values, 0), Vector::at(&values, 3), Vector::at(&values, 6)];
+        let ray = Ray { origin: Vector::at(&values, 12), direction: Vector::at(&values, 15) };
+        let local = ray.transformed(&rows, Vector::at(&values, 9));
+        entering.0.store(0, &local);
+        entering.1.store(0, &local);
+        for lane in 0..count {
+            let (walker, id) = visits.get(first + lane);
+            inner.copy(walker.ray(), &entering.0, lane);
+            triangles.copy(walker.ray(), &entering.1, lane);
+            objects.set(walker.ray(), id);
+            floor.set(walker.ray(), stacks.near(walker));
+            nodes.push(stacks.push_end(walker), instances[object::index(id)].root);
+        }
+    }
+}
