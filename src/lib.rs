@@ -48,6 +48,7 @@ mod world;
 pub use cli::main as run_command_line;
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
+pub use kernel::query::{Hit, Ray};
 pub use render::{Options, RenderStats, Renderer, World};
 pub use scene::{Camera, Filter, Integrator, Projection, Region, Sampler, Scene, Settings};
 pub use simd::Simd;

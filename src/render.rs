@@ -1,6 +1,7 @@
 //! The library's entry point: builds worlds and renders them into the caller's buffer.
 
 mod gpu;
+mod queries;
 mod studio;
 
 use std::sync::Arc;

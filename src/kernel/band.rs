@@ -81,6 +81,7 @@ pub fn render_band<L: Lanes>(
     let (Region { x: left, y: top, width, .. }, spp) = (launch.window, launch.frame.spp);
     let (pixel, mut counts) = (launch.layers.width(), RayCounts::default());
     let row_length = width as usize * pixel;
+    scratch.paths.iter_mut().for_each(|workspace| workspace.start_band());
     for (row, height) in powers_of_two((pixels.len() / row_length) as u32, STRIP_HEIGHT) {
         let strip = &mut pixels[row as usize * row_length..][..height as usize * row_length];
         let y = top + first_row + row;
@@ -92,7 +93,16 @@ pub fn render_band<L: Lanes>(
             seen.clone().step_by(step as usize).map(tile).map(|tile| (tile, (tile.x - left) as usize * pixel))
         };
 
-        strip.fill(0.0);
+        for values in strip.chunks_mut(row_length) {
+            values[start..end].fill(0.0);
+            for margin in [0..start, end..row_length] {
+                fill_margin(
+                    &mut values[margin],
+                    pixel,
+                    if L::COUNTING { [0.0; 3] } else { launch.empty_pixel },
+                );
+            }
+        }
         for (tile, at) in
             powers_of_two(spp, ADJACENT_SAMPLES).flat_map(|(first, samples)| tiles(first, samples))
         {
@@ -101,11 +111,6 @@ pub fn render_band<L: Lanes>(
         }
         for values in strip.chunks_mut(row_length) {
             values[start..end].iter_mut().for_each(|sum| *sum /= spp as f32);
-            for margin in [0..start, end..row_length].into_iter().filter(|_| !L::COUNTING) {
-                values[margin]
-                    .chunks_exact_mut(pixel)
-                    .for_each(|empty| empty[..3].copy_from_slice(&launch.empty_pixel));
-            }
         }
 
         let centred = || launch.layers.iter().filter(|(layer, _)| !Layer::is_mean(*layer));
@@ -122,6 +127,15 @@ pub fn render_band<L: Lanes>(
     let camera = pixels.len() / pixel * spp as usize;
     tally::rays::<L>(RayKind::Camera, 0, camera);
     RayCounts { camera: camera as u64, ..counts }
+}
+
+/// Each pixel has `pixel` floats, of which those after the colour become zero.
+fn fill_margin(values: &mut [f32], pixel: usize, color: [f32; 3]) {
+    if pixel == color.len() {
+        return values.as_chunks_mut().0.fill(color);
+    }
+    values.fill(0.0);
+    values.chunks_exact_mut(pixel).for_each(|values| values[..color.len()].copy_from_slice(&color));
 }
 
 /// Cuts `0..total` into runs, each a start and a length that is a power of two and at most `longest`.

@@ -48,7 +48,7 @@ pub fn find<L: Lanes, const PHONG: bool>(
     direction: Vector<L>,
 ) -> (Point<L>, Details<L>) {
     let (lanes, ids, slots) = (direction.lanes(), hits.object.packet(at), hits.slot.packet(at));
-    let instance: [_; 27] = Keys::new(lanes, ids, active).fetch(
+    let instance: [_; 27] = Keys::new(lanes, ids, active).fetch_whole(
         lanes,
         ids,
         #[inline(always)]

@@ -13,6 +13,7 @@ mod lights;
 mod mesh_surface;
 mod paint;
 pub mod path;
+pub mod query;
 pub mod ray;
 pub mod rectangle;
 pub mod sampler;

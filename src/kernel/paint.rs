@@ -3,13 +3,18 @@
 use bytemuck::Zeroable;
 
 use crate::math::NONE;
+use crate::scene::Slot;
 use crate::simd::{Float, Keys, Lanes, MAX_WIDTH, Mask, Uint, Vector, gather, set_bits};
-use crate::world::World;
 use crate::world::layout::{Pbr, VALUE_COUNT, Values, texture};
+use crate::world::{Footprint, World};
 
 /// The values of each lane, where they differ from its material's.
 #[derive(Zeroable)]
-pub struct Palette([Values; MAX_WIDTH]);
+pub struct Palette {
+    values: [Values; MAX_WIDTH],
+    /// For each lane and binding that needs a look-up of its own.
+    footprints: [[Footprint; Slot::COUNT]; MAX_WIDTH],
+}
 
 impl Palette {
     /// `uvs` is by set, then axis, then lane.
@@ -21,18 +26,31 @@ impl Palette {
         materials: &[u32; MAX_WIDTH],
         uvs: [[&[f32; MAX_WIDTH]; 2]; 2],
     ) {
-        for lane in set_bits(active).map(|lane| lane % MAX_WIDTH) {
-            let material = &world.materials.records[materials[lane] as usize];
-            self.0[lane] = material.values;
-            let values: &mut [f32; VALUE_COUNT] = bytemuck::cast_mut(&mut self.0[lane]);
-            let (mut last, mut texel) = (NONE, [0.0; 4]);
-            for binding in &world.materials.bindings[material.first_binding as usize..]
-                [..material.binding_count as usize]
-            {
-                if binding.texture != last {
-                    let map = &world.textures.maps[binding.texture as usize];
+        let (textures, lanes) = (&world.textures, || set_bits(active).map(|lane| lane % MAX_WIDTH));
+        let material = |lane: usize| &world.materials.records[materials[lane] as usize];
+        let bindings = |lane| {
+            &world.materials.bindings[material(lane).first_binding as usize..]
+                [..material(lane).binding_count as usize]
+        };
+        // All texels are asked for first, so that the waits for them overlap.
+        for lane in lanes() {
+            let mut last = NONE;
+            for (binding, footprint) in bindings(lane).iter().zip(&mut self.footprints[lane]) {
+                if std::mem::replace(&mut last, binding.texture) != binding.texture {
+                    let map = &textures.maps[binding.texture as usize];
                     let [u, v] = uvs[usize::from(map.flags & texture::SECOND_UVS != 0)];
-                    (last, texel) = (binding.texture, world.textures.look_up(map, [u[lane], v[lane]]).into());
+                    *footprint = Footprint::new(map, [u[lane], v[lane]]);
+                    textures.fetch_ahead(map, footprint);
+                }
+            }
+        }
+        for lane in lanes() {
+            self.values[lane] = material(lane).values;
+            let values: &mut [f32; VALUE_COUNT] = bytemuck::cast_mut(&mut self.values[lane]);
+            let (mut last, mut texel) = (NONE, [0.0; 4]);
+            for (binding, footprint) in bindings(lane).iter().zip(&self.footprints[lane]) {
+                if std::mem::replace(&mut last, binding.texture) != binding.texture {
+                    texel = textures.blend(&textures.maps[binding.texture as usize], footprint).into();
                 }
                 if binding.count == 1 {
                     values[binding.value as usize] *= texel[binding.channel as usize % 4];
@@ -85,7 +103,7 @@ impl<L: Lanes> Paint<'_, L> {
                 self.lanes,
                 self.active.bits(),
                 #[inline(always)]
-                |lane| fields(&palette.0[lane]),
+                |lane| fields(&palette.values[lane]),
             ),
             None => self.fixed(
                 #[inline(always)]

@@ -12,6 +12,27 @@ pub fn gather<L: Lanes, const N: usize>(
     active: u32,
     record: impl Fn(usize) -> [f32; N],
 ) -> [Float<L>; N] {
+    let mut fields = [[0.0; MAX_WIDTH]; N];
+    for lane in set_bits(active) {
+        let lane = lane % L::WIDTH;
+        for (field, value) in fields.iter_mut().zip(record(lane)) {
+            field[lane] = value;
+        }
+    }
+    let mut registers = [Float::splat(lanes, 0.0); N];
+    for i in 0..N {
+        registers[i] = Float::load(lanes, &fields[i]);
+    }
+    registers
+}
+
+/// Like [`gather`], and quicker if each record is copied whole from memory or comes from a register.
+#[inline(always)]
+pub fn gather_whole<L: Lanes, const N: usize>(
+    lanes: L,
+    active: u32,
+    record: impl Fn(usize) -> [f32; N],
+) -> [Float<L>; N] {
     if const { L::WIDTH == 8 && N >= 4 } {
         let (mut records, mut registers) = ([[0.0; N]; 8], [Float::splat(lanes, 0.0); N]);
         for lane in set_bits(active) {
@@ -27,18 +48,7 @@ pub fn gather<L: Lanes, const N: usize>(
         }
         return registers;
     }
-    let mut fields = [[0.0; MAX_WIDTH]; N];
-    for lane in set_bits(active) {
-        let lane = lane % L::WIDTH;
-        for (field, value) in fields.iter_mut().zip(record(lane)) {
-            field[lane] = value;
-        }
-    }
-    let mut registers = [Float::splat(lanes, 0.0); N];
-    for i in 0..N {
-        registers[i] = Float::load(lanes, &fields[i]);
-    }
-    registers
+    gather(lanes, active, record)
 }
 
 /// Whether the active lanes of a packet all ask for the same record, as neighbouring rays mostly do.
@@ -92,6 +102,25 @@ impl Keys {
             registers[i] = Float::splat(lanes, values[i]);
         }
         registers
+    }
+
+    /// Like [`Self::fetch`], for the records that suit [`gather_whole`].
+    #[inline(always)]
+    pub fn fetch_whole<L: Lanes, const N: usize>(
+        self,
+        lanes: L,
+        keys: &[u32; MAX_WIDTH],
+        record: impl Fn(u32) -> [f32; N],
+    ) -> [Float<L>; N] {
+        if self.uniform {
+            return self.with_only(self.first).fetch(lanes, keys, record);
+        }
+        gather_whole(
+            lanes,
+            self.active,
+            #[inline(always)]
+            |lane| record(keys[lane]),
+        )
     }
 
     /// The union of the `flags` of the active lanes' keys.

@@ -18,7 +18,7 @@ mod vector;
 mod wide;
 
 pub use column::{BATCH, Column, Column3, MAX_WIDTH};
-pub use gather::{Keys, gather};
+pub use gather::{Keys, gather, gather_whole};
 pub use isa::{Simd, WithLanes};
 pub use lanes::Lanes;
 pub use prefetch::prefetch;

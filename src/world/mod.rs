@@ -25,11 +25,12 @@ pub use self::emitters::Lights;
 use self::layout::object;
 use self::materials::Materials;
 use self::meshes::Triangles;
+pub use self::texture::Footprint;
 use self::textures::TextureList;
 use self::textures::Textures;
 use crate::bvh::{Node, Primitive, Tree};
 use crate::error::Result;
-use crate::math::Bounds;
+use crate::math::{Bounds, NONE};
 use crate::scene::{Integrator, Scene};
 use crate::storage::Storage;
 
@@ -144,9 +145,23 @@ impl World {
         Ok(world)
     }
 
+    /// The number in the scene, from 1, of the shape or instance that has this object id and triangle slot.
+    #[inline]
+    pub(crate) fn number_of(&self, id: u32, slot: u32) -> u32 {
+        let index = object::index(id);
+        match id {
+            ..object::RECTANGLE => self.ids[index],
+            object::RECTANGLE..object::INSTANCE => self.ids[self.spheres.len() + index],
+            _ => match self.extras[index].ids {
+                NONE => self.ids[self.spheres.len() + self.rectangles.len() + index],
+                first => self.triangles.ids[(first + slot - self.instances[index].first_slot) as usize],
+            },
+        }
+    }
+
     /// Makes the path tracer's environment black.
     pub(crate) fn darken_sky(&mut self) {
-        self.sky = layout::Sky { color: [0.0; 3], texture: crate::math::NONE, cells: [0; 2], ..self.sky };
+        self.sky = layout::Sky { color: [0.0; 3], texture: NONE, cells: [0; 2], ..self.sky };
     }
 }
 

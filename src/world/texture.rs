@@ -1,22 +1,58 @@
 //! Looks values up in textures, for the kernels and for weighing textured lights.
 
+use bytemuck::Zeroable;
 use glam::Vec4;
 
 use super::layout::{Texture, texture};
 use super::textures::Textures;
+use crate::simd::prefetch;
+
+/// The four texels around a point, from the top left, and the weights of the right and of the lower ones.
+#[derive(Clone, Copy, Zeroable)]
+pub struct Footprint {
+    texels: [u32; 4],
+    across: f32,
+    down: f32,
+}
+
+impl Footprint {
+    #[inline(always)]
+    pub fn new(map: &Texture, [u, v]: [f32; 2]) -> Self {
+        let [[a, b, c], [d, e, f]] = map.transform;
+        let nearest = map.flags & texture::NEAREST != 0;
+        let ([left, right], across) = neighbours(a * u + b * v + c, map.size[0], map.flags, nearest);
+        let ([above, below], down) =
+            neighbours(d * u + e * v + f, map.size[1], map.flags >> texture::V_SHIFT, nearest);
+        let (above, below) = (above * map.size[0], below * map.size[0]);
+        Self { texels: [above + left, above + right, below + left, below + right], across, down }
+    }
+}
 
 impl Textures {
     /// The bilinear blend of four texels, each decoded to linear light first.
     #[inline]
-    pub fn look_up(&self, map: &Texture, [u, v]: [f32; 2]) -> Vec4 {
-        let [u, v] = map.transform.map(|[a, b, c]| a * u + b * v + c);
-        let nearest = map.flags & texture::NEAREST != 0;
-        let ([left, right], across) = neighbours(u, map.size[0], map.flags, nearest);
-        let (rows, down) = neighbours(v, map.size[1], map.flags >> texture::V_SHIFT, nearest);
-        let [above, below] = rows.map(|row| {
-            let [left, right] = [left, right].map(|column| self.texel(map, row * map.size[0] + column));
-            left + (right - left) * across
-        });
+    pub fn look_up(&self, map: &Texture, uv: [f32; 2]) -> Vec4 {
+        self.blend(map, &Footprint::new(map, uv))
+    }
+
+    #[inline(always)]
+    pub fn fetch_ahead(&self, map: &Texture, footprint: &Footprint) {
+        let words = if map.flags & texture::FLOAT != 0 { 4 } else { 1 };
+        for texel in [footprint.texels[0], footprint.texels[2]] {
+            prefetch(
+                self.texels.as_ptr().wrapping_add(map.first_texel as usize + words * texel as usize).cast(),
+            );
+        }
+    }
+
+    #[inline(always)]
+    pub fn blend(
+        &self,
+        map: &Texture,
+        &Footprint { texels: [a, b, c, d], across, down }: &Footprint,
+    ) -> Vec4 {
+        let (a, b, c, d) = (self.texel(map, a), self.texel(map, b), self.texel(map, c), self.texel(map, d));
+        let (above, below) = (a + (b - a) * across, c + (d - c) * across);
         above + (below - above) * down
     }
 

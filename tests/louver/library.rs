@@ -27,3 +27,36 @@ fn one_world_renders_many_cameras_into_the_callers_buffer() {
         ErrorKind::Usage
     );
 }
+
+#[test]
+fn queries_find_the_nearest_shape_within_reach() {
+    let folder = crate::support::Folder::new();
+    // Far from zero, so that the world has an origin of its own.
+    let balls: String = (0..40)
+        .map(|i| format!("[[shapes]]\ntype = 'sphere'\ncenter = [{}, 0, 0]\nradius = 0.25\n", 5000 + i))
+        .collect();
+    let renderer = Renderer::new(&Options::default()).unwrap();
+    let world =
+        renderer.build(&Scene::load(folder.write("row.toml", balls).path("row.toml")).unwrap()).unwrap();
+    let ray = |i: u32| louver::Ray {
+        origin: [5000.0 + (i % 50) as f32, 2.0, 0.0],
+        direction: [0.0, -1.0, 0.0],
+        reach: [f32::INFINITY, 1.75, 1.8][i as usize % 3],
+    };
+    let mut rays: Vec<_> = (0..9001).map(ray).collect();
+    (rays[0].origin[1], rays[3].direction, rays[6].reach, rays[9].direction[1]) =
+        (f32::NAN, [0.0; 3], -1.0, -2.0);
+    let (mut hits, mut blocked) = (vec![None; rays.len()], vec![true; rays.len()]);
+    renderer.intersect(&world, &rays, &mut hits).unwrap();
+    renderer.occluded(&world, &rays, &mut blocked).unwrap();
+    for ((hit, blocked), i) in hits.iter().zip(&blocked).zip(0..) {
+        let expected =
+            (i % 50 < 40 && i % 3 != 1 && ![0, 3, 6, 9].contains(&i)).then_some((1.75, i % 50 + 1));
+        assert_eq!(
+            (hit.map(|hit| (hit.distance, hit.id)), *blocked),
+            (expected, expected.is_some()),
+            "ray {i}"
+        );
+    }
+    assert_eq!(renderer.occluded(&world, &rays, &mut [false]).unwrap_err().kind(), louver::ErrorKind::Usage);
+}

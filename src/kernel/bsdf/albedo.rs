@@ -1,7 +1,7 @@
 //! Reads the tables of `layout::albedo`.
 
 use crate::kernel::in_lanes;
-use crate::simd::{Float, Lanes, Mask, Uint, Vector, gather};
+use crate::simd::{Float, Lanes, Mask, Uint, Vector, gather_whole};
 use crate::world::layout::albedo::{ANISOTROPIC, SIDE, STEPS};
 
 /// The entry before `position`, which runs from 0 to 1 over `count` of them, and the weight of the next.
@@ -27,7 +27,7 @@ pub fn look_up<L: Lanes>(
     in_lanes!(cosine.lanes(), {
         let ((column, across), (row, down)) = (cell(cosine.sqrt(), SIDE), cell(roughness, SIDE));
         let firsts = ((table * SIDE + row) * SIDE + column).to_array();
-        let corners: [_; 8] = gather(
+        let corners: [_; 8] = gather_whole(
             cosine.lanes(),
             active.bits(),
             #[inline(always)]

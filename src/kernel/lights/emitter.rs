@@ -52,7 +52,7 @@ pub fn sample<L: Lanes>(
     numbers: [Float<L>; 2],
 ) -> (Arrival<L>, Vector<L>) {
     let (lanes, indices) = (position.lanes(), pick.emitter.to_array());
-    let record: [_; 16] = Keys::new(lanes, &indices, pick.found).fetch(
+    let record: [_; 16] = Keys::new(lanes, &indices, pick.found).fetch_whole(
         lanes,
         &indices,
         #[inline(always)]

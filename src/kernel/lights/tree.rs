@@ -3,7 +3,7 @@
 use crate::bvh::{Child, WIDTH};
 use crate::kernel::sampler;
 use crate::math::NONE;
-use crate::simd::{Float, Lanes, Mask, Uint, Vector, gather};
+use crate::simd::{Float, Lanes, Mask, Uint, Vector, gather, gather_whole};
 use crate::world::Lights;
 use crate::world::layout::{LightNode, cluster};
 
@@ -89,7 +89,7 @@ pub fn pick<L: Lanes>(
             return pick;
         }
         let at = pick.emitter.to_array();
-        let weights = gather(
+        let weights = gather_whole(
             lanes,
             inside.bits(),
             #[inline(always)]

@@ -25,7 +25,7 @@ use super::paint::Palette;
 use super::ray::{Hits, Rays};
 use super::sampler::purpose;
 use super::tile::Tile;
-use super::traverse::{self, Stream};
+use super::traverse::{Choice, Stream};
 use super::{in_lanes, tally};
 use crate::film::{Layer, Layers};
 use crate::simd::{Column3, Lanes, Mask, Vector};
@@ -49,6 +49,15 @@ pub struct Workspace {
 struct Caster {
     stream: Stream,
     unused_hits: Hits,
+    /// For camera rays, then for the shadow rays from their hits to each kind of light.
+    choices: [Choice; 4],
+}
+
+impl Workspace {
+    /// So that the work on a band does not depend on which thread takes it.
+    pub fn start_band(&mut self) {
+        self.caster.choices = Zeroable::zeroed();
+    }
 }
 
 pub struct Tracer<'a, L> {
@@ -99,8 +108,8 @@ impl<L: Lanes> Tracer<'_, L> {
             }
             connectors.aim(lanes, world, paths, vertices, depth);
             shader.shade(paths, palette, Some(connectors), surfaces);
-            for connections in connectors.in_use() {
-                self.trace_shadows(caster, paths, &mut connections.rays, depth, depth);
+            for (kind, connections) in connectors.in_use().iter_mut().enumerate() {
+                self.trace_shadows(caster, paths, &mut connections.rays, depth, kind);
                 self.add_connections(paths, connections, depth);
             }
         }
@@ -131,27 +140,31 @@ impl<L: Lanes> Tracer<'_, L> {
             tally::rays::<L>(RayKind::Scattered, depth as usize, count);
         }
         if depth == 0 && cutouts.is_none() {
-            traverse::nearest(lanes, geometry, rays, hits);
+            caster.choices[0].trace::<L, false>(lanes, &mut caster.stream, geometry, rays, hits);
         } else {
             caster.stream.trace::<L, false>(lanes, geometry, rays, hits, cutouts.as_ref());
         }
     }
 
-    /// `dice_depth` only tells the dice apart.
+    /// Rays to one `kind` of light, counted from 0, may be alike enough for packets.
     fn trace_shadows(
         &mut self,
         caster: &mut Caster,
         paths: &mut Paths,
         rays: &mut Rays,
         depth: u32,
-        dice_depth: u32,
+        kind: usize,
     ) {
         let (lanes, Launch { geometry, frame, .. }) = (self.lanes, self.launch);
-        let count = rays.count_on(lanes);
+        let (count, true_depth) = (rays.count_on(lanes), depth % ground::DEPTH);
         self.counts.shadow += count as u64;
-        tally::rays::<L>(RayKind::Shadow, depth as usize, count);
-        let (.., cutouts) = paths.for_tracing(geometry.world, frame, dice_depth, purpose::SHADOW_ALPHA);
-        caster.stream.trace::<L, true>(lanes, geometry, rays, &mut caster.unused_hits, cutouts.as_ref());
+        tally::rays::<L>(RayKind::Shadow, true_depth as usize, count);
+        let (.., cutouts) = paths.for_tracing(geometry.world, frame, depth, purpose::SHADOW_ALPHA);
+        let Caster { stream, unused_hits, choices: [_, choices @ ..] } = caster;
+        match choices.get_mut(kind).filter(|_| true_depth == 0 && cutouts.is_none()) {
+            Some(choice) => choice.trace::<L, true>(lanes, stream, geometry, rays, unused_hits),
+            None => stream.trace::<L, true>(lanes, geometry, rays, unused_hits, cutouts.as_ref()),
+        }
     }
 
     fn shade_ground(
@@ -165,13 +178,13 @@ impl<L: Lanes> Tracer<'_, L> {
         let (lanes, world) = (self.lanes, self.launch.geometry.world);
         ground.find(lanes, world, paths, vertices);
         connectors.aim(lanes, world, paths, vertices, ground::DEPTH);
-        for connections in connectors.in_use() {
+        for (kind, connections) in connectors.in_use().iter_mut().enumerate() {
             ground.add(lanes, world, Some(connections), false);
-            self.trace_shadows(caster, paths, &mut connections.rays, 0, ground::DEPTH);
+            self.trace_shadows(caster, paths, &mut connections.rays, ground::DEPTH, kind);
             ground.add(lanes, world, Some(connections), true);
         }
         ground.add(lanes, world, None, false);
-        self.trace_shadows(caster, paths, &mut ground.scattered.rays, 0, ground::DEPTH);
+        self.trace_shadows(caster, paths, &mut ground.scattered.rays, ground::DEPTH, usize::MAX);
         ground.add(lanes, world, None, true);
     }
 

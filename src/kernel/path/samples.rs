@@ -6,7 +6,6 @@ use super::state::Paths;
 use crate::film::{Layer, Layers};
 use crate::kernel::camera::Lens;
 use crate::kernel::in_lanes;
-use crate::math::NONE;
 use crate::simd::{Column, Column3, Lanes, Mask, Vector, set_bits};
 use crate::world::World;
 use crate::world::layout::object;
@@ -94,7 +93,7 @@ impl Samples {
                 [
                     (position - eye).dot(forward),
                     distance,
-                    number_of(world, id, paths.hits.slot.get(ray)) as f32,
+                    world.number_of(id, paths.hits.slot.get(ray)) as f32,
                 ]
             } else {
                 [0.0; 3]
@@ -103,17 +102,5 @@ impl Samples {
             self.distance.set(ray, distance);
             self.id.set(ray, id);
         }
-    }
-}
-
-fn number_of(world: &World, id: u32, slot: u32) -> u32 {
-    let index = object::index(id);
-    match id {
-        ..object::RECTANGLE => world.ids[index],
-        object::RECTANGLE..object::INSTANCE => world.ids[world.spheres.len() + index],
-        _ => match world.extras[index].ids {
-            NONE => world.ids[world.spheres.len() + world.rectangles.len() + index],
-            first => world.triangles.ids[(first + slot - world.instances[index].first_slot) as usize],
-        },
     }
 }

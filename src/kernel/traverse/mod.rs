@@ -10,6 +10,7 @@
 //! - Ties go to the lower object id, then the lower triangle slot.
 
 mod beam;
+mod choice;
 mod lone;
 mod loose;
 mod packet;
@@ -17,6 +18,8 @@ mod slabs;
 mod stack;
 mod stream;
 
+pub use self::choice::Choice;
+use self::packet::Company;
 pub use self::stream::Stream;
 use super::ray::{Hits, Rays};
 use crate::bvh::Node;
@@ -65,9 +68,15 @@ pub fn switch_off_blocked<L: Lanes>(lanes: L, geometry: &Geometry, rays: &mut Ra
 
 /// With `ANY`, the first hit that is found ends a ray.
 #[inline(always)]
-fn trace<L: Lanes, const ANY: bool>(lanes: L, geometry: &Geometry, rays: &mut Rays, hits: &mut Hits) {
+fn trace<L: Lanes, const ANY: bool>(
+    lanes: L,
+    geometry: &Geometry,
+    rays: &mut Rays,
+    hits: &mut Hits,
+) -> Company {
     loose::trace::<L, ANY>(lanes, geometry, rays, hits);
-    if geometry.world.loose.instances > 0 || !geometry.top.is_empty() {
-        packet::trace::<L::Double, ANY>(lanes.double(), geometry, rays, hits);
+    if geometry.world.loose.instances == 0 && geometry.top.is_empty() {
+        return Company::default();
     }
+    packet::trace::<L::Double, ANY>(lanes.double(), geometry, rays, hits)
 }

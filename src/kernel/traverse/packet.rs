@@ -18,18 +18,33 @@ struct Packet<'a, L: Lanes, const ANY: bool> {
     at: usize,
     reach: &'a mut Column,
     hits: &'a mut Hits,
+    company: &'a mut Company,
+}
+
+/// How well packets held together: their visits to leaves, and the rays that made them.
+#[derive(Clone, Copy, Default)]
+pub struct Company {
+    pub visits: usize,
+    pub rays: usize,
 }
 
 /// Traces a batch against the loose instances and the top tree.
 #[inline(never)]
-pub fn trace<L: Lanes, const ANY: bool>(lanes: L, geometry: &Geometry, rays: &mut Rays, hits: &mut Hits) {
+pub fn trace<L: Lanes, const ANY: bool>(
+    lanes: L,
+    geometry: &Geometry,
+    rays: &mut Rays,
+    hits: &mut Hits,
+) -> Company {
     in_lanes!(lanes, {
+        let mut company = Company::default();
         if rays.count < BATCH {
             rays.reach.store(rays.count, Float::splat(lanes, OFF));
         }
         for at in rays.packets::<L>() {
             let ray = rays.load(lanes, at);
-            let mut packet = Packet::<L, ANY> { lanes, at, reach: &mut rays.reach, hits };
+            let mut packet =
+                Packet::<L, ANY> { lanes, at, reach: &mut rays.reach, hits, company: &mut company };
             for index in 0..geometry.world.loose.instances as u32 {
                 let active = packet.reach().ge(0.0);
                 if active.any() {
@@ -41,7 +56,8 @@ pub fn trace<L: Lanes, const ANY: bool>(lanes: L, geometry: &Geometry, rays: &mu
                 packet.objects(geometry, &ray);
             }
         }
-    });
+        company
+    })
 }
 
 impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
@@ -184,7 +200,11 @@ impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
                 let (entered, child) = (entered & active, node.children[slot]);
                 match entered.count() {
                     0 => continue,
-                    _ if child.is_leaf() => visit_leaf(self, &prepared, child.index(), near, entered),
+                    count if child.is_leaf() => {
+                        (self.company.visits, self.company.rays) =
+                            (self.company.visits + 1, self.company.rays + count);
+                        visit_leaf(self, &prepared, child.index(), near, entered);
+                    }
                     count if count <= Self::FEW_RAYS => self.split_up(entered, child.0, &alone),
                     _ => break (child.0, entered),
                 }
@@ -199,6 +219,8 @@ impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
 
     #[inline(always)]
     fn split_up(&mut self, rays: Mask<L>, node: u32, alone: &impl Fn(u32, usize, &mut lone::Hit)) {
+        (self.company.visits, self.company.rays) =
+            (self.company.visits + rays.count(), self.company.rays + rays.count());
         for lane in set_bits(rays.bits()) {
             let (at, Hits { object, slot, u, v }) = (self.at + lane, &mut *self.hits);
             let mut hit = lone::Hit {

@@ -4,7 +4,7 @@
 
 use bytemuck::Zeroable;
 
-use super::nodes::fetch_ahead;
+use super::nodes::{are_large, fetch_ahead};
 use super::stacks::IN_FLIGHT;
 use super::{Pass, Stream, offer};
 use crate::bvh::{Child, LEAF_SIZE};
@@ -101,7 +101,9 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
         for index in 0..count {
             let (walker, item) = stacks.pop(leaves.get(index).0);
             moved.set(len + index, walker, item);
-            fetch_ahead(nodes, blocks, item);
+            if are_large(nodes, blocks) {
+                fetch_ahead(nodes, blocks, item);
+            }
         }
         moved.len = len + count;
     }

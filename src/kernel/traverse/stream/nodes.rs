@@ -8,10 +8,17 @@ use crate::bvh::{Child, Node, WIDTH};
 use crate::kernel::tally;
 use crate::simd::{Lanes, prefetch};
 use crate::stats::Stage;
+use crate::world::layout::TriangleBlock;
+
+/// Whether the trees are too large to stay in the second cache.
+#[inline(always)]
+pub fn are_large(nodes: &[Node], blocks: &[TriangleBlock]) -> bool {
+    size_of_val(nodes) + size_of_val(blocks) > 256 << 10
+}
 
 /// Fetches the node or leaf that `item` names ahead of its use.
 #[inline(always)]
-pub fn fetch_ahead<Leaf>(nodes: &[Node], leaves: &[Leaf], item: u32) {
+pub fn fetch_ahead(nodes: &[Node], leaves: &[TriangleBlock], item: u32) {
     let index = (item & !END) as usize;
     let (node, leaf) = (nodes.as_ptr().wrapping_add(index), leaves.as_ptr().wrapping_add(index));
     let start: *const u8 = std::hint::select_unpredictable(Child(item).is_leaf(), leaf.cast(), node.cast());
@@ -36,14 +43,14 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
             let (walker, item) = queue.get(index);
             tally::go_alone::<L>(walker.ray());
             tally::lone_step::<L>(Stage::LoneNodes, WIDTH, || node(item).child_count());
-            terms.enter(oct, walker.ray(), node(item), reach.get(walker.ray()), entered);
+            terms.enter::<_, ANY>(oct, walker.ray(), node(item), reach.get(walker.ray()), entered);
         }
         for (index, entered) in entered.iter().enumerate() {
             let (walker, item) = queue.get(index);
             let walker = stacks.push_children::<_, ANY>(oct, walker, &node(item).children, entered);
             let (walker, item) = stacks.pop(walker);
             moved.set(index, walker, item);
-            if INNER {
+            if INNER && are_large(tree, blocks) {
                 fetch_ahead(tree, blocks, item);
             }
         }

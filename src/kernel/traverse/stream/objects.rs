@@ -5,9 +5,9 @@ use super::{Pass, Stream, offer};
 use crate::bvh::Child;
 use crate::kernel::ray::{LoneRay, Ray};
 use crate::kernel::{rectangle, sphere, tally};
-use crate::simd::{Float, Lanes, Vector, gather};
+use crate::simd::{Float, Lanes, Vector, gather, gather_whole};
 use crate::stats::{Shape, Stage};
-use crate::world::layout::object;
+use crate::world::layout::{Instance, object};
 
 impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
     #[inline(always)]
@@ -88,20 +88,28 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
             ended: visits, entering, inner, triangles, object: objects, floor, stacks, nodes, ..
         } = &mut *self.stream;
         let (lanes, rays, instances) = (self.lanes, &*self.rays, self.geometry.instances);
-        let values: [_; 18] = gather(
+        let transform: [_; 12] = gather_whole(
             lanes,
             (1 << count) - 1,
             #[inline(always)]
             |lane| {
-                let (walker, id) = visits.get(first + lane);
-                let (instance, ray) = (&instances[object::index(id)], walker.ray());
-                let [x, y, z] = instance.to_object;
-                bytemuck::cast([x, y, z, instance.translation, rays.origin.get(ray), rays.direction.get(ray)])
+                let Instance { to_object: [x, y, z], translation, .. } =
+                    instances[object::index(visits.get(first + lane).1)];
+                bytemuck::cast([x, y, z, translation])
             },
         );
-        let rows = [Vector::at(&values, 0), Vector::at(&values, 3), Vector::at(&values, 6)];
-        let ray = Ray { origin: Vector::at(&values, 12), direction: Vector::at(&values, 15) };
-        let local = ray.transformed(&rows, Vector::at(&values, 9));
+        let ray: [_; 6] = gather(
+            lanes,
+            (1 << count) - 1,
+            #[inline(always)]
+            |lane| {
+                let ray = visits.get(first + lane).0.ray();
+                bytemuck::cast([rays.origin.get(ray), rays.direction.get(ray)])
+            },
+        );
+        let rows = [Vector::at(&transform, 0), Vector::at(&transform, 3), Vector::at(&transform, 6)];
+        let ray = Ray { origin: Vector::at(&ray, 0), direction: Vector::at(&ray, 3) };
+        let local = ray.transformed(&rows, Vector::at(&transform, 9));
         entering.0.store(0, &local);
         entering.1.store(0, &local);
         for lane in 0..count {

@@ -86,15 +86,29 @@ impl BoxTerms {
 
     /// Where `ray` enters the children of `node`, within `reach`.
     #[inline(always)]
-    pub fn enter<L: Lanes>(&self, lanes: L, ray: usize, node: &Node, reach: f32, entered: &mut Entered) {
+    pub fn enter<L: Lanes, const ANY: bool>(
+        &self,
+        lanes: L,
+        ray: usize,
+        node: &Node,
+        reach: f32,
+        entered: &mut Entered,
+    ) {
         let (scale, [x, y, z], mut bits) = (self.0.vector(lanes, ray, 0), self.0.offsets(ray), 0);
         for part in 0..WIDTH / L::WIDTH {
             let (first, opposite) = (part * L::WIDTH, [x ^ ROW as usize, y ^ ROW as usize, z ^ ROW as usize]);
             let near = planes(lanes, node, [x, y, z], first).mul_add(scale, self.0.vector(lanes, ray, 1));
             let far = planes(lanes, node, opposite, first).mul_add(scale, self.0.vector(lanes, ray, 2));
             let near = near.x.max(near.y).max(near.z.max(0.0));
-            let enters = near.le(far.x.min(far.y).min(far.z.min(reach)));
-            enters.select(near, f32::MAX).store(&mut entered.nears[first..]);
+            // A tie with the reach can be the nearest hit, but cannot block.
+            let enters = if ANY {
+                near.le(far.x.min(far.y).min(far.z)) & near.lt(reach)
+            } else {
+                near.le(far.x.min(far.y).min(far.z.min(reach)))
+            };
+            if !ANY {
+                enters.select(near, f32::MAX).store(&mut entered.nears[first..]);
+            }
             bits |= enters.bits() << first;
         }
         entered.bits = bits;
