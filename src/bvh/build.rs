@@ -17,6 +17,16 @@ pub const MAX_DEPTH: usize = HEURISTIC_DEPTH + 11;
 /// Subtrees smaller than this are built by one thread.
 const PARALLEL_SUBTREE: usize = 1 << 13;
 
+/// A box with more than this share of the root's area is entered by so many rays that it should fit closely, even
+/// if its leaves are then part empty.
+const LARGE_SHARE: f32 = 1.0 / 256.0;
+
+#[derive(Clone, Copy)]
+struct Rules {
+    leaf_size: usize,
+    large_area: f32,
+}
+
 /// A hierarchy whose root is its first node.
 #[derive(Default)]
 pub struct Tree {
@@ -30,13 +40,15 @@ impl Tree {
     pub fn build(primitives: &mut [Primitive], leaf_size: usize) -> Self {
         assert!(leaf_size.is_power_of_two() && leaf_size <= LEAF_SIZE);
         let mut tree = Self::default();
-        tree.add_node(Run::new(primitives), leaf_size, 0);
+        let run = Run::new(primitives);
+        let rules = Rules { leaf_size, large_area: run.bounds.half_area() * LARGE_SHARE };
+        tree.add_node(run, rules, 0);
         tree
     }
 
-    fn add_node(&mut self, run: Run, leaf_size: usize, depth: usize) -> Child {
+    fn add_node(&mut self, run: Run, rules: Rules, depth: usize) -> Child {
         let parallel = run.primitives.len() >= PARALLEL_SUBTREE;
-        let runs = divide(run, leaf_size, depth);
+        let runs = divide(run, rules, depth);
         let mut node = Node::EMPTY;
         let count = runs.iter().take_while(|run| !run.primitives.is_empty()).count();
         runs[..count].iter().enumerate().for_each(|(slot, run)| node.set_bounds(slot, run.bounds));
@@ -46,7 +58,7 @@ impl Tree {
         if parallel {
             let subtree = |run| {
                 let mut tree = Self::default();
-                (tree.add_child(run, leaf_size, depth), tree)
+                (tree.add_child(run, rules, depth), tree)
             };
             let subtrees: Vec<_> = runs.into_par_iter().take(count).with_max_len(1).map(subtree).collect();
             self.nodes.reserve_exact(subtrees.iter().map(|(_, tree)| tree.nodes.len()).sum());
@@ -56,15 +68,15 @@ impl Tree {
             }
         } else {
             for (slot, run) in runs.into_iter().take(count).enumerate() {
-                self.nodes[index].children[slot] = self.add_child(run, leaf_size, depth);
+                self.nodes[index].children[slot] = self.add_child(run, rules, depth);
             }
         }
         Child(index as u32)
     }
 
-    fn add_child(&mut self, run: Run, leaf_size: usize, depth: usize) -> Child {
-        if run.primitives.len() > leaf_size {
-            return self.add_node(run, leaf_size, depth + 1);
+    fn add_child(&mut self, run: Run, rules: Rules, depth: usize) -> Child {
+        if run.primitives.len() > rules.leaf_size {
+            return self.add_node(run, rules, depth + 1);
         }
         let mut ids = std::array::from_fn(|i| run.primitives.get(i).map_or(NONE, Primitive::id));
         ids.sort_unstable();
@@ -82,9 +94,13 @@ impl Tree {
 }
 
 /// Up to eight runs, followed by empty ones.
-fn divide(run: Run, leaf_size: usize, depth: usize) -> [Run; WIDTH] {
-    let by_heuristic = depth < HEURISTIC_DEPTH;
+fn divide(run: Run, rules: Rules, depth: usize) -> [Run; WIDTH] {
+    let (by_heuristic, leaf_size) = (depth < HEURISTIC_DEPTH, rules.leaf_size);
+    let is_large = |run: &Run| by_heuristic && run.bounds.half_area() > rules.large_area;
     let urgency = |run: &Run| match run.primitives.len() {
+        count if count > 1 && count <= leaf_size && is_large(run) => {
+            Some(run.best_division().0).filter(|&saved| saved > rules.large_area / 4.0).unwrap_or(-1.0)
+        }
         count if count <= leaf_size => -1.0,
         _ if by_heuristic => run.bounds.half_area(),
         count => count as f32,
@@ -99,8 +115,15 @@ fn divide(run: Run, leaf_size: usize, depth: usize) -> [Run; WIDTH] {
             break;
         }
         let run = std::mem::take(&mut runs[largest]);
-        let by_count = !by_heuristic || run.primitives.len() == 2;
-        let [left, right] = if by_count { run.halve() } else { run.split(leaf_size.ilog2()) };
+        let [left, right] = match run.primitives.len() {
+            count if count <= leaf_size => {
+                let (_, right) = run.best_division();
+                run.divide(right)
+            }
+            count if !by_heuristic || count == 2 => run.halve(),
+            count if count <= 8 * leaf_size && is_large(&run) => run.split(leaf_size.ilog2().min(1)),
+            _ => run.split(leaf_size.ilog2()),
+        };
         (urgencies[largest], urgencies[next]) = (urgency(&left), urgency(&right));
         (runs[largest], runs[next]) = (left, right);
     }

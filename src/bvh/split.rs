@@ -86,6 +86,27 @@ impl<'a> Run<'a> {
         [Self::new(left), Self::new(right)]
     }
 
+    /// Of a few primitives: the area that their best division saves, and a bit for each that goes right.
+    pub fn best_division(&self) -> (f32, u32) {
+        let area = |set: u32| {
+            let members = self.primitives.iter().zip(0..).filter(|(_, i)| set >> i & 1 != 0);
+            members.fold(Aabb::EMPTY, |all, (primitive, _)| all.union(primitive.bounds())).half_area()
+        };
+        let savings = (1..1 << (self.primitives.len() - 1))
+            .map(|set| (self.bounds.half_area() - area(set) - area(!set), set));
+        savings.fold((0.0, 0), |best, other| if other.0 > best.0 { other } else { best })
+    }
+
+    pub fn divide(self, right: u32) -> [Self; 2] {
+        let mut count = 0;
+        for i in (0..self.primitives.len()).filter(|i| right >> i & 1 == 0) {
+            self.primitives.swap(i, count);
+            count += 1;
+        }
+        let (left, right) = self.primitives.split_at_mut(count);
+        [Self::new(left), Self::new(right)]
+    }
+
     fn split_binned<const BINS: usize>(self, leaf_shift: u32) -> [Self; 2] {
         let grid = Grid::<BINS>::new(self.centers);
         let bins = reduce(self.primitives, |part| Bins::count(part, &grid), Bins::merge);

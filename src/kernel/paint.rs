@@ -3,7 +3,6 @@
 use bytemuck::Zeroable;
 
 use crate::math::NONE;
-use crate::scene::Slot;
 use crate::simd::{Float, Keys, Lanes, MAX_WIDTH, Mask, Uint, Vector, gather, set_bits};
 use crate::world::layout::{Pbr, VALUE_COUNT, Values, texture};
 use crate::world::{Footprint, World};
@@ -13,7 +12,7 @@ use crate::world::{Footprint, World};
 pub struct Palette {
     values: [Values; MAX_WIDTH],
     /// For each lane and binding that needs a look-up of its own.
-    footprints: [[Footprint; Slot::COUNT]; MAX_WIDTH],
+    footprints: [[Footprint; VALUE_COUNT]; MAX_WIDTH],
 }
 
 impl Palette {

@@ -29,6 +29,8 @@ pub struct Lights {
     pub sources: Vec<EmitterSource>,
     pub nodes: Vec<LightNode>,
     pub suns: Vec<Sun>,
+    /// The sum of the emitters' peak intensities.
+    power: f64,
 }
 
 struct Collector<'a> {
@@ -47,8 +49,14 @@ impl Lights {
         }
         collector.add_lights(scene);
         let Collector { mut lights, powers, .. } = collector;
-        lights.nodes = light_tree::build(&mut lights.emitters, &powers);
+        lights.power = powers.iter().copied().map(f64::from).sum();
+        lights.nodes = light_tree::build(&mut lights.emitters, &powers, lights.power);
         lights
+    }
+
+    /// In the units of the tree's nodes.
+    pub fn importance_of(&self, irradiance: f32) -> f32 {
+        if self.nodes.is_empty() { 0.0 } else { (f64::from(irradiance) / self.power).min(1e30) as f32 }
     }
 }
 

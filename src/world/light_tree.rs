@@ -9,11 +9,10 @@ use crate::bvh::{Child, Primitive, Tree, WIDTH};
 use crate::math::{Aabb, NONE, ROUNDING_BOUND};
 
 /// Also tells each emitter its parent.
-pub fn build(emitters: &mut [Emitter], powers: &[f32]) -> Vec<LightNode> {
+pub fn build(emitters: &mut [Emitter], powers: &[f32], total: f64) -> Vec<LightNode> {
     if emitters.is_empty() {
         return Vec::new();
     }
-    let total: f64 = powers.iter().copied().map(f64::from).sum();
     let leaves: Vec<_> = (emitters.iter().zip(powers))
         .map(|(emitter, &power)| Cluster::of(emitter, ((f64::from(power) / total) as f32).max(1e-20)))
         .collect();

@@ -21,7 +21,7 @@ use glam::DVec3;
 
 use self::appearance::Appearance;
 use self::arrangement::{Arrangement, StandIns};
-pub use self::emitters::Lights;
+use self::emitters::Lights;
 use self::layout::object;
 use self::materials::Materials;
 use self::meshes::Triangles;
@@ -38,6 +38,9 @@ use crate::storage::Storage;
 const FEW_SHAPES: usize = 12;
 /// Likewise for instances, whose own root node does the culling.
 const FEW_INSTANCES: usize = 2;
+
+/// Emitters are outshone where their irradiance is less than this times the sky's mean radiance.
+const OUTSHONE: f32 = 0.1;
 
 /// A scene made ready for tracing. It serves any number of cameras and settings.
 pub struct World {
@@ -83,7 +86,7 @@ impl World {
         let materials = Materials::new(scene, &mut textures);
         let mut sky = sky::flatten(scene, origin, panorama.as_ref(), &mut textures);
         let textures = textures.finish()?;
-        let sky_shares = sky::tabulate(&mut sky, &textures);
+        let (sky_radiance, sky_shares) = sky::tabulate(&mut sky, &textures);
         if scene.settings.integrator == Integrator::Path {
             materials.albedos();
         }
@@ -142,6 +145,7 @@ impl World {
             sky_shares,
         };
         world.lights = Lights::new(&world, scene, &shapes, &places);
+        world.sky.glare = world.lights.importance_of(OUTSHONE * sky_radiance);
         Ok(world)
     }
 
@@ -161,7 +165,7 @@ impl World {
 
     /// Makes the path tracer's environment black.
     pub(crate) fn darken_sky(&mut self) {
-        self.sky = layout::Sky { color: [0.0; 3], texture: NONE, cells: [0; 2], ..self.sky };
+        self.sky = layout::Sky { color: [0.0; 3], texture: NONE, cells: [0; 2], glare: 0.0, ..self.sky };
     }
 }
 

@@ -57,16 +57,18 @@ pub fn flatten<'a>(
         texture: map.map_or(NONE, |map| textures.add(map)),
         to_panorama: rows(orientation.inverse()),
         cells: [0; 2],
+        glare: 0.0,
         up: up.as_vec3().into(),
         ground: if has_ground { ground() } else { 0.0 },
         has_ground: has_ground.into(),
     }
 }
 
-/// Sets `sky.cells`, and returns running sums of their chances, each run from 0 to 1: one for each row of
+/// Sets `sky.cells`, and returns the sky's mean radiance and running sums of their chances, each run from 0 to 1: one for each row of
 /// cells, then one over the rows.
-pub fn tabulate(sky: &mut Sky, textures: &Textures) -> Vec<f32> {
-    let Some(map) = textures.maps.get(sky.texture as usize) else { return Vec::new() };
+pub fn tabulate(sky: &mut Sky, textures: &Textures) -> (f32, Vec<f32>) {
+    let tint = brightness(sky.color);
+    let Some(map) = textures.maps.get(sky.texture as usize) else { return (tint, Vec::new()) };
     let ([width, height], block) = (map.size, map.size[0].div_ceil(MOST_COLUMNS));
     let [columns, rows] = map.size.map(|side| side.div_ceil(block));
     let cell = |index: u32| {
@@ -100,10 +102,10 @@ pub fn tabulate(sky: &mut Sky, textures: &Textures) -> Vec<f32> {
     let by_row: Vec<_> = (0..rows).into_par_iter().map(|row| running_shares(weights(row))).collect();
     let (over_rows, uneven) = running_shares(by_row.iter().map(|(_, sum)| *sum));
     if uneven <= 0.05 * total {
-        return Vec::new();
+        return (tint * mean as f32, Vec::new());
     }
     sky.cells = [columns, rows];
-    by_row.into_iter().flat_map(|(shares, _)| shares).chain(over_rows).collect()
+    (tint * mean as f32, by_row.into_iter().flat_map(|(shares, _)| shares).chain(over_rows).collect())
 }
 
 /// Also returns the sum.

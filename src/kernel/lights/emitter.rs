@@ -169,7 +169,7 @@ pub fn density<L: Lanes>(
     else {
         return 0.0;
     };
-    let (shape, chance) = (&lights.emitters[index], tree::chance(lanes, lights, index, receiver));
+    let (shape, chance) = (&lights.emitters[index], tree::chance(lanes, world, index, receiver));
     if shape.flags & emitter::SPHERE == 0 {
         return chance * distance * distance / (shape.size * cosine.abs()).max(1e-30);
     }

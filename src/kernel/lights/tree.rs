@@ -4,8 +4,11 @@ use crate::bvh::{Child, WIDTH};
 use crate::kernel::sampler;
 use crate::math::NONE;
 use crate::simd::{Float, Lanes, Mask, Uint, Vector, gather, gather_whole};
-use crate::world::Lights;
+use crate::world::World;
 use crate::world::layout::{LightNode, cluster};
+
+/// However outshone the emitters are, one is picked at least once in this many times. The sky may be blocked.
+pub const RAREST_PICK: f32 = 8.0;
 
 /// A point that is lit from the side of `normal`, or from all sides if that is zero.
 #[derive(Clone, Copy)]
@@ -63,13 +66,13 @@ fn importances<L: Lanes>(lanes: L, node: &LightNode, receiver: Receiver<[f32; 3]
 /// The tree must not be empty. `lone` gives the same receivers one by one.
 #[inline(always)]
 pub fn pick<L: Lanes>(
-    nodes: &[LightNode],
+    world: &World,
     receiver: &Receiver<Vector<L>>,
     lone: impl Fn(usize) -> Receiver<[f32; 3]>,
     number: Float<L>,
     active: Mask<L>,
 ) -> Pick<L> {
-    let (lanes, root) = (number.lanes(), &nodes[0]);
+    let (lanes, nodes, root) = (number.lanes(), &world.lights.nodes[..], &world.lights.nodes[0]);
     let mut pick =
         Pick { emitter: Uint::splat(lanes, 0), chance: number.like(1.0), leftover: number, found: active };
     // All lanes share the root. Below it, each weighs its own node's children in one register.
@@ -81,7 +84,7 @@ pub fn pick<L: Lanes>(
             |row| Float::splat(lanes, root.clusters[row][slot]),
         );
     }
-    pick.descend(nodes, &weights[..count], active);
+    pick.descend(nodes, &weights[..count], world.sky.glare, active);
     loop {
         let inside = pick.found & !pick.emitter.signed_lt(0);
         if !inside.any() {
@@ -95,20 +98,22 @@ pub fn pick<L: Lanes>(
             #[inline(always)]
             |lane| importances(lanes.oct(), &nodes[at[lane] as usize], lone(lane)),
         );
-        pick.descend(nodes, &weights, inside);
+        pick.descend(nodes, &weights, 0.0, inside);
     }
 }
 
 impl<L: Lanes> Pick<L> {
-    /// In the lanes of `mask`, `emitter` is a node whose children have `weights`. It becomes one of them.
+    /// In the lanes of `mask`, `emitter` is a node whose children have `weights`. It becomes one of them, or by
+    /// chance none if they sum to less than `glare`.
     #[inline(always)]
-    fn descend(&mut self, nodes: &[LightNode], weights: &[Float<L>], mask: Mask<L>) {
+    fn descend(&mut self, nodes: &[LightNode], weights: &[Float<L>], glare: f32, mask: Mask<L>) {
         let (lanes, zero) = (self.chance.lanes(), self.chance.like(0.0));
         let mut total = zero;
         for &weight in weights {
             total = total + weight;
         }
-        let target = self.leftover * total;
+        let whole = total.max((total * RAREST_PICK).min(glare));
+        let target = self.leftover * whole;
         let (mut sum, mut start, mut own, mut slots) = (zero, zero, zero, Uint::splat(lanes, 0));
         for (&weight, slot) in weights.iter().zip(0..) {
             let reached = target.ge(sum) & weight.gt(0.0);
@@ -125,21 +130,24 @@ impl<L: Lanes> Pick<L> {
         );
         *self = Self {
             emitter: mask.select_uint(child.to_bits(), self.emitter),
-            chance: mask.select(self.chance * (own / total), self.chance),
+            chance: mask.select(self.chance * (own / whole), self.chance),
             leftover: mask.select(sampler::stretch(target, start, own), self.leftover),
-            found: self.found & (own.gt(0.0) | !mask),
+            found: self.found & ((own.gt(0.0) & target.le(total)) | !mask),
         };
     }
 }
 
 /// That [`pick`] gives `emitter`.
 #[inline(always)]
-pub fn chance<L: Lanes>(lanes: L, lights: &Lights, emitter: usize, receiver: Receiver<[f32; 3]>) -> f32 {
-    let (mut place, mut chance) = (lights.emitters[emitter].parent, 1.0);
+pub fn chance<L: Lanes>(lanes: L, world: &World, emitter: usize, receiver: Receiver<[f32; 3]>) -> f32 {
+    let (lights, mut place, mut chance) = (&world.lights, world.lights.emitters[emitter].parent, 1.0);
     while place != NONE {
         let node = &lights.nodes[place as usize / WIDTH];
         let weights = importances(lanes.oct(), node, receiver);
-        chance *= weights[place as usize % WIDTH] / weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
+        let (total, glare) =
+            (weights.iter().sum::<f32>(), if node.parent == NONE { world.sky.glare } else { 0.0 });
+        chance *= weights[place as usize % WIDTH]
+            / total.max((total * RAREST_PICK).min(glare)).max(f32::MIN_POSITIVE);
         place = node.parent;
     }
     chance

@@ -104,7 +104,7 @@ impl Connections {
         // Among a few emitters, one number can pick both the emitter and the point, and stay stratified.
         let is_shallow = nodes.len() == 1;
         let pick = tree::pick(
-            nodes,
+            world,
             &receivers,
             #[inline(always)]
             |lane| Receiver {

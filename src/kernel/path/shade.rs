@@ -18,7 +18,7 @@ use crate::stats::Stage;
 use crate::world::layout::feature;
 
 /// A path whose throughput falls below this goes on only by chance, and is then raised to it.
-pub const ROULETTE_LEVEL: f32 = 0.25;
+pub const ROULETTE_LEVEL: f32 = 0.35;
 /// The first depth at whose vertex a path may end by chance.
 pub const ROULETTE_DEPTH: u32 = 1;
 

@@ -38,7 +38,7 @@ impl WithLanes for Check {
             let (numbers, choice) = ([number(u), number(v)], number(choice));
             in_lanes!(lanes, {
                 let arrival = if !lights.nodes.is_empty() {
-                    let pick = tree::pick(&lights.nodes, &receiver, |_| lone, choice, all);
+                    let pick = tree::pick(world, &receiver, |_| lone, choice, all);
                     pick.found.any().then(|| emitter::sample(world, &pick, receiver.position, numbers))?.0
                 } else if !lights.suns.is_empty() {
                     sun::sample(&lights.suns, numbers)
@@ -103,7 +103,9 @@ fn spheres_and_parallelograms() {
     let rectangles = vec![Rectangle { corner: DVec3::new(-2.0, -1.0, 0.5), edges, material: 1 }];
     check(Scene { spheres: spheres.clone(), ..Scene::default() });
     check(Scene { rectangles: rectangles.clone(), ..Scene::default() });
-    check(Scene { spheres, rectangles, ..Scene::default() });
+    check(Scene { spheres: spheres.clone(), rectangles: rectangles.clone(), ..Scene::default() });
+    // Outshone, and so often left out.
+    check(Scene { spheres, rectangles, environment: Environment::Uniform([150.0; 3]), ..Scene::default() });
 }
 
 #[test]

@@ -102,6 +102,8 @@ pub struct Sky {
     pub to_panorama: [[f32; 3]; 3],
     /// The columns and rows of the cells by which it is sampled; zero if it is not.
     pub cells: [u32; 2],
+    /// Where the light tree's importance is less than this, its emitters are outshone and often left out.
+    pub glare: f32,
     /// The ground is where `up · point` is `ground`.
     pub up: [f32; 3],
     pub ground: f32,
