@@ -136,9 +136,13 @@ constexpr float COAT_REFLECTANCE = 0.04f;
 } // namespace bsdf
 
 namespace shade {
-constexpr float ROULETTE_LEVEL = 0.25f;
+constexpr float ROULETTE_LEVEL = 0.35f;
 constexpr u32 ROULETTE_DEPTH = 1u;
 } // namespace shade
+
+namespace tree {
+constexpr float RAREST_PICK = 8.0f;
+} // namespace tree
 
 namespace ground {
 constexpr u32 DEPTH = 1024u;
@@ -446,18 +450,20 @@ struct Sky {
     u32 texture;
     Row<Vector, 3> to_panorama;
     Row<u32, 2> cells;
+    float glare;
     Vector up;
     float ground;
     u32 has_ground;
 };
-static_assert(sizeof(Sky) == 80);
+static_assert(sizeof(Sky) == 84);
 static_assert(OFFSET_OF(Sky, color) == 0);
 static_assert(OFFSET_OF(Sky, texture) == 12);
 static_assert(OFFSET_OF(Sky, to_panorama) == 16);
 static_assert(OFFSET_OF(Sky, cells) == 52);
-static_assert(OFFSET_OF(Sky, up) == 60);
-static_assert(OFFSET_OF(Sky, ground) == 72);
-static_assert(OFFSET_OF(Sky, has_ground) == 76);
+static_assert(OFFSET_OF(Sky, glare) == 60);
+static_assert(OFFSET_OF(Sky, up) == 64);
+static_assert(OFFSET_OF(Sky, ground) == 76);
+static_assert(OFFSET_OF(Sky, has_ground) == 80);
 
 struct Roots {
     u32 top;
@@ -505,7 +511,6 @@ struct World {
     Vector environment;
     Sky sky;
     u32 features;
-    u32 unused;
 };
 static_assert(sizeof(World) == 552);
 static_assert(OFFSET_OF(World, nodes) == 0);
@@ -538,8 +543,7 @@ static_assert(OFFSET_OF(World, sky_shares) == 416);
 static_assert(OFFSET_OF(World, roots) == 432);
 static_assert(OFFSET_OF(World, environment) == 452);
 static_assert(OFFSET_OF(World, sky) == 464);
-static_assert(OFFSET_OF(World, features) == 544);
-static_assert(OFFSET_OF(World, unused) == 548);
+static_assert(OFFSET_OF(World, features) == 548);
 
 struct Lens {
     Vector position;

@@ -55,9 +55,11 @@ struct Pick {
     float leftover;
     bool found;
 
-    // `emitter` is a node whose children have `weights`. It becomes one of them.
-    INLINE void descend(const World& world, const Weights& weights) {
-        float total = total_of(weights), target = leftover * total;
+    // `emitter` is a node whose children have `weights`. It becomes one of them, or by chance none if they sum to
+    // less than `glare`.
+    INLINE void descend(const World& world, const Weights& weights, float glare) {
+        float total = total_of(weights), whole = fmaxf(total, fminf(total * RAREST_PICK, glare));
+        float target = leftover * whole;
         float sum = 0.0f, start = 0.0f, own = 0.0f;
         u32 chosen = 0;
 #pragma unroll
@@ -69,10 +71,10 @@ struct Pick {
             }
             sum += weights[slot];
         }
-        found = own > 0.0f;
+        found = own > 0.0f && target <= total;
         if (!found) return;
         emitter = world.clusters[WIDTH * emitter + chosen].child;
-        chance = chance * (own / total);
+        chance = chance * (own / whole);
         leftover = sampler::stretch(target, start, own);
     }
 };
@@ -82,7 +84,7 @@ INLINE Pick pick(const World& world, const Receiver& receiver, float number) {
     Pick pick = {0, 1.0f, number, true};
 #pragma unroll 1
     do {
-        pick.descend(world, importances(world, pick.emitter, receiver));
+        pick.descend(world, importances(world, pick.emitter, receiver), pick.emitter == 0 ? world.sky.glare : 0.0f);
     } while (pick.found && !(pick.emitter & LEAF));
     pick.emitter &= ~LEAF;
     return pick;
@@ -98,7 +100,8 @@ INLINE float chance(const World& world, u32 emitter, const Receiver& receiver) {
         float own = 0.0f;
 #pragma unroll
         for (u32 slot = 0; slot < WIDTH; slot++) own += slot == place % WIDTH ? weights[slot] : 0.0f;
-        chance *= own / fmaxf(total_of(weights), MIN_POSITIVE);
+        float total = total_of(weights), glare = place < WIDTH ? world.sky.glare : 0.0f;
+        chance *= own / fmaxf(fmaxf(total, fminf(total * RAREST_PICK, glare)), MIN_POSITIVE);
     }
     return chance;
 }

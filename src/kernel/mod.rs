@@ -9,7 +9,7 @@ pub mod camera;
 mod cutout;
 pub mod launch;
 mod lighting;
-mod lights;
+pub mod lights;
 mod mesh_surface;
 mod paint;
 pub mod path;

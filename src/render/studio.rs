@@ -8,9 +8,9 @@ use crate::world::World;
 use crate::world::layout::feature;
 
 const SIZE: [u32; 2] = [32, 32];
-/// A surface is lit if a white one there would show this much; or, where that is less, this share of the
-/// brightest emitter, so that a dimmed scene keeps its look.
-const LIT: f32 = 0.02;
+/// A surface is lit if a white one there would show this much.
+const LIT: f32 = 0.1;
+/// Emitters that are themselves darker than that are meant for a longer exposure. Then this share of them will do.
 const LIT_SHARE: f32 = 0.005;
 
 /// Switches the studio off if emitters light a third of the surfaces that the camera sees. A glowing decal
@@ -20,7 +20,8 @@ pub fn choose(cpu: &Cpu, scene: &Scene, world: &mut World) {
         return;
     }
     let emissions = world.materials.records.iter().flat_map(|material| material.values.emission);
-    let (threshold, studio) = (LIT.min(LIT_SHARE * emissions.fold(0.0, f32::max)), world.sky);
+    let brightest = emissions.fold(0.0, f32::max);
+    let (threshold, studio) = (if brightest > LIT { LIT } else { LIT_SHARE * brightest }, world.sky);
     world.darken_sky();
     let (camera, layers) = (scene.camera(SIZE), Layers::default().with(Layer::Albedo));
     let [emitted, all] = [0, 3].map(|bounces| {

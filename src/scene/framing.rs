@@ -80,7 +80,7 @@ fn side_to_show(bounds: Bounds, up: DVec3) -> DVec3 {
 }
 
 /// The greatest `(point - from) · direction` over the points of the scene.
-fn support(scene: &Scene, from: DVec3, direction: DVec3) -> f64 {
+pub fn support(scene: &Scene, from: DVec3, direction: DVec3) -> f64 {
     let along = |point: DVec3| (point - from).dot(direction);
     let vertices: usize =
         scene.instances.iter().map(|instance| scene.mesh_of(instance).positions.len()).sum();

@@ -154,6 +154,11 @@ impl Scene {
         spheres.chain(rectangles).chain(instances).fold(Bounds::EMPTY, Bounds::union)
     }
 
+    /// The least `(point - from) · up` over the points of the scene.
+    pub(crate) fn lowest(&self, from: DVec3, up: DVec3) -> f64 {
+        -framing::support(self, from, -up)
+    }
+
     pub(crate) fn census(&self) -> Census {
         let meshes = self.instances.iter().map(|instance| self.mesh_of(instance));
         Census {

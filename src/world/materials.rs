@@ -46,7 +46,9 @@ impl Materials {
 
     /// The tables of `layout::albedo`. They are made on first use, since Whitted needs none.
     pub fn albedos(&self) -> &[[f32; 2]] {
-        self.albedos.get_or_init(|| albedo::tables(self.features, &self.glass_indices))
+        // Not made under the lock: a worker that waits for its part could take up another render that needs it.
+        let made = self.albedos.get().is_none().then(|| albedo::tables(self.features, &self.glass_indices));
+        self.albedos.get_or_init(|| made.unwrap_or_default())
     }
 }
 

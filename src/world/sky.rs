@@ -44,13 +44,7 @@ pub fn flatten<'a>(
         let reach = (scene.bounds().narrow(origin).size().length()
             + (scene.bounds().center() - origin).length() as f32)
             * 4.0;
-        let lowest = scene
-            .bounds()
-            .corners()
-            .map(|corner| (corner - origin).dot(up))
-            .into_iter()
-            .fold(f64::MAX, f64::min);
-        lowest as f32 - reach * ROUNDING_BOUND
+        scene.lowest(origin, up) as f32 - reach * ROUNDING_BOUND
     };
     Sky {
         color,

@@ -7,7 +7,7 @@ use crate::bvh::{self, Child, CompressedNode};
 use crate::film::Layer;
 use crate::kernel::camera::{self, Lens};
 use crate::kernel::launch::{Frame, frame};
-use crate::kernel::{bsdf, path, ray, sampler, triangle, whitted};
+use crate::kernel::{bsdf, lights, path, ray, sampler, triangle, whitted};
 use crate::math;
 use crate::world::layout::{
     self, Binding, Emitter, EmitterSource, Extras, Instance, Light, Material, Pbr, Rectangle, Sky, Sphere,
@@ -69,6 +69,7 @@ fn header() -> String {
         constants!(namespace whitted, whitted => LEAST_WEIGHT),
         constants!(namespace bsdf, bsdf::layers => COAT_REFLECTANCE),
         constants!(namespace shade, path::shade => ROULETTE_LEVEL, ROULETTE_DEPTH),
+        constants!(namespace tree, lights::tree => RAREST_PICK),
         constants!(namespace ground, path::ground => DEPTH),
         layers(),
         record!(CompressedNode { origin, exponents, first_child, first_item, children, items, planes }),
@@ -89,7 +90,7 @@ fn header() -> String {
         record!(EmitterSource { object, slot, texture, uvs }),
         record!(Cluster { rows, child, parent, child_count }),
         record!(Sun { towards, extent, color, flags, before, chance }),
-        record!(Sky { color, texture, to_panorama, cells, up, ground, has_ground }),
+        record!(Sky { color, texture, to_panorama, cells, glare, up, ground, has_ground }),
         record!(Roots { top, loose_spheres, loose_rectangles, loose_instances, first_loose_instance }),
         WorldRecord::declaration(),
         record!(Lens { position, forward, right, down, middle, orthographic, axes, aperture, focus }),

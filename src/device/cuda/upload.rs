@@ -84,7 +84,6 @@ world_record! {
         environment: [f32; 3] = world.appearance.environment,
         sky: layout::Sky = world.sky,
         features: u32 = world.materials.features,
-        unused: u32 = 0,
     }
 }
 

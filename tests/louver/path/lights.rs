@@ -141,7 +141,7 @@ fn the_studio_comes_on_unless_emitters_light_the_model() {
     folder
         .write("m.mtl", "newmtl grey\nKd 0.6\nnewmtl glow\nKd 0\nKe 8\n")
         .write("decal.obj", model(0.02))
-        .write("lamp.obj", model(0.5));
+        .write("lamp.obj", model(0.8));
     for (file, flags, in_studio) in
         [("decal.obj", "", true), ("lamp.obj", "", false), ("decal.obj", "--env none", false)]
     {
