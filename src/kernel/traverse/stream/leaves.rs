@@ -31,9 +31,10 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
         let (lanes, quad, rays, hits, cutouts) =
             (self.lanes, self.lanes.quad(), &mut *self.rays, &mut *self.hits, self.cutouts);
         let (nodes, blocks, parts) = (self.geometry.nodes, self.geometry.blocks, LEAF_SIZE / L::Quad::WIDTH);
-        // SAFETY: an item of this queue is a leaf of a mesh's tree.
-        let block =
-            |item: u32| -> &TriangleBlock { unsafe { blocks.get_unchecked(Child(item).index() as usize) } };
+        let block = |item: u32| -> &TriangleBlock {
+            // SAFETY: an item of this queue is a leaf of a mesh's tree.
+            unsafe { blocks.get_unchecked(Child(item).index() as usize) }
+        };
 
         let (count, mut kept, mut inside) = (leaves.take(), [0u8; IN_FLIGHT], 0);
         for (index, record) in crossings[..count].iter_mut().enumerate() {
