@@ -1,7 +1,7 @@
 CARGO ?= cargo
 LOUVER = $(CARGO) run --release --locked --quiet --
 
-.PHONY: render build test lint ptx standin oidn gpu-check sweep flamegraph bench gallery clean
+.PHONY: render build test lint ptx standin oidn gpu-check sweep flamegraph bench race gallery clean
 
 render: build
 	$(LOUVER) render scenes/classic.toml -o out/classic.png
@@ -46,7 +46,13 @@ flamegraph: build
 bench:
 	$(CARGO) bench --locked --features internals --bench louver -- $(FILTER)
 
+# PEERS is the folder of the peers' scripts, and CLASSIC the C program's binary. RACE takes more arguments.
+race:
+	$(CARGO) build --release --locked --bins --examples
+	target/release/examples/race --peers "$(PEERS)" --classic "$(CLASSIC)" $(RACE)
+
 gallery: build
+	$(LOUVER) render scenes/materials.toml --spp 256 -o docs/pictures/materials.jpg
 	$(LOUVER) render scenes/louver.toml -o docs/pictures/louver.jpg
 	for scene in classic gems stairs; do \
 		$(LOUVER) render scenes/$$scene.toml --size 400x400 -o docs/pictures/$$scene.jpg || exit; \

@@ -36,6 +36,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let [triangles, sets @ ..] = &arguments[..] else {
         return Err("usage: cast SCENE.tris SET.rays...".into());
     };
+    // Making a scene uses rayon's global pool, and the rest the renderer's.
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
     let mut options = Options::default();
     options.threads = Some(1);
     let renderer = Renderer::new(&options)?;

@@ -10,6 +10,7 @@ use crate::kernel::query::{Hit, Queries, Ray};
 use crate::kernel::traverse::Geometry;
 use crate::scene::{Environment, Instance, Integrator, Mesh, Scene, Settings, limits};
 use crate::simd::{BATCH, Lanes, WithLanes};
+use crate::storage::Storage;
 
 /// The rays that a thread takes at a time.
 const SHARE: usize = 16 * BATCH;
@@ -21,8 +22,10 @@ impl Scene {
         if triangles.len() > limits::TRIANGLES {
             return Err(bad(format!("the mesh is past the limit of {} triangles", limits::TRIANGLES)));
         }
-        let corners: Vec<_> =
-            triangles.as_flattened().iter().map(|&corner| Vec3::from(corner).as_dvec3()).collect();
+        let mut corners = Storage::zeroed(3 * triangles.len())?;
+        for (wide, &corner) in corners.iter_mut().zip(triangles.as_flattened()) {
+            *wide = Vec3::from(corner).as_dvec3();
+        }
         let indices = (0..triangles.len() as u32).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
         let meshes = vec![Mesh::checked(&corners, indices).map_err(bad)?];
         let (environment, settings) = (Environment::Uniform([1.0; 3]), Settings::of(Integrator::Whitted));

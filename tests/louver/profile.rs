@@ -7,7 +7,7 @@ use crate::support::{CLASSIC, Folder, HOSTILE_NAMES, Picture, in_project, svg_te
 
 /// Eight by four rays, one unit apart, down the Z axis: a single batch.
 const TINY: &str = "
-render = { size = [8, 4], spp = 1, sampler = 'grid' }
+render = { integrator = 'whitted', size = [8, 4], spp = 1, sampler = 'grid' }
 camera = { position = [0, 0, 9], look_at = [0, 0, 0], height = 4 }
 ";
 
@@ -36,8 +36,7 @@ fn counts_of_analytic_shapes_match_a_hand_calculation() {
                   { type = 'rectangle', corner = [0, -3, 0], edges = [[5, 0, 0], [0, 6, 0]], material = 'mirror' }]";
     folder.write("s.toml", format!("{TINY}{scene}"));
     for simd in Simd::available() {
-        let counts =
-            counts(&folder, "s.toml", &format!("--integrator whitted --simd {simd} --band-height 4"));
+        let counts = counts(&folder, "s.toml", &format!("--simd {simd} --band-height 4"));
         let rays = |camera, mirror, shadow| json!({ "camera": camera, "mirror": mirror, "refracted": 0, "scattered": 0, "shadow": shadow });
         assert_eq!(counts["rays_by_depth"], json!([rays(32, 0, 16), rays(0, 12, 0)]));
         // Shadow and mirror rays leave the rectangle's plane, so it is culled for both batches.
@@ -78,14 +77,37 @@ fn counts_of_a_mesh_match_a_hand_calculation() {
     folder.write("m.obj", "v 0 -9 0\nv 0 9 0\nv 9 0 0\nv -9 0 0\nf 1 2 3\nf 1 2 4\n");
     folder.write("s.toml", format!("{TINY}shapes = [{{ type = 'mesh', file = 'm.obj' }}]"));
     for simd in Simd::available() {
-        let counts =
-            counts(&folder, "s.toml", &format!("--integrator whitted --simd {simd} --band-height 4"));
+        let counts = counts(&folder, "s.toml", &format!("--simd {simd} --band-height 4"));
         assert_eq!(counts["primitives"]["triangle"], json!({ "tests": 64, "hits": 32 }), "{simd}");
         let (stage, packet) =
             if simd == Simd::Scalar { ("lone_nodes", 1) } else { ("packet_nodes", 16.min(2 * width(simd))) };
         assert_eq!(counts["node_visits"], 32 / packet, "{simd}");
         assert_eq!(counts["stages"][stage]["use"], 1.0 / 8.0, "the root has one child");
     }
+}
+
+#[test]
+fn counts_of_paths_match_a_hand_calculation() {
+    let folder = Folder::new();
+    // Inside a white ball no path escapes or is cut short, and every vertex but the last sees the light.
+    let scene = "render = { size = [8, 4], spp = 2, bounces = 2 }
+        camera = { position = [0, 0, 0.5], look_at = [0, 0, 0] }
+        lights = [{ type = 'point', position = [0, 0, 0] }]
+        materials = { white = { type = 'pbr', specular = 0 } }
+        shapes = [{ type = 'sphere', center = [0, 0, 0], radius = 1, material = 'white' }]";
+    let counts = counts(folder.write("s.toml", scene), "s.toml", "");
+    let rays = |camera, scattered, shadow| json!({ "camera": camera, "mirror": 0, "refracted": 0, "scattered": scattered, "shadow": shadow });
+    assert_eq!(counts["rays_by_depth"], json!([rays(64, 0, 64), rays(0, 64, 64), rays(0, 64, 0)]));
+    assert_eq!(
+        folder.json("stats.json")["rays"],
+        json!({ "camera": 64, "bounce": 128, "shadow": 128, "total": 320 })
+    );
+    assert_eq!(counts["materials"], json!([{ "name": "white", "points": 192 }]));
+    assert_eq!(counts["shading_calls"], 128);
+    let calls: f64 =
+        counts["stages"].as_object().unwrap().values().map(|stage| stage["calls"].as_f64().unwrap()).sum();
+    let heat = Picture::from_pfm(&folder.read("heat.pfm"));
+    assert!((heat.pixels.iter().map(|pixel| f64::from(pixel[0])).sum::<f64>() - calls).abs() < 1e-2);
 }
 
 #[test]

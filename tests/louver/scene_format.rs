@@ -219,3 +219,26 @@ fn mistakes_in_physical_scenes_are_explained() {
         Folder::new().write("s.toml", scene).run("info", "s.toml", "").exits(3, &["s.toml:1:", saying]);
     }
 }
+
+#[test]
+fn output_keys_do_what_their_flags_do() {
+    let folder = Folder::new();
+    let scene = "render = { size = [24, 24], spp = 4 }\nworld = { environment = 'studio' }\n\
+        shapes = [{ type = 'sphere', center = [0, 0, 0], radius = 1 }]\n";
+    let picture = |keys: &str, flags: &str| {
+        folder
+            .write("s.toml", format!("{scene}output = {{ {keys} }}"))
+            .run("render", "s.toml", &format!("-o s.ppm {flags}"))
+            .ok();
+        folder.read("s.ppm")
+    };
+    let pairs = [
+        ("denoise = 'builtin'", "--denoise=builtin"),
+        ("blur = 2", "--blur 2"),
+        ("bloom = 0.5", "--bloom 0.5"),
+        ("exposure = 'auto'", "--exposure auto"),
+    ];
+    for (key, flag) in pairs {
+        assert!(picture(key, "") == picture("", flag) && picture(key, "") != picture("", ""), "{key}");
+    }
+}

@@ -12,7 +12,9 @@ use super::assets::Assets;
 use super::text::Text;
 use crate::error::Result;
 use crate::picture::color::Transfer;
-use crate::scene::{Display, Filter, Integrator, Sampler, Scene, Settings, Stated, ToneMap, View, limits};
+use crate::scene::{
+    Denoiser, Display, Filter, Integrator, Sampler, Scene, Settings, Stated, ToneMap, View, limits,
+};
 
 const VERSION: u32 = 1;
 
@@ -89,12 +91,18 @@ fn settings(table: &Table, scene: &mut Scene) -> Result<()> {
 }
 
 fn display(table: &Table) -> Result<Display> {
-    table.allow(&["exposure", "tone_map", "transfer"])?;
+    table.allow(&["denoise", "blur", "bloom", "exposure", "tone_map", "transfer"])?;
     let tone_map = table.optional("tone_map", |value| value.choice(&ToneMap::NAMES))?;
-    let mut display = Display { tone_map, ..Display::default() };
-    table.set("exposure", &mut display.exposure, |value| {
-        Ok(value.number(-limits::EXPOSURE..=limits::EXPOSURE)? as f32)
-    })?;
+    let denoiser = table.optional("denoise", |value| value.choice(&Denoiser::NAMES))?;
+    let auto_exposure = table.get("exposure").is_some_and(|value| matches!(value.string(), Ok("auto")));
+    let mut display = Display { tone_map, denoiser, auto_exposure, ..Display::default() };
+    table.set("blur", &mut display.blur, |value| Ok(value.number(0.0..=Display::WIDEST_BLUR)? as f32))?;
+    table.set("bloom", &mut display.bloom, Value::fraction)?;
+    if !auto_exposure {
+        table.set("exposure", &mut display.exposure, |value| {
+            Ok(value.number(-limits::EXPOSURE..=limits::EXPOSURE)? as f32)
+        })?;
+    }
     table.set("transfer", &mut display.transfer, |value| {
         value.choice(&[("srgb", Transfer::Srgb), ("linear", Transfer::Linear)])
     })?;
