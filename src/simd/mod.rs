@@ -22,6 +22,7 @@ pub use gather::{Keys, gather, gather_whole};
 pub use isa::{Simd, WithLanes};
 pub use lanes::Lanes;
 pub use prefetch::prefetch;
+pub use rank::order_of;
 pub use values::{Float, Mask, Uint, set_bits};
 pub use vector::Vector;
 

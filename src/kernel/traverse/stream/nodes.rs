@@ -47,8 +47,7 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
         }
         for (index, entered) in entered.iter().enumerate() {
             let (walker, item) = queue.get(index);
-            let walker = stacks.push_children::<_, ANY>(oct, walker, &node(item).children, entered);
-            let (walker, item) = stacks.pop(walker);
+            let (walker, item) = stacks.descend::<_, ANY>(oct, walker, &node(item).children, entered);
             moved.set(index, walker, item);
             if INNER && are_large(tree, blocks) {
                 fetch_ahead(tree, blocks, item);

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 
 use crate::bvh::{Child, WIDTH};
 use crate::kernel::traverse::stack::CAPACITY;
-use crate::simd::{BATCH, Float, Lanes, Uint, set_bits};
+use crate::simd::{BATCH, Float, Lanes, Uint, order_of, set_bits};
 
 /// Enough rays to cover a wait for memory, and few enough for their nodes to stay in the first cache.
 pub const IN_FLIGHT: usize = 64;
@@ -104,36 +104,37 @@ impl Stacks {
         self.nears[walker.top()]
     }
 
-    /// Unless `ANY`, the nearest child goes on top.
+    /// Pushes the children that the ray enters and pops one entry: unless `ANY`, the nearest of them.
     #[inline(always)]
-    pub fn push_children<L: Lanes, const ANY: bool>(
+    pub fn descend<L: Lanes, const ANY: bool>(
         &mut self,
         lanes: L,
         walker: Walker,
         children: &[Child; WIDTH],
         entered: &Entered,
-    ) -> Walker {
+    ) -> (Walker, u32) {
         if L::WIDTH < WIDTH {
-            let nearest =
-                entered.nears.iter().fold(f32::MAX, |least, &near| if near < least { near } else { least });
-            let mut walker = walker;
-            let mut last = None;
-            for slot in set_bits(entered.bits).map(|slot| slot % WIDTH) {
-                let pushed =
-                    if !ANY && entered.nears[slot] == nearest { last.replace(slot) } else { Some(slot) };
-                walker =
-                    pushed.map_or(walker, |slot| self.push(walker, children[slot].0, entered.nears[slot]));
-            }
-            return last.map_or(walker, |slot| self.push(walker, children[slot].0, nearest));
+            let slots = || set_bits(entered.bits).map(|slot| slot % WIDTH);
+            let nearer = |a: usize, b: usize| if !ANY && entered.nears[b] < entered.nears[a] { b } else { a };
+            let last = slots().reduce(nearer);
+            let in_order = slots().filter(|&slot| Some(slot) != last).chain(last);
+            let walker = in_order
+                .fold(walker, |walker, slot| self.push(walker, children[slot].0, entered.nears[slot]));
+            return self.pop(walker);
         }
         let (items, nears) =
             (Float::load(lanes, bytemuck::cast_slice(children)), Float::load(lanes, &entered.nears));
-        let order = if ANY { Float::<L>::in_order(entered.bits) } else { nears.least_last(entered.bits) };
+        let nearest = if ANY { 0 } else { nears.least_lane() };
+        let order = order_of(if ANY { entered.bits } else { entered.bits & !(1 << nearest) });
         items.permute(order).store(bytemuck::cast_slice_mut(&mut self.items[walker.top()..]));
+        let (above, count) = (walker.top(), entered.bits.count_ones());
         if !ANY {
-            nears.permute(order).store(&mut self.nears[walker.top()..]);
+            nears.permute(order).store(&mut self.nears[above..]);
+            // With no child, this lands above the top.
+            let last = above + (count as usize).saturating_sub(1) % WIDTH;
+            (self.items[last], self.nears[last]) = (children[nearest].0, entered.nears[nearest]);
         }
-        Walker(walker.0 + entered.bits.count_ones() * BATCH as u32)
+        self.pop(Walker(walker.0 + count * BATCH as u32))
     }
 
     /// Drops the entries beyond `reach`.
