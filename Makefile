@@ -52,7 +52,7 @@ race:
 	target/release/examples/race --peers "$(PEERS)" --classic "$(CLASSIC)" $(RACE)
 
 gallery: build
-	$(LOUVER) render scenes/materials.toml --spp 256 -o docs/pictures/materials.jpg
+	$(LOUVER) render scenes/materials.toml --spp 128 -o docs/pictures/materials.jpg
 	$(LOUVER) render scenes/louver.toml -o docs/pictures/louver.jpg
 	for scene in classic gems stairs; do \
 		$(LOUVER) render scenes/$$scene.toml --size 400x400 -o docs/pictures/$$scene.jpg || exit; \

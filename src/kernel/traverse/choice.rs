@@ -7,6 +7,8 @@ use super::{Geometry, Stream};
 use crate::kernel::ray::{Hits, Rays};
 use crate::simd::Lanes;
 
+/// Packets win if this many of their rays, on average, come to a leaf together.
+const BREAK_EVEN: usize = 2;
 /// The most batches between two tries of packets.
 const LONGEST_PAUSE: u32 = 64;
 
@@ -34,9 +36,7 @@ impl Choice {
             return stream.trace::<L, ANY>(lanes, geometry, rays, hits, None);
         }
         let company = super::trace::<L, ANY>(lanes, geometry, rays, hits);
-        // A packet at a leaf costs about as much as this many rays of a stream.
-        let break_even = 2 + L::Double::WIDTH / 6;
-        self.pause = if company.rays < break_even * company.visits {
+        self.pause = if company.rays < BREAK_EVEN * company.visits {
             (2 * self.pause + 1).min(LONGEST_PAUSE)
         } else {
             0

@@ -13,7 +13,7 @@ use crate::world::layout::TriangleBlock;
 /// Whether the trees are too large to stay in the second cache.
 #[inline(always)]
 pub fn are_large(nodes: &[Node], blocks: &[TriangleBlock]) -> bool {
-    size_of_val(nodes) + size_of_val(blocks) > 256 << 10
+    size_of_val(nodes) + size_of_val(blocks) > 512 << 10
 }
 
 /// Fetches the node or leaf that `item` names ahead of its use.
