@@ -13,6 +13,7 @@ mod profile;
 mod progress;
 mod render;
 mod report;
+mod schema;
 mod sweep;
 mod terminal;
 
@@ -40,6 +41,7 @@ enum Command {
     Info(info::Info),
     Compare(compare::Compare),
     Devices(devices::Devices),
+    Schema(schema::Schema),
 }
 
 /// Runs the command that the process's arguments give.
@@ -53,6 +55,7 @@ pub fn main() -> ExitCode {
         Command::Info(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Compare(command) => command.run(),
         Command::Devices(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Schema(command) => command.run().map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {
         terminal::say(format_args!("error: {error}"));

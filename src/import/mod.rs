@@ -20,6 +20,7 @@ use std::path::Path;
 use self::assets::Assets;
 pub use self::choices::Choices;
 use self::text::Text;
+pub(crate) use self::toml::scene_schema;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::scene::{Environment, Instance, Mesh, Scene};

@@ -14,7 +14,7 @@ mod smooth;
 
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DMat3, DQuat, DVec3};
 
 pub use camera::{Camera, Projection, View};
 pub use display::{Denoiser, Display, ToneMap};
@@ -136,6 +136,16 @@ impl Scene {
         settings.integrator = integrator;
         settings.spp = if self.stated.spp { settings.spp } else { defaults.spp };
         settings.bounces = if self.stated.bounces { settings.bounces } else { defaults.bounces };
+    }
+
+    /// The unit vector towards the sky.
+    pub(crate) fn zenith(&self) -> DVec3 {
+        self.up.map_or(DVec3::Y, |up| up.normalize_or(DVec3::Y))
+    }
+
+    /// The rotation from +Y to the zenith.
+    pub(crate) fn upright(&self) -> DMat3 {
+        DMat3::from_quat(DQuat::from_rotation_arc(DVec3::Y, self.zenith()))
     }
 
     pub(crate) fn mesh_of(&self, instance: &Instance) -> &Mesh {

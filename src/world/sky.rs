@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use glam::{DMat3, DQuat, DVec3};
+use glam::DVec3;
 use rayon::prelude::*;
 
 use super::emitters::brightness;
@@ -31,13 +31,13 @@ pub fn flatten<'a>(
     map: Option<&'a TextureMap>,
     textures: &mut TextureList<'a>,
 ) -> Sky {
-    let up = scene.up.map_or(DVec3::Y, |up| up.normalize_or(DVec3::Y));
+    let up = scene.zenith();
     let (color, orientation) = match &scene.environment {
         Environment::Uniform(color) => (*color, None),
         Environment::Panorama(panorama) => (panorama.color.into(), panorama.orientation),
         Environment::Studio | Environment::StudioUnlessLit => ([1.0; 3], None),
     };
-    let orientation = orientation.unwrap_or(DMat3::from_quat(DQuat::from_rotation_arc(DVec3::Y, up)));
+    let orientation = orientation.unwrap_or(scene.upright());
     let has_ground = scene.ground && !scene.bounds().is_empty();
     // A little lower still, so that rays from the ground start outside a model's flat underside.
     let ground = || {

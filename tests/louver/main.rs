@@ -19,6 +19,7 @@ mod post;
 #[cfg(unix)]
 mod profile;
 mod scene_format;
+mod schema;
 mod support;
 mod sweep;
 mod whitted;

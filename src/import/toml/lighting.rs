@@ -2,30 +2,30 @@
 
 use std::sync::Arc;
 
-use glam::{DMat3, DQuat, DVec3, Vec3};
+use glam::{DMat3, Vec3};
 
-use super::table::{Table, Value};
+use super::keys;
+use super::table::Table;
+use super::value::Value;
 use crate::error::Result;
 use crate::picture;
 use crate::scene::{Cone, Environment, Light, Panorama, Scene, Source};
 
 pub fn light(table: &Table) -> Result<Light> {
-    let point = ["position", "falloff", "range"];
-    let spot = [&point[..], &["direction", "inner_angle", "outer_angle"]].concat();
-    let kinds = [("point", &point[..]), ("spot", &spot), ("directional", &["direction", "angular_size"])];
-    let falloffs = [("inverse_square", true), ("none", false)];
-    let source = match table.kind(&["color", "intensity", "shadows"], &kinds, None)? {
+    let source = match table.kind(&keys::LIGHT, None)? {
         "directional" => Source::Directional {
             towards: -table.require("direction")?.direction()?,
             radius: table
-                .optional("angular_size", |value| value.number(0.0..=179.0))?
+                .optional("angular_size", |value| value.number(keys::ANGULAR_SIZE))?
                 .unwrap_or(0.0)
                 .to_radians()
                 / 2.0,
         },
         kind => Source::Point {
             position: table.require("position")?.point()?,
-            inverse_square: table.optional("falloff", |value| value.choice(&falloffs))?.unwrap_or(true),
+            inverse_square: table
+                .optional("falloff", |value| value.choice(&keys::IS_INVERSE_SQUARE))?
+                .unwrap_or(true),
             range: table.optional("range", Value::length)?.unwrap_or(f64::INFINITY),
             cone: (kind == "spot").then(|| cone(table)).transpose()?,
         },
@@ -40,21 +40,22 @@ pub fn light(table: &Table) -> Result<Light> {
 }
 
 fn cone(table: &Table) -> Result<Cone> {
-    let outer = table.optional("outer_angle", |value| value.number(0.0..=180.0))?.unwrap_or(45.0);
+    let outer = table.optional("outer_angle", |value| value.number(keys::HALF_TURN))?.unwrap_or(45.0);
     let inner = table.optional("inner_angle", |value| value.number(0.0..=outer))?.unwrap_or(0.0);
     let axis = table.require("direction")?.direction()?;
     Ok(Cone { axis, inner: inner.to_radians(), outer: outer.to_radians(), smoothstep: false })
 }
 
 pub fn world(table: &Table, scene: &mut Scene) -> Result<()> {
-    table.allow(&["background", "environment", "ground", "up"])?;
+    table.allow(&[keys::WORLD])?;
     scene.settings.background = table.optional("background", Value::color)?.map(Into::into);
     scene.up = table.optional("up", Value::direction)?.or(scene.up);
     table.set("ground", &mut scene.ground, Value::boolean)?;
-    table.set("environment", &mut scene.environment, |value| environment(value, scene.up.unwrap_or(DVec3::Y)))
+    let upright = scene.upright();
+    table.set("environment", &mut scene.environment, |value| environment(value, upright))
 }
 
-fn environment(value: Value, up: DVec3) -> Result<Environment> {
+fn environment(value: Value, upright: DMat3) -> Result<Environment> {
     match (value.string(), value.table()) {
         (Ok("studio"), _) => Ok(Environment::Studio),
         (Ok(name), _) if !name.contains('.') => {
@@ -62,9 +63,8 @@ fn environment(value: Value, up: DVec3) -> Result<Environment> {
         }
         (Ok(_), _) => panorama(value).map(Environment::Panorama),
         (_, Ok(table)) => {
-            table.allow(&["file", "strength", "rotation"])?;
-            let upright = DQuat::from_rotation_arc(DVec3::Y, up.normalize());
-            let turn = |angle| DMat3::from_quat(upright * DQuat::from_rotation_y(angle));
+            table.allow(&[keys::PANORAMA])?;
+            let turn = |angle| upright * DMat3::from_rotation_y(angle);
             Ok(Environment::Panorama(Panorama {
                 color: table.optional("strength", Value::color)?.unwrap_or(Vec3::ONE),
                 orientation: table.optional("rotation", Value::angle)?.map(turn),

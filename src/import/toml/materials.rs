@@ -2,51 +2,17 @@
 
 use glam::{Affine2, Vec2, Vec3};
 
-use super::table::{Table, Value};
+use super::keys;
+use super::schema::words;
+use super::table::Table;
+use super::value::Value;
 use crate::error::Result;
 use crate::import::assets::Assets;
-use crate::scene::{AlphaMode, Material, Pbr, Phong, Slot, TextureMap, Wrap};
-
-const PHONG_KEYS: [&str; 9] =
-    ["color", "ambient", "diffuse", "specular", "shininess", "reflect", "transmit", "ior", "emission"];
-
-/// Besides the names of the slots.
-const PBR_KEYS: [&str; 11] = [
-    "alpha_mode",
-    "alpha_cutoff",
-    "ior",
-    "anisotropy_rotation",
-    "solid",
-    "absorption",
-    "double_sided",
-    "unlit",
-    "normal_scale",
-    "clearcoat_normal_scale",
-    "textures",
-];
-
-/// The keys that a texture can multiply.
-const FACTORS: [(&str, Slot); 13] = [
-    ("base_color", Slot::BaseColor),
-    ("alpha", Slot::Alpha),
-    ("metallic", Slot::Metallic),
-    ("roughness", Slot::Roughness),
-    ("specular", Slot::Specular),
-    ("specular_color", Slot::SpecularColor),
-    ("anisotropy", Slot::Anisotropy),
-    ("transmission", Slot::Transmission),
-    ("clearcoat", Slot::Clearcoat),
-    ("clearcoat_roughness", Slot::ClearcoatRoughness),
-    ("sheen_color", Slot::SheenColor),
-    ("sheen_roughness", Slot::SheenRoughness),
-    ("emission", Slot::Emission),
-];
-const NORMALS: [(&str, Slot); 2] = [("normal", Slot::Normal), ("clearcoat_normal", Slot::ClearcoatNormal)];
+use crate::scene::{AlphaMode, Material, Pbr, Phong, Slot, TextureMap};
 
 /// The material, and whether it is a Phong one.
 pub fn read(table: &Table, assets: &mut Assets) -> Result<(Material, bool)> {
-    let pbr_keys = [&FACTORS.map(|(key, _)| key)[..], &PBR_KEYS].concat();
-    Ok(match table.kind(&[], &[("phong", &PHONG_KEYS), ("pbr", &pbr_keys)], None)? {
+    Ok(match table.kind(&keys::MATERIAL, None)? {
         "phong" => (phong(table)?.into(), true),
         _ => (pbr(table, assets)?.into(), false),
     })
@@ -61,7 +27,7 @@ fn phong(table: &Table) -> Result<Phong> {
     table.set("shininess", &mut material.shininess, Value::amount)?;
     table.set("reflect", &mut material.reflect, Value::share)?;
     table.set("transmit", &mut material.transmit, Value::share)?;
-    table.set("ior", &mut material.ior, |value| Ok(value.number(0.01..=100.0)? as f32))?;
+    table.set("ior", &mut material.ior, |value| Ok(value.number(keys::PHONG_IOR)? as f32))?;
     table.set("emission", &mut material.emission, Value::color)?;
     Ok(material)
 }
@@ -69,9 +35,8 @@ fn phong(table: &Table) -> Result<Phong> {
 fn pbr(table: &Table, assets: &mut Assets) -> Result<Pbr> {
     let mut pbr = Pbr::default();
     if let Some(textures) = table.optional("textures", Value::table)? {
-        let slots = [&FACTORS[..], &NORMALS].concat();
-        textures.allow(&slots.iter().map(|&(key, _)| key).collect::<Vec<_>>())?;
-        for (key, slot) in slots {
+        textures.allow_names(&words(&keys::SLOTS))?;
+        for (key, slot) in keys::SLOTS {
             if let Some(map) = textures.optional(key, |value| texture(value, slot, assets))?.flatten() {
                 pbr.set_texture(slot, map);
             }
@@ -94,12 +59,12 @@ fn pbr(table: &Table, assets: &mut Assets) -> Result<Pbr> {
     table.set("specular_color", &mut pbr.specular_color, Value::color)?;
     table.set("sheen_color", &mut pbr.sheen_color, Value::share)?;
     table.set("emission", &mut pbr.emission, Value::color)?;
-    table.set("ior", &mut pbr.ior, |value| Ok(value.number(0.01..=1000.0)? as f32))?;
+    table.set("ior", &mut pbr.ior, |value| Ok(value.number(keys::PBR_IOR)? as f32))?;
     table.set("anisotropy_rotation", &mut pbr.anisotropy_rotation, |value| Ok(value.angle()? as f32))?;
     for (key, scale) in
         [("normal_scale", &mut pbr.normal_scale), ("clearcoat_normal_scale", &mut pbr.clearcoat_normal_scale)]
     {
-        table.set(key, scale, |value| Ok(value.number(-1e6..=1e6)? as f32))?;
+        table.set(key, scale, |value| Ok(value.number(keys::NORMAL_SCALE)? as f32))?;
     }
     table.set("double_sided", &mut pbr.double_sided, Value::boolean)?;
     table.set("unlit", &mut pbr.unlit, Value::boolean)?;
@@ -112,22 +77,18 @@ fn pbr(table: &Table, assets: &mut Assets) -> Result<Pbr> {
 
 fn absorption(value: Value) -> Result<Vec3> {
     let Ok(table) = value.table() else { return value.color() };
-    table.allow(&["color", "distance"])?;
+    table.allow(&[keys::ABSORPTION])?;
     Ok(Pbr::absorption_of(table.require("color")?.share()?, table.require("distance")?.length()?))
 }
 
 fn alpha_mode(table: &Table, pbr: &Pbr) -> Result<AlphaMode> {
-    let cutoff = table.optional("alpha_cutoff", Value::fraction)?;
-    let mask = AlphaMode::Mask(cutoff.unwrap_or(0.5));
-    let modes = [("opaque", AlphaMode::Opaque), ("mask", mask), ("blend", AlphaMode::Blend)];
-    match table.optional("alpha_mode", |value| value.choice(&modes))? {
-        Some(mode) if cutoff.is_some() && mode != mask => {
-            Err(table.require("alpha_cutoff")?.error("`alpha_cutoff` needs `alpha_mode = \"mask\"`"))
-        }
-        Some(mode) => Ok(mode),
-        None if cutoff.is_some() => Ok(mask),
-        None if pbr.alpha < 1.0 || pbr.texture(Slot::Alpha).is_some() => Ok(AlphaMode::Blend),
-        None => Ok(AlphaMode::Opaque),
+    let mode = table.optional("alpha_mode", |value| value.choice(&keys::ALPHA_MODES))?;
+    match (mode, table.get("alpha_cutoff")) {
+        (None | Some(AlphaMode::Mask(_)), Some(cutoff)) => cutoff.fraction().map(AlphaMode::Mask),
+        (Some(_), Some(cutoff)) => Err(cutoff.error("`alpha_cutoff` needs `alpha_mode = \"mask\"`")),
+        (Some(mode), None) => Ok(mode),
+        (None, None) if pbr.alpha < 1.0 || pbr.texture(Slot::Alpha).is_some() => Ok(AlphaMode::Blend),
+        (None, None) => Ok(AlphaMode::Opaque),
     }
 }
 
@@ -135,31 +96,19 @@ fn alpha_mode(table: &Table, pbr: &Pbr) -> Result<AlphaMode> {
 fn texture(value: Value, slot: Slot, assets: &mut Assets) -> Result<Option<TextureMap>> {
     let options = value.table().ok();
     if let Some(table) = &options {
-        table.allow(&[
-            "file",
-            "channel",
-            "color_space",
-            "wrap",
-            "filter",
-            "uv_set",
-            "scale",
-            "rotate",
-            "translate",
-        ])?;
+        table.allow(&[keys::TEXTURE])?;
     }
     let name = options.as_ref().map_or(Ok(value), |table| table.require("file"))?.string()?;
     let Some(texture) = assets.texture(value.file(), name)? else { return Ok(None) };
     let mut map = TextureMap::for_slot(slot, texture);
     let Some(table) = options else { return Ok(Some(map)) };
 
-    table
-        .set("channel", &mut map.channel, |value| value.choice(&[("r", 0), ("g", 1), ("b", 2), ("a", 3)]))?;
-    table.set("color_space", &mut map.srgb, |value| value.choice(&[("srgb", true), ("linear", false)]))?;
+    table.set("channel", &mut map.channel, |value| value.choice(&keys::CHANNELS))?;
+    table.set("color_space", &mut map.srgb, |value| value.choice(&keys::IS_SRGB))?;
     map.srgb &= !map.texture.is_linear();
-    table.set("filter", &mut map.nearest, |value| value.choice(&[("linear", false), ("nearest", true)]))?;
+    table.set("filter", &mut map.nearest, |value| value.choice(&keys::IS_NEAREST))?;
     table.set("uv_set", &mut map.second_uvs, |value| Ok(value.integer(0..=1)? == 1))?;
-    let wraps = [("repeat", Wrap::Repeat), ("clamp", Wrap::Clamp), ("mirror", Wrap::Mirror)];
-    table.set("wrap", &mut map.wrap, |value| value.pair("words", |value| value.choice(&wraps)))?;
+    table.set("wrap", &mut map.wrap, |value| value.pair("words", |value| value.choice(&keys::WRAPS)))?;
     let pair = |key, default| {
         let numbers = table.optional(key, |value| value.pair("numbers", Value::coordinate));
         numbers.map(|pair| pair.map_or(Vec2::splat(default), |[u, v]| Vec2::new(u as f32, v as f32)))

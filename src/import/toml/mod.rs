@@ -1,27 +1,34 @@
 //! louver's own scene format. docs/scene-format.md describes it.
 
+mod keys;
 mod lighting;
 mod materials;
+mod schema;
 mod shapes;
 mod table;
+mod value;
 
 use ::toml::de::DeTable;
 
-use self::table::{Table, Value};
+use self::keys::VERSION;
+use self::table::Table;
+use self::value::Value;
 use super::assets::Assets;
 use super::text::Text;
-use crate::error::Result;
-use crate::picture::color::Transfer;
+use crate::error::{Error, Result};
 use crate::scene::{
     Denoiser, Display, Filter, Integrator, Sampler, Scene, Settings, Stated, ToneMap, View, limits,
 };
 
-const VERSION: u32 = 1;
+/// Draft 2020-12.
+pub fn scene_schema() -> serde_json::Value {
+    schema::document(keys::ROOT)
+}
 
 pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
     let document = DeTable::parse(&text.content)
         .map_err(|error| text.error_at(error.span().unwrap_or(0..0), error.message()))?;
-    let root = Table::root(text, document.get_ref());
+    let root = Table::new(text, document.get_ref(), 0..0);
     // A newer file has keys that this version lacks, so its version is the more useful complaint.
     if let Some(version) = root.get("version")
         && version.integer(1..=u32::MAX)? != VERSION
@@ -30,7 +37,7 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
             version.error(format_args!("the file is from a newer louver: this one reads version {VERSION}"))
         );
     }
-    root.allow(&["version", "render", "output", "camera", "world", "lights", "materials", "shapes"])?;
+    root.allow(&[keys::ROOT])?;
 
     let (mut scene, mut names) = (Scene::default(), Vec::new());
     for (name, value) in root.optional("materials", Value::table)?.iter().flat_map(Table::entries) {
@@ -53,7 +60,7 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
     let shapes = root.optional("shapes", Value::tables)?.unwrap_or_default();
     shapes::read(&shapes, &names, &mut scene, assets)?;
     if root.entries().all(|(key, _)| key == "version") {
-        return Err(crate::error::Error::input(text.path, "there is nothing to render: the scene is empty"));
+        return Err(Error::input(text.path, "there is nothing to render: the scene is empty"));
     }
     if shapes.is_empty() {
         assets.warnings.add(format_args!("{}: the scene has no shapes", text.path.display()));
@@ -66,13 +73,13 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
 }
 
 fn settings(table: &Table, scene: &mut Scene) -> Result<()> {
-    table.allow(&["integrator", "size", "spp", "sampler", "filter", "bounces", "seed", "clamp"])?;
+    table.allow(&[keys::RENDER])?;
     if let Some(integrator) = table.optional("integrator", |value| value.choice(&Integrator::NAMES))? {
         scene.use_integrator(integrator);
     }
     scene.stated = Stated { spp: table.get("spp").is_some(), bounces: table.get("bounces").is_some() };
     let settings = &mut scene.settings;
-    settings.clamp = table.optional("clamp", |value| Ok(value.number(1e-12..=limits::BRIGHTNESS)? as f32))?;
+    settings.clamp = table.optional("clamp", |value| Ok(value.number(keys::CLAMP)? as f32))?;
     table.set("filter", &mut settings.filter, |value| value.choice(&Filter::NAMES))?;
     table.set("size", &mut settings.size, |value| {
         let size = value.array("whole numbers", |side| side.integer(1..=limits::PICTURE_SIDE))?;
@@ -91,36 +98,31 @@ fn settings(table: &Table, scene: &mut Scene) -> Result<()> {
 }
 
 fn display(table: &Table) -> Result<Display> {
-    table.allow(&["denoise", "blur", "bloom", "exposure", "tone_map", "transfer"])?;
+    table.allow(&[keys::OUTPUT])?;
     let tone_map = table.optional("tone_map", |value| value.choice(&ToneMap::NAMES))?;
     let denoiser = table.optional("denoise", |value| value.choice(&Denoiser::NAMES))?;
     let auto_exposure = table.get("exposure").is_some_and(|value| matches!(value.string(), Ok("auto")));
     let mut display = Display { tone_map, denoiser, auto_exposure, ..Display::default() };
-    table.set("blur", &mut display.blur, |value| Ok(value.number(0.0..=Display::WIDEST_BLUR)? as f32))?;
+    table.set("blur", &mut display.blur, |value| Ok(value.number(keys::BLUR)? as f32))?;
     table.set("bloom", &mut display.bloom, Value::fraction)?;
     if !auto_exposure {
-        table.set("exposure", &mut display.exposure, |value| {
-            Ok(value.number(-limits::EXPOSURE..=limits::EXPOSURE)? as f32)
-        })?;
+        table.set("exposure", &mut display.exposure, |value| Ok(value.number(keys::EXPOSURE)? as f32))?;
     }
-    table.set("transfer", &mut display.transfer, |value| {
-        value.choice(&[("srgb", Transfer::Srgb), ("linear", Transfer::Linear)])
-    })?;
+    table.set("transfer", &mut display.transfer, |value| value.choice(&keys::TRANSFERS))?;
     Ok(display)
 }
 
 fn view(table: &Table) -> Result<View> {
     let implied = if table.get("height").is_some() { "orthographic" } else { "perspective" };
-    let kinds = [("perspective", &["fov"][..]), ("orthographic", &["height"])];
-    let kind = table.kind(&["position", "look_at", "up", "aperture", "focus"], &kinds, Some(implied))?;
+    let kind = table.kind(&keys::CAMERA, Some(implied))?;
     Ok(View {
         position: table.optional("position", Value::point)?,
         look_at: table.optional("look_at", Value::point)?,
         up: table.optional("up", Value::direction)?,
         orthographic: kind == "orthographic",
-        fov: table.optional("fov", |value| value.number(1e-6..=179.9))?,
+        fov: table.optional("fov", |value| value.number(keys::FOV))?,
         height: table.optional("height", Value::length)?,
-        aperture: table.optional("aperture", |value| value.number(0.0..=limits::COORDINATE))?.unwrap_or(0.0),
+        aperture: table.optional("aperture", |value| value.number(keys::APERTURE))?.unwrap_or(0.0),
         focus: table.optional("focus", Value::length)?,
     })
 }

@@ -5,38 +5,28 @@ use std::path::PathBuf;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 
-use super::table::{Table, Value};
+use super::keys::{self, Normals};
+use super::table::Table;
+use super::value::Value;
 use crate::error::Result;
 use crate::import::assets::Assets;
 use crate::import::{Choices, gltf, is_gltf, read_mesh};
 use crate::scene::{Instance, Material, Rectangle, Scene, Sphere, limits};
 
-const TRANSFORM_KEYS: [&str; 4] = ["scale", "rotate", "translate", "matrix"];
 const DEFAULT_CREASE_DEGREES: f32 = 50.0;
 
 /// Adds `shapes` to `scene`, whose materials have `material_names`.
 pub fn read(shapes: &[Table], material_names: &[&str], scene: &mut Scene, assets: &mut Assets) -> Result<()> {
     let materials = material_names.iter().copied().zip(0..).collect();
     let mut reader = Reader { scene, assets, material_names, materials, plain: None, meshes: HashMap::new() };
-    let mesh_keys =
-        [&["file", "normals", "crease_angle", "instances", "repeat"][..], &TRANSFORM_KEYS].concat();
-    let kinds =
-        [("sphere", &["center", "radius"][..]), ("rectangle", &["corner", "edges"]), ("mesh", &mesh_keys)];
     shapes.iter().try_for_each(|shape| {
         reader.make_room(shape, 1)?;
-        match shape.kind(&["material"], &kinds, None)? {
+        match shape.kind(&keys::SHAPE, None)? {
             "sphere" => reader.sphere(shape),
             "rectangle" => reader.rectangle(shape),
             _ => reader.mesh(shape),
         }
     })
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Normals {
-    FromFile,
-    Flat,
-    Smooth,
 }
 
 struct Reader<'a> {
@@ -103,7 +93,7 @@ impl Reader<'_> {
         let mut copies = vec![(own_transform, own_material)];
         shape.set("instances", &mut copies, |value| {
             let copy = |table: &Table| {
-                table.allow(&[&["material"][..], &TRANSFORM_KEYS].concat())?;
+                table.allow(keys::INSTANCE)?;
                 Ok((transform(table)? * own_transform, self.named_material(table)?.or(own_material)))
             };
             value.tables()?.iter().map(copy).collect()
@@ -111,7 +101,7 @@ impl Reader<'_> {
 
         let mut steps = Vec::new();
         for table in shape.optional("repeat", Value::tables)?.unwrap_or_default() {
-            table.allow(&[&["count"][..], &TRANSFORM_KEYS].concat())?;
+            table.allow(keys::REPEAT)?;
             steps.push((table.require("count")?.integer(1..=limits::OBJECTS)?, transform(&table)?));
         }
         self.make_room(
@@ -157,10 +147,10 @@ impl Reader<'_> {
     fn load(&mut self, shape: &Table) -> Result<Vec<Instance>> {
         let name = shape.require("file")?;
         let path = name.path()?;
-        let choices = [("file", Normals::FromFile), ("flat", Normals::Flat), ("smooth", Normals::Smooth)];
-        let normals = shape.optional("normals", |value| value.choice(&choices))?.unwrap_or(Normals::FromFile);
+        let normals =
+            shape.optional("normals", |value| value.choice(&keys::NORMALS))?.unwrap_or(Normals::FromFile);
         let crease = shape.optional("crease_angle", |value| match normals {
-            Normals::Smooth => Ok(value.number(0.0..=180.0)? as f32),
+            Normals::Smooth => Ok(value.number(keys::HALF_TURN)? as f32),
             _ => Err(value.error("`crease_angle` needs `normals = \"smooth\"`")),
         })?;
         let crease = crease.unwrap_or(DEFAULT_CREASE_DEGREES);
@@ -196,7 +186,7 @@ impl Reader<'_> {
 
 /// The matrix, then the scale, the rotations about x, y and z, and the translation.
 fn transform(table: &Table) -> Result<DAffine3> {
-    let scale = table.optional("scale", |value| value.triple(-limits::COORDINATE..=limits::COORDINATE))?;
+    let scale = table.optional("scale", |value| value.triple(keys::COORDINATE))?;
     let [x, y, z] =
         table.optional("rotate", Value::point)?.unwrap_or_default().to_array().map(f64::to_radians);
     let translation = table.optional("translate", Value::point)?.unwrap_or_default();

@@ -1,16 +1,14 @@
-//! Typed access to parsed TOML, with errors that show the line and suggest the nearest word.
+//! The keys of a parsed TOML table.
 
 use std::fmt::Display;
-use std::ops::{Range, RangeInclusive};
-use std::path::{Path, PathBuf};
+use std::ops::Range;
 
-use ::toml::Spanned;
-use ::toml::de::{DeTable, DeValue};
-use glam::{DVec3, Vec3};
+use ::toml::de::DeTable;
 
+use super::schema::{Key, Kinds, words};
+use super::value::{Value, suggest};
 use crate::error::{Error, Result, quoted};
 use crate::import::text::Text;
-use crate::scene::limits;
 
 #[derive(Clone)]
 pub struct Table<'a> {
@@ -19,24 +17,21 @@ pub struct Table<'a> {
     span: Range<usize>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Value<'a> {
-    text: &'a Text<'a>,
-    key: &'a str,
-    value: &'a Spanned<DeValue<'a>>,
-}
-
 impl<'a> Table<'a> {
-    pub fn root(text: &'a Text<'a>, entries: &'a DeTable<'a>) -> Self {
-        Self { text, entries, span: 0..0 }
+    pub fn new(text: &'a Text<'a>, entries: &'a DeTable<'a>, span: Range<usize>) -> Self {
+        Self { text, entries, span }
     }
 
     pub fn error(&self, cause: impl Display) -> Error {
         self.text.error_at(self.span.clone(), cause)
     }
 
-    /// Refuses any key that is not one of `keys`.
-    pub fn allow(&self, keys: &[&str]) -> Result<()> {
+    /// Refuses any key that is in none of `groups`.
+    pub fn allow(&self, groups: &[&[Key]]) -> Result<()> {
+        self.allow_names(&groups.iter().copied().flatten().map(|key| key.name).collect::<Vec<_>>())
+    }
+
+    pub fn allow_names(&self, keys: &[&str]) -> Result<()> {
         let unknown = self.entries.keys().find(|key| !keys.contains(&key.get_ref().as_ref()));
         unknown.map_or(Ok(()), |key| {
             let (name, hint) = (quoted(key.get_ref()), suggest(key.get_ref(), keys));
@@ -48,7 +43,7 @@ impl<'a> Table<'a> {
         let text = self.text;
         self.entries
             .iter()
-            .map(move |(key, value)| (key.get_ref().as_ref(), Value { text, key: key.get_ref(), value }))
+            .map(move |(key, value)| (key.get_ref().as_ref(), Value::new(text, key.get_ref(), value)))
     }
 
     pub fn get(&self, key: &str) -> Option<Value<'a>> {
@@ -68,202 +63,16 @@ impl<'a> Table<'a> {
         self.get(key).map_or(Ok(()), |value| read(value).map(|value| *target = value))
     }
 
-    /// The `type` of this table, whose keys must be `common` or that type's own.
-    pub fn kind(
-        &self,
-        common: &[&str],
-        kinds: &[(&'static str, &[&str])],
-        default: Option<&'static str>,
-    ) -> Result<&'static str> {
-        let keys_of = |wanted: Option<&str>| -> Vec<&str> {
-            let own = kinds.iter().filter(|(kind, _)| wanted.is_none_or(|wanted| wanted == *kind));
-            ["type"].iter().chain(common).chain(own.flat_map(|(_, keys)| *keys)).copied().collect()
-        };
-        let names: Vec<_> = kinds.iter().map(|&(kind, _)| (kind, kind)).collect();
+    /// The `type` of this table, whose keys must be those of that type.
+    pub fn kind(&self, kinds: &Kinds, default: Option<&'static str>) -> Result<&'static str> {
+        let names: Vec<_> = kinds.own.iter().map(|&(kind, _)| (kind, kind)).collect();
         let kind = self.optional("type", |value| value.choice(&names))?.or(default);
         // A misspelt `type` is better reported as that than as missing.
-        self.allow(&keys_of(kind))?;
+        self.allow_names(
+            &["type"].into_iter().chain(kinds.keys(kind).map(|key| key.name)).collect::<Vec<_>>(),
+        )?;
         kind.ok_or_else(|| {
-            self.error(format_args!(
-                "the key `type` is missing; {}",
-                suggest("", &kinds.iter().map(|kind| kind.0).collect::<Vec<_>>())
-            ))
+            self.error(format_args!("the key `type` is missing; {}", suggest("", &words(&names))))
         })
-    }
-}
-
-impl<'a> Value<'a> {
-    pub fn error(self, cause: impl Display) -> Error {
-        self.text.error_at(self.value.span(), cause)
-    }
-
-    pub fn must_be(self, what: impl Display) -> Error {
-        self.error(format_args!("{} must be {what}", quoted(self.key)))
-    }
-
-    pub fn table(self) -> Result<Table<'a>> {
-        let entries = self.value.get_ref().as_table().ok_or_else(|| self.must_be("a table"))?;
-        Ok(Table { text: self.text, entries, span: self.value.span() })
-    }
-
-    fn items(self) -> Option<impl ExactSizeIterator<Item = Self>> {
-        Some(self.value.get_ref().as_array()?.iter().map(move |value| Self { value, ..self }))
-    }
-
-    pub fn tables(self) -> Result<Vec<Table<'a>>> {
-        let wrong = || self.must_be(format_args!("a list of tables, such as `[[{}]]` sections", self.key));
-        self.items().ok_or_else(wrong)?.map(Self::table).collect()
-    }
-
-    pub fn array<T, const N: usize>(self, of: &str, read: impl Fn(Self) -> Result<T>) -> Result<[T; N]> {
-        let wrong = || self.must_be(format_args!("a list of {N} {of}"));
-        let items = self.items().filter(|items| items.len() == N).ok_or_else(wrong)?;
-        items.map(read).collect::<Result<Vec<T>>>()?.try_into().map_err(|_| wrong())
-    }
-
-    pub fn string(self) -> Result<&'a str> {
-        self.value.get_ref().as_str().ok_or_else(|| self.must_be("a string in quotes"))
-    }
-
-    /// The scene file.
-    pub fn file(self) -> &'a Path {
-        self.text.path
-    }
-
-    /// A name that is relative to the scene file.
-    pub fn path(self) -> Result<PathBuf> {
-        Ok(self.file().with_file_name(self.string()?.replace('\\', "/")))
-    }
-
-    pub fn boolean(self) -> Result<bool> {
-        self.value.get_ref().as_bool().ok_or_else(|| self.must_be("`true` or `false`"))
-    }
-
-    pub fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T> {
-        let word = self.string()?;
-        let found = choices.iter().find(|(name, _)| *name == word).map(|&(_, choice)| choice);
-        found.ok_or_else(|| self.unknown(choices.iter().map(|&(name, _)| name)))
-    }
-
-    /// The error for a string that is none of `known`.
-    pub fn unknown<'k>(self, known: impl Iterator<Item = &'k str>) -> Error {
-        let word = self.value.get_ref().as_str().unwrap_or_default();
-        self.error(format_args!(
-            "unknown {} {}; {}",
-            self.key,
-            quoted(word),
-            suggest(word, &known.collect::<Vec<_>>())
-        ))
-    }
-
-    fn as_integer(self) -> Option<i128> {
-        let integer = self.value.get_ref().as_integer()?;
-        i128::from_str_radix(integer.as_str(), integer.radix()).ok()
-    }
-
-    fn as_number(self) -> Option<f64> {
-        let float = || self.value.get_ref().as_float()?.as_str().parse().ok();
-        self.as_integer().map(|integer| integer as f64).or_else(float)
-    }
-
-    pub fn integer<T: TryFrom<i128> + PartialOrd + Display>(self, range: RangeInclusive<T>) -> Result<T> {
-        let whole_float =
-            || self.as_number().filter(|number| number.fract() == 0.0).map(|number| number as i128);
-        let integer = self.as_integer().or_else(whole_float).and_then(|integer| T::try_from(integer).ok());
-        (integer.filter(|integer| range.contains(integer))).ok_or_else(|| {
-            self.must_be(format_args!(
-                "a whole number within the limit of {} to {}",
-                range.start(),
-                range.end()
-            ))
-        })
-    }
-
-    pub fn number(self, range: RangeInclusive<f64>) -> Result<f64> {
-        let short = |limit: f64| {
-            if limit.abs() >= 1e6 || (limit != 0.0 && limit.abs() < 1e-3) {
-                format!("{limit:e}")
-            } else {
-                limit.to_string()
-            }
-        };
-        match self.as_number() {
-            Some(number) if range.contains(&number) => Ok(number),
-            Some(_) => Err(self.must_be(format_args!(
-                "within the limit of {} to {}",
-                short(*range.start()),
-                short(*range.end())
-            ))),
-            None => Err(self.must_be("a number")),
-        }
-    }
-
-    pub fn coordinate(self) -> Result<f64> {
-        self.number(-limits::COORDINATE..=limits::COORDINATE)
-    }
-
-    pub fn length(self) -> Result<f64> {
-        self.number(1.0 / limits::COORDINATE..=limits::COORDINATE)
-    }
-
-    pub fn amount(self) -> Result<f32> {
-        Ok(self.number(0.0..=limits::BRIGHTNESS)? as f32)
-    }
-
-    pub fn fraction(self) -> Result<f32> {
-        Ok(self.number(0.0..=1.0)? as f32)
-    }
-
-    /// From degrees to radians.
-    pub fn angle(self) -> Result<f64> {
-        Ok((self.coordinate()? % 360.0).to_radians())
-    }
-
-    /// Two values, or one that stands for both.
-    pub fn pair<T: Copy>(self, of: &str, read: impl Fn(Self) -> Result<T>) -> Result<[T; 2]> {
-        if self.items().is_some() { self.array(of, read) } else { read(self).map(|value| [value; 2]) }
-    }
-
-    pub fn point(self) -> Result<DVec3> {
-        self.array("numbers", Self::coordinate).map(DVec3::from)
-    }
-
-    pub fn direction(self) -> Result<DVec3> {
-        Some(self.point()?)
-            .filter(|vector| vector.try_normalize().is_some())
-            .ok_or_else(|| self.must_be("a direction, not zero"))
-    }
-
-    /// Three numbers, or one that stands for all three.
-    pub fn triple(self, range: RangeInclusive<f64>) -> Result<DVec3> {
-        match self.as_number() {
-            Some(_) => self.number(range).map(DVec3::splat),
-            None => self.array("numbers, or one number", |item| item.number(range.clone())).map(DVec3::from),
-        }
-    }
-
-    pub fn color(self) -> Result<Vec3> {
-        Ok(self.triple(0.0..=limits::BRIGHTNESS)?.as_vec3())
-    }
-
-    /// A colour that cannot add light.
-    pub fn share(self) -> Result<Vec3> {
-        Ok(self.triple(0.0..=1.0)?.as_vec3())
-    }
-}
-
-fn suggest(word: &str, known: &[&str]) -> String {
-    let word: String = word.chars().take(64).flat_map(char::to_lowercase).collect();
-    let likeness = |name: &str| {
-        strsim::jaro_winkler(&word, &name.chars().take(64).flat_map(char::to_lowercase).collect::<String>())
-    };
-    let nearest = known.iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0));
-    match nearest {
-        Some((likeness, name)) if likeness >= 0.75 => format!("did you mean {}?", quoted(name)),
-        Some(_) => format!(
-            "expected one of {}",
-            known.iter().take(20).map(|name| quoted(name)).collect::<Vec<_>>().join(", ")
-        ),
-        None => "none is defined".into(),
     }
 }
