@@ -10,6 +10,7 @@ use super::text::Words;
 use crate::error::{Error, Result, Warnings, quoted};
 use crate::files;
 use crate::picture::{self, Texture};
+use crate::scene::limits;
 
 /// The outer error stops the load. The inner one is a reason to do without the texture.
 type Fetched = Result<std::result::Result<Arc<Texture>, String>>;
@@ -18,26 +19,35 @@ type Fetched = Result<std::result::Result<Arc<Texture>, String>>;
 pub struct Assets {
     pub warnings: Warnings,
     textures: HashMap<(PathBuf, String), Fetched>,
+    texel_bytes: usize,
 }
 
 impl Assets {
     /// The texture that the file `owner` calls `name`, read once. One that cannot be had is a warning, unless
     /// it is past the limit.
     pub fn texture(&mut self, owner: &Path, name: &str) -> Result<Option<Arc<Texture>>> {
-        let fetched =
-            self.textures.entry((owner.to_owned(), name.to_owned())).or_insert_with(|| fetch(owner, name));
-        Ok(fetched
+        self.read_ahead(owner, [name].into_iter())?;
+        Ok(self.textures[&(owner.to_owned(), name.to_owned())]
             .clone()?
             .map_err(|cause| self.warnings.add(format_args!("{cause}; the plain colour is used")))
             .ok())
     }
 
     /// Decodes in parallel the textures that are about to be asked for.
-    pub fn read_ahead<'a>(&mut self, owner: &Path, names: impl Iterator<Item = &'a str>) {
-        let names: HashSet<_> = names.collect();
-        self.textures.par_extend(
-            names.into_par_iter().map(|name| ((owner.to_owned(), name.to_owned()), fetch(owner, name))),
-        );
+    pub fn read_ahead<'a>(&mut self, owner: &Path, names: impl Iterator<Item = &'a str>) -> Result<()> {
+        let key = |name: &str| (owner.to_owned(), name.to_owned());
+        let names: HashSet<_> = names.filter(|name| !self.textures.contains_key(&key(name))).collect();
+        let bytes = |path: PathBuf| picture::texture_bytes(Some(&path), &files::read(&path).ok()?);
+        let total = names.par_iter().filter_map(|name| bytes(locate(owner, name)?)).sum();
+        self.count_texels(total).map_err(|cause| Error::input(owner, cause))?;
+        self.textures.par_extend(names.into_par_iter().map(|name| (key(name), fetch(owner, name))));
+        Ok(())
+    }
+
+    /// Fails if `bytes` more take the scene's textures past the limit.
+    pub fn count_texels(&mut self, bytes: usize) -> std::result::Result<(), String> {
+        self.texel_bytes += bytes;
+        limits::check(self.texel_bytes, limits::TEXEL_BYTES, "bytes of textures")
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod assets;
 mod choices;
+mod contents;
 mod gltf;
 mod mtl;
 mod nff;
@@ -19,6 +20,7 @@ use std::path::Path;
 
 use self::assets::Assets;
 pub use self::choices::Choices;
+use self::contents::Contents;
 use self::text::Text;
 pub(crate) use self::toml::scene_schema;
 use crate::error::{Error, Result};
@@ -34,11 +36,11 @@ impl Scene {
     pub(crate) fn load_choosing(path: &Path, choices: &Choices) -> Result<Self> {
         let mut assets = Assets::default();
         let mut scene = match files::extension(path).as_str() {
-            "gltf" | "glb" => gltf::read(path, choices, &mut assets.warnings),
-            "toml" => toml::read(&Text::decode(path, &files::read(path)?), &mut assets),
+            "gltf" | "glb" => gltf::read(path, choices, &mut assets),
+            "toml" => toml::read(&Text::decode(path, &Contents::read(path)?), &mut assets),
             "pbrt" => pbrt::read(path, &mut assets),
             "gz" if files::extension(&path.with_extension("")) == "pbrt" => pbrt::read(path, &mut assets),
-            "nff" => nff::read(&Text::decode(path, &files::read(path)?)),
+            "nff" => nff::read(&Text::decode(path, &Contents::read(path)?)),
             "obj" | "ply" | "stl" => read_mesh(path, &mut assets).map(in_studio),
             _ => Err(Error::input(
                 path,
@@ -61,11 +63,13 @@ fn is_gltf(path: &Path) -> bool {
 
 fn read_mesh(path: &Path, assets: &mut Assets) -> Result<Mesh> {
     let polygons = match files::extension(path).as_str() {
-        "obj" => obj::read(&Text::decode(path, &files::read(path)?), assets),
-        "ply" => ply::read(path, &files::read(path)?, assets),
-        "stl" => stl::read(path, &files::read(path)?, &mut assets.warnings),
-        _ => Err(Error::input(path, "the name of a mesh must end in .gltf, .glb, .obj, .ply or .stl")),
-    }?;
+        "obj" => obj::read(&Text::decode(path, &Contents::read(path)?), assets)?,
+        "ply" => ply::read(path, &Contents::read(path)?, assets)?,
+        "stl" => return stl::read(path, &Contents::read(path)?, &mut assets.warnings),
+        _ => {
+            return Err(Error::input(path, "the name of a mesh must end in .gltf, .glb, .obj, .ply or .stl"));
+        }
+    };
     polygons.into_mesh().map_err(|cause| Error::input(path, cause))
 }
 

@@ -32,7 +32,7 @@ pub fn read(text: &Text) -> Result<Scene> {
                 .lights
                 .push((words.point()?, words.next_is_number().then(|| color(&mut words)).transpose()?)),
             "f" => reader.scene.materials.push(fill(&mut words)?),
-            "s" => reader.sphere(&mut words)?,
+            "s" => reader.sphere(entity, &mut words)?,
             "c" => reader.cone(entity, &mut words)?,
             "p" | "pp" => reader.polygon(&mut words, entity == "pp")?,
             _ => return Err(words.expected("an NFF entity (v, b, l, f, s, c, p or pp)", Some(entity))),
@@ -68,7 +68,7 @@ impl Reader {
         self.scene.view = View { position, look_at, up, fov: Some(fov), ..View::default() };
         self.scene.settings.size = size;
         Settings::check_size(size)
-            .and_then(|()| self.scene.camera(size).check())
+            .and_then(|()| Scene { view: self.scene.view, ..Scene::default() }.camera(size).check())
             .map_err(|cause| words.text.error(entity, cause))
     }
 
@@ -79,7 +79,9 @@ impl Reader {
         self.scene.materials.len() as u32 - 1
     }
 
-    fn sphere(&mut self, words: &mut Words) -> Result<()> {
+    fn sphere(&mut self, entity: &str, words: &mut Words) -> Result<()> {
+        limits::check_objects(self.scene.spheres.len() + 1)
+            .map_err(|cause| words.text.error(entity, cause))?;
         // A negative radius shows only the inside; here every surface has two sides.
         let sphere =
             Sphere { center: words.point()?, radius: words.coordinate()?.abs(), material: self.material() };
@@ -139,9 +141,6 @@ impl Reader {
             color: color.unwrap_or(plain),
             shadows: true,
         }));
-        if scene.spheres.len() > limits::OBJECTS {
-            return Err(format!("the scene is past the limit of {} shapes", limits::OBJECTS));
-        }
         if polygons.sizes.is_empty() && scene.spheres.is_empty() {
             return Err("there is nothing to render: the file has no spheres, cones or polygons".into());
         }

@@ -1,6 +1,7 @@
 //! Polygons as files hold them, and their conversion to a triangle mesh.
 
 use glam::{DVec3, Vec2, Vec3};
+use rayon::prelude::*;
 
 use super::triangulate::triangulate;
 use crate::math::NONE;
@@ -40,6 +41,29 @@ pub fn linear_color(encoded: [f64; 3]) -> Vec3 {
     encoded.map(|value| if value > 0.0 { srgb_to_linear(value.min(1.0)) as f32 } else { 0.0 }).into()
 }
 
+pub fn with_area(mesh: Mesh) -> Result<Mesh, String> {
+    if mesh.bounds.is_empty() {
+        Err("there is nothing to render: no face has an area".into())
+    } else {
+        Ok(mesh)
+    }
+}
+
+/// The place of the first of `indices` that is not below `count`.
+pub fn first_beyond(indices: &[u32], count: usize) -> Option<usize> {
+    // A maximum is found in vector registers, and a search is not.
+    let highest =
+        indices.par_chunks(3 * Mesh::SHARE).map(|part| part.iter().fold(0, |a, &b| b.max(a))).max()?;
+    if (highest as usize) < count { None } else { indices.iter().position(|&index| index as usize >= count) }
+}
+
+/// Without a copy. Corners that are left over are dropped.
+pub fn into_triangles(mut corners: Vec<u32>) -> Vec<[u32; 3]> {
+    corners.truncate(corners.len() / 3 * 3);
+    corners.shrink_to_fit();
+    bytemuck::try_cast_vec(corners).unwrap_or_else(|(_, corners)| corners.as_chunks().0.to_vec())
+}
+
 impl Polygons {
     /// Adds a face with vertices of its own.
     pub fn add_face(&mut self, vertices: impl IntoIterator<Item = DVec3>) {
@@ -56,9 +80,7 @@ impl Polygons {
             let points = if vertices > 0 { format!(", only {vertices} points") } else { String::new() };
             return Err(format!("there is nothing to render: the file has no faces{points}"));
         }
-        Some(self.into_any_mesh()?)
-            .filter(|mesh| !mesh.bounds.is_empty())
-            .ok_or_else(|| "there is nothing to render: no face has an area".into())
+        with_area(self.into_any_mesh()?)
     }
 
     pub fn into_any_mesh(self) -> Result<Mesh, String> {
@@ -67,29 +89,32 @@ impl Polygons {
         let picks = (!all_triangles).then(|| self.triangle_corners());
         let by_triangle = |corners: Vec<u32>| -> Vec<[u32; 3]> {
             match &picks {
-                Some(picks) => picks.iter().map(|pick| pick.map(|corner| corners[corner as usize])).collect(),
-                None => bytemuck::try_cast_vec(corners)
-                    .unwrap_or_else(|(_, corners)| corners.as_chunks().0.to_vec()),
+                Some(picks) => picks
+                    .par_iter()
+                    .with_min_len(Mesh::SHARE)
+                    .map(|pick| pick.map(|corner| corners[corner as usize]))
+                    .collect(),
+                None => into_triangles(corners),
             }
         };
-        let for_each_triangle = |faces: &[u32]| -> Vec<u32> {
+        let for_each_triangle = |faces: Vec<u32>| -> Vec<u32> {
             let repeated =
                 |(&value, &size): (&u32, &u32)| std::iter::repeat_n(value, size.saturating_sub(2) as usize);
-            faces.iter().zip(&self.sizes).flat_map(repeated).collect()
+            if all_triangles { faces } else { faces.iter().zip(&self.sizes).flat_map(repeated).collect() }
         };
 
         let mut mesh = Mesh::checked(&self.positions, by_triangle(self.corners))?;
         mesh.normals = self.normals.into_attribute(by_triangle);
         mesh.colors = self.colors.into_attribute(by_triangle);
         mesh.uvs = self.uvs.into_attribute(by_triangle);
-        mesh.triangle_materials = for_each_triangle(&self.face_materials);
+        mesh.triangle_materials = for_each_triangle(self.face_materials);
         if !self.materials.is_empty() {
             mesh.materials = self.materials;
         } else if mesh.colors.is_some() {
             mesh.materials = vec![Material::painted()];
         }
         if self.face_groups.iter().any(|&group| group != 0) {
-            let groups = for_each_triangle(&self.face_groups);
+            let groups = for_each_triangle(self.face_groups);
             mesh.smooth(|triangle| Some(groups[triangle]).filter(|&group| group != 0), GROUP_CREASE_DEGREES);
         }
         Ok(mesh)
@@ -98,13 +123,11 @@ impl Polygons {
     fn check(&self) -> Result<(), String> {
         let vertices = self.positions.len();
         let triangles: usize = self.sizes.iter().map(|size| size.saturating_sub(2) as usize).sum();
-        if triangles.max(vertices).max(self.corners.len() / 3) > limits::TRIANGLES {
-            return Err(format!("the mesh is past the limit of {} triangles or vertices", limits::TRIANGLES));
-        }
+        limits::check_triangles(triangles.max(vertices).max(self.corners.len() / 3))?;
         if let Some(face) = self.sizes.iter().position(|&size| size as usize > limits::POLYGON_CORNERS) {
             return Err(format!("face {face} is past the limit of {} corners", limits::POLYGON_CORNERS));
         }
-        if let Some(corner) = self.corners.iter().position(|&vertex| vertex as usize >= vertices) {
+        if let Some(corner) = first_beyond(&self.corners, vertices) {
             let ends = self.sizes.iter().scan(0, |end, &size| {
                 *end += size as usize;
                 Some(*end)

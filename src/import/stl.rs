@@ -3,15 +3,17 @@
 use std::path::Path;
 
 use glam::{DVec3, Vec3};
+use rayon::prelude::*;
 
-use super::polygons::Polygons;
+use super::polygons::{Polygons, with_area};
 use super::text::Text;
 use crate::error::{Error, Result, Warnings};
+use crate::scene::{Mesh, limits};
 
 const HEADER_BYTES: usize = 84;
 const FACET_BYTES: usize = 50;
 
-pub fn read(path: &Path, bytes: &[u8], warnings: &mut Warnings) -> Result<Polygons> {
+pub fn read(path: &Path, bytes: &[u8], warnings: &mut Warnings) -> Result<Mesh> {
     let count =
         bytes.get(80..).and_then(|rest| rest.first_chunk()).map(|&count| u32::from_le_bytes(count) as usize);
     // Many binary headers start with `solid` too. Their size, or the zeros in them, gives them away.
@@ -20,7 +22,9 @@ pub fn read(path: &Path, bytes: &[u8], warnings: &mut Warnings) -> Result<Polygo
         && !start.content.contains('\0')
         && count.is_none_or(|count| HEADER_BYTES + count * FACET_BYTES != bytes.len());
     match count {
-        _ if is_text => read_text(&Text::decode(path, bytes)),
+        _ if is_text => {
+            read_text(&Text::decode(path, bytes))?.into_mesh().map_err(|cause| Error::input(path, cause))
+        }
         Some(count) => read_binary(path, count, &bytes[HEADER_BYTES..], warnings),
         None => Err(Error::input(
             path,
@@ -29,7 +33,7 @@ pub fn read(path: &Path, bytes: &[u8], warnings: &mut Warnings) -> Result<Polygo
     }
 }
 
-fn read_binary(path: &Path, count: usize, body: &[u8], warnings: &mut Warnings) -> Result<Polygons> {
+fn read_binary(path: &Path, count: usize, body: &[u8], warnings: &mut Warnings) -> Result<Mesh> {
     let facets = body.as_chunks::<FACET_BYTES>().0;
     // Programs that stream their output leave the count at zero.
     let count = if count == 0 { facets.len() } else { count };
@@ -44,14 +48,22 @@ fn read_binary(path: &Path, count: usize, body: &[u8], warnings: &mut Warnings) 
             format_args!("the file is truncated or not STL: it declares {count} triangles, but holds {room}"),
         )
     })?;
-    let mut polygons = Polygons::default();
-    polygons.positions.reserve_exact(3 * count);
-    polygons.corners.reserve_exact(3 * count);
-    for facet in facets {
-        let [_normal, vertices @ ..] = bytemuck::pod_read_unaligned::<[[[u8; 4]; 3]; 4]>(&facet[..48]);
-        polygons.add_face(vertices.map(|vertex| Vec3::from(vertex.map(f32::from_le_bytes)).as_dvec3()));
+    mesh_of(facets).map_err(|cause| Error::input(path, cause))
+}
+
+fn mesh_of(facets: &[[u8; FACET_BYTES]]) -> std::result::Result<Mesh, String> {
+    if facets.is_empty() {
+        return Polygons::default().into_mesh();
     }
-    Ok(polygons)
+    limits::check_triangles(3 * facets.len())?;
+    let corners = |facet: &[u8; FACET_BYTES]| {
+        let [_normal, vertices @ ..] = bytemuck::pod_read_unaligned::<[[[u8; 4]; 3]; 4]>(&facet[..48]);
+        vertices.map(|vertex| Vec3::from(vertex.map(f32::from_le_bytes)))
+    };
+    let positions: Vec<_> = facets.par_iter().with_min_len(Mesh::SHARE).map(corners).collect();
+    let indices = (0..facets.len() as u32).into_par_iter().with_min_len(Mesh::SHARE);
+    let triangles = indices.map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
+    with_area(Mesh::of_floats(positions.into_flattened(), triangles)?)
 }
 
 fn read_text(text: &Text) -> Result<Polygons> {

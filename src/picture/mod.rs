@@ -10,7 +10,7 @@ mod write;
 use std::path::Path;
 
 pub use channels::read_channels;
-pub use read::{TooLarge, decode_texture, read, read_texture};
+pub use read::{TooLarge, decode_texture, read, read_texture, texture_bytes};
 pub use write::{Extras, encode, write, write_with};
 
 use crate::files;
@@ -49,6 +49,13 @@ pub enum Texels {
 }
 
 impl Texture {
+    pub fn bytes(&self) -> usize {
+        match &self.texels {
+            Texels::Levels(texels) => size_of_val(&texels[..]),
+            Texels::Linear(texels) => size_of_val(&texels[..]),
+        }
+    }
+
     pub fn is_linear(&self) -> bool {
         matches!(self.texels, Texels::Linear(_))
     }

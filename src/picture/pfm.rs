@@ -8,7 +8,14 @@ pub fn write(out: &mut impl Write, [width, height]: [u32; 2], pixels: &[f32]) ->
     pixels.rchunks(width as usize * 3).try_for_each(|row| out.write_all(bytemuck::cast_slice(row)))
 }
 
-pub fn read(bytes: &[u8]) -> Result<([u32; 2], Vec<f32>), String> {
+pub struct Header<'a> {
+    pub size: [u32; 2],
+    channels: usize,
+    is_little_endian: bool,
+    rest: &'a [u8],
+}
+
+pub fn header(bytes: &[u8]) -> Result<Header<'_>, String> {
     let mut rest = bytes;
     let mut word = || {
         let mut parts = rest.trim_ascii_start().splitn(2, u8::is_ascii_whitespace);
@@ -26,10 +33,15 @@ pub fn read(bytes: &[u8]) -> Result<([u32; 2], Vec<f32>), String> {
     else {
         return Err("the header must hold a width, a height and a scale".into());
     };
+    Ok(Header { size: [width, height], channels, is_little_endian: scale < 0.0, rest })
+}
+
+pub fn read(bytes: &[u8]) -> Result<([u32; 2], Vec<f32>), String> {
+    let Header { size: [width, height], channels, is_little_endian, rest } = header(bytes)?;
     let row_bytes = width as usize * channels * 4;
     let data = (row_bytes.checked_mul(height as usize).and_then(|needed| rest.get(..needed)))
         .ok_or_else(|| format!("the file is truncated: it is too short for {width}x{height} pixels"))?;
-    let decode = if scale < 0.0 { f32::from_le_bytes } else { f32::from_be_bytes };
+    let decode = if is_little_endian { f32::from_le_bytes } else { f32::from_be_bytes };
     let values = data.rchunks(row_bytes).flat_map(|row| row.as_chunks().0).map(|&bytes| decode(bytes));
     Ok(([width, height], values.flat_map(|value| std::iter::repeat_n(value, 3 / channels)).collect()))
 }

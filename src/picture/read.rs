@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::Cursor;
 use std::path::Path;
 
+use exr::meta::MetaData;
 use exr::prelude::{ReadChannels, ReadLayers, ReadSpecificChannel};
 use image::codecs::hdr::HdrDecoder;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
@@ -17,13 +18,16 @@ type Decoded<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Sums and products of texels this bright stay finite.
 const BRIGHTEST: f32 = 1e12;
 
+/// The fuzzer gets a thousandth, as it does of the limits on scenes.
+const MOST_PIXELS: u64 = if cfg!(fuzzing) { MAX_PIXELS >> 10 } else { MAX_PIXELS };
+
 /// The size of a picture that is past the limit.
 #[derive(Debug)]
 pub struct TooLarge(u64, u64);
 
 impl fmt::Display for TooLarge {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}x{} is outside the limit of 1 to {MAX_PIXELS} pixels", self.0, self.1)
+        write!(f, "{}x{} is outside the limit of 1 to {MOST_PIXELS} pixels", self.0, self.1)
     }
 }
 
@@ -33,7 +37,7 @@ pub fn read(path: &Path) -> Result<Picture> {
     let format = Format::of(path).map_err(|cause| Error::input(path, cause))?;
     let bytes = files::read(path)?;
     let picture = match format {
-        Format::Pfm => pfm::read(&bytes).map(linear).map_err(Into::into),
+        Format::Pfm => read_pfm(&bytes).map(linear),
         Format::Exr => read_exr(&bytes).map(|(size, texels)| {
             linear((size, texels.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect()))
         }),
@@ -49,21 +53,60 @@ pub fn read_texture(path: &Path) -> Result<Texture> {
     decode_texture(Some(path), &files::read(path)?).map_err(|cause| Error::input(path, cause))
 }
 
+/// The formats that need a reader of their own.
+enum Signature {
+    Exr,
+    Pfm,
+    Radiance,
+    Ktx,
+    Other,
+}
+
+impl Signature {
+    fn of(bytes: &[u8]) -> Self {
+        match bytes {
+            [0x76, 0x2f, 0x31, 0x01, ..] => Self::Exr,
+            [b'P', b'F' | b'f', b'\t'..=b' ', ..] => Self::Pfm,
+            [b'#', b'?', ..] => Self::Radiance,
+            [0xab, b'K', b'T', b'X', ..] => Self::Ktx,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// The memory that [`decode_texture`] returns, going by the header. Nothing if the header will make it fail.
+pub fn texture_bytes(path: Option<&Path>, bytes: &[u8]) -> Option<usize> {
+    let (float, level) = (size_of::<[f32; 4]>(), size_of::<[u8; 4]>());
+    let ((width, height), texel) = match Signature::of(bytes) {
+        Signature::Exr => {
+            let headers = MetaData::read_from_buffered(bytes, false).ok()?.headers;
+            let size = headers.first()?.layer_size;
+            ((size.0 as u32, size.1 as u32), float)
+        }
+        Signature::Pfm => (pfm::header(bytes).ok()?.size.into(), float),
+        Signature::Radiance => (HdrDecoder::new_nonstrict(bytes).ok()?.dimensions(), float),
+        Signature::Ktx => (basisu::Transcoder::new(bytes).ok()?.base_dimensions(), level),
+        Signature::Other => (decoder(path, bytes).ok()?.dimensions(), level),
+    };
+    let pixels = u64::from(width) * u64::from(height);
+    (pixels <= MOST_PIXELS).then(|| pixels as usize * texel)
+}
+
 /// The content tells the format, or else the extension of `path`.
 pub fn decode_texture(path: Option<&Path>, bytes: &[u8]) -> Decoded<Texture> {
     let opaque = |(size, values): ([u32; 2], Vec<f32>)| {
         (size, values.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, 1.0]).collect())
     };
-    let (size, mut texels) = match bytes {
-        [0x76, 0x2f, 0x31, 0x01, ..] => read_exr(bytes)?,
-        [b'P', b'F' | b'f', b'\t'..=b' ', ..] => opaque(pfm::read(bytes)?),
-        [b'#', b'?', ..] => {
+    let (size, mut texels) = match Signature::of(bytes) {
+        Signature::Exr => read_exr(bytes)?,
+        Signature::Pfm => opaque(read_pfm(bytes)?),
+        Signature::Radiance => {
             // The strict decoder refuses the other signature, `#?RGBE`.
             let image = decode_checked(HdrDecoder::new_nonstrict(bytes)?)?;
             opaque(([image.width(), image.height()], image.into_rgb32f().into_raw()))
         }
-        [0xab, b'K', b'T', b'X', ..] => return read_basis(bytes),
-        _ => {
+        Signature::Ktx => return read_basis(bytes),
+        Signature::Other => {
             let image = decode(path, bytes)?;
             return Ok(levels([image.width(), image.height()], image.into_rgba8().into_raw()));
         }
@@ -86,25 +129,47 @@ fn linear((size, values): ([u32; 2], Vec<f32>)) -> Picture {
 fn check_size(width: u64, height: u64) -> Decoded<()> {
     match width.saturating_mul(height) {
         0 => Err("the picture has no pixels".into()),
-        1..=MAX_PIXELS => Ok(()),
+        1..=MOST_PIXELS => Ok(()),
         _ => Err(TooLarge(width, height).into()),
     }
 }
 
 fn decode(path: Option<&Path>, bytes: &[u8]) -> Decoded<DynamicImage> {
+    decode_checked(decoder(path, bytes)?)
+}
+
+fn decoder<'a>(path: Option<&Path>, bytes: &'a [u8]) -> Decoded<impl ImageDecoder + use<'a>> {
     let mut reader = ImageReader::new(Cursor::new(bytes));
     // TGA has no signature to guess from.
     if let Some(Ok(format)) = path.map(ImageFormat::from_path) {
         reader.set_format(format);
     }
     reader.no_limits();
-    decode_checked(reader.with_guessed_format()?.into_decoder()?)
+    Ok(reader.with_guessed_format()?.into_decoder()?)
 }
 
 fn decode_checked(decoder: impl ImageDecoder) -> Decoded<DynamicImage> {
     let (width, height) = decoder.dimensions();
     check_size(width.into(), height.into())?;
+    check_memory(decoder.total_bytes() as usize)?;
     Ok(DynamicImage::from_decoder(decoder)?)
+}
+
+/// No length of a compressed file vouches for its header, and the decoders abort if they cannot allocate.
+fn check_memory(bytes: usize) -> Decoded<()> {
+    let mut trial = Vec::<u8>::new();
+    trial
+        .try_reserve_exact(bytes)
+        .map_err(|_| format!("cannot allocate {} MiB for the picture", bytes >> 20))?;
+    // An allocation that nothing sees would be optimised away.
+    std::hint::black_box(trial);
+    Ok(())
+}
+
+fn read_pfm(bytes: &[u8]) -> Decoded<([u32; 2], Vec<f32>)> {
+    let [width, height] = pfm::header(bytes)?.size;
+    check_size(width.into(), height.into())?;
+    Ok(pfm::read(bytes)?)
 }
 
 /// The largest level of a KTX2 file with Basis Universal compression.
@@ -124,9 +189,10 @@ fn read_basis(bytes: &[u8]) -> Decoded<Texture> {
 
 /// The first layer that has colours or a luminance, with alpha.
 fn read_exr(bytes: &[u8]) -> Decoded<([u32; 2], Vec<[f32; 4]>)> {
-    let headers = exr::meta::MetaData::read_from_buffered(bytes, false)?.headers;
+    let headers = MetaData::read_from_buffered(bytes, false)?.headers;
     for header in &headers {
         check_size(header.layer_size.0 as u64, header.layer_size.1 as u64)?;
+        check_memory(header.layer_size.area() * size_of::<[f32; 4]>())?;
     }
     let has =
         |name| headers.iter().flat_map(|header| &header.channels.list).any(|channel| channel.name.eq(name));

@@ -30,11 +30,15 @@ impl Instance {
         if mesh.bounds.is_empty() { Bounds::EMPTY } else { mesh.bounds.transformed(&self.transform) }
     }
 
+    /// Whether the transform can be inverted within the limits.
+    pub fn is_invertible(&self) -> bool {
+        is_tame(self.transform.matrix3.inverse())
+    }
+
     /// This instance with a transform that can be inverted, or nothing if it has no area: scaling to zero is
     /// how animations hide things. Fails past the limits.
     pub fn tamed(mut self, mesh: &Mesh) -> Result<Option<Self>, String> {
         let limit = limits::COORDINATE;
-        let is_tame = |matrix: DMat3| matrix.to_cols_array().iter().all(|x| x.abs() <= limit);
         if !is_tame(self.transform.matrix3) || !self.transform.is_finite() {
             return Err(format!("the transform is not finite, or scales past the limit of {limit:e}"));
         }
@@ -54,8 +58,12 @@ impl Instance {
             let mirrors = (matrix + added).determinant() < 0.0;
             self.transform.matrix3 = if mirrors { matrix - added } else { matrix + added };
         }
-        Ok(is_tame(self.transform.matrix3.inverse()).then_some(self))
+        Ok(self.is_invertible().then_some(self))
     }
+}
+
+fn is_tame(matrix: DMat3) -> bool {
+    [matrix.x_axis, matrix.y_axis, matrix.z_axis].into_iter().all(limits::holds)
 }
 
 /// The longest cross product of two columns.

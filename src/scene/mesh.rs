@@ -1,5 +1,7 @@
 //! Triangle meshes.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
@@ -50,43 +52,89 @@ impl<T> Attribute<T> {
     }
 }
 
+/// What the triangles of a mesh make of its vertices.
+struct Extent {
+    is_used: Vec<AtomicBool>,
+    bounds: Bounds,
+    origin: DVec3,
+    /// A vertex that is used.
+    anchor: DVec3,
+}
+
+impl Extent {
+    /// Also marks the triangles that have no area. Fails with the index of a vertex that is out of bounds.
+    fn of<P: Copy + Into<DVec3> + Sync>(positions: &[P], triangles: &mut [[u32; 3]]) -> Result<Self, usize> {
+        let is_used: Vec<_> = positions.iter().map(|_| AtomicBool::new(false)).collect();
+        triangles.par_iter_mut().with_min_len(Mesh::SHARE).for_each(|triangle| {
+            let [a, b, c] = triangle.map(|i| positions[i as usize].into());
+            if (b - a).cross(c - a) == DVec3::ZERO {
+                *triangle = DEGENERATE;
+            } else if *triangle != DEGENERATE {
+                triangle.iter().for_each(|&i| is_used[i as usize].store(true, Relaxed));
+            }
+        });
+        let used = |i: usize| is_used[i].load(Relaxed).then(|| positions[i].into());
+        let indices = || (0..positions.len()).into_par_iter().with_min_len(Mesh::SHARE);
+        // Not a number would slip through a minimum.
+        let tame = |position| if limits::holds(position) { position } else { DVec3::INFINITY };
+        let parts = indices().filter_map(used).map(tame).fold(|| Bounds::EMPTY, Bounds::with);
+        let bounds = parts.reduce(|| Bounds::EMPTY, Bounds::union);
+        if bounds.max == DVec3::INFINITY
+            && let Some(wild) =
+                indices().find_first(|&i| used(i).is_some_and(|position| !limits::holds(position)))
+        {
+            return Err(wild);
+        }
+        let anchor = (0..positions.len()).find_map(used).unwrap_or_default();
+        Ok(Self { is_used, bounds, origin: bounds.local_origin(), anchor })
+    }
+
+    /// A stray vertex must not pull the framing, so it moves onto one that counts.
+    #[inline]
+    fn narrow(&self, vertex: usize, position: DVec3) -> Vec3 {
+        (if self.is_used[vertex].load(Relaxed) { position } else { self.anchor } - self.origin).as_vec3()
+    }
+}
+
+fn out_of_bounds(vertex: usize, position: DVec3) -> String {
+    let (position, limit) = (position.to_array(), limits::COORDINATE);
+    format!("vertex {vertex}, {position:?}, is not finite or is past the limit of ±{limit:e}")
+}
+
 impl Mesh {
+    /// The fewest vertices or triangles that are worth handing to another thread.
+    pub const SHARE: usize = 1 << 13;
+
     /// Every index must be one of `positions`. Fails if a vertex is out of bounds.
     pub fn checked(positions: &[DVec3], triangles: Vec<[u32; 3]>) -> Result<Self, String> {
-        Self::new(positions, triangles).map_err(|vertex| {
-            let (position, limit) = (positions[vertex].to_array(), limits::COORDINATE);
-            format!("vertex {vertex}, {position:?}, is not finite or is past the limit of ±{limit:e}")
-        })
+        Self::new(positions, triangles).map_err(|vertex| out_of_bounds(vertex, positions[vertex]))
     }
 
     /// Like [`Self::checked`], but fails with the index of the vertex.
     pub fn new(positions: &[DVec3], mut triangles: Vec<[u32; 3]>) -> Result<Self, usize> {
-        triangles.par_iter_mut().with_min_len(1 << 12).for_each(|triangle| {
-            let [a, b, c] = triangle.map(|i| positions[i as usize]);
-            if (b - a).cross(c - a) == DVec3::ZERO {
-                *triangle = DEGENERATE;
-            }
-        });
-        let mut used = vec![false; positions.len()];
-        for &i in triangles.iter().filter(|&&triangle| triangle != DEGENERATE).flatten() {
-            used[i as usize] = true;
-        }
-        let used_positions = || positions.iter().copied().enumerate().filter(|&(i, _)| used[i]);
-        if let Some((i, _)) =
-            used_positions().find(|(_, p)| !p.abs().cmple(DVec3::splat(limits::COORDINATE)).all())
-        {
-            return Err(i);
-        }
-        let bounds = Bounds::around(used_positions().map(|(_, position)| position));
-        let origin = bounds.local_origin();
-        // A stray vertex must not pull the framing, so it moves onto one that counts.
-        let anchor = used_positions().next().map_or(DVec3::ZERO, |(_, position)| position);
-        let narrow =
-            |(&position, &used): (&DVec3, &bool)| (if used { position } else { anchor } - origin).as_vec3();
-        Ok(Self {
-            origin,
-            positions: positions.par_iter().zip(&used).with_min_len(1 << 12).map(narrow).collect(),
-            bounds,
+        let extent = Extent::of(positions, &mut triangles)?;
+        let vertices = positions.par_iter().enumerate().with_min_len(Self::SHARE);
+        Ok(Self::bare(
+            vertices.map(|(i, &position)| extent.narrow(i, position)).collect(),
+            triangles,
+            &extent,
+        ))
+    }
+
+    /// Like [`Self::checked`], but with no second copy of the positions.
+    pub fn of_floats(mut positions: Vec<Vec3>, mut triangles: Vec<[u32; 3]>) -> Result<Self, String> {
+        let extent = Extent::of(&positions, &mut triangles)
+            .map_err(|vertex| out_of_bounds(vertex, positions[vertex].into()))?;
+        let vertices = positions.par_iter_mut().enumerate().with_min_len(Self::SHARE);
+        vertices.for_each(|(i, position)| *position = extent.narrow(i, position.as_dvec3()));
+        Ok(Self::bare(positions, triangles, &extent))
+    }
+
+    fn bare(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>, extent: &Extent) -> Self {
+        Self {
+            origin: extent.origin,
+            positions,
+            bounds: extent.bounds,
             triangles,
             normals: None,
             colors: None,
@@ -97,7 +145,7 @@ impl Mesh {
             materials: vec![Material::clay()],
             triangle_materials: Vec::new(),
             is_analytic: false,
-        })
+        }
     }
 
     pub fn has_area(&self, triangle: usize) -> bool {

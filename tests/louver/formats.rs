@@ -359,3 +359,49 @@ fn float_pictures_are_linear_and_lose_what_is_not_finite() {
         assert_near(picture.middle(), [8.0, 0.5, 0.0], 1e-5);
     }
 }
+
+#[test]
+fn a_mesh_that_threads_read_in_parts_is_the_same_in_every_format() {
+    const SIDE: u32 = 300;
+    let point = |i: u32| [i % SIDE, i / SIDE, i * 7 % 11].map(|x| x as f32);
+    let cells = (0..SIDE * (SIDE - 1)).filter(|i| i % SIDE != SIDE - 1);
+    let faces: Vec<_> = cells.flat_map(|i| [[i, i + 1, i + SIDE], [i + 1, i + SIDE + 1, i + SIDE]]).collect();
+    let points = || (0..SIDE * SIDE).map(point);
+
+    let vertex_lines = points().map(|[x, y, z]| format!("v {x} {y} {z}\n"));
+    let face_lines = faces.iter().map(|[a, b, c]| format!("f {} {} {}\n", a + 1, b + 1, c + 1));
+    let mut stl = [&[0; 80][..], &(faces.len() as u32).to_le_bytes()].concat();
+    for face in &faces {
+        let numbers = [0.0; 3].into_iter().chain(face.iter().flat_map(|&i| point(i)));
+        stl.extend(numbers.flat_map(f32::to_le_bytes).chain([0, 0]));
+    }
+    let ply = |order: &str, encode: fn(u32) -> [u8; 4]| {
+        let header = format!(
+            "ply\nformat binary_{order}_endian 1.0\nelement vertex {}\nproperty float x\nproperty float y\n\
+             property float z\nelement face {}\nproperty uchar flags\nproperty list uchar int vertex_indices\nend_header\n",
+            SIDE * SIDE,
+            faces.len()
+        );
+        let rows = faces.iter().flat_map(|face| [9, 3].into_iter().chain(face.map(encode).concat()));
+        header
+            .bytes()
+            .chain(points().flatten().flat_map(|x| encode(x.to_bits())))
+            .chain(rows)
+            .collect::<Vec<_>>()
+    };
+
+    let folder = Folder::new();
+    let expected = folder.render_text("a.obj", vertex_lines.chain(face_lines).collect::<String>(), "--spp 1");
+    assert!(expected.coverage() > 0.3);
+    for (name, bytes) in
+        [("a.stl", stl), ("a.ply", ply("little", u32::to_le_bytes)), ("b.ply", ply("big", u32::to_be_bytes))]
+    {
+        assert!(
+            bytes.len() > 3 << 20 && folder.render_text(name, bytes, "--spp 1 --threads 3") == expected,
+            "{name}"
+        );
+    }
+    let mut negative = ply("big", u32::to_be_bytes);
+    negative.splice(negative.len() - 4.., [0xff; 4]);
+    folder.write("a.ply", negative).run("info", "a.ply", "").exits(3, &["found -1"]);
+}

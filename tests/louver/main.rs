@@ -12,6 +12,8 @@ mod geometry;
 mod gltf;
 mod layers;
 mod library;
+#[cfg(target_os = "linux")]
+mod limits;
 mod model;
 mod path;
 mod pbrt;

@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
+use rayon::prelude::*;
+
 use super::buffers::Buffers;
 use super::json::Json;
 use crate::error::Result;
-use crate::scene::limits;
+use crate::scene::{Mesh, limits};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Component {
@@ -30,6 +32,15 @@ impl Component {
             5126 => Self::F32,
             _ => return Err(code.must_be("5120, 5121, 5122, 5123, 5125 or 5126")),
         })
+    }
+
+    fn of_indices(owner: Json) -> Result<Self> {
+        match Self::of(owner)? {
+            unsigned @ (Self::U8 | Self::U16 | Self::U32) => Ok(unsigned),
+            _ => {
+                Err(owner.require("componentType")?.must_be("5121, 5123 or 5125, since indices are unsigned"))
+            }
+        }
     }
 
     fn size(self) -> usize {
@@ -98,7 +109,7 @@ impl<'a> Accessor<'a> {
         }
         if let Some(sparse) = json.get("sparse") {
             let (changed, indices) = (sparse.require("count")?.whole()?, sparse.require("indices")?);
-            let index_type = Component::of(indices)?;
+            let index_type = Component::of_indices(indices)?;
             let places = elements(indices, buffers, changed, index_type.size(), index_type.size())?;
             let values = elements(sparse.require("values")?, buffers, changed, size, size)?;
             accessor.sparse =
@@ -170,30 +181,35 @@ impl<'a> Accessor<'a> {
 
     #[inline]
     pub fn floats<const N: usize>(&self, i: usize) -> [f32; N] {
+        if self.component == Component::F32
+            && self.full_scale.is_none()
+            && self.sparse.is_empty()
+            && N <= self.width
+        {
+            let numbers = self.bytes[i * self.stride..][..4 * N].as_chunks().0;
+            return std::array::from_fn(|k| f32::from_le_bytes(numbers[k]));
+        }
         self.get(i).map(|value| value as f32)
     }
 
     /// All the elements of a scalar accessor, as indices.
-    pub fn indices(&self) -> Vec<u32> {
-        if self.sparse.is_empty() && self.stride == self.component.size() {
-            match self.component {
-                Component::U32 => {
-                    return self.bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-                }
-                Component::U16 => {
-                    return self
-                        .bytes
-                        .as_chunks()
-                        .0
-                        .iter()
-                        .map(|&pair| u16::from_le_bytes(pair).into())
-                        .collect();
-                }
-                _ => {}
-            }
+    pub fn indices(mut self) -> Result<Vec<u32>> {
+        fn widen<const N: usize>(bytes: &[u8], read: impl Fn([u8; N]) -> u32 + Sync) -> Vec<u32> {
+            bytes.as_chunks().0.par_iter().with_min_len(3 * Mesh::SHARE).map(|&index| read(index)).collect()
         }
-        (0..self.count).map(|i| self.get::<1>(i)[0] as u32).collect()
+        self.full_scale = None;
+        let is_packed = self.sparse.is_empty() && self.stride == self.component.size();
+        Ok(match Component::of_indices(self.json)? {
+            Component::U32 if is_packed => widen(&self.bytes, u32::from_le_bytes),
+            Component::U16 if is_packed => widen(&self.bytes, |pair| u16::from_le_bytes(pair).into()),
+            _ => (0..self.count).map(|i| self.get::<1>(i)[0] as u32).collect(),
+        })
     }
+}
+
+/// The number of elements that the accessor `reference` claims.
+pub fn declared_count(reference: Json) -> Result<usize> {
+    reference.follow("accessors")?.1.require("count")?.whole()
 }
 
 /// The bytes of `count` elements in the view that `owner` names, from its offset on.

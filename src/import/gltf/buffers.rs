@@ -45,6 +45,11 @@ impl<'a> Buffers<'a> {
         let (index, buffer) = view.require("buffer")?.follow("buffers")?;
         let bytes = match buffer.get("uri") {
             Some(uri) => self.buffers[index].get_or_init(|| load(uri)).as_deref().map_err(Clone::clone)?,
+            None if index > 0 => {
+                return Err(
+                    buffer.error("it has no `uri`, and only the first buffer can be the binary chunk")
+                );
+            }
             None => self
                 .binary
                 .ok_or_else(|| buffer.error("it has no `uri`, and the file has no binary chunk"))?,
@@ -58,6 +63,7 @@ impl<'a> Buffers<'a> {
     }
 }
 
+/// On one thread: a worker that waited for its share of the reading could take up a task that needs this buffer.
 fn load(uri: Json) -> Result<Vec<u8>> {
     Ok(read_uri(uri.path(), uri.string()?).map_err(|cause| uri.error(cause))?.0)
 }

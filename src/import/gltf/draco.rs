@@ -8,7 +8,6 @@ use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::json::Json;
 use crate::error::Result;
-use crate::scene::limits;
 
 pub const EXTENSION: &str = "KHR_draco_mesh_compression";
 
@@ -21,10 +20,12 @@ pub struct Draco<'a> {
 }
 
 impl<'a> Draco<'a> {
-    pub fn decode(extension: Json<'a>, buffers: &Buffers) -> Result<Self> {
+    /// The limit on triangles has been checked against `declared_size`, so the data may not hold many more.
+    pub fn decode(extension: Json<'a>, declared_size: usize, buffers: &Buffers) -> Result<Self> {
         let bytes = buffers.view(extension.require("bufferView")?)?;
-        let faces = limits::TRIANGLES.min(bytes.len() * FACES_PER_BYTE) as u64;
-        let limits = DecodeLimits::permissive().with_max_faces(faces).with_max_decoded_bytes(faces * 256);
+        let faces = (2 * declared_size).min(bytes.len() * FACES_PER_BYTE) as u64;
+        let limits =
+            DecodeLimits::permissive().with_max_faces(faces).with_max_decoded_bytes(faces * 256 + (1 << 16));
         let mut mesh = draco_core::Mesh::new();
         MeshDecoder::new()
             .decode(&mut DecoderBuffer::new(bytes).with_limits(limits), &mut mesh)

@@ -28,8 +28,11 @@ impl<'a> Document<'a> {
             let lines = content.split_inclusive('\n').take(error.line().saturating_sub(1));
             let at = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
             let message = error.to_string();
-            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-            let cause = if error.is_eof() { "it ends early: is the file truncated?" } else { cause };
+            let cause = match message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause) {
+                _ if error.is_eof() => "it ends early: is the file truncated?",
+                "recursion limit exceeded" => "its nesting is past the limit of 127 levels",
+                cause => cause,
+            };
             text.error_at(at..at + 1, format_args!("the JSON is broken: {cause}"))
         })?;
         Ok(Self { path, root })

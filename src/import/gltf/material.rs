@@ -24,10 +24,11 @@ fn share(owner: Json, key: &str, default: f64) -> Result<f32> {
 }
 
 pub fn color(owner: Json, key: &str, default: f64, most: f64) -> Result<Vec3> {
-    // Some exporters add an alpha that means nothing.
-    let numbers = owner.numbers_or(key, [default; 3]);
-    let numbers = numbers
-        .or_else(|error| owner.numbers_or(key, [default; 4]).map(|[r, g, b, _]| [r, g, b]).or(Err(error)));
+    // A base colour has an alpha, and some exporters add one to the others.
+    let numbers = match owner.list(key)?.len() {
+        4 => owner.numbers_or(key, [default; 4]).map(|[r, g, b, _]| [r, g, b]),
+        _ => owner.numbers_or(key, [default; 3]),
+    };
     Ok(DVec3::from(numbers?).clamp(DVec3::ZERO, DVec3::splat(most)).as_vec3())
 }
 

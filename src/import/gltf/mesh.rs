@@ -1,6 +1,6 @@
 //! Joins the primitives of a glTF mesh into one [`Mesh`].
 
-use glam::{DVec3, Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::accessor::Accessor;
@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::import::tangents;
 use crate::math::NONE;
 use crate::scene::rig::{Influence, MorphTarget, Pliable};
-use crate::scene::{AlphaMode, Attribute, Mesh};
+use crate::scene::{AlphaMode, Attribute, Mesh, limits};
 
 /// What the nodes that use a mesh do to it.
 #[derive(Clone, Copy, Default)]
@@ -24,7 +24,7 @@ pub struct Needs {
 /// The vertices of one primitive or of several. An attribute that none of them has is empty.
 #[derive(Default)]
 struct Vertices {
-    positions: Vec<DVec3>,
+    positions: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
     normals: Vec<Vec3>,
     tangents: Vec<Vec4>,
@@ -55,20 +55,19 @@ pub fn read(
     }
 
     let bends = !(all.influences.is_empty() && all.targets.is_empty());
-    let rest_triangles = if bends { all.triangles.clone() } else { Vec::new() };
-    let tangent_corners = all.tangents.contains(&Vec4::ZERO).then(|| {
-        let present = |i: u32| if all.tangents[i as usize] == Vec4::ZERO { NONE } else { i };
-        all.triangles.iter().map(|triangle| triangle.map(present)).collect()
-    });
-    let mesh = Mesh::checked(&all.positions, all.triangles).map_err(|cause| json.error(cause))?;
     let pliable = bends.then(|| Pliable {
-        positions: all.positions,
-        triangles: rest_triangles,
+        positions: all.positions.iter().map(|position| position.as_dvec3()).collect(),
+        triangles: all.triangles.clone(),
         normals: all.normals.clone(),
         tangents: all.tangents.clone(),
         influences: all.influences,
         targets: all.targets,
     });
+    let tangent_corners = all.tangents.contains(&Vec4::ZERO).then(|| {
+        let present = |i: u32| if all.tangents[i as usize] == Vec4::ZERO { NONE } else { i };
+        all.triangles.iter().map(|triangle| triangle.map(present)).collect()
+    });
+    let mesh = Mesh::of_floats(all.positions, all.triangles).map_err(|cause| json.error(cause))?;
     let [uvs, second_uvs] = all.uvs.map(Attribute::of_vertices);
     let tangents = Attribute::of_vertices(all.tangents);
     let mesh = Mesh {
@@ -85,12 +84,12 @@ pub fn read(
 }
 
 /// The value of `accessor` at each kept vertex.
-fn gather<const N: usize, T>(
+fn gather<const N: usize, T: Send>(
     primitive: &Primitive,
     accessor: &Option<Accessor>,
-    convert: impl Fn([f32; N]) -> T,
+    convert: impl Fn([f32; N]) -> T + Sync,
 ) -> Vec<T> {
-    let values = |accessor: &Accessor| primitive.places().map(|i| convert(accessor.floats(i))).collect();
+    let values = |accessor: &Accessor| primitive.gather(|i| convert(accessor.floats(i)));
     accessor.as_ref().map_or_else(Vec::new, values)
 }
 
@@ -122,18 +121,16 @@ impl Vertices {
                 let sources;
                 (sources, tangents) =
                     tangents::generate(&mut primitive.triangles, &points, &directions, &coordinates);
-                let places: Vec<_> = primitive.places().collect();
-                primitive.picks =
-                    Some(sources.iter().map(|&source| places[source as usize] as u32).collect());
+                let places = primitive.gather(|place| place as u32);
+                primitive.picks = Some(sources.iter().map(|&source| places[source as usize]).collect());
             }
         }
 
         let colors = primitive.attribute("COLOR_0", 3..=4)?.map(Accessor::normalized);
         let has_alpha = draft.pbr.alpha_mode != AlphaMode::Opaque
             && colors.as_ref().is_some_and(|colors| colors.width == 4);
-        let exact = |positions: Accessor| primitive.places().map(|i| positions.get(i).into()).collect();
         Ok(Self {
-            positions: positions.map_or_else(Vec::new, exact),
+            positions: gather(&primitive, &positions, Vec3::from),
             normals: gather(&primitive, &normals, Vec3::from),
             tangents,
             colors: gather(&primitive, &colors, |color| color.map(share).into()),
@@ -188,10 +185,12 @@ fn influences(primitive: &Primitive) -> Result<Vec<Vec<Influence>>> {
     while let Some(joints) = primitive.attribute(&format!("JOINTS_{}", sets.len()), 4..=4)?
         && let Some(weights) = primitive.attribute(&format!("WEIGHTS_{}", sets.len()), 4..=4)?
     {
+        limits::check(4 * (sets.len() + 1), limits::JOINTS_OF_VERTEX, "joints to a vertex")
+            .map_err(|cause| primitive.json.error(cause))?;
         let weights = weights.normalized();
         let influence =
             |i| Influence { joints: joints.get(i).map(|joint| joint as u16), weights: weights.floats(i) };
-        sets.push(primitive.places().map(influence).collect());
+        sets.push(primitive.gather(influence));
     }
     Ok(sets)
 }

@@ -6,6 +6,7 @@ mod buffers;
 mod container;
 mod draco;
 mod extensions;
+mod hierarchy;
 mod json;
 mod material;
 mod mesh;
@@ -19,21 +20,22 @@ use std::path::Path;
 use std::sync::Arc;
 
 use self::buffers::Buffers;
+use self::hierarchy::Hierarchy;
 use self::json::{Document, Json};
-use self::nodes::Hierarchy;
+use super::assets::Assets;
 use super::choices::{Choices, pick};
-use crate::error::{Error, Result, Warnings};
-use crate::files;
+use super::contents::Contents;
+use crate::error::{Error, Result};
 use crate::scene::rig::Rig;
 use crate::scene::{Environment, Offer, Scene};
 
-pub fn read(path: &Path, choices: &Choices, warnings: &mut Warnings) -> Result<Scene> {
-    let bytes = files::read(path)?;
+pub fn read(path: &Path, choices: &Choices, assets: &mut Assets) -> Result<Scene> {
+    let bytes = Contents::read(path)?;
     let chunks = container::split(&bytes).map_err(|cause| Error::input(path, cause))?;
     let document = Document::parse(path, chunks.json)?;
     let root = document.root();
     check_version(root)?;
-    extensions::check(root, warnings)?;
+    extensions::check(root, &mut assets.warnings)?;
     let buffers = Buffers::new(root, chunks.binary)?;
 
     let Hierarchy { nodes, order, in_scene, hidden } = Hierarchy::read(root)?;
@@ -74,12 +76,12 @@ pub fn read(path: &Path, choices: &Choices, warnings: &mut Warnings) -> Result<S
     let mut rig =
         Rig { nodes, order, channels: animation::read(root, animation, &buffers)?, ..Rig::default() };
     if let Some(&(node, _, camera)) = cameras.get(camera.unwrap_or(0)) {
-        rig.camera = Some((node, nodes::camera(camera, warnings)?));
+        rig.camera = Some((node, nodes::camera(camera, &mut assets.warnings)?));
     }
     for &(index, node) in &shown {
         rig.lights.extend(nodes::light(node)?.map(|light| (index, light)));
     }
-    let meshes = shapes::read(&shown, variant, &mut rig, &buffers, warnings)?;
+    let meshes = shapes::read(&shown, variant, &mut rig, &buffers, assets)?;
     if meshes.iter().all(|mesh| mesh.triangles.is_empty()) {
         return Err(root.error("there is nothing to render: the scene has no triangles"));
     }
@@ -95,8 +97,20 @@ pub fn read(path: &Path, choices: &Choices, warnings: &mut Warnings) -> Result<S
 fn check_version(root: Json) -> Result<()> {
     let asset =
         root.get("asset").ok_or_else(|| root.error("this is not glTF: the key `asset` is missing"))?;
-    let version = asset.require("version")?;
     // A few exporters write a number.
-    let major = version.number().ok().or_else(|| version.string().ok()?.split('.').next()?.parse().ok());
-    if major.map(f64::trunc) == Some(2.0) { Ok(()) } else { Err(version.must_be("version 2.0")) }
+    let number = |version: Json| {
+        version.string().map_or_else(
+            |_| version.number().ok(),
+            |text| {
+                let end = text.match_indices('.').nth(1).map_or(text.len(), |(at, _)| at);
+                text[..end].parse().ok()
+            },
+        )
+    };
+    // Later minor versions are compatible, unless the file says that it needs one.
+    match (asset.require("version")?, asset.get("minVersion")) {
+        (version, _) if number(version).map(f64::trunc) != Some(2.0) => Err(version.must_be("version 2.0")),
+        (_, Some(least)) if number(least) > Some(2.0) => Err(least.must_be("version 2.0")),
+        _ => Ok(()),
+    }
 }

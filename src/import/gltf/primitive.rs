@@ -2,11 +2,15 @@
 
 use std::ops::RangeInclusive;
 
-use super::accessor::Accessor;
+use rayon::prelude::*;
+
+use super::accessor::{Accessor, declared_count};
 use super::buffers::Buffers;
 use super::draco::{self, Draco};
 use super::json::Json;
 use crate::error::Result;
+use crate::import::polygons::{first_beyond, into_triangles};
+use crate::scene::Mesh;
 
 const TRIANGLES: usize = 4;
 const STRIP: usize = 5;
@@ -35,28 +39,28 @@ pub fn is_surface(primitive: Json) -> Result<bool> {
 
 /// What a surface adds to the stored triangles or vertices, going by its description alone.
 pub fn declared_size(primitive: Json) -> Result<usize> {
-    let count = |reference: Json| reference.follow("accessors")?.1.require("count")?.whole();
-    let vertices = count(primitive.require("attributes")?.require("POSITION")?)?;
-    let corners = primitive.optional("indices", count)?.unwrap_or(vertices);
+    let vertices = declared_count(primitive.require("attributes")?.require("POSITION")?)?;
+    let corners = primitive.optional("indices", declared_count)?.unwrap_or(vertices);
     let triangles = if primitive.whole_or("mode", TRIANGLES)? == TRIANGLES { corners / 3 } else { corners };
     let vertices = vertices.min(corners).saturating_mul(1 + primitive.list("targets")?.len());
-    Ok(triangles.max(vertices))
+    // Even an empty one has a material, which is as large as a few triangles.
+    Ok(triangles.max(vertices).max(16))
 }
 
 impl<'a> Primitive<'a> {
     pub fn new(json: Json<'a>, buffers: &'a Buffers) -> Result<Self> {
-        let draco =
-            json.extension(draco::EXTENSION).map(|draco| Draco::decode(draco, buffers)).transpose()?;
+        let decode = |draco| Draco::decode(draco, declared_size(json)?, buffers);
+        let draco = json.extension(draco::EXTENSION).map(decode).transpose()?;
         let mut primitive = Self { json, buffers, draco, stored: 0, picks: None, triangles: Vec::new() };
         let stored = primitive.attribute("POSITION", 3..=3)?.map_or(0, |positions| positions.count);
         primitive.stored = stored;
 
         let mut indices = match (&primitive.draco, json.get("indices")) {
             (Some(draco), _) => draco.indices(),
-            (None, Some(reference)) => Accessor::new(reference, 1..=1, buffers)?.indices(),
+            (None, Some(reference)) => Accessor::new(reference, 1..=1, buffers)?.indices()?,
             (None, None) => (0..stored as u32).collect(),
         };
-        if let Some(index) = indices.iter().max().filter(|&&index| index as usize >= stored) {
+        if let Some(index) = first_beyond(&indices, stored).map(|corner| indices[corner]) {
             return Err(
                 json.error(format_args!("it refers to vertex {index}, but has only {stored} vertices"))
             );
@@ -74,14 +78,14 @@ impl<'a> Primitive<'a> {
         Ok(primitive)
     }
 
-    /// The number of kept vertices.
-    pub fn len(&self) -> usize {
-        self.picks.as_ref().map_or(self.stored, Vec::len)
-    }
-
-    /// The place in the file of each kept vertex.
-    pub fn places(&self) -> impl Iterator<Item = usize> {
-        (0..self.len()).map(|i| self.picks.as_ref().map_or(i, |picks| picks[i] as usize))
+    /// What `read` makes of the place in the file of each kept vertex.
+    pub fn gather<T: Send>(&self, read: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+        match &self.picks {
+            Some(picks) => {
+                picks.par_iter().with_min_len(Mesh::SHARE).map(|&pick| read(pick as usize)).collect()
+            }
+            None => (0..self.stored).into_par_iter().with_min_len(Mesh::SHARE).map(read).collect(),
+        }
     }
 
     pub fn attribute(&self, name: &str, widths: RangeInclusive<usize>) -> Result<Option<Accessor<'a>>> {
@@ -104,14 +108,11 @@ impl<'a> Primitive<'a> {
     }
 }
 
-fn assemble(mut indices: Vec<u32>, mode: usize) -> Vec<[u32; 3]> {
+fn assemble(indices: Vec<u32>, mode: usize) -> Vec<[u32; 3]> {
     let steps = 0..indices.len().saturating_sub(2);
     match mode {
         STRIP => steps.map(|i| [i, i + 1 + i % 2, i + 2 - i % 2].map(|i| indices[i])).collect(),
         FAN => steps.map(|i| [i + 1, i + 2, 0].map(|i| indices[i])).collect(),
-        _ => {
-            indices.truncate(indices.len() / 3 * 3);
-            bytemuck::try_cast_vec(indices).unwrap_or_else(|(_, indices)| indices.as_chunks().0.to_vec())
-        }
+        _ => into_triangles(indices),
     }
 }

@@ -12,7 +12,8 @@ use super::material::Draft;
 use super::mesh::{self, Needs};
 use super::texture::Images;
 use super::{nodes, primitive};
-use crate::error::{Result, Warnings};
+use crate::error::Result;
+use crate::import::assets::Assets;
 use crate::scene::rig::{Deformer, Joint, Part, Pliable, Property, Rig};
 use crate::scene::{Mesh, limits};
 
@@ -36,26 +37,23 @@ pub fn read(
     variant: Option<usize>,
     rig: &mut Rig,
     buffers: &Buffers,
-    warnings: &mut Warnings,
+    assets: &mut Assets,
 ) -> Result<Vec<Mesh>> {
+    check_counts(shown)?;
     let mut wanted = survey(shown, rig)?;
     let (mut drafts, mut size) = (BTreeMap::new(), 0usize);
     for mesh in &mut wanted {
         for json in mesh.json.list("primitives")? {
             if !primitive::is_surface(json)? {
-                warnings.add(format_args!("{}: points and lines are ignored", json.path().display()));
+                assets.warnings.add(format_args!("{}: points and lines are ignored", json.path().display()));
                 continue;
             }
             let copies = mesh.benders.len() + mesh.sharers.len().min(1);
             size = size.saturating_add(primitive::declared_size(json)?.saturating_mul(copies));
-            if size > limits::TRIANGLES {
-                let limit = limits::TRIANGLES;
-                return Err(json
-                    .error(format_args!("the meshes are past the limit of {limit} triangles or vertices")));
-            }
+            limits::check_triangles(size).map_err(|cause| json.error(cause))?;
             let (index, material) = material_of(json, variant)?.unzip();
             if let Entry::Vacant(entry) = drafts.entry(index) {
-                entry.insert(Draft::read(material, warnings)?);
+                entry.insert(Draft::read(material, &mut assets.warnings)?);
             }
             mesh.primitives.push((json, index));
         }
@@ -68,21 +66,33 @@ pub fn read(
         mesh::read(mesh.json, &primitives, mesh.needs, buffers)
     };
     let (images, meshes) = rayon::join(
-        || Images::decode(drafts.values().flat_map(|draft| &draft.textures), buffers, warnings),
+        || Images::decode(drafts.values().flat_map(|draft| &draft.textures), buffers, assets),
         || wanted.par_iter().map(read_mesh).collect::<Vec<_>>(),
     );
     let images = images?;
     let materials: HashMap<_, _> =
         drafts.iter().map(|(index, draft)| (index, draft.finish(&images))).collect();
 
-    let mut placer =
-        Placer { nodes: shown.iter().copied().collect(), rig, buffers, meshes: Vec::new(), instances: 0 };
+    let mut placer = Placer { nodes: shown.iter().copied().collect(), rig, buffers, meshes: Vec::new() };
     for (wanted, read) in wanted.iter().zip(meshes) {
         let (mut mesh, pliable) = read?;
         mesh.materials = wanted.primitives.iter().map(|(_, index)| materials[index].clone()).collect();
         placer.place(wanted, mesh, pliable.map(Arc::new))?;
     }
     Ok(placer.meshes)
+}
+
+/// Many nodes can share one long list of copies or joints, so these are counted before any is made.
+fn check_counts(shown: &[(u32, Json)]) -> Result<()> {
+    let (mut instances, mut joints) = (0, 0);
+    for &(_, node) in shown.iter().filter(|(_, node)| node.get("mesh").is_some()) {
+        instances += nodes::instancing(node)?.map_or(1, |(_, count)| count);
+        joints +=
+            node.optional("skin", |skin| Ok(skin.follow("skins")?.1.list("joints")?.len()))?.unwrap_or(0);
+        let checked = limits::check_objects(instances).and(limits::check(joints, limits::JOINTS, "joints"));
+        checked.map_err(|cause| node.error(cause))?;
+    }
+    Ok(())
 }
 
 fn survey<'a>(shown: &[(u32, Json<'a>)], rig: &Rig) -> Result<Vec<Wanted<'a>>> {
@@ -125,7 +135,6 @@ struct Placer<'a> {
     rig: &'a mut Rig,
     buffers: &'a Buffers<'a>,
     meshes: Vec<Mesh>,
-    instances: usize,
 }
 
 impl Placer<'_> {
@@ -144,9 +153,7 @@ impl Placer<'_> {
                 self.rig.deformers.push(Deformer { mesh, node, rest: rest.clone(), joints });
             }
             for &node in group {
-                let copies =
-                    nodes::copies(self.nodes[&node], limits::OBJECTS - self.instances, self.buffers)?;
-                self.instances += copies.as_ref().map_or(1, Vec::len);
+                let copies = nodes::copies(self.nodes[&node], self.buffers)?;
                 self.rig.parts.push(Part { node, mesh, is_skinned, copies });
             }
         }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::{Affine2, DVec2, Vec2};
@@ -9,7 +10,8 @@ use rayon::prelude::*;
 
 use super::buffers::{Buffers, read_uri};
 use super::json::Json;
-use crate::error::{Result, Warnings};
+use crate::error::Result;
+use crate::import::assets::Assets;
 use crate::picture::{self, Texels, Texture};
 use crate::scene::{Slot, TextureMap, Wrap};
 
@@ -93,7 +95,7 @@ impl Images {
     pub fn decode<'a>(
         uses: impl Iterator<Item = &'a TextureUse<'a>>,
         buffers: &Buffers,
-        warnings: &mut Warnings,
+        assets: &mut Assets,
     ) -> Result<Self> {
         let mut wanted = BTreeMap::new();
         for (used, (index, json)) in uses.filter_map(|used| Some((used, used.image?))) {
@@ -101,6 +103,14 @@ impl Images {
             if !forms.contains(&used.glossiness) {
                 forms.push(used.glossiness);
             }
+        }
+        let size = |json| {
+            let (bytes, path) = encoded(json, buffers).ok()?.ok()?;
+            picture::texture_bytes(path.as_deref(), &bytes)
+        };
+        let sizes: Vec<_> = wanted.par_iter().map(|(_, &(json, _))| size(json).unwrap_or(0)).collect();
+        for ((json, forms), bytes) in wanted.values().zip(sizes) {
+            assets.count_texels(bytes * forms.len()).map_err(|cause| json.error(cause))?;
         }
         let decoded: Vec<_> = wanted.par_iter().map(|(_, &(json, _))| decode(json, buffers)).collect();
         let mut images = HashMap::new();
@@ -110,7 +120,7 @@ impl Images {
                     let made = form.map(|bits| Arc::new(gloss_to_roughness(&texture, f32::from_bits(bits))));
                     ((index, form), made.unwrap_or_else(|| texture.clone()))
                 })),
-                Err(cause) => warnings.add(format_args!(
+                Err(cause) => assets.warnings.add(format_args!(
                     "{}: images[{index}]: {cause}; the plain colour is used",
                     json.path().display()
                 )),
@@ -121,13 +131,22 @@ impl Images {
 }
 
 /// The outer error is a fault in the glTF file; the inner one is in the image alone.
-fn decode(image: Json, buffers: &Buffers) -> Result<std::result::Result<Arc<Texture>, String>> {
-    let (bytes, path) = match image.get("bufferView") {
-        Some(view) => (Cow::Borrowed(buffers.view(view)?), None),
-        None => match read_uri(image.path(), image.require("uri")?.string()?) {
-            Ok((bytes, path)) => (bytes.into(), path),
-            Err(cause) => return Ok(Err(cause)),
-        },
+type Found<T> = Result<std::result::Result<T, String>>;
+
+/// The bytes of `image`, and its file if it has one.
+fn encoded<'a>(image: Json, buffers: &'a Buffers) -> Found<(Cow<'a, [u8]>, Option<PathBuf>)> {
+    Ok(match image.get("bufferView") {
+        Some(view) => Ok((buffers.view(view)?.into(), None)),
+        None => {
+            read_uri(image.path(), image.require("uri")?.string()?).map(|(bytes, path)| (bytes.into(), path))
+        }
+    })
+}
+
+fn decode(image: Json, buffers: &Buffers) -> Found<Arc<Texture>> {
+    let (bytes, path) = match encoded(image, buffers)? {
+        Ok(found) => found,
+        Err(cause) => return Ok(Err(cause)),
     };
     match picture::decode_texture(path.as_deref(), &bytes) {
         Ok(texture) => Ok(Ok(Arc::new(texture))),

@@ -18,7 +18,7 @@ const SHEEN_ROUGHNESS: f32 = 0.5;
 
 pub fn read(text: &Text, assets: &mut Assets) -> Result<HashMap<String, Material>> {
     let mut definitions: Vec<([&str; 2], Definition)> = Vec::new();
-    assets.read_ahead(text.path, texture_names(text).into_iter());
+    assets.read_ahead(text.path, texture_names(text).into_iter())?;
     let from_blender = text.content.trim_start().starts_with("# Blender");
     let mut lines = text.words_outside_comments();
     while let Some(mut line) = lines.line() {

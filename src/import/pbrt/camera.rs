@@ -43,6 +43,7 @@ pub fn settings(description: &Description, context: &mut Context, scene: &mut Sc
         let count = |name, default| sampler.number_in(name, 1.0..=*ANY.end(), default);
         let samples = match sampler.kind.as_str() {
             "stratified" => count("xsamples", 4.0)? * count("ysamples", 4.0)?,
+            "independent" | "random" => count("pixelsamples", 4.0)?,
             _ => count("pixelsamples", DEFAULT_SAMPLES)?,
         };
         settings.spp = within(sampler, samples, limits::SAMPLES, "samples");

@@ -23,7 +23,9 @@ pub struct Description {
     pub shapes: Vec<Shape>,
     /// Indices into `shapes`, of those that belong to no object.
     pub loose: Vec<usize>,
-    pub objects: HashMap<String, Vec<usize>>,
+    pub objects: Definitions,
+    /// Indices into `shapes`, by the serial of their object.
+    pub members: HashMap<usize, Vec<usize>>,
     /// The `kind` of each is the name of an object.
     pub uses: Vec<Placed>,
     pub materials: Definitions,

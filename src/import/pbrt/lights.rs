@@ -85,8 +85,7 @@ pub fn add(painter: &mut Painter, placed: &Placed, gain: f64, scene: &mut Scene)
         }
     };
     let made = Light { source, color: checked(light, color)?, shadows: true }.transformed(&placed.transform);
-    if matches!(made.source, Source::Point { position, .. } if !position.abs().cmple(DVec3::splat(limits::COORDINATE)).all())
-    {
+    if matches!(made.source, Source::Point { position, .. } if !limits::holds(position)) {
         return Err(light.place.error(format_args!("it lies past the limit of ±{:e}", limits::COORDINATE)));
     }
     scene.lights.push(made);

@@ -86,15 +86,23 @@ pub fn triangles(shape: &Statement) -> Result<Mesh> {
     Faces::<3>::read(shape)?.into_mesh(shape)
 }
 
-pub fn subdivided(shape: &Statement) -> Result<Mesh> {
-    let Faces::<3> { positions, faces, .. } = Faces::read(shape)?;
+/// The levels of a subdivision surface, and the triangles that they make.
+pub fn subdivision(shape: &Statement) -> Result<(u32, usize)> {
     let levels = shape.number_in("levels", 0.0..=1e3, shape.number_in("nlevels", 0.0..=1e3, 3.0)?)? as u32;
-    if faces.len().max(1).saturating_mul(4usize.saturating_pow(levels)) > limits::SUBDIVIDED_TRIANGLES {
-        let limit = limits::SUBDIVIDED_TRIANGLES;
+    let faces = shape.get("indices").map_or(0, |indices| indices.numbers.len() / 3).max(1);
+    let (triangles, limit) =
+        (faces.saturating_mul(4usize.saturating_pow(levels)), limits::SUBDIVIDED_TRIANGLES);
+    if triangles > limit {
         return Err(shape
             .place
             .error(format_args!("{levels} levels take the mesh past the limit of {limit} triangles")));
     }
+    Ok((levels, triangles))
+}
+
+pub fn subdivided(shape: &Statement) -> Result<Mesh> {
+    let Faces::<3> { positions, faces, .. } = Faces::read(shape)?;
+    let (levels, _) = subdivision(shape)?;
     let (positions, faces, normals) = subdivide(positions, faces, levels);
     Faces { positions, faces, normals, uvs: Vec::new() }.into_mesh(shape)
 }

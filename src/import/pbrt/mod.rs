@@ -37,7 +37,7 @@ pub fn read(path: &Path, assets: &mut Assets) -> Result<Scene> {
     let gain = camera::settings(&description, &mut context, &mut scene)?;
     let mirror = camera::to_right_handed(&description);
 
-    let mut materials = Materials::new(Painter::new(&mut context, &description));
+    let mut materials = Materials::new(Painter::new(&mut context, &description)?);
     media::check_surroundings(&mut materials.painter);
     for Placed { statement, transform } in &description.lights {
         let light = Placed { statement: statement.clone(), transform: mirror * *transform };

@@ -52,6 +52,10 @@ impl Paint {
         self.map.is_none().then_some(self.factor)
     }
 
+    pub fn texture(&self) -> Option<&TextureMap> {
+        self.map.as_ref()
+    }
+
     /// For a quantity that cannot vary.
     pub fn mean(&self) -> Vec3 {
         const SIDE: usize = 32;

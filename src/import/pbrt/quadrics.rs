@@ -95,12 +95,19 @@ impl Quadric {
         }
     }
 
-    pub fn mesh(&self) -> std::result::Result<Mesh, String> {
+    /// Along the profile, and around the axis.
+    fn cells(&self) -> (usize, usize) {
         let is_straight = matches!(self.profile, Profile::Line(from, to) if from.y == 0.0 && to.y == 0.0);
-        let (rings, segments) = (
-            if is_straight { 1 } else { RINGS },
-            (self.sweep / TAU * SEGMENTS as f64).ceil().max(1.0) as usize,
-        );
+        (if is_straight { 1 } else { RINGS }, (self.sweep / TAU * SEGMENTS as f64).ceil().max(1.0) as usize)
+    }
+
+    pub fn triangle_count(&self) -> usize {
+        let (rings, segments) = self.cells();
+        2 * rings * segments
+    }
+
+    pub fn mesh(&self) -> std::result::Result<Mesh, String> {
+        let (rings, segments) = self.cells();
         let (mut positions, mut normals, mut uvs) = (Vec::new(), Vec::new(), Vec::new());
         for (ring, step) in (0..=rings).flat_map(|ring| (0..=segments).map(move |step| (ring, step))) {
             let (u, v) = (step as f64 / segments as f64, ring as f64 / rings as f64);

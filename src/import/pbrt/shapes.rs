@@ -1,6 +1,6 @@
 //! Builds the shapes that a scene uses, each once, and places their copies.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::f64::consts::PI;
 use std::path::PathBuf;
 
@@ -54,7 +54,10 @@ pub fn build(materials: &mut Materials, mirror: DAffine3, gain: f64, scene: &mut
         sphere_materials: HashMap::new(),
         stored_triangles: 0,
     };
-    builder.read_files(groups.iter().flat_map(|(shapes, _)| *shapes).copied().collect())?;
+    let mut used = BTreeSet::new();
+    used.extend(groups.iter().flat_map(|(shapes, _)| *shapes).copied());
+    builder.read_files(&used)?;
+    builder.count_ahead(&used)?;
     for (shapes, transform) in groups {
         shapes.iter().try_for_each(|&shape| builder.place(shape, mirror * transform))?;
     }
@@ -67,14 +70,13 @@ fn groups(description: &Description) -> Result<Vec<(&[usize], DAffine3)>> {
         (vec![(&description.loose[..], DAffine3::IDENTITY)], description.loose.len());
     for used in &description.uses {
         let (place, name) = (&used.statement.place, &used.statement.kind);
-        let shapes = description.objects.get(name).ok_or_else(|| undefined(place, "object", name))?;
+        let object = description
+            .objects
+            .find(name, &used.statement)
+            .ok_or_else(|| undefined(place, "object", name))?;
+        let shapes = description.members.get(&object.serial).map_or(&[][..], Vec::as_slice);
         count += shapes.len();
-        if count > limits::OBJECTS {
-            return Err(place.error(format_args!(
-                "the scene is past the limit of {} shapes and instances",
-                limits::OBJECTS
-            )));
-        }
+        limits::check_objects(count).map_err(|cause| place.error(cause))?;
         groups.push((shapes, used.transform));
     }
     Ok(groups)
@@ -114,11 +116,10 @@ fn area(mesh: &Mesh, matrix: DMat3) -> f64 {
 }
 
 impl Builder<'_, '_, '_> {
-    fn read_files(&mut self, used: BTreeSet<usize>) -> Result<()> {
+    fn read_files(&mut self, used: &BTreeSet<usize>) -> Result<()> {
         let painter = &self.materials.painter;
         let mut users = BTreeMap::<_, usize>::new();
-        for (index, shape) in
-            used.into_iter().map(|index| (index, &painter.description.shapes[index].statement))
+        for (index, shape) in used.iter().map(|&index| (index, &painter.description.shapes[index].statement))
         {
             if shape.kind == "plymesh" {
                 let name = shape.require("filename")?;
@@ -135,6 +136,38 @@ impl Builder<'_, '_, '_> {
         Ok(())
     }
 
+    fn form(&self, index: usize, quadric: &Option<Quadric>) -> Form {
+        match (quadric, self.paths.get(&index)) {
+            (Some(quadric), _) => Form::Quadric(quadric.form()),
+            (_, Some(path)) => Form::File(path.clone()),
+            _ => Form::Own(self.materials.painter.description.shapes[index].statement.serial),
+        }
+    }
+
+    /// Checks the limit on triangles against the shapes that make many from one line, before any is built.
+    fn count_ahead(&self, used: &BTreeSet<usize>) -> Result<()> {
+        let (mut seen, mut total) = (HashSet::new(), 0);
+        for &index in used {
+            let shape = &self.materials.painter.description.shapes[index];
+            let quadric = Quadric::read(&shape.statement)?;
+            let triangles = match (&quadric, self.paths.get(&index)) {
+                (Some(quadric), _) if !quadric.is_whole_sphere() => quadric.triangle_count(),
+                (_, Some(path)) => self.files[path].0.triangles.len(),
+                _ if shape.statement.kind == "loopsubdiv" => meshes::subdivision(&shape.statement)?.1,
+                _ => continue,
+            };
+            if seen.insert((
+                self.form(index, &quadric),
+                look(shape, self.materials),
+                shape.attributes.is_reversed,
+            )) {
+                total += triangles;
+                limits::check_triangles(total).map_err(|cause| shape.statement.place.error(cause))?;
+            }
+        }
+        Ok(())
+    }
+
     fn place(&mut self, index: usize, outer: DAffine3) -> Result<()> {
         let shape = &self.materials.painter.description.shapes[index];
         let (statement, look) = (&shape.statement, look(shape, self.materials));
@@ -147,12 +180,7 @@ impl Builder<'_, '_, '_> {
             return Ok(());
         }
 
-        let form = match (&quadric, self.paths.get(&index)) {
-            (Some(quadric), _) => Form::Quadric(quadric.form()),
-            (_, Some(path)) => Form::File(path.clone()),
-            _ => Form::Own(statement.serial),
-        };
-        let key = (form, look, shape.attributes.is_reversed);
+        let key = (self.form(index, &quadric), look, shape.attributes.is_reversed);
         let mesh = match self.meshes.get(&key) {
             Some(&mesh) => mesh,
             None => {
@@ -233,13 +261,7 @@ impl Builder<'_, '_, '_> {
 
     fn store(&mut self, mut mesh: Mesh, shape: &Shape, transform: DAffine3) -> Result<u32> {
         self.stored_triangles += mesh.triangles.len();
-        if self.stored_triangles > limits::TRIANGLES {
-            let limit = limits::TRIANGLES;
-            return Err(shape
-                .statement
-                .place
-                .error(format_args!("the meshes are past the limit of {limit} triangles")));
-        }
+        limits::check_triangles(self.stored_triangles).map_err(|cause| shape.statement.place.error(cause))?;
         let pieces = match shape.statement.kind.as_str() {
             _ if mesh.is_analytic => 1,
             "bilinearmesh" => shape.statement.get("indices").map_or(1, |indices| indices.numbers.len() / 4),
@@ -267,6 +289,7 @@ impl Builder<'_, '_, '_> {
         }
         let alpha = painter.number(&shape.statement, "alpha", 1.0)?;
         alpha.times(&Paint::of(&pbr, Slot::Alpha)).apply(&mut pbr, Slot::Alpha, 1.0);
+        painter.count_baked(&shape.statement, pbr.textures.iter().map(|(_, map)| map))?;
         let is_opaque = pbr.alpha == 1.0 && pbr.texture(Slot::Alpha).is_none();
         pbr.alpha_mode = if is_opaque { AlphaMode::Opaque } else { AlphaMode::Blend };
         Ok(Material::from(pbr).named(name))

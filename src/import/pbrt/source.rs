@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::error::{Error, Result, line_number, quoted};
-use crate::files;
+use crate::import::contents::Contents;
 use crate::import::text::Text;
 use crate::scene::limits;
 
@@ -42,15 +42,19 @@ impl Place {
 }
 
 /// The content of a file, unpacked if it is gzipped.
-pub fn read_unpacked(path: &Path) -> Result<Vec<u8>> {
-    let bytes = files::read(path)?;
+pub fn read_unpacked(path: &Path) -> Result<Contents> {
+    let bytes = Contents::read(path)?;
     if !bytes.starts_with(&[0x1f, 0x8b]) {
         return Ok(bytes);
     }
-    let (mut unpacked, limit) = (Vec::new(), limits::UNPACKED_BYTES);
-    match flate2::bufread::MultiGzDecoder::new(&bytes[..]).take(limit + 1).read_to_end(&mut unpacked) {
-        Ok(len) if len as u64 <= limit => Ok(unpacked),
-        Ok(_) => Err(Error::input(path, format_args!("it unpacks to more than the limit of {limit} bytes"))),
+    let (least, ratio) = (limits::UNPACKED_BYTES, limits::UNPACKED_RATIO);
+    let (mut unpacked, limit) = (Vec::new(), least.max(ratio * bytes.len()));
+    match flate2::bufread::MultiGzDecoder::new(&bytes[..]).take(limit as u64 + 1).read_to_end(&mut unpacked) {
+        Ok(len) if len <= limit => Ok(Contents::Small(unpacked)),
+        Ok(_) => Err(Error::input(
+            path,
+            format_args!("it unpacks past the limit of {least} bytes or {ratio} times its size"),
+        )),
         Err(cause) => Err(Error::input(path, format_args!("the gzip data is damaged or truncated: {cause}"))),
     }
 }
@@ -68,6 +72,11 @@ impl Tokens {
         let mut tokens = Self { source: Rc::new(Source { path: path.to_owned(), text }), next: 0..0 };
         tokens.advance();
         Ok(tokens)
+    }
+
+    /// Of the whole text.
+    pub fn bytes(&self) -> usize {
+        self.source.text.len()
     }
 
     #[inline]
@@ -162,7 +171,7 @@ impl Tokens {
         let inner = self.peek().strip_prefix('"').ok_or_else(|| self.expected("a string in quotes"))?;
         let inner =
             inner.strip_suffix('"').ok_or_else(|| self.place().error("the string has no closing quote"))?;
-        let string = inner.replace("\\\\", "\\").replace("\\\"", "\"");
+        let string = inner.replace("\\\\", "\\").replace("\\\"", "\"").replace("\\'", "'");
         self.advance();
         Ok(string)
     }

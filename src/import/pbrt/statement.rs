@@ -36,6 +36,7 @@ pub struct Statement {
     pub place: Place,
     /// The string before the parameters.
     pub kind: String,
+    /// Of two with one name, the first counts.
     pub parameters: Vec<Rc<Parameter>>,
     /// Statements are numbered in the order in which they are read.
     pub serial: usize,

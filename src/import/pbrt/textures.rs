@@ -1,6 +1,7 @@
 //! Parameters that may name a texture, and the textures themselves.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use glam::{Affine2, DVec2, Vec2, Vec3};
 
@@ -10,6 +11,7 @@ use super::paint::Paint;
 use super::spectrum::Spectrum;
 use super::statement::{Parameter, Statement};
 use crate::error::{Result, quoted};
+use crate::picture::{Texels, Texture};
 use crate::scene::{Slot, TextureMap, Wrap, limits};
 
 /// What stands in for a picture or a pattern that cannot be had.
@@ -25,14 +27,14 @@ pub struct Painter<'a, 'b> {
 }
 
 impl<'a, 'b> Painter<'a, 'b> {
-    pub fn new(context: &'a mut Context<'b>, description: &'a Description) -> Self {
+    pub fn new(context: &'a mut Context<'b>, description: &'a Description) -> Result<Self> {
         let textures = description.float_textures.all().chain(description.color_textures.all());
         let files = textures.filter(|texture| texture.kind == "imagemap");
         context.assets.read_ahead(
             context.scene_file,
             files.filter_map(|texture| texture.get("filename")?.string().ok()),
-        );
-        Self { context, description, made: HashMap::new(), depth: 0 }
+        )?;
+        Ok(Self { context, description, made: HashMap::new(), depth: 0 })
     }
 
     pub fn color(&mut self, user: &Statement, name: &str, default: f32) -> Result<Paint> {
@@ -75,6 +77,18 @@ impl<'a, 'b> Painter<'a, 'b> {
         self.depth -= 1;
     }
 
+    /// Counts those of `maps` that `statement` has just baked, which nothing else holds yet, towards the limit.
+    pub fn count_baked<'m>(
+        &mut self,
+        statement: &Statement,
+        maps: impl IntoIterator<Item = &'m TextureMap>,
+    ) -> Result<()> {
+        let baked =
+            maps.into_iter().map(|map| &map.texture).filter(|texture| Arc::strong_count(texture) == 1);
+        let bytes = baked.map(|texture| texture.bytes()).sum();
+        self.context.assets.count_texels(bytes).map_err(|cause| statement.place.error(cause))
+    }
+
     fn paint(&mut self, user: &Statement, parameter: &Parameter, wants_number: bool) -> Result<Paint> {
         if parameter.kind != "texture" {
             return Ok(Spectrum::read(parameter, self.context)?.color().as_vec3().into());
@@ -93,6 +107,7 @@ impl<'a, 'b> Painter<'a, 'b> {
         self.descend(texture)?;
         let paint = self.make(texture, is_number)?;
         self.ascend();
+        self.count_baked(texture, paint.texture())?;
         self.context.finish(texture);
         Ok(self.made.entry(texture.serial).or_insert(paint).clone())
     }
@@ -189,15 +204,26 @@ impl<'a, 'b> Painter<'a, 'b> {
                 Wrap::Clamp
             }
         };
-        let is_encoded = texture.flag("gamma", true)?
-            && !matches!(texture.string("encoding")?, Some("linear" | "gamma 1"));
+        let exponent = exponent(texture)?;
         let (transform, scale) = (self.mapping(texture)?, texture.number("scale", 1.0)? as f32);
         let nearest = texture.string("filter")? == Some("point");
-        // As a number, a picture gives its alpha if it has one.
+        // As a number, a picture gives its alpha if it has one, and else the mean of its colours.
         let map = self.picture(texture, "filename", if is_number { Slot::Alpha } else { Slot::BaseColor })?;
         let paint = map.map_or(GREY.into(), |map| {
-            let srgb = is_encoded && !map.texture.is_linear();
-            Paint::mapped(TextureMap { transform, wrap: [wrap; 2], nearest, srgb, ..map }, is_number)
+            let is_encoded = !map.texture.is_linear() && map.channel != 3;
+            let needs_mean = is_number && map.channel != 3 && !is_grey(&map.texture);
+            let map = TextureMap {
+                transform,
+                wrap: [wrap; 2],
+                nearest,
+                srgb: is_encoded && exponent.is_none(),
+                ..map
+            };
+            let mut paint = Paint::mapped(map, is_number && !needs_mean);
+            if let Some(exponent) = exponent.filter(|&exponent| is_encoded && exponent != 1.0) {
+                paint = paint.map(|value| value.powf(exponent));
+            }
+            if needs_mean { paint.map(|value| Vec3::splat(value.element_sum() / 3.0)) } else { paint }
         });
         let paint = paint.times(&scale.into());
         Ok(if texture.flag("invert", false)? {
@@ -205,5 +231,25 @@ impl<'a, 'b> Painter<'a, 'b> {
         } else {
             paint
         })
+    }
+}
+
+/// The power that decodes an 8-bit picture, or nothing for sRGB.
+fn exponent(texture: &Statement) -> Result<Option<f32>> {
+    let plain = (!texture.flag("gamma", true)?).then_some(1.0);
+    let Some(encoding) = texture.get("encoding") else { return Ok(plain) };
+    match encoding.string()?.to_ascii_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
+        ["srgb"] => Some(None),
+        ["linear"] => Some(Some(1.0)),
+        ["gamma", number] => number.parse().ok().filter(|&number: &f32| number > 0.0).map(Some),
+        _ => None,
+    }
+    .ok_or_else(|| encoding.must_be("\"sRGB\", \"linear\" or \"gamma\" with a number"))
+}
+
+fn is_grey(texture: &Texture) -> bool {
+    match &texture.texels {
+        Texels::Levels(texels) => texels.iter().all(|&[r, g, b, _]| r == g && g == b),
+        Texels::Linear(texels) => texels.iter().all(|&[r, g, b, _]| r == g && g == b),
     }
 }

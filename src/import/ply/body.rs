@@ -1,12 +1,14 @@
 //! Turns the elements of a PLY file into polygons.
 
-use glam::{DVec3, Vec2};
+use glam::{DVec2, DVec3, Vec2, Vec3};
 
 use super::header::{Element, Header};
 use super::values::Values;
-use crate::error::{Result, quoted};
+use crate::error::{Error, Result, quoted};
 use crate::import::polygons::{Polygons, linear_color};
 use crate::math::NONE;
+use crate::picture::color::srgb_levels;
+use crate::scene::limits;
 
 const POSITION: &[[&str; 3]] = &[["x", "y", "z"]];
 const NORMAL: &[[&str; 3]] = &[["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"]];
@@ -34,6 +36,7 @@ pub fn read(header: &Header, mut values: impl Values) -> Result<Polygons> {
                 return Err(values.error(format_args!("the file has more than one list of {name} elements")));
             }
             seen.push(is_vertex);
+            limits::check_triangles(count).map_err(|cause| values.error(cause))?;
         }
         match name {
             "vertex" => read_vertices(element, &mut values, &mut polygons),
@@ -71,7 +74,7 @@ fn read_rows<V: Values>(
             }
             Ok(())
         };
-        read_row().map_err(|error: crate::error::Error| {
+        read_row().map_err(|error: Error| {
             error.note(format_args!(
                 "in {} element {} of {}",
                 quoted(&element.name),
@@ -96,29 +99,41 @@ fn columns<const N: usize>(element: &Element, spellings: &[[&str; N]]) -> Option
         .find_map(|names| names.iter().map(|name| column(name)).collect::<Option<Vec<_>>>()?.try_into().ok())
 }
 
-fn color_reader(element: &Element) -> Option<impl Fn(&[f64]) -> glam::Vec3> {
+/// The columns of a colour, and what makes it linear.
+fn color_reader(element: &Element) -> Option<([usize; 3], impl Fn([f64; 3]) -> Vec3)> {
     let columns = columns(element, COLOR)?;
-    let white = element.properties[columns[0]].value.white();
-    let levels = crate::picture::color::srgb_levels();
-    Some(move |row: &[f64]| match white {
-        255.0 => columns.map(|column| levels[usize::from(row[column] as u8)]).into(),
-        _ => linear_color(columns.map(|column| row[column] / white)),
-    })
+    let (white, levels) = (element.properties[columns[0]].value.white(), srgb_levels());
+    Some((columns, move |values: [f64; 3]| match white {
+        255.0 => values.map(|value| levels[usize::from(value as u8)]).into(),
+        _ => linear_color(values.map(|value| value / white)),
+    }))
+}
+
+fn pick<const N: usize>(row: &[f64], columns: [usize; N]) -> [f64; N] {
+    columns.map(|column| row[column])
 }
 
 fn read_vertices(element: &Element, values: &mut impl Values, polygons: &mut Polygons) -> Result<()> {
     let position = columns(element, POSITION)
         .ok_or_else(|| values.error("the vertices lack an `x`, `y` or `z` property"))?;
     let (normal, color, uv) = (columns(element, NORMAL), color_reader(element), columns(element, UV));
-    polygons.positions.reserve_exact(element.count);
+    let (to_normal, to_uv) = (|xyz| DVec3::from_array(xyz).as_vec3(), |uv| DVec2::from_array(uv).as_vec2());
+    let Polygons { positions, normals, colors, uvs, .. } = polygons;
+    let read = values.at_once(element, |rows| {
+        *positions = rows.gather(position, DVec3::from_array);
+        normals.values = normal.map(|normal| rows.gather(normal, to_normal)).unwrap_or_default();
+        colors.values = color.as_ref().map(|(color, decode)| rows.gather(*color, decode)).unwrap_or_default();
+        uvs.values = uv.map(|uv| rows.gather(uv, to_uv)).unwrap_or_default();
+        Some(())
+    });
+    if read.is_some() {
+        return Ok(());
+    }
     read_rows(element, values, skip_list, |row| {
-        polygons.positions.push(position.map(|column| row[column]).into());
-        polygons
-            .normals
-            .values
-            .extend(normal.map(|normal| DVec3::from(normal.map(|column| row[column])).as_vec3()));
-        polygons.colors.values.extend(color.as_ref().map(|color| color(row)));
-        polygons.uvs.values.extend(uv.map(|uv| Vec2::from(uv.map(|column| row[column] as f32))));
+        positions.push(pick(row, position).into());
+        normals.values.extend(normal.map(|normal| to_normal(pick(row, normal))));
+        colors.values.extend(color.as_ref().map(|(color, decode)| decode(pick(row, *color))));
+        uvs.values.extend(uv.map(|uv| to_uv(pick(row, uv))));
     })
 }
 
@@ -141,11 +156,14 @@ fn read_faces<V: Values>(element: &Element, values: &mut V, faces: &mut Polygons
 
     let (texcoord, texnumber, color) =
         (list_column(&["texcoord"]), columns(element, &[["texnumber"]]), color_reader(element));
+    let is_plain = texcoord.is_none() && texnumber.is_none() && color.is_none();
+    if is_plain && let Some(corners) = values.at_once(element, |rows| rows.indices(indices)) {
+        (faces.corners, faces.sizes) = (corners, vec![3; element.count]);
+        return Ok(());
+    }
     let Polygons { corners, sizes, uvs, colors, face_materials, .. } = faces;
     let (uv_values, mut uv_corners, mut uv_count, mut color_corners) =
         (&mut uvs.values, Vec::new(), 0, Vec::new());
-    sizes.reserve_exact(element.count);
-    corners.reserve_exact(3 * element.count);
     let list = |values: &mut V, element: &Element, column: usize, length: u32| {
         let scalar = element.properties[column].value;
         if column == indices {
@@ -168,9 +186,9 @@ fn read_faces<V: Values>(element: &Element, values: &mut V, faces: &mut Polygons
             uv_corners.extend((0..size).map(|corner| if corner < pairs { uv_count + corner } else { NONE }));
             uv_count += pairs;
         }
-        if let Some(color) = &color {
+        if let Some((color, decode)) = &color {
             color_corners.extend(std::iter::repeat_n(sizes.len() as u32, size as usize));
-            colors.values.push(color(row));
+            colors.values.push(decode(pick(row, *color)));
         }
         face_materials.extend(texnumber.map(|[column]| row[column] as u32));
         sizes.push(size);

@@ -2,6 +2,7 @@
 
 mod body;
 mod header;
+mod rows;
 mod values;
 
 use std::path::Path;
@@ -30,6 +31,7 @@ pub fn read(path: &Path, bytes: &[u8], assets: &mut Assets) -> Result<Polygons> 
     }?;
 
     let names = if polygons.uvs.values.is_empty() { &[] } else { &header.textures[..] };
+    assets.read_ahead(path, names.iter().map(String::as_str))?;
     let maps = names.iter().map(|name| Ok(assets.texture(path, name)?.map(TextureMap::new)));
     let maps = maps.collect::<Result<Vec<_>>>()?;
     if maps.iter().any(Option::is_some) {

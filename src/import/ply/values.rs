@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use super::header::{Element, Scalar};
+use super::rows::Rows;
 use crate::error::{Error, Result};
 use crate::import::text::Words;
 
@@ -17,6 +18,11 @@ pub trait Values {
 
     /// Whether the rest of the file is long enough for all the rows of `element`, at their shortest.
     fn has_room_for(&self, element: &Element) -> bool;
+
+    /// Reads all of `element` with `read`, if its rows are of one length. Without a result, nothing is consumed.
+    fn at_once<T>(&mut self, _: &Element, _read: impl FnOnce(&Rows) -> Option<T>) -> Option<T> {
+        None
+    }
 
     /// Fails if there is data after the last element: the header then does not describe the body.
     fn finish(&mut self) -> Result<()>;
@@ -59,39 +65,39 @@ pub struct Bytes<'a, const BIG_ENDIAN: bool> {
     pub rest: &'a [u8],
 }
 
-impl<const BIG_ENDIAN: bool> Bytes<'_, BIG_ENDIAN> {
-    /// The next `N` bytes, least significant first.
-    #[inline(always)]
-    fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
-        let (&(mut bytes), rest) = self.rest.split_first_chunk::<N>()?;
-        self.rest = rest;
-        if BIG_ENDIAN {
-            bytes.reverse();
-        }
-        Some(bytes)
+/// The number that `bytes` start with.
+#[inline(always)]
+pub fn decode(bytes: &[u8], scalar: Scalar, is_big_endian: bool) -> Option<f64> {
+    macro_rules! read {
+        ($type:ty) => {
+            if is_big_endian {
+                <$type>::from_be_bytes(*bytes.first_chunk()?)
+            } else {
+                <$type>::from_le_bytes(*bytes.first_chunk()?)
+            }
+        };
     }
-
-    #[inline(always)]
-    fn next(&mut self, scalar: Scalar) -> Option<f64> {
-        Some(match scalar {
-            Scalar::I8 => i8::from_le_bytes(self.take()?).into(),
-            Scalar::U8 => u8::from_le_bytes(self.take()?).into(),
-            Scalar::I16 => i16::from_le_bytes(self.take()?).into(),
-            Scalar::U16 => u16::from_le_bytes(self.take()?).into(),
-            Scalar::I32 => i32::from_le_bytes(self.take()?).into(),
-            Scalar::U32 => u32::from_le_bytes(self.take()?).into(),
-            Scalar::I64 => i64::from_le_bytes(self.take()?) as f64,
-            Scalar::U64 => u64::from_le_bytes(self.take()?) as f64,
-            Scalar::F32 => f32::from_le_bytes(self.take()?).into(),
-            Scalar::F64 => f64::from_le_bytes(self.take()?),
-        })
-    }
+    Some(match scalar {
+        Scalar::I8 => read!(i8).into(),
+        Scalar::U8 => read!(u8).into(),
+        Scalar::I16 => read!(i16).into(),
+        Scalar::U16 => read!(u16).into(),
+        Scalar::I32 => read!(i32).into(),
+        Scalar::U32 => read!(u32).into(),
+        Scalar::I64 => read!(i64) as f64,
+        Scalar::U64 => read!(u64) as f64,
+        Scalar::F32 => read!(f32).into(),
+        Scalar::F64 => read!(f64),
+    })
 }
 
 impl<const BIG_ENDIAN: bool> Values for Bytes<'_, BIG_ENDIAN> {
     #[inline(always)]
     fn number(&mut self, scalar: Scalar) -> Result<f64> {
-        self.next(scalar).ok_or_else(|| self.error("the file is truncated"))
+        let number =
+            decode(self.rest, scalar, BIG_ENDIAN).ok_or_else(|| self.error("the file is truncated"))?;
+        self.rest = &self.rest[scalar.bytes()..];
+        Ok(number)
     }
 
     #[inline(always)]
@@ -107,6 +113,11 @@ impl<const BIG_ENDIAN: bool> Values for Bytes<'_, BIG_ENDIAN> {
         element.count.saturating_mul(row) <= self.rest.len()
     }
 
+    fn at_once<T>(&mut self, element: &Element, read: impl FnOnce(&Rows) -> Option<T>) -> Option<T> {
+        let rows = Rows::new(element, self.rest, BIG_ENDIAN)?;
+        read(&rows).inspect(|_| self.rest = &self.rest[rows.bytes.len()..])
+    }
+
     fn finish(&mut self) -> Result<()> {
         let is_padding = self.rest.iter().all(|byte| byte.is_ascii_whitespace() || matches!(byte, 0 | 0x1a));
         if is_padding { Ok(()) } else { Err(self.error(TOO_LONG)) }
@@ -119,6 +130,6 @@ impl<const BIG_ENDIAN: bool> Values for Bytes<'_, BIG_ENDIAN> {
 }
 
 #[inline(always)]
-fn whole(value: f64) -> Option<u32> {
+pub fn whole(value: f64) -> Option<u32> {
     Some(value as u32).filter(|&index| f64::from(index) == value)
 }

@@ -56,13 +56,13 @@ pub fn world(table: &Table, scene: &mut Scene) -> Result<()> {
 }
 
 fn environment(value: Value, upright: DMat3) -> Result<Environment> {
-    match (value.string(), value.table()) {
-        (Ok("studio"), _) => Ok(Environment::Studio),
-        (Ok(name), _) if !name.contains('.') => {
+    match (value.as_string(), value.as_table()) {
+        (Some("studio"), _) => Ok(Environment::Studio),
+        (Some(name), _) if !name.contains('.') => {
             Err(value.must_be("a colour, \"studio\" or the name of a picture"))
         }
-        (Ok(_), _) => panorama(value).map(Environment::Panorama),
-        (_, Ok(table)) => {
+        (Some(_), _) => panorama(value).map(Environment::Panorama),
+        (_, Some(table)) => {
             table.allow(&[keys::PANORAMA])?;
             let turn = |angle| upright * DMat3::from_rotation_y(angle);
             Ok(Environment::Panorama(Panorama {

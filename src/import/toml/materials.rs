@@ -18,6 +18,14 @@ pub fn read(table: &Table, assets: &mut Assets) -> Result<(Material, bool)> {
     })
 }
 
+/// Mistakes are left for [`read`] to report.
+pub fn texture_names(material: Value<'_>) -> impl Iterator<Item = &str> {
+    let textures = material.as_table().and_then(|table| table.get("textures")?.as_table());
+    let values = textures.into_iter().flat_map(|table| table.entries());
+    values
+        .filter_map(|(_, value)| value.as_table().map_or(Some(value), |table| table.get("file"))?.as_string())
+}
+
 fn phong(table: &Table) -> Result<Phong> {
     let mut material = Phong::BLANK;
     table.set("color", &mut material.color, Value::color)?;
@@ -76,7 +84,7 @@ fn pbr(table: &Table, assets: &mut Assets) -> Result<Pbr> {
 }
 
 fn absorption(value: Value) -> Result<Vec3> {
-    let Ok(table) = value.table() else { return value.color() };
+    let Some(table) = value.as_table() else { return value.color() };
     table.allow(&[keys::ABSORPTION])?;
     Ok(Pbr::absorption_of(table.require("color")?.share()?, table.require("distance")?.length()?))
 }
@@ -94,7 +102,7 @@ fn alpha_mode(table: &Table, pbr: &Pbr) -> Result<AlphaMode> {
 
 /// The name of a file, or a table with that name and options.
 fn texture(value: Value, slot: Slot, assets: &mut Assets) -> Result<Option<TextureMap>> {
-    let options = value.table().ok();
+    let options = value.as_table();
     if let Some(table) = &options {
         table.allow(&[keys::TEXTURE])?;
     }

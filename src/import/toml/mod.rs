@@ -26,8 +26,11 @@ pub fn scene_schema() -> serde_json::Value {
 }
 
 pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
-    let document = DeTable::parse(&text.content)
-        .map_err(|error| text.error_at(error.span().unwrap_or(0..0), error.message()))?;
+    let document = DeTable::parse(&text.content).map_err(|error| {
+        let is_deep = error.message().contains("recursion");
+        let cause = if is_deep { "the nesting is past the limit of 80 levels" } else { error.message() };
+        text.error_at(error.span().unwrap_or(0..0), cause)
+    })?;
     let root = Table::new(text, document.get_ref(), 0..0);
     // A newer file has keys that this version lacks, so its version is the more useful complaint.
     if let Some(version) = root.get("version")
@@ -40,7 +43,13 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
     root.allow(&[keys::ROOT])?;
 
     let (mut scene, mut names) = (Scene::default(), Vec::new());
-    for (name, value) in root.optional("materials", Value::table)?.iter().flat_map(Table::entries) {
+    let materials: Vec<_> =
+        root.optional("materials", Value::table)?.iter().flat_map(Table::entries).collect();
+    assets.read_ahead(
+        text.path,
+        materials.iter().flat_map(|&(_, material)| materials::texture_names(material)),
+    )?;
+    for (name, value) in materials {
         let (material, is_phong) = materials::read(&value.table()?, assets)?;
         names.push(name);
         scene.materials.push(material.named(name));
@@ -101,7 +110,7 @@ fn display(table: &Table) -> Result<Display> {
     table.allow(&[keys::OUTPUT])?;
     let tone_map = table.optional("tone_map", |value| value.choice(&ToneMap::NAMES))?;
     let denoiser = table.optional("denoise", |value| value.choice(&Denoiser::NAMES))?;
-    let auto_exposure = table.get("exposure").is_some_and(|value| matches!(value.string(), Ok("auto")));
+    let auto_exposure = table.get("exposure").is_some_and(|value| value.as_string() == Some("auto"));
     let mut display = Display { tone_map, denoiser, auto_exposure, ..Display::default() };
     table.set("blur", &mut display.blur, |value| Ok(value.number(keys::BLUR)? as f32))?;
     table.set("bloom", &mut display.bloom, Value::fraction)?;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
+use glam::{DAffine3, DQuat, DVec3, EulerRot};
 
 use super::keys::{self, Normals};
 use super::table::Table;
@@ -18,14 +18,26 @@ const DEFAULT_CREASE_DEGREES: f32 = 50.0;
 /// Adds `shapes` to `scene`, whose materials have `material_names`.
 pub fn read(shapes: &[Table], material_names: &[&str], scene: &mut Scene, assets: &mut Assets) -> Result<()> {
     let materials = material_names.iter().copied().zip(0..).collect();
-    let mut reader = Reader { scene, assets, material_names, materials, plain: None, meshes: HashMap::new() };
-    shapes.iter().try_for_each(|shape| {
-        reader.make_room(shape, 1)?;
-        match shape.kind(&keys::SHAPE, None)? {
-            "sphere" => reader.sphere(shape),
-            "rectangle" => reader.rectangle(shape),
-            _ => reader.mesh(shape),
-        }
+    let mut reader = Reader {
+        scene,
+        assets,
+        material_names,
+        materials,
+        plain: None,
+        meshes: HashMap::new(),
+        triangles: 0,
+    };
+    let kinds = shapes.iter().map(|shape| shape.kind(&keys::SHAPE, None)).collect::<Result<Vec<_>>>()?;
+    // A few lines can ask for many copies, so all are counted before any is made.
+    let mut objects = 0usize;
+    for (shape, &kind) in shapes.iter().zip(&kinds) {
+        objects = objects.saturating_add(if kind == "mesh" { reader.count_instances(shape)? } else { 1 });
+        limits::check_objects(objects).map_err(|cause| shape.error(cause))?;
+    }
+    shapes.iter().zip(kinds).try_for_each(|(shape, kind)| match kind {
+        "sphere" => reader.sphere(shape),
+        "rectangle" => reader.rectangle(shape),
+        _ => reader.mesh(shape),
     })
 }
 
@@ -38,18 +50,15 @@ struct Reader<'a> {
     plain: Option<u32>,
     /// By file, normals and the bits of the crease angle, so that each is stored once.
     meshes: HashMap<(PathBuf, Normals, u32), Vec<Instance>>,
+    triangles: usize,
 }
 
 impl Reader<'_> {
-    fn make_room(&self, shape: &Table, more: usize) -> Result<()> {
-        let objects = self.scene.spheres.len() + self.scene.rectangles.len() + self.scene.instances.len();
-        if objects.saturating_add(more) > limits::OBJECTS {
-            return Err(shape.error(format_args!(
-                "the scene is past the limit of {} shapes and instances",
-                limits::OBJECTS
-            )));
-        }
-        Ok(())
+    fn count_instances(&mut self, shape: &Table) -> Result<usize> {
+        let listed = shape.optional("instances", Value::tables)?.map_or(1, |copies| copies.len());
+        let copies = repeats(shape)?.iter().fold(listed, |total, &(count, _)| total.saturating_mul(count));
+        // With too many copies already, the file is not worth reading.
+        Ok(if copies > limits::OBJECTS { copies } else { copies * self.load(shape)?.len().max(1) })
     }
 
     fn named_material(&self, table: &Table) -> Result<Option<u32>> {
@@ -99,16 +108,7 @@ impl Reader<'_> {
             value.tables()?.iter().map(copy).collect()
         })?;
 
-        let mut steps = Vec::new();
-        for table in shape.optional("repeat", Value::tables)?.unwrap_or_default() {
-            table.allow(keys::REPEAT)?;
-            steps.push((table.require("count")?.integer(1..=limits::OBJECTS)?, transform(&table)?));
-        }
-        self.make_room(
-            shape,
-            steps.iter().fold(copies.len(), |total, &(count, _)| total.saturating_mul(count)),
-        )?;
-        for (count, step) in steps {
+        for (count, step) in repeats(shape)? {
             let added = copies.len() * (count - 1);
             for i in 0..added {
                 copies.push((step * copies[i].0, copies[i].1));
@@ -116,29 +116,18 @@ impl Reader<'_> {
         }
 
         let parts = self.load(shape)?;
-        self.make_room(shape, copies.len().saturating_mul(parts.len()))?;
+
         for ((transform, material), part) in
             copies.into_iter().flat_map(|copy| parts.iter().map(move |part| (copy, part)))
         {
-            let transform = transform * part.transform;
-            let instance = Instance { mesh: part.mesh, transform, material };
-            let is_tame =
-                |matrix: DMat3| matrix.to_cols_array().iter().all(|x| x.abs() <= limits::COORDINATE);
-            if !is_tame(transform.matrix3) || !is_tame(transform.matrix3.inverse()) {
-                return Err(shape.error(format_args!(
-                    "the transform is flat, or scales past the limit of {:e}",
-                    limits::COORDINATE
-                )));
+            let instance = Instance { mesh: part.mesh, transform: transform * part.transform, material };
+            let tamed = instance.tamed(self.scene.mesh_of(&instance)).map_err(|cause| shape.error(cause))?;
+            if !instance.is_invertible() {
+                let limit = limits::COORDINATE;
+                return Err(shape
+                    .error(format_args!("the transform is flat, or shrinks past the limit of {limit:e}")));
             }
-            if !transform.is_finite()
-                || instance.bounds(self.scene.mesh_of(&instance)).reach() > limits::COORDINATE
-            {
-                return Err(shape.error(format_args!(
-                    "the transform moves the mesh past the limit of ±{:e}",
-                    limits::COORDINATE
-                )));
-            }
-            self.scene.instances.push(instance);
+            self.scene.instances.extend(tamed.map(|_| instance));
         }
         Ok(())
     }
@@ -163,14 +152,15 @@ impl Reader<'_> {
         }
 
         let model = if is_gltf(&key.0) {
-            gltf::read(&key.0, &Choices::default(), &mut self.assets.warnings)
-                .map(|model| (model.meshes, model.instances))
+            gltf::read(&key.0, &Choices::default(), self.assets).map(|model| (model.meshes, model.instances))
         } else {
             read_mesh(&key.0, self.assets).map(|mesh| (vec![mesh], vec![Instance::of(0)]))
         };
         let (meshes, mut parts) =
             model.map_err(|error| error.note(format_args!("named in {}", name.file().display())))?;
         parts.iter_mut().for_each(|part| part.mesh += self.scene.meshes.len() as u32);
+        self.triangles += meshes.iter().map(|mesh| mesh.triangles.len()).sum::<usize>();
+        limits::check_triangles(self.triangles).map_err(|cause| shape.error(cause))?;
         for mut mesh in meshes {
             if normals != Normals::FromFile {
                 mesh.normals = None;
@@ -182,6 +172,15 @@ impl Reader<'_> {
         }
         Ok(self.meshes.entry(key).or_insert(parts).clone())
     }
+}
+
+/// Each is a count and a step.
+fn repeats(shape: &Table) -> Result<Vec<(usize, DAffine3)>> {
+    let repeat = |table: &Table| {
+        table.allow(keys::REPEAT)?;
+        Ok((table.require("count")?.integer(1..=limits::OBJECTS)?, transform(table)?))
+    };
+    shape.optional("repeat", Value::tables)?.iter().flatten().map(repeat).collect()
 }
 
 /// The matrix, then the scale, the rotations about x, y and z, and the translation.

@@ -33,9 +33,13 @@ impl<'a> Value<'a> {
         self.error(format_args!("{} must be {what}", quoted(self.key)))
     }
 
+    /// For a value that may take other forms: an error counts the lines before it, which is slow.
+    pub fn as_table(self) -> Option<Table<'a>> {
+        Some(Table::new(self.text, self.value.get_ref().as_table()?, self.value.span()))
+    }
+
     pub fn table(self) -> Result<Table<'a>> {
-        let entries = self.value.get_ref().as_table().ok_or_else(|| self.must_be("a table"))?;
-        Ok(Table::new(self.text, entries, self.value.span()))
+        self.as_table().ok_or_else(|| self.must_be("a table"))
     }
 
     fn items(self) -> Option<impl ExactSizeIterator<Item = Self>> {
@@ -53,8 +57,12 @@ impl<'a> Value<'a> {
         items.map(read).collect::<Result<Vec<T>>>()?.try_into().map_err(|_| wrong())
     }
 
+    pub fn as_string(self) -> Option<&'a str> {
+        self.value.get_ref().as_str()
+    }
+
     pub fn string(self) -> Result<&'a str> {
-        self.value.get_ref().as_str().ok_or_else(|| self.must_be("a string in quotes"))
+        self.as_string().ok_or_else(|| self.must_be("a string in quotes"))
     }
 
     /// The scene file.
@@ -79,7 +87,7 @@ impl<'a> Value<'a> {
 
     /// The error for a string that is none of `known`.
     pub fn unknown<'k>(self, known: impl Iterator<Item = &'k str>) -> Error {
-        let word = self.value.get_ref().as_str().unwrap_or_default();
+        let word = self.as_string().unwrap_or_default();
         self.error(format_args!(
             "unknown {} {}; {}",
             self.key,

@@ -128,8 +128,7 @@ impl Rig {
 
         let within_limit = |node: u32| {
             let transform = transforms[node as usize];
-            let fits =
-                transform.is_finite() && transform.translation.abs().max_element() <= limits::COORDINATE;
+            let fits = transform.is_finite() && limits::holds(transform.translation);
             fits.then_some(transform).ok_or_else(|| {
                 past_limit(node, &format!("it is past the limit of ±{:e}", limits::COORDINATE))
             })

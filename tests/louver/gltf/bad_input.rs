@@ -1,6 +1,6 @@
 //! Broken and oversized files.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::*;
 use crate::bad_input::assert_refused;
@@ -14,6 +14,8 @@ fn refuses(model: Model, saying: &[&str]) {
 fn errors_name_the_place_and_the_cause() {
     for (path, value, saying) in [
         ("asset/version", json!("1.0"), &["asset.version", "version 2.0"][..]),
+        ("asset/minVersion", json!("2.1"), &["asset.minVersion", "version 2.0"]),
+        ("accessors/2/componentType", json!(5122), &["accessors[2].componentType", "unsigned"]),
         ("nodes/0/mesh", json!(4), &["nodes[0].mesh", "item 4 of `meshes`, which has 1"]),
         ("nodes/0/mesh", json!("box"), &["nodes[0].mesh", "whole number"]),
         ("nodes/0/scale", json!([1, 1]), &["nodes[0].scale", "3 numbers"]),
@@ -38,6 +40,8 @@ fn errors_name_the_place_and_the_cause() {
     ] {
         refuses(Model::square().with(path, value), saying);
     }
+    let second_buffer = Model::square().with("buffers/1", json!({ "byteLength": 48 }));
+    refuses(second_buffer.with("bufferViews/0/buffer", json!(1)), &["buffers[1]", "only the first buffer"]);
     let mut model = Model::square();
     let broken = model.floats(&[CORNERS[0], CORNERS[1], [f32::NAN; 3], CORNERS[3]]);
     refuses(model.attribute("POSITION", broken), &["meshes[0]", "vertex 2", "not finite"]);
@@ -60,9 +64,6 @@ fn errors_name_the_place_and_the_cause() {
 
 #[test]
 fn what_is_past_a_limit_is_refused_before_it_is_made() {
-    let chain: Value =
-        (1..=5000).map(|next| json!({ "children": [next] })).chain([json!({ "mesh": 0 })]).collect();
-    refuses(Model::square().with("nodes", chain), &["depth", "limit of 4096"]);
     refuses(Model::square().with("accessors/2/count", json!(1u64 << 40)), &["limit of 536870912"]);
 
     let unstored = |count: u64| json!({ "componentType": 5126, "type": "VEC3", "count": count });

@@ -208,3 +208,14 @@ fn a_scene_file_can_place_a_model() {
         folder.render_text("s.toml", scene, HEAD_ON) == Model::square().painted(&QUARTERS).render(HEAD_ON)
     );
 }
+
+#[test]
+fn a_later_minor_version_is_read() {
+    for asset in [
+        json!({ "version": "2.7", "minVersion": "2.0" }),
+        json!({ "version": "2.0.1" }),
+        json!({ "version": 2 }),
+    ] {
+        assert_eq!(Model::square().with("asset", asset).info("")["scene"]["triangles"], 2);
+    }
+}

@@ -31,6 +31,7 @@ fn errors_name_the_place_and_the_cause() {
         ("AttributeBegin Shape \"sphere\"", &["a.pbrt:2:1", "never ended"]),
         ("ObjectBegin \"o\" AttributeEnd", &["`ObjectBegin` at a.pbrt:2 is still open"]),
         ("Camera \"perspective\"", &["before `WorldBegin`"]),
+        ("Attribute \"shapes\" \"float radius\" 2", &["a.pbrt:2:1", "`shapes` is not `shape`"]),
         ("Include \"a.pbrt\"", &["a.pbrt:2:1", "cycle"]),
         (
             "Texture \"t\" \"float\" \"scale\" \"texture tex\" \"t\" Shape \"sphere\" \"texture alpha\" \"t\"",
@@ -56,15 +57,8 @@ fn errors_name_the_place_and_the_cause() {
 fn what_is_past_a_limit_is_refused_before_it_is_made() {
     let film = "Film \"rgb\" \"integer xresolution\" 60000 \"integer yresolution\" 60000 WorldBegin";
     assert_refused("a.pbrt", film, &["60000x60000", "limit"]);
-    assert_refused("a.pbrt", format!("WorldBegin {}", "AttributeBegin\n".repeat(5000)), &["limit of 4096"]);
     let dense = "WorldBegin Shape \"loopsubdiv\" \"integer levels\" 40 \"point3 P\" [0 0 0 1 0 0 0 1 0]";
     assert_refused("a.pbrt", dense, &["40 levels", "limit"]);
-    let many = format!(
-        "WorldBegin ObjectBegin \"o\" {} ObjectEnd {}",
-        "Shape \"sphere\"\n".repeat(5000),
-        "ObjectInstance \"o\"\n".repeat(5000)
-    );
-    assert_refused("a.pbrt", many, &["limit of 16777216"]);
 
     let folder = Folder::new();
     for (levels, copies) in [(100, 1), (40, 2)] {

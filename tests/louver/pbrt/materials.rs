@@ -13,6 +13,7 @@ fn textures_are_scaled_mixed_and_chequered() {
         ("\"constant\" \"rgb value\" [0.3 0.3 0.3]".into(), [0.3; 4]),
         (image.into(), [1.0, 0.216, 0.0, 1.0]),
         (format!("{image} \"string encoding\" \"linear\" \"float scale\" 0.5"), [0.5, 0.251, 0.0, 0.5]),
+        (format!("{image} \"string encoding\" \"gamma 3\""), [1.0, 0.126, 0.0, 1.0]),
         (format!("{image} \"bool invert\" true"), [0.0, 0.784, 1.0, 0.0]),
         (format!("{image} \"float udelta\" 0.5"), [0.216, 1.0, 1.0, 0.0]),
         ("\"scale\" \"texture tex\" \"image\" \"float scale\" 2".into(), [1.0, 0.432, 0.0, 1.0]),
@@ -33,6 +34,21 @@ fn textures_are_scaled_mixed_and_chequered() {
         let found = quarters(&folder, &world).map(|color| color[1]);
         assert!((0..4).all(|i| (found[i] - expected[i]).abs() < 0.005), "{texture}: {found:?}");
     }
+}
+
+#[test]
+fn a_coloured_picture_as_a_number_is_the_mean_of_its_channels() {
+    let world = format!(
+        "{SUN}Texture \"t\" \"float\" \"imagemap\" \"string filename\" \"t.pfm\"
+         Texture \"c\" \"spectrum\" \"scale\" \"texture scale\" \"t\"
+         Material \"diffuse\" \"texture reflectance\" \"c\" {SQUARE}"
+    );
+    assert_eq!(quarters(Folder::new().write("t.pfm", pfm(1, &[[0.1, 0.2, 0.9]])), &world), [[0.4; 3]; 4]);
+}
+
+#[test]
+fn an_area_light_with_no_name_ends_the_emission() {
+    assert_eq!(quarters(&Folder::new(), &format!("{SUN}{GLOW}AreaLightSource \"\" {SQUARE}")), [[0.0; 3]; 4]);
 }
 
 #[test]

@@ -65,6 +65,7 @@ fn transforms_apply_from_the_last_written_to_the_first() {
         ("Translate 5 0 0 Scale 2 3 1", [3.0, -3.0, 0.0, 7.0, 3.0, 0.0]),
         ("Rotate 90 0 0 2 Translate 5 0 0", [-1.0, 4.0, 0.0, 1.0, 6.0, 0.0]),
         ("Scale 9 9 9 Transform [1 0 0 0  0 1 0 0  0 0 1 0  1 2 3 1]", [0.0, 1.0, 3.0, 2.0, 3.0, 3.0]),
+        ("Transform [1 0 0 0  0 1 0 0  0 0 1 0  0 0 6 2]", [-0.5, -0.5, 3.0, 0.5, 0.5, 3.0]),
         ("Scale 2 2 2 ConcatTransform [1 0 0 0  0 1 0 0  0 0 1 0  1 2 3 1]", [0.0, 2.0, 6.0, 4.0, 6.0, 6.0]),
         (
             "Translate 0 0 1 AttributeBegin Scale 9 9 9 AttributeEnd TransformBegin Identity TransformEnd",
@@ -170,6 +171,11 @@ fn what_is_not_rendered_is_one_warning_with_its_line() {
         ("Shape \"curve\" \"point3 P\" [0 0 0 1 1 1 2 2 2 3 3 3]", "`curve`"),
         ("Material \"hair\" \"float eumelanin\" 1", "`hair`"),
         ("ActiveTransform StartTime", "motion blur"),
+        ("Transform [1 0 0 0.5  0 1 0 0  0 0 1 0  0 0 0 1]", "perspective"),
+        (
+            "Option \"bool forcediffuse\" true Option \"seed\" 3 Option \"bool wavefront\" [true]",
+            "`forcediffuse`",
+        ),
         (
             "MakeNamedMedium \"fog\" \"string type\" \"homogeneous\" MediumInterface \"fog\" \"\"",
             "medium `fog`",
@@ -191,4 +197,28 @@ fn what_is_not_rendered_is_one_warning_with_its_line() {
     }
     let warnings = &info(&format!("\nIntegrator \"sppm\"\nWorldBegin\n{SUN}{SQUARE}"))["warnings"];
     assert_eq!(warnings, &json!(["a.pbrt:2: the integrator `sppm` is replaced by path tracing"]));
+}
+
+#[test]
+fn the_last_of_two_parameters_counts_and_defaults_come_after_both() {
+    let ball = |radius: f64| [-radius, -radius, -radius, radius, radius, radius];
+    let defaults = "Attribute \"shape\" \"float radius\" 4 \"float radius\" 5 Shape \"sphere\"";
+    assert_bounds(defaults, ball(5.0));
+    assert_bounds(&format!("{defaults} \"float radius\" 2 \"float radius\" 3"), ball(3.0));
+}
+
+#[test]
+fn an_instance_is_of_the_object_as_it_was_last_defined() {
+    let define = |z| format!("ObjectBegin \"o\" Translate 0 0 {z} {SQUARE} ObjectEnd ObjectInstance \"o\"\n");
+    assert_bounds(&(define(1) + &define(2)), [-1.0, -1.0, 1.0, 1.0, 1.0, 2.0]);
+}
+
+#[test]
+fn each_sampler_has_its_own_default_count() {
+    for (sampler, spp) in [("independent", 4), ("halton", 16), ("stratified", 16)] {
+        let folder = Folder::new();
+        folder.write("a.pbrt", format!("Sampler \"{sampler}\" {HEAD_ON}{SUN}{SQUARE}"));
+        folder.run("render", "a.pbrt", "-o a.pfm --stats stats.json").ok();
+        assert_eq!(folder.json("stats.json")["spp"], spp);
+    }
 }

@@ -1,12 +1,14 @@
 //! Wavefront OBJ.
 
+mod vertices;
+
 use std::collections::{HashMap, HashSet};
 
-use glam::{Vec2, Vec3};
+use self::vertices::Vertices;
 
 use super::assets::{Assets, file_name, locate};
 use super::mtl;
-use super::polygons::{Polygons, linear_color};
+use super::polygons::Polygons;
 use super::text::{Text, Words};
 use crate::error::{Result, quoted};
 use crate::files;
@@ -23,18 +25,21 @@ const UNSUPPORTED: [&str; 21] = [
 ];
 
 pub fn read(text: &Text, assets: &mut Assets) -> Result<Polygons> {
+    // Faces need only the number of vertices before them, so the two are read side by side.
+    let (reader, vertices) = rayon::join(|| read_faces(text, assets), || Vertices::read(text));
+    reader?.finish(vertices?, text, assets)
+}
+
+/// All statements but those of vertices, which are only counted.
+fn read_faces<'a>(text: &'a Text, assets: &mut Assets) -> Result<Reader<'a>> {
     let mut reader = Reader { used: vec![None], ..Reader::default() };
     let mut lines = text.words_outside_comments();
     while let Some(mut line) = lines.line() {
         match line.next() {
             None => {}
-            Some("v") => reader.vertex(&mut line)?,
-            Some("vn") => reader.polygons.normals.values.push(line.normal()?.as_vec3()),
-            Some("vt") => {
-                let u = line.number()?;
-                let v = if line.peek().is_some() { line.number()? } else { 0.0 };
-                reader.polygons.uvs.values.push(Vec2::new(u as f32, v as f32));
-            }
+            Some("v") => reader.counts[0] += 1,
+            Some("vt") => reader.counts[1] += 1,
+            Some("vn") => reader.counts[2] += 1,
             Some("f" | "fo") => reader.face(&mut line)?,
             Some("s") => {
                 reader.group = match line.next() {
@@ -48,13 +53,14 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Polygons> {
             Some(keyword) => reader.skip(text, keyword, assets)?,
         }
     }
-    reader.finish(text, assets)
+    Ok(reader)
 }
 
 #[derive(Default)]
 struct Reader<'a> {
     polygons: Polygons,
-    encoded_colors: Vec<Option<Vec3>>,
+    /// Of the positions, texture coordinates and normals so far.
+    counts: [usize; 3],
     library: HashMap<String, Material>,
     seen_libraries: HashSet<&'a str>,
     library_is_missing: bool,
@@ -64,27 +70,11 @@ struct Reader<'a> {
     material: u32,
     group: u32,
     skipped: HashSet<&'a str>,
-    /// For positions, texture coordinates and normals: the highest index that a face names, and where.
+    /// For each of `counts`: the highest index that a face names, and where.
     highest: [Option<(u32, &'a str)>; 3],
 }
 
 impl<'a> Reader<'a> {
-    fn vertex(&mut self, line: &mut Words) -> Result<()> {
-        self.polygons.positions.push(line.point()?);
-        let mut extras = [0.0; 4];
-        let mut count = 0;
-        while count < extras.len() && line.peek().is_some() {
-            extras[count] = line.number()? as f32;
-            count += 1;
-        }
-        // One more number is a weight. Three are a colour, and a fourth its alpha.
-        if count >= 3 {
-            self.encoded_colors.resize(self.polygons.positions.len() - 1, None);
-            self.encoded_colors.push(Some(Vec3::from_slice(&extras)));
-        }
-        Ok(())
-    }
-
     fn face(&mut self, line: &mut Words<'a>) -> Result<()> {
         let first = self.polygons.corners.len();
         while let Some(word) = line.next() {
@@ -113,14 +103,12 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn counts(&self) -> [usize; 3] {
-        [self.polygons.positions.len(), self.polygons.uvs.values.len(), self.polygons.normals.values.len()]
-    }
-
     fn corner(&mut self, word: &'a str) -> Option<[u32; 3]> {
-        let (counts, mut indices) = (self.counts(), [NONE; 3]);
-        for (kind, part) in word.split('/').enumerate() {
-            let count = *counts.get(kind)? as i64;
+        let (mut indices, mut start) = ([NONE; 3], 0);
+        // On words this short, `str::split` takes longer to set up than to search.
+        for (kind, bytes) in word.as_bytes().split(|&byte| byte == b'/').enumerate() {
+            let (count, part) = (*self.counts.get(kind)? as i64, &word[start..start + bytes.len()]);
+            start += bytes.len() + 1;
             // Some exporters write 0 for an attribute that they lack.
             if kind > 0 && matches!(part, "" | "0") {
                 continue;
@@ -190,9 +178,9 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn finish(mut self, text: &Text, assets: &mut Assets) -> Result<Polygons> {
+    fn finish(mut self, vertices: Vertices, text: &Text, assets: &mut Assets) -> Result<Polygons> {
         // Faces may come before their vertices, so indices are checked last.
-        for ((highest, count), kind) in self.highest.iter().zip(self.counts()).zip(["v", "vt", "vn"]) {
+        for ((highest, count), kind) in self.highest.iter().zip(self.counts).zip(["v", "vt", "vn"]) {
             match *highest {
                 // Exporters that leave out an attribute often keep its indices.
                 Some(_) if count == 0 && kind != "v" => {}
@@ -206,29 +194,18 @@ impl<'a> Reader<'a> {
             }
         }
         let polygons = &mut self.polygons;
+        polygons.colors.values = vertices.linear_colors();
+        (polygons.positions, polygons.uvs.values, polygons.normals.values) =
+            (vertices.positions, vertices.uvs, vertices.normals);
         polygons.uvs.finish_corners(polygons.corners.len());
         polygons.normals.finish_corners(polygons.corners.len());
 
-        let painted = !self.encoded_colors.is_empty();
-        if painted {
-            self.encoded_colors.resize(polygons.positions.len(), None);
-            let in_levels = self.encoded_colors.iter().flatten().any(|color| color.max_element() > 2.0);
-            let scale = if in_levels { 1.0 / 255.0 } else { 1.0 };
-            let decode = |color: &Option<Vec3>| {
-                color.map_or(Vec3::ONE, |color| linear_color((color.as_dvec3() * scale).into()))
-            };
-            polygons.colors.values = self.encoded_colors.iter().map(decode).collect();
-        }
-
+        let plain = if polygons.colors.values.is_empty() { Material::clay() } else { Material::painted() };
         let mut undefined = Vec::new();
         for name in &self.used {
             let material = name.iter().flatten().find_map(|&reading| self.library.get(reading));
             undefined.extend(name.filter(|_| material.is_none()).map(|[name, _]| quoted(name)));
-            polygons.materials.push(material.cloned().unwrap_or_else(if painted {
-                Material::painted
-            } else {
-                Material::clay
-            }));
+            polygons.materials.push(material.unwrap_or(&plain).clone());
         }
         if !undefined.is_empty() && !self.library_is_missing {
             let more = if undefined.len() > 8 { " and more" } else { "" };

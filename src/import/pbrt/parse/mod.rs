@@ -1,10 +1,12 @@
 //! Follows the directives of a file, and of those that it includes, into a [`Description`].
 
-use std::collections::HashMap;
+mod transforms;
+
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use glam::{DAffine3, DMat3, DMat4, DVec3};
+use glam::DAffine3;
 
 use super::context::Context;
 use super::description::{Attributes, Description, Placed, Shape};
@@ -31,9 +33,12 @@ struct Parser<'a, 'b> {
     stack: Vec<(Place, State)>,
     systems: HashMap<String, [DAffine3; 2]>,
     in_world: bool,
-    object: Option<String>,
+    /// The serial of the object that is being defined.
+    object: Option<usize>,
     open_files: Vec<PathBuf>,
     includes: usize,
+    included: HashSet<PathBuf>,
+    reread_bytes: usize,
     statements: usize,
 }
 
@@ -49,9 +54,11 @@ pub fn parse(context: &mut Context) -> Result<Description> {
         object: None,
         open_files: vec![identity(path)],
         includes: 0,
+        included: HashSet::new(),
+        reread_bytes: 0,
         statements: 0,
     };
-    parser.file(path)?;
+    parser.file(Tokens::open(path)?)?;
     if let Some((place, _)) = parser.stack.last() {
         return Err(
             place.error(format_args!("this `{}` is never ended: is the file truncated?", place.text()))
@@ -67,9 +74,13 @@ fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
+fn check_parameters(place: &Place, count: usize) -> Result<()> {
+    limits::check(count, limits::PARAMETERS, "parameters to a statement").map_err(|cause| place.error(cause))
+}
+
 impl Parser<'_, '_> {
-    fn file(&mut self, path: &Path) -> Result<()> {
-        let mut tokens = Tokens::open(path)?;
+    /// Each reader returns whether the directive is one of its own.
+    fn file(&mut self, mut tokens: Tokens) -> Result<()> {
         while !tokens.peek().is_empty() {
             let place = tokens.place();
             tokens.advance();
@@ -82,75 +93,6 @@ impl Parser<'_, '_> {
             }
         }
         Ok(())
-    }
-
-    /// Like those below, it returns whether the directive at `place` is one of its own.
-    fn transform(&mut self, place: &Place, tokens: &mut Tokens) -> Result<bool> {
-        let matrix = |columns| DAffine3::from_mat4(DMat4::from_cols_array(&columns));
-        let (step, replaces) = match place.text() {
-            "Identity" => (DAffine3::IDENTITY, true),
-            "Transform" => (matrix(tokens.numbers()?), true),
-            "ConcatTransform" => (matrix(tokens.numbers()?), false),
-            "Translate" => (DAffine3::from_translation(tokens.numbers()?.into()), false),
-            "Scale" => (DAffine3::from_scale(tokens.numbers()?.into()), false),
-            "Rotate" => {
-                let [angle, axis @ ..] = tokens.numbers::<4>()?;
-                let axis = DVec3::from(axis).try_normalize().or((angle == 0.0).then_some(DVec3::Z));
-                let axis = axis.ok_or_else(|| place.error("the axis of the rotation is zero"))?;
-                (DAffine3::from_axis_angle(axis, angle.to_radians()), false)
-            }
-            "LookAt" => {
-                let numbers = tokens.numbers::<9>()?;
-                let [eye, target, up] = [0, 3, 6].map(|i| DVec3::from_slice(&numbers[i..]));
-                let forward = (target - eye).normalize_or_zero();
-                let right = up.cross(forward).try_normalize();
-                let right = right
-                    .ok_or_else(|| place.error("it looks at its own position, or along its up vector"))?;
-                if self.description.camera.is_none() {
-                    self.description.up = Some(up);
-                }
-                let axes = DMat3::from_cols(right, forward.cross(right), forward);
-                (DAffine3::from_mat3_translation(axes, eye).inverse(), false)
-            }
-            _ => return self.named_transform(place, tokens),
-        };
-        for (transform, is_frozen) in self.state.transforms.iter_mut().zip(self.state.is_frozen) {
-            if !is_frozen {
-                *transform = if replaces { step } else { *transform * step };
-            }
-        }
-        Ok(true)
-    }
-
-    fn named_transform(&mut self, place: &Place, tokens: &mut Tokens) -> Result<bool> {
-        match place.text() {
-            "CoordinateSystem" => _ = self.systems.insert(tokens.string()?, self.state.transforms),
-            "CoordSysTransform" => {
-                let name = tokens.string()?;
-                match self.systems.get(&name) {
-                    Some(&transforms) => self.state.transforms = transforms,
-                    None => self
-                        .context
-                        .warn(place, format_args!("the coordinate system {} is not defined", quoted(&name))),
-                }
-            }
-            "TransformTimes" => _ = tokens.numbers::<2>()?,
-            "ActiveTransform" => {
-                self.state.is_frozen = match tokens.peek() {
-                    "All" => [false, false],
-                    "StartTime" => [false, true],
-                    "EndTime" => [true, false],
-                    _ => return Err(tokens.expected("`All`, `StartTime` or `EndTime`")),
-                };
-                tokens.advance();
-                if self.state.is_frozen.contains(&true) {
-                    self.context
-                        .warn(place, "motion blur is not rendered; things are where their motion starts");
-                }
-            }
-            _ => return Ok(false),
-        }
-        Ok(true)
     }
 
     fn structure(&mut self, place: &Place, tokens: &mut Tokens) -> Result<bool> {
@@ -167,11 +109,11 @@ impl Parser<'_, '_> {
             }
             "AttributeBegin" | "TransformBegin" => self.push(place)?,
             "ObjectBegin" => {
-                let name = tokens.string()?;
-                if self.object.replace(name.clone()).is_some() {
+                let object = self.numbered(place, tokens.string()?, Vec::new());
+                if self.object.replace(object.serial).is_some() {
                     return Err(place.error("an object cannot be defined within another"));
                 }
-                self.description.objects.insert(name, Vec::new());
+                self.description.objects.add(object.kind.clone(), object);
                 self.push(place)?;
             }
             "AttributeEnd" | "TransformEnd" | "ObjectEnd" => self.pop(place)?,
@@ -222,7 +164,8 @@ impl Parser<'_, '_> {
 
     fn include(&mut self, place: &Place, name: &str) -> Result<()> {
         let path = self.context.find(place, name)?;
-        if self.open_files.contains(&identity(&path)) {
+        let identity = identity(&path);
+        if self.open_files.contains(&identity) {
             return Err(
                 place.error(format_args!("{} includes itself: the includes form a cycle", quoted(name)))
             );
@@ -233,8 +176,14 @@ impl Parser<'_, '_> {
             return Err(place
                 .error(format_args!("the includes are past the limit of {depth} deep or {count} in all")));
         }
-        self.open_files.push(identity(&path));
-        self.file(&path)?;
+        let tokens = Tokens::open(&path)?;
+        if !self.included.insert(identity.clone()) {
+            self.reread_bytes += tokens.bytes();
+            limits::check(self.reread_bytes, limits::REREAD_BYTES, "bytes that are included again")
+                .map_err(|cause| place.error(cause))?;
+        }
+        self.open_files.push(identity);
+        self.file(tokens)?;
         self.open_files.pop();
         Ok(())
     }
@@ -245,10 +194,13 @@ impl Parser<'_, '_> {
         while tokens.next_is_string() {
             parameters.push(Rc::new(Parameter::read(tokens)?));
         }
+        // In pbrt, the last of two with one name counts.
+        parameters.reverse();
         for (_, default) in self.state.defaults.iter().rev().filter(|(own, _)| own == target) {
             default.is_used.set(true);
             parameters.push(default.clone());
         }
+        check_parameters(place, parameters.len())?;
         Ok(self.numbered(place, kind, parameters))
     }
 
@@ -273,8 +225,18 @@ impl Parser<'_, '_> {
                 self.description.is_version_3 |= place.text() == "Film" && statement.kind == "image";
                 self.description.options.insert(place.text().into(), statement);
             }
-            // They steer pbrt's own work, and not the picture.
-            "Option" => _ = Parameter::read(tokens)?,
+            "Option" => {
+                // The manual gives the name a type, and pbrt takes it without one.
+                let (name, is_bracketed) = (tokens.string()?, tokens.accept("["));
+                // The others steer pbrt's own work, and not the picture.
+                if name.ends_with("forcediffuse") && tokens.peek().contains("true") {
+                    self.context.warn(place, "the option `forcediffuse` is ignored");
+                }
+                tokens.advance();
+                if is_bracketed && !tokens.accept("]") {
+                    return Err(tokens.expected("`]` after the option's value"));
+                }
+            }
             "ColorSpace" => {
                 let name = tokens.string()?;
                 if name != "srgb" {
@@ -296,12 +258,8 @@ impl Parser<'_, '_> {
             "Shape" => {
                 let (statement, attributes) =
                     (self.statement(place, "shape", tokens)?, self.state.attributes.clone());
-                let Description { shapes, objects, loose, .. } = &mut self.description;
-                self.object
-                    .as_ref()
-                    .and_then(|name| objects.get_mut(name))
-                    .unwrap_or(loose)
-                    .push(shapes.len());
+                let Description { shapes, members, loose, .. } = &mut self.description;
+                self.object.map_or(loose, |object| members.entry(object).or_default()).push(shapes.len());
                 shapes.push(Shape { statement, transform, attributes });
             }
             "ObjectInstance" if self.object.is_some() => {
@@ -316,7 +274,8 @@ impl Parser<'_, '_> {
                 self.description.lights.push(Placed { statement, transform });
             }
             "AreaLightSource" => {
-                self.state.attributes.emitter = Some(self.statement(place, "light", tokens)?)
+                let light = self.statement(place, "light", tokens)?;
+                self.state.attributes.emitter = Some(light).filter(|light| !light.kind.is_empty());
             }
             "Material" | "NamedMaterial" => {
                 self.state.attributes.material = Some(self.statement(place, "material", tokens)?)
@@ -331,11 +290,18 @@ impl Parser<'_, '_> {
             }
             "Attribute" => {
                 let statement = self.statement(place, "", tokens)?;
+                if !["shape", "light", "material", "medium", "texture"].contains(&statement.kind.as_str()) {
+                    return Err(place.error(format_args!(
+                        "{} is not `shape`, `light`, `material`, `medium` or `texture`",
+                        quoted(&statement.kind)
+                    )));
+                }
                 let defaults = Rc::make_mut(&mut self.state.defaults);
-                for parameter in &statement.parameters {
+                for parameter in statement.parameters.iter().rev() {
                     defaults.retain(|(kind, old)| *kind != statement.kind || old.name != parameter.name);
                     defaults.push((statement.kind.clone(), parameter.clone()));
                 }
+                check_parameters(place, defaults.len())?;
             }
             _ => return self.definition(place, tokens),
         }
