@@ -1,7 +1,7 @@
 CARGO ?= cargo
 LOUVER = $(CARGO) run --release --locked --quiet --
 
-.PHONY: render build test lint ptx standin oidn gpu-check sweep flamegraph bench race gallery clean
+.PHONY: render build test lint ptx standin oidn gpu-check sweep flamegraph fuzz bench race gallery clean
 
 render: build
 	$(LOUVER) render scenes/classic.toml -o out/classic.png
@@ -13,10 +13,12 @@ build:
 test:
 	$(CARGO) test --release --locked
 
-lint:
+lint: fuzz/Cargo.lock
 	$(CARGO) fmt --check
 	$(CARGO) clippy --release --locked -- -D warnings
 	$(CARGO) clippy --release --locked --all-targets --all-features -- -D warnings
+	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
+	$(CARGO) clippy --release --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
 
 # The header that the kernels share with Rust, and then their PTX.
 ptx:
@@ -42,6 +44,14 @@ sweep: build
 
 flamegraph: build
 	$(LOUVER) profile scenes/classic.toml -o out/flamegraph.svg -o out/report.html
+
+# FUZZ names some of the targets, and FUZZ_SECONDS is the time for each.
+fuzz: fuzz/Cargo.lock
+	fuzz/run.sh $(FUZZ)
+
+# The fuzzer tries the versions of crates that users get.
+fuzz/Cargo.lock: Cargo.lock
+	cp $< $@
 
 bench:
 	$(CARGO) bench --locked --features internals --bench louver -- $(FILTER)

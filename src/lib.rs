@@ -54,7 +54,7 @@ pub use scene::{Camera, Filter, Integrator, Projection, Region, Sampler, Scene, 
 pub use simd::Simd;
 pub use stats::RayCounts;
 
-/// The parts that benches/ times. Nothing here is stable.
+/// The parts that benches/ times and fuzz/ feeds. Nothing here is stable.
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
@@ -72,5 +72,23 @@ pub mod internals {
 
     pub fn dispatch<T: WithLanes>(simd: crate::Simd, task: T) -> T::Output {
         simd.dispatch(task)
+    }
+
+    pub fn read_texture(path: &std::path::Path) -> crate::Result<()> {
+        crate::picture::read_texture(path).map(drop)
+    }
+
+    /// What a render does with a file before it traces a ray, but for the studio and the path tracer's tables,
+    /// which take a hundred times as long as the rest.
+    pub fn prepare(path: &std::path::Path) -> crate::Result<()> {
+        use crate::scene::Environment;
+        let mut scene = crate::Scene::load(path)?;
+        scene.pose(0.4).map_err(|cause| crate::Error::input(path, cause))?;
+        scene.camera(scene.settings.size).check().map_err(crate::Error::usage)?;
+        scene.use_integrator(crate::Integrator::Whitted);
+        if matches!(scene.environment, Environment::Studio | Environment::StudioUnlessLit) {
+            scene.environment = Default::default();
+        }
+        crate::world::World::build(&scene).map(drop)
     }
 }

@@ -75,6 +75,10 @@ impl Simd {
     }
 
     fn try_dispatch<const COUNTING: bool, T: WithLanes>(self, task: T) -> Option<T::Output> {
+        if const { cfg!(fuzzing) } {
+            // The fuzzer traces no rays, and builds several times quicker without the kernels.
+            return None;
+        }
         let level = Level::new();
         #[cfg(target_arch = "x86_64")]
         if const { option_env!("LOUVER_ONLY_AVX2").is_some() } {

@@ -35,7 +35,8 @@ fn samples() -> Vec<(&'static str, Vec<u8>)> {
 /// The old file goes first, since ext4 waits for the disk whenever one is overwritten.
 pub fn rewrite(folder: &Folder, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
     _ = std::fs::remove_file(folder.path(name));
-    folder.write(name, content).path(name)
+    std::fs::write(folder.path(name), content).unwrap();
+    folder.path(name)
 }
 
 #[track_caller]

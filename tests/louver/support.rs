@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -54,6 +55,7 @@ impl Folder {
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        keep_as_seed(name.as_ref(), content.as_ref());
         fs::write(self.path(name), content).unwrap();
         self
     }
@@ -95,6 +97,20 @@ impl Folder {
     #[track_caller]
     pub fn render_text(&self, name: &str, content: impl AsRef<[u8]>, flags: &str) -> Picture {
         self.write(name, content).render(name, flags)
+    }
+}
+
+/// `make fuzz` starts from the small files that the tests write: all of them by their extension, and the first
+/// of each name for the others to refer to.
+fn keep_as_seed(name: &Path, content: &[u8]) {
+    let Some(seeds) = std::env::var_os("LOUVER_SEEDS").filter(|_| content.len() <= 8192) else { return };
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(content);
+    let seed =
+        Path::new(&name.extension().unwrap_or_default().to_ascii_lowercase()).join(format!("{hash:x}"));
+    for path in [seed, Path::new("named").join(name)].map(|path| Path::new(&seeds).join(path)) {
+        if !path.exists() {
+            fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(&path, content)).unwrap();
+        }
     }
 }
 

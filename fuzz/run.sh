@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Fuzzes the named targets, or all, one after another. docs/fuzzing.md describes it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+project=$PWD
+work=$project/target/fuzz
+host=$(rustc --print host-tuple)
+fuzzer=$work/$host/fuzz/louver-fuzz
+
+build() {
+    local flags="--cfg fuzzing -Cpasses=sancov-module" option
+    for option in level=4 inline-8bit-counters pc-table trace-compares; do
+        flags+=" -Cllvm-args=-sanitizer-coverage-$option"
+    done
+    # Naming the target keeps the flags from build scripts.
+    RUSTFLAGS=$flags cargo build --profile fuzz --manifest-path fuzz/Cargo.toml --target "$host" --target-dir "$work"
+}
+
+gather_seeds() {
+    rm -rf "$work/gathering"
+    env -u LOUVER_DATA LOUVER_SEEDS="$work/gathering" \
+        cargo test --release --locked --test louver -- bad_input:: formats:: gltf:: pbrt:: scene_format::
+    cp scenes/*.toml "$work/gathering/toml"
+    for extension in exr jpg pfm png ppm; do
+        cargo run --release --locked --quiet -- render scenes/classic.toml --size 9x7 -o "$work/gathering/pfm/a.$extension"
+    done
+    cp "$work"/gathering/{hdr,png}/* "$work/gathering/pfm"
+    cp -R fuzz/seeds/. "$work/gathering"
+    mv "$work/gathering" "$work/seeds"
+}
+
+# The words that the parser's source has in quotes, and numbers at the edges of their types.
+dictionary() {
+    local source=src/import/${1/glb/gltf}
+    [[ -e $source ]] || source=$source.rs
+    [[ -e $source ]] || source=src
+    grep -rohE '"[A-Za-z_-][A-Za-z0-9_.-]*"' "$source" | sort -u
+    printf '"%s"\n' -1 0.0 1e-30 1e-320 1e12 -1e12 1e38 1e308 nan inf 255 65535 65536 16777216 2147483647 4294967295
+}
+
+fuzz() {
+    mkdir -p "$work"/{corpus,seeds,faults}/"$1"
+    dictionary "$1" >"$work/$1.dict"
+    (
+        cd "$scratch"
+        # That of a worker thread, on which scenes are loaded.
+        ulimit -s 2048
+        LOUVER_FUZZ=$1 "$fuzzer" -dict="$work/$1.dict" -artifact_prefix="$work/faults/$1/" -max_len=8192 -len_control=20 \
+            -max_total_time="${FUZZ_SECONDS:-300}" -timeout=10 -rss_limit_mb=2048 -print_final_stats=1 \
+            "$work"/{corpus,seeds}/"$1" >"$work/$1.log" 2>&1
+    ) || {
+        tail -n 40 "$work/$1.log"
+        return 1
+    }
+    echo "$1: $(grep DONE "$work/$1.log")"
+}
+
+build
+[[ -d $work/seeds ]] || gather_seeds
+
+# Each input is written to a file, which is many times quicker in memory.
+scratch=$(mktemp -d /dev/shm/louver-XXXXXX 2>/dev/null || mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cp -R "$work/seeds/named/." scenes/meshes scenes/textures "$scratch"
+cp scenes/textures/checker.png "$scratch/t.png"
+
+status=0
+for target in ${*:-$("$fuzzer")}; do
+    fuzz "$target" || status=1
+done
+exit $status

@@ -1,0 +1,47 @@
+//! Every fuzz target, in one program so that they link once. `LOUVER_FUZZ` names the one to run.
+
+#![no_main]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use louver::internals;
+
+/// Takes the file that holds the input. Any error is a right answer; a panic is not.
+type Target = fn(&Path) -> louver::Result<()>;
+
+/// A target's name is the extension of its files, which are its seeds too.
+const TARGETS: &[(&str, Target)] = &[
+    ("toml", internals::prepare),
+    ("obj", internals::prepare),
+    ("mtl", |input| internals::prepare(&input.with_file_name("uses-input.obj"))),
+    ("ply", internals::prepare),
+    ("stl", internals::prepare),
+    ("nff", internals::prepare),
+    ("gltf", internals::prepare),
+    ("glb", internals::prepare),
+    ("pbrt", internals::prepare),
+    // The content tells the format of a texture, so this stands for them all.
+    ("pfm", internals::read_texture),
+];
+
+/// The target, and its file in the current folder, which run.sh fills with files to refer to.
+static CHOSEN: LazyLock<(Target, PathBuf)> = LazyLock::new(|| {
+    let names = || TARGETS.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(" ");
+    let Ok(name) = std::env::var("LOUVER_FUZZ") else {
+        println!("{}", names());
+        std::process::exit(0);
+    };
+    let found = TARGETS.iter().find(|&&(own, _)| own == name);
+    let &(_, target) = found.unwrap_or_else(|| panic!("there is no target {name}, only {}", names()));
+    // On one thread, the coverage of an input is the same each time.
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
+    (target, format!("input.{name}").into())
+});
+
+libfuzzer_sys::fuzz_target!(init: LazyLock::force(&CHOSEN), |bytes: &[u8]| {
+    let (target, input) = &*CHOSEN;
+    fs::write(input, bytes).unwrap();
+    let _ = target(input);
+});
