@@ -1,7 +1,7 @@
 CARGO ?= cargo
 LOUVER = $(CARGO) run --release --locked --quiet --
 
-.PHONY: render build test lint ptx standin oidn gpu-check sweep flamegraph fuzz bench race gallery clean
+.PHONY: render build test lint ptx standin oidn gpu-check cluster-test sweep flamegraph fuzz bench race gallery clean
 
 render: build
 	$(LOUVER) render scenes/classic.toml -o out/classic.png
@@ -38,6 +38,10 @@ standin:
 
 gpu-check: build
 	scripts/gpu-check.sh target/release/louver
+
+# As root. It installs Slurm and Open MPI from Debian if they are missing.
+cluster-test: build
+	scripts/cluster-test.sh target/release/louver
 
 sweep: build
 	$(LOUVER) sweep scenes/classic.toml --ladder --json out/sweep.json --plot out/sweep.svg

@@ -72,6 +72,13 @@ struct Place {
     }
 
     INLINE bool is_in(const Band& band) const { return column < band.size[0] && row < band.size[1]; }
+
+    // In the frame.
+    INLINE u32 x(const Band& band) const { return band.corner[0] + column; }
+    INLINE u32 y(const Band& band) const {
+        u32 own = band.first_row + row;
+        return band.corner[1] + own / 2 * band.pair_step + own % 2;
+    }
 };
 
 // The whole warp adds up a task, whose samples have each `value(index, channel)`.
@@ -100,8 +107,7 @@ INLINE void render_band(const Band& band, u32 channels, Trace trace) {
     for (u32 task = next_task(band, true); task < band.tasks; task = next_task(band, is_in_time(start))) {
         Place place = Place::of(band, task, lane());
         if (place.is_in(band)) {
-            trace(band.corner[0] + place.column, band.corner[1] + place.row, place.sample, counts,
-                  values[threadIdx.x]);
+            trace(place.x(band), place.y(band), place.sample, counts, values[threadIdx.x]);
         }
         add_samples(band, task, channels,
                     [&](u32 index, u32 channel) { return values[threadIdx.x - lane() + index][channel]; });

@@ -15,7 +15,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_SIZE, 4)
         Place place = {};
         if (dealer.deal(band, place))
             path =
-                Path::start(frame, band.corner[0] + place.column, band.corner[1] + place.row, place.sample);
+                Path::start(frame, place.x(band), place.y(band), place.sample);
         Vertex vertex;
         Tracer<false> tracer = {world, frame, counts};
         if (dealer.own != NONE && !tracer.advance(path, vertex, sample_in(frame, channel))) dealer.own = NONE;

@@ -40,6 +40,11 @@ impl Error {
         Self { kind, message: printable(&message.to_string()) }
     }
 
+    /// From the text of another error, which is printable already and may have several lines.
+    pub(crate) fn verbatim(kind: ErrorKind, message: String) -> Self {
+        Self { kind, message }
+    }
+
     pub(crate) fn usage(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Usage, message)
     }

@@ -6,81 +6,104 @@ use clap::Args;
 
 use super::terminal;
 use crate::error::Result;
-use crate::film::{Film, Layer, Layers};
+use crate::files;
+use crate::film::{Film, Layer};
 use crate::picture::color::{Quantizer, Transfer};
 use crate::picture::{self, Format, Picture, Pixels};
 
-/// With the names of their channels in an EXR.
-const KINDS: [(&str, Layer, &[&str]); 5] = [
-    ("depth", Layer::Depth, &["Z"]),
-    ("distance", Layer::Distance, &["Z"]),
-    ("normal", Layer::Normal, &["X", "Y", "Z"]),
-    ("albedo", Layer::Albedo, &["R", "G", "B"]),
-    ("id", Layer::Id, &["Y"]),
-];
+const KINDS: [Layer; 5] = [Layer::Depth, Layer::Distance, Layer::Normal, Layer::Albedo, Layer::Id];
+
+/// With its file, if it has one of its own.
+type Aov = (Layer, Option<PathBuf>);
 
 #[derive(Args)]
 pub struct AovFlags {
     /// Also write depth, distance, normal, albedo or id: to FILE, or else into the EXR, or else beside the
     /// picture; may be repeated
     #[arg(long, value_name = "NAME[=FILE]", value_parser = request)]
-    aov: Vec<(usize, Option<PathBuf>)>,
+    aov: Vec<Aov>,
 }
 
-/// The index in `KINDS`, and the file.
-fn request(text: &str) -> std::result::Result<(usize, Option<PathBuf>), &'static str> {
+fn request(text: &str) -> std::result::Result<Aov, &'static str> {
     let (name, file) =
         text.split_once('=').map_or((text, None), |(name, file)| (name, Some(PathBuf::from(file))));
-    let kind = KINDS
-        .iter()
-        .position(|kind| kind.0 == name)
-        .ok_or("expected depth, distance, normal, albedo or id")?;
+    let layer = KINDS.into_iter().find(|layer| layer.name() == name);
+    let layer = layer.ok_or("expected depth, distance, normal, albedo or id")?;
     file.as_deref().map(Format::of).transpose()?;
-    Ok((kind, file))
+    Ok((layer, file))
 }
 
 /// Where each layer goes: to a file, or else into the EXR outputs.
-pub struct Aovs(Vec<(usize, Option<PathBuf>)>);
+#[derive(Clone, Default)]
+pub struct Aovs(Vec<Aov>);
 
 impl AovFlags {
-    pub fn beside(&self, outputs: &[PathBuf]) -> Aovs {
-        let has_exr = outputs.iter().any(|path| Format::of(path) == Ok(Format::Exr));
-        let own_file = |kind: usize| Some(outputs.first()?.with_extension(format!("{}.exr", KINDS[kind].0)));
-        let place = |(kind, file): &(usize, Option<PathBuf>)| {
-            (*kind, file.clone().or(own_file(*kind).filter(|_| !has_exr)))
-        };
-        let mut places: Vec<_> = self.aov.iter().map(place).collect();
+    pub fn name_files(&self) -> bool {
+        self.aov.iter().any(|(_, file)| file.is_some())
+    }
+
+    /// With those of `layers` that no flag names.
+    pub fn and(&self, layers: &[Layer]) -> Self {
+        let others = layers.iter().filter(|&&layer| self.aov.iter().all(|aov| aov.0 != layer));
+        Self { aov: self.aov.iter().cloned().chain(others.map(|&layer| (layer, None))).collect() }
+    }
+
+    pub fn beside(&self, pictures: &[PathBuf]) -> Aovs {
+        let has_exr = pictures.iter().any(|path| Format::of(path) == Ok(Format::Exr));
+        let picture = pictures.first().filter(|_| !has_exr);
+        self.placed(|layer, file| file.cloned().or(picture.map(|picture| named_after(picture, layer, "exr"))))
+    }
+
+    /// Each in a file that is named after `picture`. A flag's file gives only its format.
+    pub fn apart_from(&self, picture: &Path) -> Aovs {
+        self.placed(|layer, file| {
+            Some(named_after(picture, layer, &file.map_or("exr".into(), |file| files::extension(file))))
+        })
+    }
+
+    fn placed(&self, place: impl Fn(Layer, Option<&PathBuf>) -> Option<PathBuf>) -> Aovs {
+        let mut places: Vec<_> =
+            self.aov.iter().map(|(layer, file)| (*layer, place(*layer, file.as_ref()))).collect();
         places.sort();
         places.dedup();
         Aovs(places)
     }
 }
 
+fn named_after(picture: &Path, layer: Layer, extension: &str) -> PathBuf {
+    picture.with_extension(format!("{}.{extension}", layer.name()))
+}
+
 impl Aovs {
-    pub fn added_to(&self, layers: Layers) -> Layers {
-        self.0.iter().fold(layers, |layers, &(kind, _)| layers.with(KINDS[kind].1))
+    pub fn layers(&self) -> impl Iterator<Item = Layer> {
+        self.0.iter().map(|&(layer, _)| layer)
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.0.iter().filter_map(|(_, file)| file.as_ref())
     }
 
+    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.0.iter_mut().filter_map(|(_, file)| file.as_mut())
+    }
+
+    pub fn without_files(self) -> Self {
+        Self(self.layers().map(|layer| (layer, None)).collect())
+    }
+
     pub fn exr_channels(&self, film: &Film) -> Vec<(String, Vec<f32>)> {
         let mut channels = Vec::new();
-        for (name, layer, parts) in
-            self.0.iter().filter(|(_, file)| file.is_none()).map(|&(kind, _)| KINDS[kind])
-        {
+        for &(layer, _) in self.0.iter().filter(|(_, file)| file.is_none()) {
             let values = film.layer(layer).unwrap_or_default();
-            let channel = |first: usize| values.iter().skip(first).step_by(parts.len()).copied().collect();
-            channels.extend(
-                parts.iter().zip(0..).map(|(part, first)| (format!("{name}.{part}"), channel(first))),
-            );
+            let channel = |first: usize| values.iter().skip(first).step_by(layer.width()).copied().collect();
+            channels
+                .extend(layer.channels().iter().zip(0..).map(|(&name, first)| (name.into(), channel(first))));
         }
         channels
     }
 
     pub fn write_files(&self, film: &Film) -> Result<()> {
-        let files = self.0.iter().filter_map(|(kind, file)| Some((file.as_ref()?, KINDS[*kind].1)));
+        let files = self.0.iter().filter_map(|(layer, file)| Some((file.as_ref()?, *layer)));
         terminal::write_each(files, |path: &Path, layer| {
             let values = film.layer(layer).unwrap_or_default();
             let values: Vec<_> =

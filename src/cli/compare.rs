@@ -15,7 +15,7 @@ use crate::picture::{self, Picture};
 
 /// Measure how far apart two pictures are; exit with 1 if too few pixels agree
 #[derive(Args)]
-#[command(after_help = "Example:
+#[command(after_help = "Examples:
   louver compare out/classic.png reference.ppm --tolerance 1 --min-share 0.998 --diff out/diff.png")]
 pub struct Compare {
     /// A .png, .jpg, .ppm, .pfm or .exr file

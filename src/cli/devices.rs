@@ -12,6 +12,8 @@ use crate::measure::sweep::Machine;
 
 /// List what can trace rays here, or say why no GPU can
 #[derive(Args)]
+#[command(after_help = "Examples:
+  louver devices --json")]
 pub struct Devices {
     /// Print JSON
     #[arg(long)]

@@ -3,16 +3,22 @@
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::flags::SourceFlags;
+use super::flags::{SceneFile, SourceFlags, pose};
 use super::terminal;
 use crate::error::{Result, printable};
+use crate::import::CameraFile;
 use crate::measure::SCHEMA;
 use crate::measure::figures::exact;
 use crate::scene::{Offer, Projection, Sampler, Scene};
 
 /// Say what a scene holds, without rendering it
 #[derive(Args)]
+#[command(after_help = "Examples:
+  louver info model.glb
+  louver info walk.glb --time 1.5 --json")]
 pub struct Info {
+    #[command(flatten)]
+    file: SceneFile,
     #[command(flatten)]
     source: SourceFlags,
     /// Print JSON
@@ -22,7 +28,15 @@ pub struct Info {
 
 impl Info {
     pub fn run(&self) -> Result<()> {
-        let scene = self.source.load()?;
+        let mut scene = Scene::load_choosing(&self.file.scene, &self.source.choices())?;
+        self.source.time().map_or(Ok(()), |time| pose(&self.file.scene, &mut scene, time))?;
+        if let Some(path) = self.source.camera_file() {
+            scene.view = CameraFile::read(path)?.camera(0)?.view(
+                scene.settings.size,
+                scene.bounds(),
+                &mut scene.warnings,
+            )?;
+        }
         terminal::warn(scene.warnings());
         if self.json {
             terminal::print(format_args!("{:#}", json(&scene)))
@@ -45,7 +59,7 @@ impl Info {
         };
         let up = camera.up.map(|x| (x as f32).to_string()).join(",");
         let rows = [
-            ("file", printable(&self.source.scene.to_string_lossy())),
+            ("file", printable(&self.file.scene.to_string_lossy())),
             ("triangles", exact(census.triangles)),
             ("spheres", count(census.spheres)),
             ("rectangles", count(census.rectangles)),

@@ -1,31 +1,49 @@
 //! The command line.
 
 mod aov;
+mod batch;
 mod compare;
 mod devices;
 mod flags;
 mod info;
+mod init;
+mod manuals;
+mod merge;
+mod names;
 mod outputs;
 mod parse;
 mod post;
 #[cfg(unix)]
 mod profile;
 mod progress;
+mod rank;
 mod render;
 mod report;
 mod schema;
+mod signals;
 mod sweep;
 mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::error::ErrorKind;
+use crate::error::{Error, ErrorKind};
 
-/// A parallel ray tracer.
+const EXIT_CODES: [(ErrorKind, u8); 4] =
+    [(ErrorKind::Usage, 2), (ErrorKind::Input, 3), (ErrorKind::Device, 4), (ErrorKind::Output, 5)];
+
+/// A fast, parallel ray tracer that shows where the time goes
 #[derive(Parser)]
 #[command(name = "louver", version, max_term_width = 110)]
+#[command(after_help = "Examples:
+  louver init && louver render scene.toml
+  louver render model.glb --denoise -o model.png
+  louver batch models --out-dir dataset --views 32
+  louver sweep scene.toml --threads 8
+
+Exit status:
+  0 done, 1 pictures differ, 2 usage, 3 bad input, 4 device, 5 output, 6 a batch partly failed, 128+n signal n")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -34,36 +52,54 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Render(Box<render::Render>),
+    Batch(Box<batch::Batch>),
+    Merge(merge::Merge),
+    Post(post::Post),
     Sweep(Box<sweep::Sweep>),
     #[cfg(unix)]
     Profile(Box<profile::Profile>),
-    Post(post::Post),
-    Info(info::Info),
     Compare(compare::Compare),
+    Info(info::Info),
     Devices(devices::Devices),
+    Init(init::Init),
     Schema(schema::Schema),
+    Completions(manuals::Completions),
+    Man(manuals::Manual),
 }
 
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
+    signals::install();
+    let done = |()| ExitCode::SUCCESS;
     let outcome = match Arguments::parse().command {
-        Command::Render(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Render(command) => command.run().map(done),
+        Command::Batch(command) => command.run(),
+        Command::Merge(command) => command.run().map(done),
+        Command::Post(command) => command.run().map(done),
         Command::Sweep(command) => command.run(),
         #[cfg(unix)]
-        Command::Profile(command) => command.run().map(|()| ExitCode::SUCCESS),
-        Command::Post(command) => command.run().map(|()| ExitCode::SUCCESS),
-        Command::Info(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Profile(command) => command.run().map(done),
         Command::Compare(command) => command.run(),
-        Command::Devices(command) => command.run().map(|()| ExitCode::SUCCESS),
-        Command::Schema(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Info(command) => command.run().map(done),
+        Command::Devices(command) => command.run().map(done),
+        Command::Init(command) => command.run().map(done),
+        Command::Schema(command) => command.run().map(done),
+        Command::Completions(command) => command.run(Arguments::command()).map(done),
+        Command::Man(command) => command.run(Arguments::command()).map(done),
     };
-    outcome.unwrap_or_else(|error| {
-        terminal::say(format_args!("error: {error}"));
-        ExitCode::from(match error.kind() {
-            ErrorKind::Usage => 2,
-            ErrorKind::Input => 3,
-            ErrorKind::Device => 4,
-            ErrorKind::Output => 5,
-        })
-    })
+    match outcome {
+        Ok(code) => signals::exit_code().map_or(code, ExitCode::from),
+        Err(error) => {
+            terminal::error(&error);
+            exit_code(&error).into()
+        }
+    }
+}
+
+fn exit_code(error: &Error) -> u8 {
+    EXIT_CODES.into_iter().find(|&(kind, _)| kind == error.kind()).map_or(1, |(_, code)| code)
+}
+
+fn kind_of(exit_code: u8) -> ErrorKind {
+    EXIT_CODES.into_iter().find(|&(_, code)| code == exit_code).map_or(ErrorKind::Device, |(kind, _)| kind)
 }

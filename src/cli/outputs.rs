@@ -1,20 +1,27 @@
-//! The files that `render` and `post` make of a finished picture.
+//! The files that are made of a film.
 
 use std::cell::LazyCell;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{parse, terminal};
+use super::aov::Aovs;
+use super::{parse, signals, terminal};
+use crate::device::Cpu;
 use crate::error::Result;
 use crate::files;
+use crate::film::Film;
 use crate::measure::SCHEMA;
 use crate::picture::{self, Extras};
-use crate::post::{Finished, LuminanceHistogram, Shown, Wanted};
+use crate::post::{self, Finished, LuminanceHistogram, Shown, Wanted};
+use crate::scene::Display;
+use crate::stats::timed;
 
 #[derive(Args)]
+#[command(next_help_heading = "Reports")]
 pub struct ReportFlags {
     /// Write the 8-bit picture's histogram as .svg or .json; may be repeated
     #[arg(long, value_name = "FILE", value_parser = parse::path_ending_in(&["svg", "json"]))]
@@ -24,44 +31,98 @@ pub struct ReportFlags {
     stats: Option<PathBuf>,
 }
 
-pub struct Outputs<'a> {
-    pub pictures: &'a [PathBuf],
-    pub reports: &'a ReportFlags,
+impl ReportFlags {
+    pub fn with(&self, pictures: Vec<PathBuf>, aovs: Aovs) -> Outputs {
+        Outputs { pictures, aovs, histograms: self.histogram.clone(), stats: self.stats.clone() }
+    }
 }
 
-impl Outputs<'_> {
-    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.pictures.iter().chain(&self.reports.histogram).chain(&self.reports.stats)
+#[derive(Clone, Default)]
+pub struct Outputs {
+    pub pictures: Vec<PathBuf>,
+    pub aovs: Aovs,
+    pub histograms: Vec<PathBuf>,
+    pub stats: Option<PathBuf>,
+}
+
+pub struct Delivered {
+    pub finished: Finished,
+    pub post: Duration,
+    pub write: Duration,
+}
+
+impl Outputs {
+    /// All but the stats.
+    pub fn of_the_film(&self) -> impl Iterator<Item = &PathBuf> {
+        self.pictures.iter().chain(self.aovs.files()).chain(&self.histograms)
     }
 
-    pub fn wanted(&self) -> Wanted {
-        if !self.reports.histogram.is_empty() {
-            Wanted::Histograms
-        } else if self.pictures.iter().all(|path| picture::holds_floats(path)) {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.of_the_film().chain(&self.stats)
+    }
+
+    pub fn renamed(mut self, rename: impl Fn(&Path) -> PathBuf) -> Self {
+        let paths = self.pictures.iter_mut().chain(self.aovs.files_mut()).chain(&mut self.histograms);
+        paths.chain(&mut self.stats).for_each(|path| *path = rename(path));
+        self
+    }
+
+    /// Finishes `film`, whose pixels are means of `samples` samples, and writes all but the stats.
+    pub fn deliver(&self, cpu: &Cpu, film: Film, samples: u32, display: &Display) -> Result<Delivered> {
+        let denoising = display.denoiser.map(|_| signals::allow());
+        let wanted = if self.histograms.is_empty() { self.wanted() } else { Wanted::Histograms };
+        let (finished, post) =
+            timed(|| cpu.pool.install(|| post::finish(film, samples, display, cpu.simd, wanted)));
+        drop(denoising);
+
+        let (finished, _writing) = (finished?, signals::defer());
+        terminal::warn(finished.warnings());
+        let (written, write) = timed(|| {
+            let histograms = self.histograms.iter().filter_map(|path| Some((path, finished.shown.as_ref()?)));
+            let pictures = {
+                let write = self.picture_writer(&finished);
+                terminal::write_each(self.pictures.iter().map(|path| (path, ())), |path, ()| write(path))
+            };
+            pictures
+                .and(self.aovs.write_files(&finished.film))
+                .and(terminal::write_each(histograms, write_histogram))
+        });
+        written.map(|()| Delivered { finished, post, write })
+    }
+
+    /// Silently writes the pictures of a render that goes on. A pipe gets only the last.
+    pub fn refresh(&self, cpu: &Cpu, film: Film, display: &Display) -> Result<()> {
+        let display = Display { denoiser: None, ..*display };
+        let finished = cpu.pool.install(|| post::finish(film, 1, &display, cpu.simd, self.wanted()))?;
+        let write = self.picture_writer(&finished);
+        self.pictures.iter().filter(|path| !files::is_stream(path)).try_for_each(|path| write(path))
+    }
+
+    fn wanted(&self) -> Wanted {
+        if self.pictures.iter().all(|path| picture::holds_floats(path)) {
             Wanted::Linear
         } else {
             Wanted::Levels
         }
     }
 
-    /// The pictures and histograms. `channels` go into each EXR.
-    pub fn write(&self, finished: &Finished, channels: &[(String, Vec<f32>)]) -> Result<()> {
+    fn picture_writer(&self, finished: &Finished) -> impl Fn(&Path) -> Result<()> {
         let (linear, alpha) = (LazyCell::new(|| finished.linear()), finished.alpha());
-        let extras = Extras { alpha: alpha.as_deref(), channels };
-        let shown = |path: &Path| finished.shown.as_ref().filter(|_| !picture::holds_floats(path));
-        let pictures =
-            terminal::write_each(self.pictures.iter().map(|path| (path, shown(path))), |path, shown| {
-                picture::write_with(path, shown.map_or_else(|| &*linear, |shown| &shown.picture), extras)
-            });
-        let histograms =
-            self.reports.histogram.iter().filter_map(|path| Some((path, finished.shown.as_ref()?)));
-        pictures.and(terminal::write_each(histograms, write_histogram))
+        let channels = self.aovs.exr_channels(&finished.film);
+        move |path| {
+            let shown = finished.shown.as_ref().filter(|_| !picture::holds_floats(path));
+            let extras = Extras { alpha: alpha.as_deref(), channels: &channels };
+            picture::write_with(path, shown.map_or_else(|| &*linear, |shown| &shown.picture), extras)
+        }
     }
 
     pub fn write_stats(&self, json: impl FnOnce() -> Value) -> Result<()> {
-        let Some(path) = &self.reports.stats else { return Ok(()) };
-        files::write(path, |out| writeln!(out, "{:#}", json()))
+        self.stats.as_ref().map_or(Ok(()), |path| write_json(path, &json()))
     }
+}
+
+pub fn write_json(path: &Path, json: &Value) -> Result<()> {
+    files::write(path, |out| writeln!(out, "{json:#}"))
 }
 
 fn write_histogram(path: &Path, shown: &Shown) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use glam::DVec3;
@@ -48,6 +49,10 @@ pub fn color(text: &str) -> Parsed<[f32; 3]> {
 
 pub fn number(range: RangeInclusive<f64>) -> impl Fn(&str) -> Parsed<f64> + Clone {
     move |text| within(text.parse().map_err(|_| "expected a number")?, &range)
+}
+
+pub fn seconds(text: &str) -> Parsed<Duration> {
+    number(1e-3..=limits::SECONDS)(text).map(Duration::from_secs_f64)
 }
 
 fn within(value: f64, range: &RangeInclusive<f64>) -> Parsed<f64> {

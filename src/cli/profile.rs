@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 
-use super::flags::{MachineFlags, SceneFlags};
+use super::flags::{MachineFlags, Purpose, SceneFile, SceneFlags};
+use super::outputs::write_json;
 use super::progress::Progress;
-use super::report::Report;
+use super::report::{Finish, Report};
 use super::{parse, terminal};
 use crate::error::Result;
 use crate::files;
@@ -23,6 +24,8 @@ use crate::stats::timed;
   louver profile scenes/classic.toml -o out/report.html
   louver profile scenes/gems.toml -o out/gems.svg -o out/gems.pb --heatmap out/heat.png --trace out/trace.json")]
 pub struct Profile {
+    #[command(flatten)]
+    file: SceneFile,
     /// A flamegraph (.svg), a whole report (.html), folded stacks (.folded) or a pprof profile (.pb); may be
     /// repeated [default: out/<scene>.svg]
     #[arg(short, long, value_name = "FILE", value_parser = parse::path_ending_in(&["svg", "html", "folded", "pb"]))]
@@ -48,11 +51,16 @@ pub struct Profile {
 
 impl Profile {
     pub fn run(&self) -> Result<()> {
+        self.flags.progress.adopt();
         let (start, renderer) = (Instant::now(), self.machine.cpu_renderer("a profile")?);
-        let outputs = self.flags.outputs_or_default(&self.output, "svg");
-        let job = self
-            .flags
-            .prepare(&renderer, outputs.iter().chain(&self.heatmap).chain(&self.trace).chain(&self.stats))?;
+        let outputs =
+            if self.output.is_empty() { vec![self.file.default_output(".svg")] } else { self.output.clone() };
+        let job = self.flags.prepare(
+            &self.file.scene,
+            Purpose::default(),
+            &renderer,
+            outputs.iter().chain(&self.heatmap).chain(&self.trace).chain(&self.stats),
+        )?;
         let profile = profile::Profile::run(&job, &renderer, self.samples, |verb, length| {
             let progress = Progress::new(self.flags.progress, verb, length);
             move |amount| progress.advance(amount)
@@ -74,18 +82,12 @@ impl Profile {
 
     fn write_stats(&self, profile: &profile::Profile, write: Duration, total: Duration) -> Result<()> {
         let Some(path) = &self.stats else { return Ok(()) };
-        let report = Report {
-            job: profile.job,
-            renderer: profile.renderer,
-            stats: &profile.stats,
-            finished: &profile.finished,
-            post: profile.post_time,
-            write,
-            total,
-        };
+        let mut report = Report::new(profile.job, profile.renderer, profile.stats.clone());
+        (report.finish, report.post) = (Finish::of(&profile.finished), profile.post_time);
+        (report.write, report.total) = (write, total);
         let mut json = report.json();
         json["profile"] = profile.json();
-        files::write(path, |out| writeln!(out, "{json:#}"))
+        write_json(path, &json)
     }
 }
 

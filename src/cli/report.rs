@@ -4,30 +4,73 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::device::Device;
+use crate::device::Cpu;
+use crate::error::Warnings;
 use crate::measure::figures::{counted, seconds};
 use crate::measure::{SCHEMA, describe};
 use crate::post::Finished;
-use crate::render::{Job, RenderStats, Renderer};
-use crate::scene::{Denoiser, ToneMap};
-use crate::stats::Usage;
+use crate::render::{Job, RenderStats, Renderer, Stop};
+use crate::scene::{Denoiser, ToneMap, name_in};
+use crate::stats::{RayCounts, Usage};
 
 type Phase = (&'static str, Duration);
 
 pub struct Report<'a> {
-    pub job: &'a Job,
-    pub renderer: &'a Renderer,
-    pub stats: &'a RenderStats,
-    pub finished: &'a Finished,
+    job: &'a Job,
+    renderer: &'a Renderer,
+    pub stats: RenderStats,
+    /// Those that every pixel has.
+    pub samples: u32,
+    pub stop: Stop,
+    pub frame: Option<u32>,
+    pub finish: Finish,
     pub post: Duration,
     pub write: Duration,
     pub total: Duration,
 }
 
-impl Report<'_> {
+/// What the stages after the tracing did.
+#[derive(Default)]
+pub struct Finish {
+    denoiser: Option<Denoiser>,
+    /// Of the 8-bit picture: the exposure, the tone map, and the share that is clipped.
+    shown: Option<(f32, ToneMap, f64)>,
+}
+
+impl Finish {
+    pub fn of(finished: &Finished) -> Self {
+        let shown = finished
+            .shown
+            .as_ref()
+            .map(|shown| (shown.tone.exposure, shown.tone.map, shown.levels.share_at_top()));
+        Self { denoiser: finished.denoised.as_ref().map(|denoised| denoised.by), shown }
+    }
+
+    fn add_to(&self, json: &mut Value) {
+        json["denoiser"] =
+            self.denoiser.map_or("none", |denoiser| name_in(&Denoiser::NAMES, denoiser)).into();
+        json["exposure"] = self.shown.map(|(exposure, ..)| exposure).into();
+        json["tone_map"] = self.shown.map(|(_, map, _)| name_in(&ToneMap::NAMES, map)).into();
+        json["clipped_share"] = self.shown.map(|(.., share)| share).into();
+        if self.shown.is_none() {
+            for key in ["exposure", "tone_map", "clipped_share"] {
+                json["unavailable"][key] = "no 8-bit picture was made".into();
+            }
+        }
+    }
+}
+
+impl<'a> Report<'a> {
+    /// Of a whole render, before anything was made of it.
+    pub fn new(job: &'a Job, renderer: &'a Renderer, stats: RenderStats) -> Self {
+        let (samples, finish, [post, write, total]) =
+            (job.scene.settings.spp, Finish::default(), Default::default());
+        Self { job, renderer, stats, samples, stop: Stop::Finished, frame: None, finish, post, write, total }
+    }
+
     /// Those that the device has. They follow each other.
     fn phases(&self) -> Vec<Phase> {
-        let Self { job, stats, post, write, total, .. } = *self;
+        let Self { job, ref stats, post, write, total, .. } = *self;
         let phases = [
             ("startup", stats.gpu.map(|gpu| gpu.startup)),
             ("load", Some(job.load_time)),
@@ -51,27 +94,26 @@ impl Report<'_> {
             }
             None => format!("{} ({})", counted(cpu.threads() as u64, "thread"), cpu.simd),
         };
-        let denoiser = match self.finished.denoised.as_ref().map(|denoised| denoised.by) {
+        let denoiser = match self.finish.denoiser {
             Some(Denoiser::Oidn) => ", denoised by Open Image Denoise",
             Some(_) => ", denoised by the built-in filter",
             None => "",
         };
         format!(
             "{}{denoiser}\n{}\n{} at {:.1} Mrays/s on {device}",
-            describe(self.job),
+            describe(self.job, self.samples),
             list_times(&self.phases()),
             counted(rays, "ray"),
-            rays as f64 / self.stats.time.as_secs_f64() / 1e6,
+            rays as f64 / self.stats.time.as_secs_f64().max(1e-9) / 1e6,
         )
     }
 
     pub fn json(&self) -> Value {
-        let (scene, rays, mut timings) = (&self.job.scene, self.stats.rays, json!({}));
+        let (scene, mut timings) = (&self.job.scene, json!({}));
         let (settings, window) = (&scene.settings, scene.settings.window());
         let (Renderer { cpu, cuda, .. }, mut unavailable) = (self.renderer, json!({}));
-        let cuda = cuda.as_ref().filter(|_| self.stats.gpu.is_some());
-        let mut card = json!(cuda.map(|cuda| &cuda.card));
-        if let Some(gpu) = self.stats.gpu {
+        let mut card = json!(cuda.as_ref().map(|cuda| &cuda.card));
+        if let Some(gpu) = cuda.as_ref().map(|_| self.stats.gpu.unwrap_or_default()) {
             timings["kernel_s"] = gpu.kernel.as_secs_f64().into();
             timings["download_s"] = gpu.download.as_secs_f64().into();
             (card["launches"], card["upload_bytes"]) = (gpu.launches.into(), gpu.upload_bytes.into());
@@ -84,24 +126,32 @@ impl Report<'_> {
         }
         let mut json = json!({
             "schema": SCHEMA,
-            "device": cuda.map_or(Device::Cpu, |_| self.renderer.device()).to_string(),
+            "device": self.renderer.device().to_string(),
             "gpu": card,
             "simd": cuda.is_none().then(|| cpu.simd.name()),
             "threads": cpu.threads(),
             "band_height": self.stats.band_height,
             "size": settings.size,
             "region": [window.x, window.y, window.width, window.height],
-            "spp": settings.spp,
+            "shard": settings.shard,
+            "frame": self.frame,
+            "spp": self.samples,
+            "spp_asked": settings.spp,
+            "stopped_by": match self.stop {
+                Stop::OutOfTime => Some("time-limit"),
+                Stop::Cancelled => Some("signal"),
+                Stop::Finished | Stop::Paused => None,
+            },
             "bounces": settings.bounces,
             "seed": settings.seed,
             "warnings": scene.warnings(),
             "timings": timings,
-            "rays": { "camera": rays.camera, "bounce": rays.bounce, "shadow": rays.shadow, "total": rays.total() },
+            "rays": rays(self.stats.rays),
             "scene": scene.census(),
             "unavailable": unavailable,
         });
         add_times_and_usage(&mut json, &self.phases());
-        add_finish(&mut json, self.finished);
+        self.finish.add_to(&mut json);
         json
     }
 }
@@ -126,19 +176,22 @@ pub fn add_times_and_usage(json: &mut Value, phases: &[Phase]) {
     }
 }
 
-/// What the stages after the tracing did.
-pub fn add_finish(json: &mut Value, finished: &Finished) {
-    fn name_of<T: PartialEq>(names: &[(&'static str, T)], value: Option<T>) -> Option<&'static str> {
-        names.iter().find(|(_, named)| Some(named) == value.as_ref()).map(|(name, _)| *name)
-    }
-    let (denoiser, shown) = (finished.denoised.as_ref().map(|denoised| denoised.by), finished.shown.as_ref());
-    json["denoiser"] = name_of(&Denoiser::NAMES, denoiser).unwrap_or("none").into();
-    json["exposure"] = shown.map(|shown| shown.tone.exposure).into();
-    json["tone_map"] = name_of(&ToneMap::NAMES, shown.map(|shown| shown.tone.map)).into();
-    json["clipped_share"] = shown.map(|shown| shown.levels.share_at_top()).into();
-    if shown.is_none() {
-        for key in ["exposure", "tone_map", "clipped_share"] {
-            json["unavailable"][key] = "no 8-bit picture was made".into();
-        }
-    }
+pub fn rays(rays: RayCounts) -> Value {
+    json!({ "camera": rays.camera, "bounce": rays.bounce, "shadow": rays.shadow, "total": rays.total() })
+}
+
+/// The stats of a command that traces nothing.
+pub fn of_finishing(cpu: &Cpu, finished: &Finished, warnings: &Warnings, phases: &[Phase]) -> Value {
+    let mut json = json!({
+        "schema": SCHEMA,
+        "device": "cpu",
+        "simd": cpu.simd.name(),
+        "threads": cpu.threads(),
+        "size": finished.film.size,
+        "warnings": warnings.as_slice(),
+        "unavailable": {},
+    });
+    add_times_and_usage(&mut json, phases);
+    Finish::of(finished).add_to(&mut json);
+    json
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::flags::{MachineFlags, SceneFlags};
+use super::flags::{MachineFlags, Purpose, SceneFile, SceneFlags};
 use super::progress::Progress;
 use super::{parse, terminal};
 use crate::device::cuda::Driver;
@@ -27,7 +27,7 @@ use crate::simd::Simd;
   louver sweep scenes/classic.toml --ladder --baseline out/old.json")]
 pub struct Sweep {
     #[command(flatten)]
-    flags: SceneFlags,
+    file: SceneFile,
 
     /// A list such as 1,2,6 or 1,2,4,...,64; one number N alone means 1,2,4,...,N [default: the usable CPUs]
     #[arg(long, value_name = "LIST", value_parser = parse::thread_counts, help_heading = "Grid")]
@@ -69,10 +69,14 @@ pub struct Sweep {
     /// Say which rows changed since the sweep that wrote this JSON
     #[arg(long, value_name = "OLD.json", help_heading = "Reports")]
     baseline: Option<PathBuf>,
+
+    #[command(flatten)]
+    flags: SceneFlags,
 }
 
 impl Sweep {
     pub fn run(&self) -> Result<ExitCode> {
+        self.flags.progress.adopt();
         let plan = Plan {
             settings: self.settings()?,
             warmup: self.warmup,
@@ -81,12 +85,17 @@ impl Sweep {
         };
         let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
         let outputs = [&self.json, &self.csv, &self.plot];
-        let job = self.flags.prepare(&Renderer::new(&Options::default())?, outputs.into_iter().flatten())?;
+        let job = self.flags.prepare(
+            &self.file.scene,
+            Purpose::default(),
+            &Renderer::new(&Options::default())?,
+            outputs.into_iter().flatten(),
+        )?;
 
         let progress = Progress::new(self.flags.progress, "sweeping", plan.renders());
         let mut sweep = plan.run(&job, || progress.advance(1))?;
-        drop(progress);
-        terminal::warn(&baseline.map(|baseline| baseline.compare(&mut sweep)).unwrap_or_default());
+        progress.finish();
+        terminal::warn(baseline.map(|baseline| baseline.compare(&mut sweep)).unwrap_or_default());
 
         let printed = terminal::print(sweep.text());
         let contents = [format!("{:#}\n", sweep.json()), sweep.csv(), sweep.plot()];

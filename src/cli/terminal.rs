@@ -3,16 +3,69 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use indicatif::ProgressBar;
+use serde_json::{Value, json};
 
 use crate::error::{Error, Result, printable};
+use crate::measure::SCHEMA;
 
-/// A closed stderr must not stop a render.
-pub fn say(message: impl Display) {
-    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+#[derive(Clone)]
+pub enum Voice {
+    Text,
+    /// Text, above this bar.
+    Above(ProgressBar),
+    /// An object on each line.
+    Json,
+    Silent,
 }
 
-pub fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
+static VOICE: Mutex<Voice> = Mutex::new(Voice::Text);
+
+pub fn speak_in(voice: Voice) {
+    *VOICE.lock().unwrap_or_else(PoisonError::into_inner) = voice;
+}
+
+/// Says `text`, or else the event of this `name` with these `keys`.
+pub fn event(name: &str, text: impl Display, keys: Value) {
+    // A closed stderr must not stop a render.
+    let write = |line: &dyn Display| _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+    match VOICE.lock().unwrap_or_else(PoisonError::into_inner).clone() {
+        Voice::Text => write(&text),
+        Voice::Above(bar) => bar.suspend(|| write(&text)),
+        Voice::Json => {
+            let mut event = json!({ "schema": SCHEMA, "event": name });
+            keys.as_object().into_iter().flatten().for_each(|(key, value)| event[key] = value.clone());
+            write(&event);
+        }
+        Voice::Silent => {}
+    }
+}
+
+pub fn summary(message: impl Display) {
+    event("summary", &message, json!({ "message": message.to_string() }));
+}
+
+fn labelled(label: &str, message: impl Display) {
+    event(label, format_args!("{label}: {message}"), json!({ "message": message.to_string() }));
+}
+
+pub fn note(message: impl Display) {
+    labelled("note", message);
+}
+
+pub fn warn<T: Display>(warnings: impl IntoIterator<Item = T>) {
+    warnings.into_iter().for_each(|warning| labelled("warning", warning));
+}
+
+pub fn error(message: impl Display) {
+    labelled("error", message);
+}
+
+pub fn wrote(path: &Path) {
+    let name = path.to_string_lossy();
+    event("wrote", format_args!("wrote {}", printable(&name)), json!({ "file": name }));
 }
 
 /// A reader that has seen enough, such as `head`, is no error.
@@ -30,8 +83,7 @@ pub fn write_each<'a, T>(
     outputs: impl Iterator<Item = (&'a PathBuf, T)>,
     write: impl Fn(&Path, T) -> Result<()>,
 ) -> Result<()> {
-    let announce = |path: &Path| say(format_args!("wrote {}", printable(&path.to_string_lossy())));
     let outcomes: Vec<_> =
-        outputs.map(|(path, content)| write(path, content).map(|()| announce(path))).collect();
+        outputs.map(|(path, content)| write(path, content).map(|()| wrote(path))).collect();
     outcomes.into_iter().collect()
 }

@@ -8,7 +8,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::Watch;
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::{Launch, Scratch, render_band, tally};
+use crate::film::Rows;
+use crate::kernel::{Band, Launch, Scratch, render_band, tally};
 use crate::scene::limits;
 use crate::simd::{Lanes, Simd, WithLanes};
 use crate::stats::{BandRecord, RayCounts, Work};
@@ -30,7 +31,7 @@ pub struct Cpu {
     pub simd: Simd,
     band_height: Option<u32>,
     /// Dropped after the pool, which tells them to stop.
-    _workers: Workers,
+    _threads: Threads,
 }
 
 impl Cpu {
@@ -47,17 +48,17 @@ impl Cpu {
         }
         let simd = simd.unwrap_or_else(Simd::best);
         Self::check_simd(simd)?;
-        let mut workers = Workers(Vec::new());
+        let mut handles = Threads(Vec::new());
         let spawn = |worker: rayon::ThreadBuilder| {
             let thread = std::thread::Builder::new().name(format!("{WORKER_NAME}{}", worker.index()));
-            thread.spawn(|| worker.run()).map(|handle| workers.0.push(handle))
+            thread.spawn(|| worker.run()).map(|handle| handles.0.push(handle))
         };
         let pool = (ThreadPoolBuilder::new().num_threads(threads).spawn_handler(spawn).build()).map_err(
             |cause| Error::new(ErrorKind::Device, format_args!("cannot start {threads} threads: {cause}")),
         )?;
         // A thread that is still starting would be charged to the first job.
         pool.broadcast(|_| ());
-        Ok(Self { pool, simd, band_height, _workers: workers })
+        Ok(Self { pool, simd, band_height, _threads: handles })
     }
 
     pub fn check_simd(simd: Simd) -> Result<()> {
@@ -75,73 +76,120 @@ impl Cpu {
     /// For a window of `rows` rows.
     pub fn band_height(&self, rows: u32) -> u32 {
         let share = rows / (self.threads() as u32 * BANDS_PER_THREAD);
-        self.band_height.unwrap_or(1 << share.clamp(1, TALLEST_DEFAULT_BAND).ilog2()).min(rows)
+        self.band_height.unwrap_or(1 << share.clamp(1, TALLEST_DEFAULT_BAND).ilog2()).min(rows.max(1))
     }
 
-    /// Fills `pixels`. A band that a cancellation left out has no rows in its record.
-    pub fn render(&self, launch: &Launch, pixels: &mut [f32], watch: Watch) -> Vec<BandRecord> {
-        self.run_bands::<false>(launch, pixels, watch)
+    /// Brings `rows` up to the launch's goal, unless `watch` stops it first.
+    pub fn trace(&self, launch: &Launch, rows: Rows, watch: Watch) -> Vec<BandRecord> {
+        self.run_bands::<false>(launch, rows, watch)
     }
 
-    /// Renders with the counting kernels, which put the cost of each pixel's mean sample in place of its red.
-    pub fn count(&self, launch: &Launch, costs: &mut [f32], on_rows: &(dyn Fn(u32) + Sync)) -> Work {
-        self.run_bands::<true>(launch, costs, Watch { on_rows, cancel: None });
+    /// Likewise with the counting kernels, which add the cost of a sample in place of its red.
+    pub fn count(&self, launch: &Launch, costs: Rows, watch: Watch) -> Work {
+        self.run_bands::<true>(launch, costs, watch);
         self.pool.broadcast(|_| tally::take()).iter().sum()
     }
 
-    fn run_bands<const COUNTING: bool>(
-        &self,
-        launch: &Launch,
-        pixels: &mut [f32],
-        watch: Watch,
-    ) -> Vec<BandRecord> {
-        let (width, band_height) =
-            (launch.window.width as usize * launch.layers.width(), self.band_height(launch.window.height));
-        let bands = (0..).step_by(band_height as usize).zip(pixels.chunks_mut(band_height as usize * width));
-        let mut records = vec![BandRecord::default(); launch.window.height.div_ceil(band_height) as usize];
+    fn run_bands<const COUNTING: bool>(&self, launch: &Launch, rows: Rows, watch: Watch) -> Vec<BandRecord> {
+        let (length, height) = (rows.row_length(), self.band_height(rows.samples.len() as u32) as usize);
+        let mut records = vec![BandRecord::default(); rows.samples.len().div_ceil(height)];
+        let bands = rows.sums.chunks_mut(height * length).zip(rows.samples.chunks_mut(height));
+        let bands = (0..).step_by(height).zip(bands.map(|(sums, samples)| Rows { sums, samples }));
+        let unfinished = bands.filter(|(_, rows)| rows.samples.iter().any(|&samples| samples < launch.goal));
         // Each thread takes the next band when it is free, so a slow band delays no other.
-        let queue = Mutex::new(bands.zip(&mut records));
+        let queue = Mutex::new(unfinished.zip(&mut records));
         let next_band = || queue.lock().expect("taking a band cannot panic").next();
         let clock = Instant::now();
-        self.pool.broadcast(|worker| {
-            let mut scratch = None;
+        self.pool.broadcast(|context| {
+            let mut worker = None;
             while !watch.is_cancelled()
-                && let Some(((first_row, pixels), record)) = next_band()
+                && let Some(((own_row, rows), record)) = next_band()
             {
-                let (start, rows) = (clock.elapsed(), (pixels.len() / width) as u32);
-                let scratch = scratch.get_or_insert_with(|| Scratch::new(launch));
-                let rays =
-                    self.simd.dispatch_variant::<COUNTING, _>(Band { launch, scratch, first_row, pixels });
-                let first_row = launch.window.y + first_row;
-                *record =
-                    BandRecord { thread: worker.index(), first_row, rows, start, end: clock.elapsed(), rays };
-                (watch.on_rows)(rows);
+                let (start, height) = (clock.elapsed(), rows.samples.len() as u32);
+                let worker = worker.get_or_insert_with(|| Worker::new(self.simd, launch, watch));
+                *record = BandRecord {
+                    thread: context.index(),
+                    first_row: launch.window.y + launch.shard.row(own_row),
+                    rows: height,
+                    rays: worker.trace::<COUNTING>(own_row, rows),
+                    start,
+                    end: clock.elapsed(),
+                };
+                if watch.is_paused() {
+                    break;
+                }
             }
         });
+        records.retain(|record| record.rows > 0);
         records
     }
 }
 
-/// Waits for a pool's threads to end, which rayon does not, so that they cannot disturb a later timing.
-struct Workers(Vec<JoinHandle<()>>);
+/// What one thread keeps from band to band.
+struct Worker<'a> {
+    simd: Simd,
+    launch: &'a Launch<'a>,
+    watch: Watch<'a>,
+    scratch: Scratch,
+    /// The sums to go back to after a cancellation.
+    earlier: Vec<f32>,
+}
 
-impl Drop for Workers {
+impl<'a> Worker<'a> {
+    fn new(simd: Simd, launch: &'a Launch<'a>, watch: Watch<'a>) -> Self {
+        Self { simd, launch, watch, scratch: Scratch::new(launch), earlier: Vec::new() }
+    }
+
+    /// `rows` start at the shard's `own_row`. The kernel takes those together that are adjacent and equally far.
+    fn trace<const COUNTING: bool>(&mut self, own_row: u32, rows: Rows) -> RayCounts {
+        let (launch, length, mut rays) = (self.launch, rows.row_length(), RayCounts::default());
+        let in_window = |row: usize| launch.shard.row(own_row + row as u32);
+        let mut end = 0;
+        while let Some(start) = (end..rows.samples.len()).find(|&row| rows.samples[row] < launch.goal) {
+            let (first_row, first_sample) = (in_window(start), rows.samples[start]);
+            let follows = |&row: &usize| {
+                rows.samples[row] == first_sample && in_window(row) == first_row + (row - start) as u32
+            };
+            end = start + (start..rows.samples.len()).take_while(follows).count();
+            let sums = &mut rows.sums[start * length..end * length];
+            if first_sample > 0 {
+                sums.clone_into(&mut self.earlier);
+            }
+            let band = Band { first_row, first_sample, sums, cancel: self.watch.cancel };
+            match self.simd.dispatch_variant::<COUNTING, _>(Task { launch, scratch: &mut self.scratch, band })
+            {
+                Some(traced) => {
+                    rays += traced;
+                    rows.samples[start..end].fill(launch.goal);
+                    (self.watch.on_work)((end - start) as u64 * u64::from(launch.goal - first_sample));
+                }
+                None if first_sample > 0 => sums.copy_from_slice(&self.earlier),
+                None => sums.fill(0.0),
+            }
+        }
+        rays
+    }
+}
+
+/// Waits for a pool's threads to end, which rayon does not, so that they cannot disturb a later timing.
+struct Threads(Vec<JoinHandle<()>>);
+
+impl Drop for Threads {
     fn drop(&mut self) {
         self.0.drain(..).for_each(|worker| _ = worker.join());
     }
 }
 
-struct Band<'a> {
+struct Task<'a> {
     launch: &'a Launch<'a>,
     scratch: &'a mut Scratch,
-    first_row: u32,
-    pixels: &'a mut [f32],
+    band: Band<'a>,
 }
 
-impl WithLanes for Band<'_> {
-    type Output = RayCounts;
+impl WithLanes for Task<'_> {
+    type Output = Option<RayCounts>;
 
-    fn run<L: Lanes>(self, lanes: L) -> RayCounts {
-        render_band(lanes, self.launch, self.scratch, self.first_row, self.pixels)
+    fn run<L: Lanes>(self, lanes: L) -> Option<RayCounts> {
+        render_band(lanes, self.launch, self.scratch, self.band)
     }
 }

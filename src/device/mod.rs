@@ -6,6 +6,7 @@ pub mod cuda;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 pub use cpu::{Cpu, WORKER_NAME, usable_cpus};
 
@@ -52,13 +53,25 @@ impl FromStr for Device {
 /// How a caller follows a render, and stops it.
 #[derive(Clone, Copy)]
 pub struct Watch<'a> {
-    /// Called, from any thread, with the rows' worth of work that was just done.
-    pub on_rows: &'a (dyn Fn(u32) + Sync),
-    pub cancel: Option<&'a AtomicBool>,
+    /// Called, from any thread, with the work that was just done: rows times samples.
+    pub on_work: &'a (dyn Fn(u64) + Sync),
+    /// Stops it at once. The bands in progress are given up.
+    pub cancel: &'a AtomicBool,
+    /// From then on, the bands in progress are the last.
+    pub pause_at: Option<Instant>,
 }
 
-impl Watch<'_> {
-    fn is_cancelled(&self) -> bool {
-        self.cancel.is_some_and(|flag| flag.load(Ordering::Relaxed))
+impl<'a> Watch<'a> {
+    pub fn telling(on_work: &'a (dyn Fn(u64) + Sync)) -> Self {
+        static NEVER: AtomicBool = AtomicBool::new(false);
+        Self { on_work, cancel: &NEVER, pause_at: None }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.load(Ordering::Relaxed)
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.pause_at.is_some_and(|time| Instant::now() >= time)
     }
 }

@@ -1,6 +1,7 @@
 //! Reads scene and mesh files into a [`Scene`].
 
 mod assets;
+mod camera_file;
 mod choices;
 mod contents;
 mod gltf;
@@ -19,6 +20,7 @@ mod triangulate;
 use std::path::Path;
 
 use self::assets::Assets;
+pub use self::camera_file::CameraFile;
 pub use self::choices::Choices;
 use self::contents::Contents;
 use self::text::Text;
@@ -31,6 +33,14 @@ impl Scene {
     /// Reads a TOML, glTF, pbrt or NFF scene, or an OBJ, PLY or STL mesh. The extension tells the format.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::load_choosing(path.as_ref(), &Choices::default())
+    }
+
+    /// Whether the name of `path` is that of a format that [`Self::load`] reads.
+    pub(crate) fn is_named_by(path: &Path) -> bool {
+        match files::extension(path).as_str() {
+            "gz" => files::extension(&path.with_extension("")) == "pbrt",
+            extension => ["toml", "gltf", "glb", "pbrt", "nff", "obj", "ply", "stl"].contains(&extension),
+        }
     }
 
     pub(crate) fn load_choosing(path: &Path, choices: &Choices) -> Result<Self> {

@@ -1,4 +1,6 @@
-//! Renders a band of rows: cuts it into tiles of camera rays, and averages what they bring back.
+//! Renders a band of rows: cuts it into tiles of camera rays, and adds up what they bring back.
+
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::launch::{Launch, frame};
 use super::path::{Tracer, Workspace};
@@ -69,16 +71,24 @@ impl Scratch {
     }
 }
 
-/// Fills `pixels`, which are whole rows of the window from `first_row` on, with the launch's layers. The
-/// counting kernels write the mean cost of a sample in place of its red.
+/// Adjacent rows of the window, whose pixels hold the samples before `first_sample`.
+pub struct Band<'a> {
+    pub first_row: u32,
+    pub first_sample: u32,
+    pub sums: &'a mut [f32],
+    pub cancel: &'a AtomicBool,
+}
+
+/// Adds the samples up to the launch's goal. The counting kernels add the cost of a sample in place of its red.
+/// A cancellation returns nothing, and spoils the sums.
 pub fn render_band<L: Lanes>(
     lanes: L,
     launch: &Launch,
     scratch: &mut Scratch,
-    first_row: u32,
-    pixels: &mut [f32],
-) -> RayCounts {
-    let (Region { x: left, y: top, width, .. }, spp) = (launch.window, launch.frame.spp);
+    band: Band,
+) -> Option<RayCounts> {
+    let Band { first_row, first_sample, sums: pixels, cancel } = band;
+    let (Region { x: left, y: top, width, .. }, added) = (launch.window, launch.goal - first_sample);
     let (pixel, mut counts) = (launch.layers.width(), RayCounts::default());
     let row_length = width as usize * pixel;
     scratch.paths.iter_mut().for_each(|workspace| workspace.start_band());
@@ -94,7 +104,9 @@ pub fn render_band<L: Lanes>(
         };
 
         for values in strip.chunks_mut(row_length) {
-            values[start..end].fill(0.0);
+            if first_sample == 0 {
+                values[start..end].fill(0.0);
+            }
             for margin in [0..start, end..row_length] {
                 fill_margin(
                     &mut values[margin],
@@ -103,18 +115,20 @@ pub fn render_band<L: Lanes>(
                 );
             }
         }
-        for (tile, at) in
-            powers_of_two(spp, ADJACENT_SAMPLES).flat_map(|(first, samples)| tiles(first, samples))
+        for (tile, at) in powers_of_two(added, ADJACENT_SAMPLES)
+            .flat_map(|(first, samples)| tiles(first_sample + first, samples))
         {
+            if cancel.load(Ordering::Relaxed) {
+                return None;
+            }
             counts +=
                 scratch.add_tile(lanes, launch, tile, Sums { values: &mut strip[at..], pixel, row_length });
         }
-        for values in strip.chunks_mut(row_length) {
-            values[start..end].iter_mut().for_each(|sum| *sum /= spp as f32);
-        }
 
         let centred = || launch.layers.iter().filter(|(layer, _)| !Layer::is_mean(*layer));
-        if let Some(workspace) = scratch.paths.as_mut().filter(|_| centred().next().is_some()) {
+        if let Some(workspace) =
+            scratch.paths.as_mut().filter(|_| first_sample == 0 && centred().next().is_some())
+        {
             for (tile, at) in tiles(0, 1) {
                 Tracer { lanes, launch, counts }.probe_centres(workspace, tile);
                 for (layer, first) in centred() {
@@ -124,9 +138,9 @@ pub fn render_band<L: Lanes>(
             }
         }
     }
-    let camera = pixels.len() / pixel * spp as usize;
+    let camera = pixels.len() / pixel * added as usize;
     tally::rays::<L>(RayKind::Camera, 0, camera);
-    RayCounts { camera: camera as u64, ..counts }
+    Some(RayCounts { camera: camera as u64, ..counts })
 }
 
 /// Each pixel has `pixel` floats, of which those after the colour become zero.

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::camera::{GAUSSIAN_RADIUS, Lens};
 use super::silhouette::Silhouette;
 use super::traverse::Geometry;
-use crate::film::{Layer, Layers};
+use crate::film::{Layer, Layers, Shard};
 use crate::math::NONE;
 use crate::scene::{Camera, Filter, Integrator, Region, Sampler, Settings};
 use crate::world::World;
@@ -42,16 +42,19 @@ pub struct Launch<'a> {
     pub geometry: Geometry<'a>,
     pub frame: Frame,
     pub window: Region,
+    pub shard: Shard,
+    /// The samples that each pixel is to have afterwards.
+    pub goal: u32,
     pub layers: Layers,
     /// Empty if nothing needs them.
     pub albedos: &'a [[f32; 2]],
     pub(super) silhouette: Silhouette,
-    /// The mean of `spp` samples of the background, rounded as if they had been traced.
+    /// The sum of `goal` samples of the background, rounded as if they had been traced.
     pub(super) empty_pixel: [f32; 3],
 }
 
 impl<'a> Launch<'a> {
-    pub fn new(world: &'a World, camera: &Camera, settings: &Settings) -> Self {
+    pub fn new(world: &'a World, camera: &Camera, settings: &Settings, goal: u32) -> Self {
         let lens = Lens::new(camera, settings.size, world.origin);
         let (is_path, layers) = (settings.integrator == Integrator::Path, settings.layers);
         let chosen = if layers.has(Layer::Alpha) { Some([0.0; 3]) } else { settings.background };
@@ -82,6 +85,8 @@ impl<'a> Launch<'a> {
             geometry: Geometry::new(world),
             frame,
             window: settings.window(),
+            shard: settings.shard,
+            goal,
             layers,
             albedos: if is_path { world.materials.albedos() } else { &[] },
             silhouette: if margins_are_plain {
@@ -89,8 +94,7 @@ impl<'a> Launch<'a> {
             } else {
                 Silhouette::EVERYWHERE
             },
-            empty_pixel: background
-                .map(|value| (0..settings.spp).fold(0.0, |sum, _| sum + value) / settings.spp as f32),
+            empty_pixel: background.map(|value| (0..goal).fold(0.0, |sum, _| sum + value)),
         }
     }
 }

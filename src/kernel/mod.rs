@@ -31,7 +31,7 @@ pub mod whitted;
 #[cfg(test)]
 mod tests;
 
-pub use band::{Scratch, render_band};
+pub use band::{Band, Scratch, render_band};
 pub use launch::Launch;
 
 /// The body of an out-of-line kernel function, compiled for the instruction set of `$lanes`.

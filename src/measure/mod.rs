@@ -15,7 +15,7 @@ use crate::render::Job;
 pub const SCHEMA: u32 = 1;
 
 /// What a job renders, for the head of a report.
-pub fn describe(job: &Job) -> String {
+pub fn describe(job: &Job, spp: u32) -> String {
     let (census, settings) = (job.scene.census(), &job.scene.settings);
     let instances = if census.instances > 1 { census.instances } else { 0 };
     let contents = [
@@ -30,6 +30,7 @@ pub fn describe(job: &Job) -> String {
         .filter(|(count, _)| *count > 0)
         .map(|&(count, noun)| figures::counted(count, noun))
         .collect();
-    parts.push(format!("{}x{} at {} spp", settings.window().width, settings.window().height, settings.spp));
+    parts.push(format!("{}x{} at {spp} spp", settings.window().width, settings.window().height));
+    parts.extend((settings.shard.count > 1).then(|| format!("shard {}", settings.shard)));
     parts.join(", ")
 }

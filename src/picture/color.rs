@@ -1,7 +1,8 @@
 //! The curves between linear light and 8-bit levels.
 
 /// How linear values become 8-bit levels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Transfer {
     #[default]
     Srgb,

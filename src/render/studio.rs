@@ -1,7 +1,7 @@
 //! Whether a model with no lights needs the studio.
 
 use crate::device::{Cpu, Watch};
-use crate::film::{Layer, Layers};
+use crate::film::{Layer, Layers, Rows};
 use crate::kernel::Launch;
 use crate::scene::{Scene, Settings};
 use crate::world::World;
@@ -27,8 +27,10 @@ pub fn choose(cpu: &Cpu, scene: &Scene, world: &mut World) {
     let [emitted, all] = [0, 3].map(|bounces| {
         let settings = Settings { size: SIZE, spp: 8, bounces, layers, ..Settings::default() };
         let mut values = vec![0.0; settings.buffer_len()];
-        let launch = cpu.pool.install(|| Launch::new(world, &camera, &settings));
-        cpu.render(&launch, &mut values, Watch { on_rows: &|_| (), cancel: None });
+        let launch = cpu.pool.install(|| Launch::new(world, &camera, &settings, settings.spp));
+        let samples = &mut [0; SIZE[1] as usize];
+        cpu.trace(&launch, Rows { sums: &mut values, samples }, Watch::telling(&|_| {}));
+        cpu.pool.install(|| Rows { sums: &mut values, samples }.average(layers));
         values.as_chunks().0.iter().map(|&[r, g, b, x, y, z]| (r + g + b, x + y + z)).collect::<Vec<_>>()
     });
     let surfaces = || emitted.iter().zip(&all).filter(|(_, (_, albedo))| *albedo > 0.03);

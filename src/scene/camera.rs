@@ -5,6 +5,8 @@ use glam::DVec3;
 use super::limits;
 use crate::math::Bounds;
 
+pub const DEFAULT_FOV: f64 = 35.0;
+
 /// Where a picture is seen from. Image right is `forward × up`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -53,6 +55,17 @@ pub struct View {
 }
 
 impl View {
+    /// The camera, if nothing is left to framing.
+    pub fn placed(&self) -> Option<Camera> {
+        let projection = match self.orthographic {
+            true => Projection::Orthographic { height: self.height? },
+            false => Projection::Perspective { fov: self.fov.unwrap_or(DEFAULT_FOV) },
+        };
+        let (position, look_at, up) =
+            (self.position?.into(), self.look_at?.into(), self.up.unwrap_or(DVec3::Y).into());
+        Some(Camera { position, look_at, up, projection, aperture: self.aperture, focus: self.focus })
+    }
+
     /// For a file that gives only a direction. It looks at a point as deep as the middle of `scene`, which
     /// is then a useful point to focus on or to move around.
     pub fn aimed(self, position: DVec3, forward: DVec3, up: DVec3, scene: Bounds) -> Self {

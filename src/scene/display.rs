@@ -1,11 +1,13 @@
 //! How the film becomes a finished picture.
 
-use super::Integrator;
+use serde::{Deserialize, Serialize};
+
+use super::{Integrator, limits};
 use crate::film::{Layer, Layers};
 use crate::picture::color::Transfer;
 
-/// The stages run in the order of these fields.
-#[derive(Clone, Copy, Debug, Default)]
+/// The stages run in the order of these fields. Checkpoints store them by these names.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Display {
     pub denoiser: Option<Denoiser>,
     /// The standard deviation of a Gaussian blur, in pixels.
@@ -27,8 +29,14 @@ impl Display {
 
     /// `layers`, and those that the stages need.
     pub fn layers(&self, layers: Layers) -> Layers {
-        let guides = [Layer::Albedo, Layer::Normal, Layer::Moment];
-        guides.into_iter().filter(|_| self.denoiser.is_some()).fold(layers, Layers::with)
+        Layer::GUIDES.into_iter().filter(|_| self.denoiser.is_some()).fold(layers, Layers::with)
+    }
+
+    pub fn check(&self) -> Result<(), String> {
+        let within = (0.0..=Self::WIDEST_BLUR).contains(&self.blur.into())
+            && (0.0..=1.0).contains(&self.bloom)
+            && f64::from(self.exposure.abs()) <= limits::EXPOSURE;
+        within.then_some(()).ok_or_else(|| "the blur, the bloom or the exposure is outside its limit".into())
     }
 
     /// With the tone map of `integrator`, unless one was chosen.
@@ -39,7 +47,8 @@ impl Display {
 }
 
 /// How 8-bit pictures show what is brighter than white.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum ToneMap {
     /// Clips.
     None,
@@ -56,7 +65,8 @@ impl ToneMap {
         [("none", Self::None), ("neutral", Self::Neutral), ("agx", Self::Agx), ("aces", Self::Aces)];
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Denoiser {
     /// Open Image Denoise if it is installed, or else the built-in filter.
     Auto,

@@ -1,13 +1,12 @@
 //! Places a camera so that the whole scene is in the picture.
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
-use super::camera::Basis;
+use super::camera::{Basis, DEFAULT_FOV};
 use super::{Camera, Projection, Scene, View};
 use crate::math::Bounds;
 
-const DEFAULT_FOV: f64 = 35.0;
 /// The share of the picture's width or height that the scene may span.
 const FILL: f64 = 0.9;
 /// Past this many instanced vertices, framing fits the instances' boxes, which is looser but quick.
@@ -15,8 +14,11 @@ const MOST_VERTICES: usize = 1 << 26;
 
 /// The camera that `view` describes, with what it leaves open fitted to `scene`.
 pub fn complete(view: &View, scene: &Scene, [width, height]: [u32; 2]) -> Camera {
-    let bounds = Some(scene.bounds()).filter(|bounds| !bounds.is_empty());
-    let bounds = bounds.unwrap_or(Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE });
+    if let Some(camera) = view.placed() {
+        return camera;
+    }
+    let shown = shown(scene);
+    let bounds = shown.unwrap_or(Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE });
     let aspect = f64::from(width) / f64::from(height);
     let (up, fov) = (view.up.unwrap_or(DVec3::Y), view.fov.unwrap_or(DEFAULT_FOV));
     let target = view.look_at.unwrap_or(bounds.center());
@@ -30,7 +32,7 @@ pub fn complete(view: &View, scene: &Scene, [width, height]: [u32; 2]) -> Camera
         [1.0, -1.0].map(|side| support(scene, target, axes[axis] * side - basis.forward * slopes[axis]))
     };
     let needs_fit = view.position.is_none() || (view.orthographic && view.height.is_none());
-    let reaches = if needs_fit && !scene.bounds().is_empty() { [reach(0), reach(1)] } else { [[1.0; 2]; 2] };
+    let reaches = if needs_fit && shown.is_some() { [reach(0), reach(1)] } else { [[1.0; 2]; 2] };
 
     // Sliding sideways centres the scene in the picture, unless the view is pinned.
     let slides = view.position.is_none() && view.look_at.is_none();
@@ -63,6 +65,26 @@ pub fn complete(view: &View, scene: &Scene, [width, height]: [u32; 2]) -> Camera
     }
 }
 
+/// Like [`complete`], but far enough away for the scene to fit from every side.
+pub fn all_round(scene: &Scene, size: [u32; 2]) -> Camera {
+    let (view, Some(bounds)) = (scene.view, shown(scene)) else { return complete(&scene.view, scene, size) };
+    let (up, target) = (view.up.unwrap_or(DVec3::Y), view.look_at.unwrap_or(bounds.center()));
+    let radius = radius(scene, target).max(bounds.reach() * 1e-6).max(1e-12);
+    // The share of the height that the picture's shorter side has, less the margin.
+    let room = FILL * (f64::from(size[0]) / f64::from(size[1])).min(1.0);
+    let slope = (view.fov.unwrap_or(DEFAULT_FOV).to_radians() / 2.0).tan() * room;
+    let distance = if view.orthographic { 2.0 * radius } else { radius / slope.atan().sin() };
+    let position = Some(target + side_to_show(bounds, up) * distance);
+    let height = view.height.or(Some(2.0 * radius / room));
+    complete(&View { position, look_at: Some(target), height, ..view }, scene, size)
+}
+
+/// The bounds of what must be in the picture, if there is anything.
+fn shown(scene: &Scene) -> Option<Bounds> {
+    let envelope = scene.envelope.iter().copied().reduce(Bounds::union);
+    Some(envelope.unwrap_or_else(|| scene.bounds())).filter(|bounds| !bounds.is_empty())
+}
+
 /// The direction from the scene to the camera: a three-quarter view, turned to face a flat model.
 fn side_to_show(bounds: Bounds, up: DVec3) -> DVec3 {
     let front = if up.normalize_or_zero().z.abs() > 0.9 { DVec3::Y } else { DVec3::NEG_Z };
@@ -81,7 +103,30 @@ fn side_to_show(bounds: Bounds, up: DVec3) -> DVec3 {
 
 /// The greatest `(point - from) · direction` over the points of the scene.
 pub fn support(scene: &Scene, from: DVec3, direction: DVec3) -> f64 {
-    let along = |point: DVec3| (point - from).dot(direction);
+    greatest(scene, direction.length(), |placement| {
+        let (local, offset) =
+            (placement.matrix3.transpose() * direction, (placement.translation - from).dot(direction));
+        move |point| offset + point.dot(local)
+    })
+}
+
+/// The greatest distance of a point of the scene from `centre`.
+fn radius(scene: &Scene, centre: DVec3) -> f64 {
+    greatest(scene, 1.0, |placement| move |point| placement.transform_point3(point).distance(centre))
+}
+
+/// Of a convex function that rises by at most `slope` over a unit of length. `measure` gives it for points that a
+/// transform places in the scene.
+fn greatest<F: Fn(DVec3) -> f64 + Sync>(
+    scene: &Scene,
+    slope: f64,
+    measure: impl Fn(DAffine3) -> F + Sync,
+) -> f64 {
+    let in_scene = measure(DAffine3::IDENTITY);
+    let of_box = |bounds: Bounds| bounds.corners().map(&in_scene).into_iter().fold(f64::MIN, f64::max);
+    if !scene.envelope.is_empty() {
+        return scene.envelope.iter().copied().map(of_box).fold(f64::MIN, f64::max);
+    }
     let vertices: usize =
         scene.instances.iter().map(|instance| scene.mesh_of(instance).positions.len()).sum();
     let instances = scene.instances.par_iter().map(|instance| {
@@ -90,16 +135,14 @@ pub fn support(scene: &Scene, from: DVec3, direction: DVec3) -> f64 {
             return f64::MIN;
         }
         if vertices > MOST_VERTICES {
-            return instance.bounds(mesh).corners().map(along).into_iter().fold(f64::MIN, f64::max);
+            return of_box(instance.bounds(mesh));
         }
-        let placement = instance.placement(mesh);
-        let local = placement.matrix3.transpose() * direction;
-        let reaches =
-            mesh.positions.par_iter().with_min_len(1 << 14).map(|position| position.as_dvec3().dot(local));
-        along(placement.translation) + reaches.reduce(|| f64::MIN, f64::max)
+        let in_mesh = measure(instance.placement(mesh));
+        let values =
+            mesh.positions.par_iter().with_min_len(1 << 14).map(|position| in_mesh(position.as_dvec3()));
+        values.reduce(|| f64::MIN, f64::max)
     });
-    let spheres =
-        scene.spheres.iter().map(|sphere| along(sphere.center) + sphere.radius * direction.length());
-    let rectangles = scene.rectangles.iter().flat_map(|rectangle| rectangle.corners()).map(along);
+    let spheres = scene.spheres.iter().map(|sphere| in_scene(sphere.center) + sphere.radius * slope);
+    let rectangles = scene.rectangles.iter().flat_map(|rectangle| rectangle.corners()).map(&in_scene);
     spheres.chain(rectangles).fold(instances.reduce(|| f64::MIN, f64::max), f64::max)
 }

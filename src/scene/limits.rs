@@ -7,6 +7,10 @@ pub const PICTURE_SIDE: u32 = 65_535;
 pub const SAMPLES: u32 = 1 << 16;
 pub const BOUNCES: u32 = 256;
 pub const THREADS: usize = 4096;
+/// Of a sequence, and views of a model.
+pub const FRAMES: u32 = 1_000_000;
+/// Of an animation's time, and of any time limit.
+pub const SECONDS: f64 = 1e9;
 
 /// Intersection tests multiply three lengths, and the product must fit an `f32`.
 pub const COORDINATE: f64 = 1e12;

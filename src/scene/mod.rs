@@ -8,6 +8,7 @@ mod light;
 pub mod limits;
 mod material;
 mod mesh;
+mod orbit;
 pub mod rig;
 mod settings;
 mod smooth;
@@ -22,7 +23,8 @@ pub use instance::Instance;
 pub use light::{Cone, Environment, Light, Panorama, Source};
 pub use material::{AlphaMode, Material, Pbr, Phong, Slot, TextureMap, Wrap};
 pub use mesh::{Attribute, Mesh};
-pub use settings::{Filter, Integrator, Region, Sampler, Settings};
+pub use orbit::Orbit;
+pub use settings::{Filter, Integrator, Region, Sampler, Settings, name_in};
 
 use crate::error::Warnings;
 use crate::math::Bounds;
@@ -51,6 +53,8 @@ pub struct Scene {
     pub(crate) offer: Offer,
     /// Only where something is animated.
     pub(crate) rig: Option<Arc<rig::Rig>>,
+    /// Its bounds through an animation. If there are any, they place the camera and the ground, which then stay still.
+    pub(crate) envelope: Vec<Bounds>,
     pub(crate) warnings: Warnings,
 }
 

@@ -1,7 +1,7 @@
 //! What to render of a scene.
 
 use super::limits;
-use crate::film::Layers;
+use crate::film::{Layers, Shard};
 use crate::picture::MAX_PIXELS;
 
 /// Everything besides the scene and the camera that decides the value of a pixel.
@@ -31,6 +31,13 @@ pub struct Settings {
     pub background: Option<[f32; 3]>,
     /// With alpha among them, the background is transparent.
     pub(crate) layers: Layers,
+    /// Of the rows of the window.
+    pub(crate) shard: Shard,
+}
+
+/// What `names`, which has every value, calls `value`.
+pub fn name_in<T: PartialEq>(names: &[(&'static str, T)], value: T) -> &'static str {
+    names.iter().find(|(_, named)| *named == value).map_or("", |(name, _)| name)
 }
 
 /// A rectangle of pixels, counted from the top left of the frame.
@@ -111,6 +118,7 @@ impl Settings {
             clamp: None,
             background: None,
             layers: Layers::default(),
+            shard: Shard::WHOLE,
         }
     }
 

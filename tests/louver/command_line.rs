@@ -181,7 +181,7 @@ fn a_log_gets_whole_lines_of_progress() {
     child.kill().unwrap();
     child.wait().unwrap();
     assert!(
-        line.starts_with("rendering: ") && line.ends_with(" left\n") && !line.contains(['\r', '\x1b']),
+        line.starts_with("Progress: ") && line.ends_with(" left)\n") && !line.contains(['\r', '\x1b']),
         "{line:?}"
     );
 }

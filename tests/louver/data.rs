@@ -9,7 +9,7 @@ use crate::bad_input::rewrite;
 use crate::path::mean;
 use crate::support::{CLASSIC, Folder, Picture};
 
-fn data(test: &str) -> Option<PathBuf> {
+pub fn data(test: &str) -> Option<PathBuf> {
     let Some(folder) = std::env::var_os("LOUVER_DATA") else {
         // Straight to stderr, which the test harness does not capture.
         std::io::stderr().write_all(format!("SKIPPED {test}: LOUVER_DATA is not set\n").as_bytes()).unwrap();

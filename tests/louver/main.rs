@@ -10,10 +10,13 @@ mod determinism;
 mod formats;
 mod geometry;
 mod gltf;
+#[cfg(unix)]
+mod jobs;
 mod layers;
 mod library;
 #[cfg(target_os = "linux")]
 mod limits;
+mod manuals;
 mod model;
 mod path;
 mod pbrt;

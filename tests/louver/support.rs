@@ -11,6 +11,8 @@ use serde_json::Value;
 
 pub const CLASSIC: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/classic.toml");
 
+pub const STARTER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/starter.toml");
+
 pub fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }

@@ -4,8 +4,7 @@ use clap::Args;
 use glam::DVec3;
 
 use crate::cli::parse;
-use crate::error::Result;
-use crate::scene::{Scene, limits};
+use crate::scene::{Scene, View, limits};
 
 #[derive(Args)]
 pub struct CameraFlags {
@@ -30,11 +29,24 @@ pub struct CameraFlags {
     /// The distance to the plane that is sharp [default: that of the point looked at]
     #[arg(long, value_name = "DISTANCE", help_heading = "Camera")]
     focus: Option<f64>,
+    /// Frame the scene even if it has a camera
+    #[arg(long, conflicts_with = "camera", help_heading = "Camera")]
+    auto_frame: bool,
+    /// Which of a camera file's frames, from 0 [default: 0]
+    #[arg(long, value_name = "N", help_heading = "Camera")]
+    view: Option<usize>,
 }
 
 impl CameraFlags {
-    pub fn apply(&self, scene: &mut Scene) -> Result<()> {
+    pub fn view(&self) -> Option<usize> {
+        self.view
+    }
+
+    /// Over the view of a camera file, if there is one, and else over the scene's.
+    pub fn apply(&self, scene: &mut Scene, from_file: Option<View>) {
         scene.up = self.up.or(scene.up);
+        let unplaced = self.auto_frame.then_some(View { up: scene.up, ..View::default() });
+        scene.view = from_file.or(unplaced).unwrap_or(scene.view);
         let view = &mut scene.view;
         view.position = self.eye.or(view.position);
         view.look_at = self.look_at.or(view.look_at);
@@ -44,6 +56,5 @@ impl CameraFlags {
         view.orthographic = self.ortho.is_some() || (view.orthographic && self.fov.is_none());
         view.aperture = self.aperture.unwrap_or(view.aperture);
         view.focus = self.focus.or(view.focus);
-        Ok(())
     }
 }

@@ -43,16 +43,19 @@ fn exposure(text: &str) -> std::result::Result<Exposure, String> {
 }
 
 impl DisplayFlags {
-    /// Also settles which denoiser will run.
-    pub fn apply(&self, display: &mut Display, warnings: &mut Warnings) -> Result<()> {
-        let denoiser = self.denoise.or(display.denoiser);
-        display.denoiser = denoiser.map(|wanted| post::choose_denoiser(wanted, warnings)).transpose()?;
+    pub fn apply(&self, display: &mut Display) {
+        display.denoiser = self.denoise.or(display.denoiser);
         display.blur = self.blur.map_or(display.blur, |sigma| sigma as f32);
         display.bloom = self.bloom.map_or(display.bloom, |amount| amount as f32);
         if let Some(Exposure(stops)) = self.exposure {
             (display.auto_exposure, display.exposure) = (stops.is_none(), stops.unwrap_or(0.0));
         }
         display.tone_map = self.tone_map.or(display.tone_map);
-        Ok(())
     }
+}
+
+/// Settles which one will run.
+pub fn choose_denoiser(display: &mut Display, warnings: &mut Warnings) -> Result<()> {
+    display.denoiser = display.denoiser.map(|wanted| post::choose_denoiser(wanted, warnings)).transpose()?;
+    Ok(())
 }

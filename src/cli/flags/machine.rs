@@ -2,23 +2,35 @@
 
 use clap::Args;
 
-use crate::cli::{parse, terminal};
-use crate::device::Device;
+use crate::cli::{parse, signals, terminal};
+use crate::device::{Cpu, Device};
 use crate::error::{Error, Result};
 use crate::render::{Options, Renderer};
 use crate::simd::Simd;
 
 #[derive(Args)]
-pub struct MachineFlags {
+pub struct ProcessorFlags {
     /// Worker threads [default: one for each usable CPU]
     #[arg(long, value_name = "N", help_heading = "Machine")]
     threads: Option<usize>,
-    /// The rows that a thread or the GPU takes at a time [default: up to 8, or enough to fill the GPU]
-    #[arg(long, value_name = "N", help_heading = "Machine")]
-    band_height: Option<u32>,
     /// The instruction set
     #[arg(long, value_name = "SET", value_parser = parse::simd(), default_value = "auto", help_heading = "Machine")]
     simd: Simd,
+}
+
+impl ProcessorFlags {
+    pub fn start(&self) -> Result<Cpu> {
+        Cpu::new(self.threads, Some(self.simd), None)
+    }
+}
+
+#[derive(Args)]
+pub struct MachineFlags {
+    #[command(flatten)]
+    processor: ProcessorFlags,
+    /// The rows that a thread or the GPU takes at a time [default: up to 8, or enough to fill the GPU]
+    #[arg(long, value_name = "N", help_heading = "Machine")]
+    band_height: Option<u32>,
     /// What traces the rays: cpu, cuda, cuda:N, or auto for a GPU if there is one
     #[arg(long, default_value = "cpu", help_heading = "Machine")]
     device: Device,
@@ -40,15 +52,21 @@ impl MachineFlags {
     }
 
     fn renderer_on(&self, device: Device) -> Result<Renderer> {
-        let Self { threads, simd, band_height, .. } = *self;
-        Self::start(&Options { device, threads, simd: Some(simd), band_height, cancel: None })
+        let Self { processor: ProcessorFlags { threads, simd }, band_height, .. } = *self;
+        Self::start(&Options {
+            device,
+            threads,
+            simd: Some(simd),
+            band_height,
+            cancel: Some(signals::cancel_flag()),
+        })
     }
 
     /// Says so if `auto` falls back to the CPU.
     pub fn start(options: &Options) -> Result<Renderer> {
         let renderer = Renderer::new(options)?;
         if let Some(reason) = renderer.fallback_reason() {
-            terminal::say(format_args!("note: rendering on the CPU, because {reason}"));
+            terminal::note(format_args!("rendering on the CPU, because {reason}"));
         }
         Ok(renderer)
     }

@@ -1,4 +1,4 @@
-//! The flags that `render`, `sweep` and `profile` share.
+//! The flags that the rendering commands share.
 
 mod camera;
 mod display;
@@ -11,36 +11,45 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use self::camera::CameraFlags;
-pub use self::display::DisplayFlags;
-pub use self::machine::MachineFlags;
+pub use self::display::{DisplayFlags, choose_denoiser};
+pub use self::machine::{MachineFlags, ProcessorFlags};
 use self::picture::PictureFlags;
-pub use self::source::SourceFlags;
+pub use self::source::{SceneFile, SourceFlags, pose};
 use super::{progress, terminal};
 use crate::error::{Error, Result, printable};
 use crate::files;
+use crate::import::CameraFile;
 use crate::measure::figures::counted;
 use crate::render::{Job, Renderer};
-use crate::scene::{Environment, Integrator, Scene};
+use crate::scene::{Scene, View};
 use crate::stats::timed;
 
 #[derive(Args)]
 pub struct SceneFlags {
     #[command(flatten)]
-    source: SourceFlags,
-    /// How progress is shown
-    #[arg(long, value_name = "STYLE", default_value = "auto")]
-    pub progress: progress::Style,
-
-    #[command(flatten)]
-    picture: PictureFlags,
+    pub picture: PictureFlags,
     #[command(flatten)]
     display: DisplayFlags,
     #[command(flatten)]
-    camera: CameraFlags,
+    pub camera: CameraFlags,
+    #[command(flatten)]
+    pub source: SourceFlags,
 
+    /// How progress is shown
+    #[arg(long, value_name = "STYLE", default_value = "auto", help_heading = "Messages")]
+    pub progress: progress::Style,
     /// Fail if anything would be dropped or substituted
-    #[arg(long, help_heading = None)]
+    #[arg(long, help_heading = "Messages")]
     strict: bool,
+}
+
+/// What a command wants of a scene, besides its flags.
+#[derive(Clone, Copy, Default)]
+pub struct Purpose {
+    /// Seconds after `--time`.
+    pub delay: Option<f64>,
+    /// The picture is finished elsewhere, so this machine needs no denoiser.
+    pub makes_a_part: bool,
 }
 
 impl SceneFlags {
@@ -48,63 +57,112 @@ impl SceneFlags {
     /// and a bad output wastes no time.
     pub fn prepare<'a>(
         &self,
+        file: &Path,
+        purpose: Purpose,
         renderer: &Renderer,
         mut outputs: impl Iterator<Item = &'a PathBuf>,
     ) -> Result<Job> {
-        let load = || self.load().map(|scene| (scene.camera(scene.settings.size), scene));
+        files::log::restart();
+        let time = self.time(purpose.delay);
+        let load = || self.load(file, purpose).map(|scene| (scene.camera(scene.settings.size), scene));
         let (loaded, load_time) = timed(|| renderer.cpu.pool.install(load));
         let (camera, scene) = loaded?;
         camera.check().map_err(Error::usage)?;
         outputs.try_for_each(|path| files::check_writable(path))?;
         let (world, build_time) = timed(|| renderer.build(&scene));
-        let name = printable(&self.source.scene.file_name().unwrap_or_default().to_string_lossy());
         let world = world?;
-        let in_studio = match scene.settings.integrator {
-            Integrator::Path => {
-                matches!(scene.environment, Environment::StudioUnlessLit) && world.has_panorama()
-            }
-            Integrator::Whitted => scene.lights.is_empty() && scene.made_for == Integrator::Path,
-        };
-        if in_studio {
-            terminal::say("note: the file has no lights, so the studio lights are used");
+        if world.is_in_studio(&scene) {
+            terminal::note("the file has no lights, so the studio lights are used");
         }
-        Ok(Job { name, scene, camera, world, load_time, build_time })
+        let name = printable(&file.file_name().unwrap_or_default().to_string_lossy());
+        let (mut files, choices) = (files::log::paths(), self.source.choices());
+        files.retain(|path| Some(path.as_path()) != self.source.camera_file());
+        Ok(Job { name, files, choices, time, scene, camera, world, load_time, build_time })
     }
 
-    /// `outputs`, or else one in `out` that is named after the scene.
-    pub fn outputs_or_default(&self, outputs: &[PathBuf], extension: &str) -> Vec<PathBuf> {
-        if outputs.is_empty() {
-            return vec![
-                Path::new("out")
-                    .join(self.source.scene.file_name().unwrap_or_default())
-                    .with_extension(extension),
-            ];
+    /// Moves a job on to `delay` seconds after `--time`.
+    pub fn repose(&self, file: &Path, job: &mut Job, delay: f64, renderer: &Renderer) -> Result<()> {
+        job.time = self.time(Some(delay));
+        let scene = &mut job.scene;
+        let aim = || self.pose_and_aim(file, scene, job.time, self.read_cameras()?.as_ref());
+        let (aimed, load_time) = timed(|| renderer.cpu.pool.install(aim));
+        aimed?;
+        let (world, build_time) = timed(|| renderer.build(scene));
+        (job.camera, job.world) = (scene.camera(scene.settings.size), world?);
+        (job.load_time, job.build_time) = (load_time, build_time);
+        Ok(())
+    }
+
+    /// Finds the mistakes that no scene could put right.
+    pub fn check(&self) -> Result<()> {
+        let mut scene = Scene::default();
+        self.apply(Path::new(""), &mut scene, Purpose::default())?;
+        scene.camera(scene.settings.size).check().map_err(Error::usage)
+    }
+
+    pub fn read_cameras(&self) -> Result<Option<CameraFile>> {
+        if self.camera.view().is_some() && self.source.camera_file().is_none() {
+            return Err(Error::usage("--view needs --camera FILE.json"));
         }
-        outputs.to_vec()
+        self.source.camera_file().map(CameraFile::read).transpose()
+    }
+
+    /// The view of this `index` in the camera file.
+    pub fn view_in(&self, cameras: &CameraFile, index: usize, scene: &mut Scene) -> Result<View> {
+        cameras.camera(index)?.view(scene.settings.size, scene.bounds(), &mut scene.warnings)
+    }
+
+    fn time(&self, delay: Option<f64>) -> Option<f64> {
+        delay.map(|delay| self.source.time().unwrap_or(0.0) + delay).or(self.source.time())
     }
 
     /// Reads the scene, applies the flags, and tells the user what was left out or added.
-    fn load(&self) -> Result<Scene> {
-        let mut scene = self.source.load()?;
-        self.camera.apply(&mut scene)?;
-        self.picture.apply(&mut scene)?;
-        self.display.apply(&mut scene.display, &mut scene.warnings)?;
-        scene.settings.layers = scene.display.layers(scene.settings.layers);
-
+    fn load(&self, file: &Path, purpose: Purpose) -> Result<Scene> {
+        let mut scene = Scene::load_choosing(file, &self.source.choices())?;
+        self.apply(file, &mut scene, purpose)?;
         terminal::warn(scene.warnings());
         if self.strict && !scene.warnings().is_empty() {
             let warnings = counted(scene.warnings().len() as u64, "warning");
-            return Err(Error::input(
-                &self.source.scene,
-                format_args!("stopped by --strict after {warnings}"),
-            ));
+            return Err(Error::input(file, format_args!("stopped by --strict after {warnings}"))
+                .note(&scene.warnings()[0]));
         }
         if scene.view.position.is_none() {
             let up = if scene.view.up.is_none() { ", with +Y up (see --up)" } else { "" };
-            terminal::say(format_args!(
-                "note: the camera has no position, so the scene is framed automatically{up}"
+            terminal::note(format_args!(
+                "the camera has no position, so the scene is framed automatically{up}"
             ));
         }
         Ok(scene)
+    }
+
+    fn apply(&self, file: &Path, scene: &mut Scene, purpose: Purpose) -> Result<()> {
+        let cameras = self.read_cameras()?;
+        if let Some(cameras) = &cameras {
+            let size = cameras.camera(self.camera.view().unwrap_or(0))?.size()?;
+            scene.settings.size = size.unwrap_or(scene.settings.size);
+        }
+        self.picture.apply(scene)?;
+        self.display.apply(&mut scene.display);
+        if !purpose.makes_a_part {
+            choose_denoiser(&mut scene.display, &mut scene.warnings)?;
+        }
+        scene.settings.layers = scene.display.layers(scene.settings.layers);
+        self.pose_and_aim(file, scene, self.time(purpose.delay), cameras.as_ref())
+    }
+
+    fn pose_and_aim(
+        &self,
+        file: &Path,
+        scene: &mut Scene,
+        time: Option<f64>,
+        cameras: Option<&CameraFile>,
+    ) -> Result<()> {
+        let aim = |scene: &mut Scene| {
+            let view = cameras.map(|cameras| self.view_in(cameras, self.camera.view().unwrap_or(0), scene));
+            view.transpose().map(|view| self.camera.apply(scene, view))
+        };
+        aim(scene)?;
+        // Again, as a pose puts the file's own camera back.
+        time.map_or(Ok(()), |time| pose(file, scene, time).and_then(|()| aim(scene)))
     }
 }

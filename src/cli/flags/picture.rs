@@ -50,6 +50,8 @@ pub struct PictureFlags {
     /// Put a floor under the scene, unseen but for the shadows on it
     #[arg(long)]
     ground: bool,
+    #[arg(skip)]
+    kept_environment: Option<Environment>,
 }
 
 #[derive(Clone, Copy)]
@@ -96,6 +98,20 @@ fn environment(value: &Path) -> Result<Environment> {
 }
 
 impl PictureFlags {
+    pub fn fixes_samples(&self) -> bool {
+        self.spp.is_some()
+    }
+
+    pub fn has_region(&self) -> bool {
+        self.region.is_some()
+    }
+
+    /// Reads it once, for many scenes.
+    pub fn keep_environment(&mut self) -> Result<()> {
+        self.kept_environment = self.env.as_deref().map(environment).transpose()?;
+        Ok(())
+    }
+
     pub fn apply(&self, scene: &mut Scene) -> Result<()> {
         if let Some(integrator) = self.integrator {
             scene.use_integrator(integrator);
@@ -115,7 +131,7 @@ impl PictureFlags {
             None => {}
         }
         if let Some(value) = &self.env {
-            scene.environment = environment(value)?;
+            scene.environment = self.kept_environment.clone().map_or_else(|| environment(value), Ok)?;
         }
         scene.ground |= self.ground;
         if self.sampler.is_none() && !settings.sampler_fits() {

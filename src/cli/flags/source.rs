@@ -1,23 +1,39 @@
 //! The flags that say what is read.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use crate::cli::parse;
 use crate::error::{Error, Result};
+use crate::files;
 use crate::import::Choices;
-use crate::scene::Scene;
+use crate::scene::{Scene, limits};
+
+#[derive(Args)]
+pub struct SceneFile {
+    /// A .toml, .gltf, .glb, .pbrt or .nff scene, or an .obj, .ply or .stl mesh
+    pub scene: PathBuf,
+}
+
+impl SceneFile {
+    /// In `out`, named after the scene.
+    pub fn default_output(&self, ending: &str) -> PathBuf {
+        let mut name = self.scene.file_stem().unwrap_or_default().to_owned();
+        name.push(ending);
+        Path::new("out").join(name)
+    }
+}
 
 #[derive(Args)]
 pub struct SourceFlags {
-    /// A .toml, .gltf, .glb, .pbrt or .nff scene, or an .obj, .ply or .stl mesh
-    pub scene: PathBuf,
-    /// One of the file's cameras, which count from 0 in the order of their nodes [default: 0]
-    #[arg(long, value_name = "NAME|INDEX", help_heading = "Camera")]
-    camera: Option<String>,
+    /// One of the scene's cameras, which count from 0 in the order of their nodes, or a transforms.json
+    /// [default: 0]
+    #[arg(long, value_name = "NAME|INDEX|FILE.json", help_heading = "Camera")]
+    camera: Option<PathBuf>,
     /// Pose the animations at this time [default: the scene at rest]
-    #[arg(long, value_name = "SECONDS", value_parser = parse::number(-1e9..=1e9), allow_negative_numbers = true, help_heading = "glTF")]
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, help_heading = "glTF")]
+    #[arg(value_parser = parse::number(-limits::SECONDS..=limits::SECONDS))]
     time: Option<f64>,
     /// The animation to play [default: the first, and all that move other things]
     #[arg(long, value_name = "NAME|INDEX", help_heading = "glTF")]
@@ -28,18 +44,28 @@ pub struct SourceFlags {
 }
 
 impl SourceFlags {
-    pub fn load(&self) -> Result<Scene> {
-        let choices = Choices {
-            camera: self.camera.clone(),
+    pub fn camera_file(&self) -> Option<&Path> {
+        self.camera.as_deref().filter(|path| files::extension(path) == "json")
+    }
+
+    pub fn choices(&self) -> Choices {
+        let camera = self.camera.as_ref().filter(|_| self.camera_file().is_none());
+        Choices {
+            camera: camera.map(|name| name.to_string_lossy().into()),
             animation: self.animation.clone(),
             variant: self.variant.clone(),
-        };
-        let mut scene = Scene::load_choosing(&self.scene, &choices)?;
-        if let Some(time) = self.time.or(self.animation.as_ref().map(|_| 0.0)) {
-            scene
-                .pose(time)
-                .map_err(|cause| Error::input(&self.scene, format_args!("at {time} s: {cause}")))?;
         }
-        Ok(scene)
     }
+
+    pub fn time(&self) -> Option<f64> {
+        self.time.or(self.animation.as_ref().map(|_| 0.0))
+    }
+}
+
+/// If its shapes place the camera or the ground, they do so over the whole animation.
+pub fn pose(file: &Path, scene: &mut Scene, time: f64) -> Result<()> {
+    if scene.envelope.is_empty() && (scene.ground || scene.view.placed().is_none()) {
+        scene.envelop();
+    }
+    scene.pose(time).map_err(|cause| Error::input(file, format_args!("at {time} s: {cause}")))
 }

@@ -6,19 +6,16 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use serde_json::json;
 
 use self::source::Source;
-use super::flags::DisplayFlags;
-use super::outputs::{Outputs, ReportFlags};
+use super::aov::Aovs;
+use super::flags::{DisplayFlags, ProcessorFlags, choose_denoiser};
+use super::outputs::{Delivered, ReportFlags};
 use super::{parse, report, terminal};
-use crate::device::Cpu;
 use crate::error::{Result, Warnings};
-use crate::measure::SCHEMA;
+use crate::files;
 use crate::scene::{Display, ToneMap};
-use crate::simd::Simd;
 use crate::stats::timed;
-use crate::{files, post};
 
 /// Denoise, blur, expose and tone-map a picture, or chart its histogram
 #[derive(Args)]
@@ -33,54 +30,31 @@ pub struct Post {
     #[arg(required_unless_present = "histogram")]
     output: Vec<PathBuf>,
     #[command(flatten)]
-    reports: ReportFlags,
-    #[command(flatten)]
     display: DisplayFlags,
-
-    /// Worker threads [default: one for each usable CPU]
-    #[arg(long, value_name = "N", help_heading = "Machine")]
-    threads: Option<usize>,
-    /// The instruction set
-    #[arg(long, value_name = "SET", value_parser = parse::simd(), default_value = "auto", help_heading = "Machine")]
-    simd: Simd,
+    #[command(flatten)]
+    processor: ProcessorFlags,
+    #[command(flatten)]
+    reports: ReportFlags,
 }
 
 impl Post {
     pub fn run(&self) -> Result<()> {
-        let (start, cpu) = (Instant::now(), Cpu::new(self.threads, Some(self.simd), None)?);
+        let (start, cpu) = (Instant::now(), self.processor.start()?);
         let (mut display, mut warnings) = (Display::default(), Warnings::default());
-        self.display.apply(&mut display, &mut warnings)?;
+        self.display.apply(&mut display);
+        choose_denoiser(&mut display, &mut warnings)?;
         let (source, load) = timed(|| Source::read(&self.image, display.denoiser.is_some(), &mut warnings));
         let Source { film, is_linear } = source?;
         // An 8-bit picture has been through a tone map already.
         display.tone_map.get_or_insert(if is_linear { ToneMap::Neutral } else { ToneMap::None });
         terminal::warn(warnings.as_slice());
-        let outputs = Outputs { pictures: &self.output, reports: &self.reports };
+        let outputs = self.reports.with(self.output.clone(), Aovs::default());
         outputs.files().try_for_each(|path| files::check_writable(path))?;
 
-        let (finished, post) =
-            timed(|| cpu.pool.install(|| post::finish(film, 1, &display, cpu.simd, outputs.wanted())));
-        let finished = finished?;
-        terminal::warn(&finished.warnings());
-        let (written, write) = timed(|| outputs.write(&finished, &[]));
-        written?;
-
+        let Delivered { finished, post, write } = outputs.deliver(&cpu, film, 1, &display)?;
         let phases = [("load", load), ("post", post), ("write", write), ("total", start.elapsed())];
-        outputs.write_stats(|| {
-            let mut json = json!({
-                "schema": SCHEMA,
-                "device": "cpu",
-                "simd": cpu.simd.name(),
-                "threads": cpu.threads(),
-                "size": finished.film.size,
-                "warnings": warnings.as_slice(),
-                "unavailable": {},
-            });
-            report::add_times_and_usage(&mut json, &phases);
-            report::add_finish(&mut json, &finished);
-            json
-        })?;
-        terminal::say(report::list_times(&phases));
+        outputs.write_stats(|| report::of_finishing(&cpu, &finished, &warnings, &phases))?;
+        terminal::summary(report::list_times(&phases));
         Ok(())
     }
 }

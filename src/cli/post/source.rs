@@ -8,13 +8,6 @@ use crate::measure::figures::counted;
 use crate::picture::color::srgb_levels;
 use crate::picture::{self, Picture, Pixels, Texels};
 
-/// With their channels in an EXR, as `--aov` names the guides.
-const LAYERS: [(Layer, &[&str]); 3] = [
-    (Layer::Alpha, &["A"]),
-    (Layer::Albedo, &["albedo.R", "albedo.G", "albedo.B"]),
-    (Layer::Normal, &["normal.X", "normal.Y", "normal.Z"]),
-];
-
 pub struct Source {
     pub film: Film,
     /// Whether the file held radiance, and not levels for a display.
@@ -29,7 +22,9 @@ impl Source {
                     let Picture { size, pixels: Pixels::Linear(color) } = picture? else {
                         unreachable!("the format holds floats")
                     };
-                    let wanted = &LAYERS[..if wants_guides { LAYERS.len() } else { 1 }];
+                    let layers =
+                        [Layer::Alpha, Layer::Albedo, Layer::Normal].map(|layer| (layer, layer.channels()));
+                    let wanted = &layers[..if wants_guides { layers.len() } else { 1 }];
                     (size, color, picture::read_channels(path, size, wanted)?, true)
                 }
                 None => {

@@ -15,20 +15,12 @@ use super::plan::{Plan, Step};
 use super::upload::WorldRecord;
 use crate::device::Watch;
 use crate::error::Result;
+use crate::film::Rows;
 use crate::stats::RayCounts;
 
 const IN_FLIGHT: usize = 2;
 /// With hundreds of bounces, fewer threads run in order to stay within this.
 const MOST_SCRATCH_BYTES: usize = 256 << 20;
-
-/// Whole rows of the window, with the sum of the samples for each channel of each pixel.
-pub struct BandSums<'a> {
-    pub first_row: u32,
-    pub sums: &'a [f32],
-    pub samples: u32,
-    /// Where the channels lie in a pixel of the film.
-    pub floats: Range<usize>,
-}
 
 pub struct Pipeline<'a> {
     pub cuda: &'a Cuda,
@@ -44,7 +36,6 @@ pub struct Totals {
     pub kernel: Duration,
     pub download: Duration,
     pub launches: u64,
-    pub complete: bool,
 }
 
 /// What one band in flight needs.
@@ -83,17 +74,23 @@ struct Flight {
 }
 
 impl Pipeline<'_> {
-    pub fn run(&self, watch: Watch, deliver: &mut dyn FnMut(BandSums)) -> Result<Totals> {
-        let card = &self.cuda.card;
-        let mut memory = self.allocate().map_err(|cause| card.failure("make room for the picture", cause))?;
-        self.trace(&mut memory, watch, deliver).map_err(|cause| card.failure("run its kernel", cause))
+    /// Brings `rows` up to the plan's goal, unless `watch` stops it first.
+    pub fn run(&self, rows: &mut Rows, watch: Watch) -> Result<Totals> {
+        let (card, bands) = (&self.cuda.card, self.plan.bands(rows.samples));
+        if bands.is_empty() {
+            return Ok(Totals::default());
+        }
+        let mut memory = self
+            .allocate(bands.len().min(IN_FLIGHT))
+            .map_err(|cause| card.failure("make room for the picture", cause))?;
+        self.trace(&mut memory, bands, rows, watch).map_err(|cause| card.failure("run its kernel", cause))
     }
 
     fn floats(&self, rows: u32) -> usize {
-        (rows * self.plan.window.width) as usize * self.pass.floats.len()
+        (rows * self.plan.window.width) as usize * self.pass.channels() as usize
     }
 
-    fn allocate(&self) -> DriverResult<Memory<'_>> {
+    fn allocate(&self, slots: usize) -> DriverResult<Memory<'_>> {
         let (stream, floats) = (&self.cuda.compute, self.floats(self.plan.band_height));
         let context = stream.context();
         let slot = |_| {
@@ -110,7 +107,7 @@ impl Pipeline<'_> {
                 })
             }
         };
-        let slots = self.plan.bands().take(IN_FLIGHT).map(slot).collect::<DriverResult<_>>()?;
+        let slots = (0..slots).map(slot).collect::<DriverResult<_>>()?;
         let Pass { kernel, frame, .. } = self.pass;
         let parts = (kernel.parts_per_bounce * frame.bounces
             + kernel.parts_per_channel * self.pass.channels())
@@ -125,15 +122,15 @@ impl Pipeline<'_> {
     fn trace(
         &self,
         memory: &mut Memory,
+        bands: Vec<Step>,
+        rows: &mut Rows,
         watch: Watch,
-        deliver: &mut dyn FnMut(BandSums),
     ) -> DriverResult<Totals> {
-        let (plan, mut totals) = (&self.plan, Totals::default());
-        let mut bands = plan.bands();
-        let first =
-            (0..memory.slots.len()).zip(&mut bands).map(|(slot, step)| Flight { slot, step, done: 0 });
-        let mut flights =
-            first.map(|flight| self.submit(memory, flight)).collect::<DriverResult<VecDeque<_>>>()?;
+        let (plan, mut totals, mut bands) = (&self.plan, Totals::default(), bands.into_iter());
+        let first = (0..memory.slots.len()).zip(&mut bands);
+        let mut flights = first
+            .map(|(slot, step)| self.begin(memory, slot, step, rows))
+            .collect::<DriverResult<VecDeque<_>>>()?;
 
         while let Some(flight @ Flight { step, .. }) = flights.pop_front() {
             if watch.is_cancelled() {
@@ -154,18 +151,36 @@ impl Pipeline<'_> {
             }
 
             let (bounce, shadow) = (counters.bounce_rays, counters.shadow_rays);
-            totals.rays += RayCounts { camera: plan.camera_rays(step), bounce, shadow };
-            if plan.after(step).is_none() {
-                let sums = &slot.host_sums.as_slice()?[..self.floats(step.rows)];
-                let (samples, floats) = (self.pass.frame.spp, self.pass.floats.clone());
-                deliver(BandSums { first_row: step.first_row, sums, samples, floats });
-            }
-            if let Some(step) = plan.after(step).or_else(|| bands.next()) {
+            totals.rays += RayCounts { camera: step.work() * u64::from(plan.window.width), bounce, shadow };
+            (watch.on_work)(step.work());
+            if let Some(step) = plan.after(step) {
                 flights.push_back(self.submit(memory, Flight { step, done: 0, ..flight })?);
+                continue;
             }
-            (watch.on_rows)(plan.rows_worth(step));
+            let span = self.span(step, rows);
+            self.pass.store(&slot.host_sums.as_slice()?[..self.floats(step.rows)], &mut rows.sums[span]);
+            rows.samples[step.first_row as usize..][..step.rows as usize].fill(plan.goal);
+            if let Some(step) = bands.next().filter(|_| !watch.is_paused()) {
+                flights.push_back(self.begin(memory, flight.slot, step, rows)?);
+            }
         }
-        Ok(Totals { complete: true, ..totals })
+        Ok(totals)
+    }
+
+    /// Of a band's sums in `rows`.
+    fn span(&self, step: Step, rows: &Rows) -> Range<usize> {
+        step.first_row as usize * rows.row_length()..(step.first_row + step.rows) as usize * rows.row_length()
+    }
+
+    /// Queues a band's first step, after the upload of any sums that it adds to.
+    fn begin(&self, memory: &mut Memory, slot: usize, step: Step, rows: &Rows) -> DriverResult<Flight> {
+        if step.first_sample > 0 {
+            let (Slot { sums, host_sums, .. }, floats) = (&mut memory.slots[slot], self.floats(step.rows));
+            let staged = &mut host_sums.as_mut_slice()?[..floats];
+            self.pass.load(&rows.sums[self.span(step, rows)], staged);
+            self.cuda.compute.memcpy_htod(&*staged, &mut sums.slice_mut(..floats))?;
+        }
+        self.submit(memory, Flight { slot, step, done: 0 })
     }
 
     /// Queues a launch and its download. The slot's last download must be over.

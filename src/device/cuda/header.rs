@@ -96,8 +96,8 @@ fn header() -> String {
         record!(Lens { position, forward, right, down, middle, orthographic, axes, aperture, focus }),
         record!(Frame { lens, spp, seed, bounces, flags, background, clamp, layers }),
         record!(Counters { bounce_rays, shadow_rays, next_task, unused }),
-        record!(Band { sums, scratch, counters, corner, size, first_sample, sample_bits, tile_bits, tiles_across, tasks,
-            channels, unused }),
+        record!(Band { sums, scratch, counters, corner, first_row, pair_step, size, first_sample, sample_bits,
+            tile_bits, tiles_across, tasks, channels, unused }),
     ]
     .concat()
 }

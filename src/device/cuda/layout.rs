@@ -86,8 +86,11 @@ pub struct Band {
     pub sums: Buffer<f32>,
     pub scratch: Buffer<Float4>,
     pub counters: Buffer<Counters>,
-    /// Its first pixel in the frame.
+    /// In the frame: the first pixel of the shard.
     pub corner: [u32; 2],
+    /// Among the shard's rows, whose pairs lie `pair_step` rows apart in the frame.
+    pub first_row: u32,
+    pub pair_step: u32,
     pub size: [u32; 2],
     pub first_sample: u32,
     /// The base-2 logarithms of the number of samples, and of the sides of a tile. A task is a tile's

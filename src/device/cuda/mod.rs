@@ -20,8 +20,7 @@ use std::time::{Duration, Instant};
 
 use cudarc::driver::{CudaContext, CudaStream};
 
-pub use self::bands::BandSums;
-use self::bands::Pipeline;
+use self::bands::{Pipeline, Totals};
 use self::driver::DriverResult;
 pub use self::driver::{Card, Driver};
 use self::kernels::{Kernel, Loaded};
@@ -30,6 +29,7 @@ use self::plan::Plan;
 pub use self::upload::Copies;
 use super::Watch;
 use crate::error::Result;
+use crate::film::Rows;
 use crate::kernel::Launch;
 use crate::stats::{GpuStats, RayCounts};
 
@@ -45,12 +45,11 @@ pub struct Cuda {
     kernels: Mutex<HashMap<&'static str, Arc<Loaded>>>,
 }
 
-/// What [`Cuda::render`] did.
-pub struct Rendered {
+/// What [`Cuda::trace`] did.
+pub struct Traced {
     pub rays: RayCounts,
     /// From the first allocation until the GPU is idle and the last band delivered.
     pub time: Duration,
-    pub complete: bool,
     pub band_height: u32,
     pub stats: GpuStats,
 }
@@ -72,15 +71,9 @@ impl Cuda {
         })
     }
 
-    /// Calls `deliver` with the sums of the samples of each band, in no fixed order. Kernels are loaded, and
-    /// the world added to its `copies`, the first time that they are needed.
-    pub fn render(
-        &self,
-        launch: &Launch,
-        copies: &Copies,
-        watch: Watch,
-        deliver: &mut dyn FnMut(BandSums),
-    ) -> Result<Rendered> {
+    /// Brings `rows` up to the launch's goal, unless `watch` stops it first. Kernels are loaded, and the world
+    /// added to its `copies`, the first time that they are needed. It runs on the current rayon pool.
+    pub fn trace(&self, launch: &Launch, copies: &Copies, mut rows: Rows, watch: Watch) -> Result<Traced> {
         let load = |pass: Pass| match self.load(pass.kernel) {
             Ok(loaded) => Ok((pass, loaded)),
             Err(cause) => Err(self.card.failure("load its kernel", cause)),
@@ -89,39 +82,37 @@ impl Cuda {
         let resident = copies.on(self, launch)?;
 
         let start = Instant::now();
-        let plan = |pass: &Pass| Plan::new(launch.window, pass.frame.spp, self.band_height);
-        let mut run = |(pass, loaded): &(Pass, Arc<Loaded>), watch: Watch| {
-            Pipeline { cuda: self, pass, loaded, world: &resident.record, plan: plan(pass) }
-                .run(watch, deliver)
+        let plan = |goal| Plan::new(launch.window, launch.shard, rows.samples, goal, self.band_height);
+        let (plan, plan_of_centres) = (plan(launch.goal), plan(1));
+        let run = |(pass, loaded): &(Pass, Arc<Loaded>), plan, rows: &mut Rows, watch: Watch| {
+            Pipeline { cuda: self, pass, loaded, world: &resident.record, plan }.run(rows, watch)
         };
-        let (mut totals, mut startup) = (run(&means, watch)?, self.opening + means.1.time);
-        if let Some(centres) = centres.filter(|_| totals.complete) {
-            // As on the CPU, these rays count neither as rays nor as progress.
-            let more = run(&centres, Watch { on_rows: &|_| {}, ..watch })?;
-            totals.kernel += more.kernel;
-            totals.download += more.download;
-            totals.launches += more.launches;
-            totals.complete = more.complete;
+        let (mut first, mut startup) = (Totals::default(), self.opening + means.1.time);
+        // These come first, so that a row with any samples has them. As on the CPU, their rays count neither as
+        // rays nor as progress.
+        if let Some(centres) = centres {
+            let mut rows = Rows { sums: rows.sums, samples: &mut rows.samples.to_vec() };
+            first = run(
+                &centres,
+                plan_of_centres,
+                &mut rows,
+                Watch { on_work: &|_| {}, pause_at: None, ..watch },
+            )?;
             if !Arc::ptr_eq(&centres.1, &means.1) {
                 startup += centres.1.time;
             }
         }
+        let totals = run(&means, plan, &mut rows, watch)?;
         let stats = GpuStats {
             startup,
             layout: resident.layout_time,
             upload: resident.upload_time,
             upload_bytes: resident.bytes,
-            kernel: totals.kernel,
-            download: totals.download,
-            launches: totals.launches,
+            kernel: first.kernel + totals.kernel,
+            download: first.download + totals.download,
+            launches: first.launches + totals.launches,
         };
-        Ok(Rendered {
-            rays: totals.rays,
-            time: start.elapsed(),
-            complete: totals.complete,
-            band_height: plan(&means.0).band_height,
-            stats,
-        })
+        Ok(Traced { rays: totals.rays, time: start.elapsed(), band_height: plan.band_height, stats })
     }
 
     fn load(&self, kernel: &Kernel) -> DriverResult<Arc<Loaded>> {

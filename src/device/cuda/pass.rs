@@ -2,19 +2,25 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::kernels::{Kernel, PATH, WHITTED, WHITTED_LAYERS};
 use crate::film::{Layer, Layers};
 use crate::kernel::Launch;
 use crate::kernel::launch::{Frame, frame};
 use crate::kernel::tile::Tile;
 
+/// The pixels that a thread copies at a time.
+const GRAIN: usize = 1 << 13;
+
 /// One run of a kernel over the window.
 pub struct Pass {
     pub kernel: &'static Kernel,
     /// Its `layers` are only those of this pass, so they may lack the colour.
     pub frame: Frame,
-    /// Where they lie in a pixel of the film.
-    pub floats: Range<usize>,
+    /// Where they lie in a pixel of the film, which has `pixel` floats.
+    floats: Range<usize>,
+    pixel: usize,
 }
 
 impl Pass {
@@ -28,7 +34,7 @@ impl Pass {
         } else {
             &WHITTED_LAYERS
         };
-        Self { kernel, frame: Frame { layers, ..launch.frame }, floats }
+        Self { kernel, frame: Frame { layers, ..launch.frame }, floats, pixel: launch.layers.width() }
     }
 
     /// For those that come from one ray through a pixel's centre, if the film has any.
@@ -37,12 +43,38 @@ impl Pass {
             (choose(launch.layers, |layer| !layer.is_mean()), Tile::centred(&launch.frame));
         // The integrator decides whether there are cut-outs.
         let flags = centred.flags | launch.frame.flags & frame::PATH;
-        (layers != 0).then_some(Self { kernel: &PATH, frame: Frame { layers, flags, ..centred }, floats })
+        (layers != 0).then_some(Self {
+            kernel: &PATH,
+            frame: Frame { layers, flags, ..centred },
+            floats,
+            pixel: launch.layers.width(),
+        })
     }
 
     /// The floats that it gives each pixel.
     pub fn channels(&self) -> u32 {
         self.floats.len() as u32
+    }
+
+    /// Copies its channels out of some pixels of the film.
+    pub fn load(&self, pixels: &[f32], channels: &mut [f32]) {
+        let pairs = pixels.par_chunks_exact(self.pixel).zip(channels.par_chunks_exact_mut(self.floats.len()));
+        pairs.with_min_len(GRAIN).for_each(|(pixel, own)| own.copy_from_slice(&pixel[self.floats.clone()]));
+    }
+
+    /// The reverse of [`Self::load`].
+    pub fn store(&self, channels: &[f32], pixels: &mut [f32]) {
+        let own = self.floats.len();
+        pixels.par_chunks_mut(GRAIN * self.pixel).zip(channels.par_chunks(GRAIN * own)).for_each(
+            |(pixels, channels)| {
+                if own == self.pixel {
+                    return pixels.copy_from_slice(channels);
+                }
+                for (pixel, channels) in pixels.chunks_exact_mut(self.pixel).zip(channels.chunks_exact(own)) {
+                    pixel[self.floats.clone()].copy_from_slice(channels);
+                }
+            },
+        );
     }
 }
 

@@ -3,6 +3,7 @@
 use bytemuck::Zeroable;
 
 use super::layout::{Band, WARP_SIZE};
+use crate::film::Shard;
 use crate::scene::Region;
 
 /// Enough to give each warp of the largest GPUs some tens of tasks, so that few idle at the end.
@@ -16,56 +17,58 @@ const TALLEST_TILE: u32 = 4;
 #[derive(Clone, Copy)]
 pub struct Plan {
     pub window: Region,
-    spp: u32,
+    shard: Shard,
+    /// The samples that each pixel is to have afterwards.
+    pub goal: u32,
     pub band_height: u32,
 }
 
 /// Up to 32 samples of each pixel of a band. It takes one launch, or more if it is slow.
 #[derive(Clone, Copy)]
 pub struct Step {
-    /// In the window.
+    /// Among the shard's.
     pub first_row: u32,
     pub rows: u32,
-    first_sample: u32,
+    pub first_sample: u32,
     samples: u32,
 }
 
 impl Plan {
-    pub fn new(window: Region, spp: u32, band_height: Option<u32>) -> Self {
-        let pixels = (SAMPLES_PER_STEP / spp.min(WARP_SIZE)).min(MOST_DEFAULT_PIXELS);
+    /// For rows that have `samples` so far.
+    pub fn new(window: Region, shard: Shard, samples: &[u32], goal: u32, band_height: Option<u32>) -> Self {
+        let added = samples.iter().map(|&samples| goal.saturating_sub(samples)).fold(1, u32::max);
+        let pixels = (SAMPLES_PER_STEP / added.min(WARP_SIZE)).min(MOST_DEFAULT_PIXELS);
         let default = pixels.div_ceil(window.width).next_multiple_of(TALLEST_TILE);
-        let band_height = band_height.unwrap_or(default).min(MOST_PIXELS / window.width).min(window.height);
-        Self { window, spp, band_height }
+        let tallest = (MOST_PIXELS / window.width).min(samples.len().max(1) as u32);
+        Self { window, shard, goal, band_height: band_height.unwrap_or(default).min(tallest) }
     }
 
-    /// The first step of each band.
-    pub fn bands(&self) -> impl ExactSizeIterator<Item = Step> {
-        (0..self.window.height).step_by(self.band_height as usize).map(|first_row| Step {
-            first_row,
-            rows: self.band_height.min(self.window.height - first_row),
-            first_sample: 0,
-            samples: run_length(self.spp),
-        })
+    /// The first step of each band. The rows of a band have equally many `samples`.
+    pub fn bands(&self, samples: &[u32]) -> Vec<Step> {
+        let (mut steps, mut first_row) = (Vec::new(), 0);
+        for band in samples.chunk_by(|a, b| a == b).flat_map(|run| run.chunks(self.band_height as usize)) {
+            let (rows, first_sample) = (band.len() as u32, band[0]);
+            if first_sample < self.goal {
+                steps.push(Step {
+                    first_row,
+                    rows,
+                    first_sample,
+                    samples: run_length(self.goal - first_sample),
+                });
+            }
+            first_row += rows;
+        }
+        steps
     }
 
     /// The next step of the same band.
     pub fn after(&self, step: Step) -> Option<Step> {
         let first_sample = step.first_sample + step.samples;
-        (first_sample < self.spp).then(|| Step {
+        (first_sample < self.goal).then(|| Step {
             first_sample,
-            samples: run_length(self.spp - first_sample),
+            samples: run_length(self.goal - first_sample),
             ..step
         })
-    }
-
-    /// The shares of a band's steps add up to its rows.
-    pub fn rows_worth(&self, step: Step) -> u32 {
-        let by = |samples: u32| (u64::from(step.rows) * u64::from(samples) / u64::from(self.spp)) as u32;
-        by(step.first_sample + step.samples) - by(step.first_sample)
-    }
-
-    pub fn camera_rays(&self, step: Step) -> u64 {
-        u64::from(step.rows * self.window.width) * u64::from(step.samples)
     }
 
     /// With no memory yet.
@@ -75,7 +78,9 @@ impl Plan {
         let tile_bits = [pixel_bits - height_bits, height_bits];
         let tiles_across = width.div_ceil(1 << tile_bits[0]);
         Band {
-            corner: [x, y + step.first_row],
+            corner: [x, y + self.shard.row(0)],
+            first_row: step.first_row,
+            pair_step: 2 * self.shard.count,
             size: [width, step.rows],
             first_sample: step.first_sample,
             sample_bits: step.samples.ilog2(),
@@ -84,6 +89,13 @@ impl Plan {
             tasks: tiles_across * step.rows.div_ceil(1 << tile_bits[1]),
             ..Band::zeroed()
         }
+    }
+}
+
+impl Step {
+    /// Rows times samples.
+    pub fn work(self) -> u64 {
+        u64::from(self.rows) * u64::from(self.samples)
     }
 }
 
@@ -105,18 +117,22 @@ mod tests {
             (65_535, 4096, 3, Some(u32::MAX)),
             (7, 50, 100, Some(3)),
         ] {
-            let plan = Plan::new(Region { x: 0, y: 0, width, height }, spp, band_height);
-            let steps = || {
-                plan.bands().flat_map(|first| std::iter::successors(Some(first), |&step| plan.after(step)))
-            };
-            assert_eq!(steps().map(|step| plan.rows_worth(step)).sum::<u32>(), height);
-            let samples = steps().map(|step| plan.camera_rays(step)).sum::<u64>();
-            assert_eq!(samples, u64::from(width * height) * u64::from(spp));
-            for step in steps() {
+            // The lower rows are part of the way there.
+            let samples: Vec<_> = (0..height).map(|row| if row < 5 { 0 } else { spp / 3 }).collect();
+            let plan =
+                Plan::new(Region { x: 0, y: 0, width, height }, Shard::WHOLE, &samples, spp, band_height);
+            let after = |first| std::iter::successors(Some(first), |&step| plan.after(step));
+            let mut reached = samples.clone();
+            for step in plan.bands(&samples).into_iter().flat_map(after) {
+                for samples in &mut reached[step.first_row as usize..][..step.rows as usize] {
+                    assert_eq!(*samples, step.first_sample);
+                    *samples += step.samples;
+                }
                 let lanes = u64::from(plan.record(step).tasks * WARP_SIZE);
-                assert!(lanes >= plan.camera_rays(step) && step.rows * width <= MOST_PIXELS);
+                assert!(lanes >= step.work() * u64::from(width) && step.rows * width <= MOST_PIXELS);
                 assert!(band_height.is_some() || lanes <= u64::from(2 * SAMPLES_PER_STEP));
             }
+            assert!(reached.iter().all(|&samples| samples == spp));
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::kernel::silhouette::Silhouette;
 use crate::kernel::surface::Surfaces;
 use crate::kernel::traverse::{self, Geometry, Stream};
 use crate::kernel::triangle::ShearedRay;
-use crate::kernel::{Launch, Scratch, rectangle, render_band, sphere};
+use crate::kernel::{Band, Launch, Scratch, rectangle, render_band, sphere};
 use crate::scene::{
     Camera, Filter, Instance, Integrator, Material, Mesh, Projection, Rectangle, Scene, Settings, Sphere,
 };
@@ -425,8 +425,9 @@ lane_test! {
             let camera = Camera { position, look_at, up, projection, aperture: 0.0, focus: None };
             let settings = Settings { size: [64, 48], spp: 3, background: Some([0.1; 3]), filter: [Filter::Box, Filter::Gaussian][random.usize(0..2)], ..Settings::of(Integrator::Whitted) };
             let render = |world: &World| {
-                let (launch, mut pixels) = (Launch::new(world, &camera, &settings), vec![0.0; 3 * 64 * 48]);
-                render_band(lanes, &launch, &mut Scratch::new(&launch), 0, &mut pixels);
+                let (launch, mut pixels) = (Launch::new(world, &camera, &settings, 3), vec![0.0; 3 * 64 * 48]);
+                let band = Band { first_row: 0, first_sample: 0, sums: &mut pixels, cancel: &false.into() };
+                render_band(lanes, &launch, &mut Scratch::new(&launch), band);
                 pixels
             };
             let silhouette = Silhouette::new(&Lens::new(&camera, settings.size, world.origin), &world.hulls, 0.0);

@@ -75,7 +75,10 @@ impl Profile<'_> {
             section("Timeline", &self.balance(), &self.timeline_svg()),
             table(self.machine_table(), ""),
         ];
-        let (name, description) = (markup(&self.job.name), markup(&crate::measure::describe(self.job)));
+        let (name, description) = (
+            markup(&self.job.name),
+            markup(&crate::measure::describe(self.job, self.job.scene.settings.spp)),
+        );
         write!(
             out,
             "<!doctype html>\n<html lang=en><head><meta charset=utf-8><meta name=viewport content=\"width=device-width,initial-scale=1\">\n\

@@ -46,11 +46,7 @@ impl<'a> Profile<'a> {
         samples: u64,
         begin: impl Fn(&'static str, u64) -> Advance,
     ) -> Result<Self> {
-        let begin_rows = |step| {
-            let advance = begin(step, job.scene.settings.window().height.into());
-            move |rows: u32| advance(rows.into())
-        };
-        let (mut film, stats) = job.render(renderer, &begin_rows("rendering"))?;
+        let (mut film, stats) = job.render(renderer, &begin("rendering", job.work()))?;
 
         let mut times = Vec::new();
         let render = || {
@@ -62,7 +58,7 @@ impl<'a> Profile<'a> {
         let (finished, post_time) = timed(|| job.finish(renderer, film, Wanted::Histograms));
         let finished = finished?;
 
-        let (work, costs) = job.count(renderer, &begin_rows("counting"))?;
+        let (work, costs) = job.count(renderer, &begin("counting", job.work()))?;
         Ok(Self {
             job,
             renderer,
@@ -90,7 +86,7 @@ impl<'a> Profile<'a> {
         let head = format!(
             "{}: {}\n{}: {} for a plain render, {} while sampling\n{}",
             self.job.name,
-            super::describe(self.job),
+            super::describe(self.job, self.job.scene.settings.spp),
             self.setting(),
             seconds(self.stats.time.as_secs_f64()),
             seconds(self.sampled_times.median),

@@ -76,7 +76,7 @@ impl Sweep {
         let window = settings.window();
         Self {
             name: job.name.clone(),
-            description: crate::measure::describe(job),
+            description: crate::measure::describe(job, job.scene.settings.spp),
             workload: json!({
                 "size": settings.size,
                 "region": [window.x, window.y, window.width, window.height],

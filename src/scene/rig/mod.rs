@@ -77,6 +77,16 @@ impl Scene {
         self.rig.clone().map_or(Ok(()), |rig| rig.place(Some(time), self))
     }
 
+    /// Finds its envelope. That leaves it in any pose.
+    pub(crate) fn envelop(&mut self) {
+        const STEPS: u32 = 32;
+        let Some(duration) = self.duration() else { return };
+        for step in 0..=STEPS {
+            let is_posed = self.pose(f64::from(duration) * f64::from(step) / f64::from(STEPS)).is_ok();
+            self.envelope.extend(Some(self.bounds()).filter(|bounds| is_posed && !bounds.is_empty()));
+        }
+    }
+
     /// The time of the last key, if anything moves.
     pub(crate) fn duration(&self) -> Option<f32> {
         self.rig

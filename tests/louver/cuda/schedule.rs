@@ -1,7 +1,6 @@
 //! Bands, launches, progress and cancellation.
 
 use std::io::{BufRead, BufReader};
-use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -51,7 +50,7 @@ fn the_most_samples_are_added_in_order_by_short_launches() {
 }
 
 #[test]
-fn a_long_render_shows_progress_and_an_interrupt_leaves_no_file() {
+fn a_long_render_shows_progress_and_an_interrupt_keeps_the_picture() {
     let folder = Folder::new();
     let mut command = with_standin(folder.command(), "");
     command.args([
@@ -64,15 +63,15 @@ fn a_long_render_shows_progress_and_an_interrupt_leaves_no_file() {
         "--spp",
         "65536",
         "--band-height",
-        "64",
+        "4",
     ]);
     let mut child = command.args(["-o", "long.png"]).stderr(Stdio::piped()).spawn().unwrap();
     let first_line = BufReader::new(child.stderr.take().unwrap()).lines().next().unwrap().unwrap();
     outcome(Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())])).ok();
     let status = child.wait().unwrap();
-    assert!(first_line.starts_with("rendering: 0%"), "{first_line}");
-    assert!(status.signal() == Some(15) || status.code() == Some(128 + 15), "{status}");
-    assert_eq!(folder.path("").read_dir().unwrap().count(), 0);
+    assert!(first_line.starts_with("Progress: 0%"), "{first_line}");
+    assert_eq!(status.code(), Some(128 + 15));
+    assert!(folder.read("long.png").starts_with(b"\x89PNG"));
 }
 
 /// The loader reads its path when a process starts, so this test starts itself again.

@@ -1,6 +1,6 @@
 //! The glTF importer, on small files that the tests make.
 
-mod animation;
+pub mod animation;
 mod bad_input;
 mod geometry;
 mod lights;

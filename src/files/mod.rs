@@ -1,20 +1,36 @@
 //! Reading inputs, and writing outputs whole or not at all.
 
+pub mod log;
+
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Error, Result};
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let cannot_read = |cause: io::Error| Error::input(path, format_args!("cannot read the file: {cause}"));
+    log::add(path);
+    let mut bytes = Vec::new();
+    open(path)?.0.read_to_end(&mut bytes).map_err(|cause| cannot_read(path, cause))?;
+    Ok(bytes)
+}
+
+/// With its length.
+pub fn open(path: &Path) -> Result<(File, u64)> {
+    let metadata = fs::metadata(path).map_err(|cause| cannot_read(path, cause))?;
     // A device or a pipe might never end.
-    if !fs::metadata(path).map_err(cannot_read)?.is_file() {
+    if !metadata.is_file() {
         return Err(Error::input(path, "this is not a regular file"));
     }
-    fs::read(path).map_err(cannot_read)
+    let opened = File::open(path).and_then(|file| file.metadata().map(|metadata| (file, metadata.len())));
+    opened.map_err(|cause| cannot_read(path, cause))
+}
+
+fn cannot_read(path: &Path, cause: io::Error) -> Error {
+    Error::input(path, format_args!("cannot read the file: {cause}"))
 }
 
 /// The extension in lower case, or nothing.
@@ -53,14 +69,39 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> io::Result
     written.map_err(|cause| Error::output(path, cause))
 }
 
+/// Like [`write`], for what must outlive a loss of power.
+pub fn write_durably(path: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<()> {
+    write(path, |out| {
+        fill(out)?;
+        out.flush()?;
+        if is_stream(path) { Ok(()) } else { out.get_ref().sync_data() }
+    })
+}
+
 /// A pipe or a device, such as `/dev/stdout`, is written to and never replaced.
-fn is_stream(path: &Path) -> bool {
+pub fn is_stream(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
 }
 
+/// Removes what a process that was killed while it wrote `path` has left beside it.
+pub fn remove_leftovers(path: &Path) {
+    let (folder, prefix) = temporary_names(path);
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes()) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
 fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let (folder, prefix) = temporary_names(path);
     fs::create_dir_all(folder)?;
     // An ordinary `open` follows the umask, where tempfile's own would give mode 0600.
-    tempfile::Builder::new().prefix(".louver-").make_in(folder, |name| File::create_new(name))
+    tempfile::Builder::new().prefix(&prefix).make_in(folder, |name| File::create_new(name))
+}
+
+/// Their folder, and their start. It has a hash, as the name itself may be too long to add to.
+fn temporary_names(path: &Path) -> (&Path, String) {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    (folder, format!(".louver-{:016x}-", xxh3_64(path.file_name().unwrap_or_default().as_encoded_bytes())))
 }

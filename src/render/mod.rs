@@ -1,24 +1,28 @@
 //! The library's entry point: builds worlds and renders them into the caller's buffer.
 
-mod gpu;
+pub mod checkpoint;
+mod job;
+mod passes;
 mod queries;
 mod studio;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+pub use self::job::Job;
+pub use self::passes::{Passes, Stop};
 use crate::device::cuda::{Copies, Cuda};
 use crate::device::{Cpu, Device, Watch};
 use crate::error::{Error, Result};
-use crate::film::Film;
+use crate::film::Rows;
 use crate::kernel::Launch;
 use crate::math::NONE;
-use crate::post::{self, Finished, Wanted};
-use crate::scene::{Camera, Environment, Scene, Settings};
+use crate::scene::{Camera, Environment, Integrator, Scene, Settings};
 use crate::simd::Simd;
-use crate::stats::{BandRecord, GpuStats, RayCounts, Work, timed};
-use crate::storage::Storage;
+use crate::stats::{BandRecord, GpuStats, RayCounts, timed};
 use crate::world;
 
 /// How the machine is used. Only `device` and `simd` can change a pixel, and only by rounding.
@@ -34,7 +38,7 @@ pub struct Options {
     /// The rows that a thread, or the GPU, takes at a time. By default, few enough to give each thread many
     /// bands, or enough to fill the GPU.
     pub band_height: Option<u32>,
-    /// While this is set, renders stop after the bands or launches that they have begun.
+    /// While this is set, renders stop within moments.
     pub cancel: Option<Arc<AtomicBool>>,
 }
 
@@ -46,11 +50,32 @@ pub struct RenderStats {
     pub rays: RayCounts,
     /// The wall time that it took, without starting a GPU or copying the world to it.
     pub time: Duration,
-    /// Whether [`Options::cancel`] stopped it. If so, some rows of the buffer are as they were.
+    /// Whether [`Options::cancel`] stopped it. If so, some rows of the buffer are black, or as they were.
     pub cancelled: bool,
     pub(crate) bands: Vec<BandRecord>,
     pub(crate) band_height: u32,
     pub(crate) gpu: Option<GpuStats>,
+}
+
+impl RenderStats {
+    fn none() -> Self {
+        let (rays, time) = (RayCounts::default(), Duration::ZERO);
+        Self { rays, time, cancelled: false, bands: Vec::new(), band_height: 0, gpu: None }
+    }
+
+    /// Adds a later pass, without its bands.
+    fn add(&mut self, pass: &Self) {
+        self.rays += pass.rays;
+        self.time += pass.time;
+        self.band_height = pass.band_height;
+        let before = self.gpu.unwrap_or_default();
+        self.gpu = pass.gpu.map(|gpu| GpuStats {
+            kernel: before.kernel + gpu.kernel,
+            download: before.download + gpu.download,
+            launches: before.launches + gpu.launches,
+            ..gpu
+        });
+    }
 }
 
 /// A scene made ready for tracing. It serves any number of cameras, settings and renderers, and stays on each
@@ -61,8 +86,14 @@ pub struct World {
 }
 
 impl World {
-    pub(crate) fn has_panorama(&self) -> bool {
-        self.arrays.sky.texture != NONE
+    /// Whether the studio lights it unasked. It was built from `scene`.
+    pub(crate) fn is_in_studio(&self, scene: &Scene) -> bool {
+        match scene.settings.integrator {
+            Integrator::Path => {
+                matches!(scene.environment, Environment::StudioUnlessLit) && self.arrays.sky.texture != NONE
+            }
+            Integrator::Whitted => scene.lights.is_empty() && scene.made_for == Integrator::Path,
+        }
     }
 }
 
@@ -71,7 +102,7 @@ pub struct Renderer {
     pub(crate) cpu: Cpu,
     pub(crate) cuda: Option<Cuda>,
     fallback: Option<Error>,
-    cancel: Option<Arc<AtomicBool>>,
+    cancel: Arc<AtomicBool>,
 }
 
 impl Renderer {
@@ -86,7 +117,7 @@ impl Renderer {
                 Err(reason) => (None, Some(reason)),
             },
         };
-        Ok(Self { cpu, cuda, fallback, cancel: options.cancel.clone() })
+        Ok(Self { cpu, cuda, fallback, cancel: options.cancel.clone().unwrap_or_default() })
     }
 
     /// The device that was started; never [`Device::Auto`].
@@ -117,18 +148,6 @@ impl Renderer {
         settings: &Settings,
         pixels: &mut [f32],
     ) -> Result<RenderStats> {
-        self.render_with_progress(world, camera, settings, pixels, &|_| {})
-    }
-
-    /// Calls `on_rows`, from any thread, with the rows' worth of work that was just done.
-    fn render_with_progress(
-        &self,
-        world: &World,
-        camera: &Camera,
-        settings: &Settings,
-        pixels: &mut [f32],
-        on_rows: &(dyn Fn(u32) + Sync),
-    ) -> Result<RenderStats> {
         settings.check().and_then(|()| camera.check()).map_err(Error::usage)?;
         if pixels.len() != settings.buffer_len() {
             let (given, needed) = (pixels.len(), settings.buffer_len());
@@ -136,57 +155,45 @@ impl Renderer {
                 "the buffer holds {given} floats, but the picture needs {needed}"
             )));
         }
-        let watch = Watch { on_rows, cancel: self.cancel.as_deref() };
-        if let Some(rendered) = self.render_on_gpu(world, camera, settings, pixels, watch) {
-            return rendered;
+        let (shot, samples) =
+            (Shot { world, camera, settings }, &mut vec![0; settings.window().height as usize]);
+        let mut stats =
+            self.trace(shot, settings.spp, Rows { sums: pixels, samples }, self.watch(&|_| {}))?;
+        stats.time +=
+            timed(|| self.cpu.pool.install(|| Rows { sums: pixels, samples }.average(settings.layers))).1;
+        Ok(stats)
+    }
+
+    fn watch<'a>(&'a self, on_work: &'a (dyn Fn(u64) + Sync)) -> Watch<'a> {
+        Watch { on_work, cancel: &self.cancel, pause_at: None }
+    }
+
+    /// Adds samples to `rows` until each has `goal`, or `watch` stops it.
+    fn trace(&self, shot: Shot, goal: u32, rows: Rows, watch: Watch) -> Result<RenderStats> {
+        let (Shot { world, camera, settings }, Rows { sums, samples }) = (shot, rows);
+        let launch = || self.cpu.pool.install(|| Launch::new(&world.arrays, camera, settings, goal));
+        let mut stats = RenderStats::none();
+        if let Some(cuda) = &self.cuda {
+            let traced = self
+                .cpu
+                .pool
+                .install(|| cuda.trace(&launch(), &world.copies, Rows { sums, samples }, watch))?;
+            (stats.rays, stats.time) = (traced.rays, traced.time);
+            (stats.band_height, stats.gpu) = (traced.band_height, Some(traced.stats));
+        } else {
+            (stats.bands, stats.time) = timed(|| self.cpu.trace(&launch(), Rows { sums, samples }, watch));
+            stats.bands.iter().for_each(|band| stats.rays += band.rays);
+            stats.band_height = self.cpu.band_height(samples.len() as u32);
         }
-        let (bands, time) =
-            timed(|| self.cpu.render(&Launch::new(&world.arrays, camera, settings), pixels, watch));
-        let mut rays = RayCounts::default();
-        bands.iter().for_each(|band| rays += band.rays);
-        let cancelled = bands.iter().any(|band| band.rows == 0);
-        let band_height = self.cpu.band_height(settings.window().height);
-        Ok(RenderStats { rays, time, cancelled, bands, band_height, gpu: None })
+        stats.cancelled = watch.is_cancelled() && samples.iter().any(|&samples| samples < goal);
+        Ok(stats)
     }
 }
 
-/// A scene that is ready to render, again and again.
-pub struct Job {
-    /// The file's name, safe to print.
-    pub name: String,
-    pub scene: Scene,
-    pub camera: Camera,
-    pub world: World,
-    pub load_time: Duration,
-    pub build_time: Duration,
-}
-
-impl Job {
-    /// Into a new buffer, whose pages are first touched inside the timed part.
-    pub fn render(&self, renderer: &Renderer, on_rows: &(dyn Fn(u32) + Sync)) -> Result<(Film, RenderStats)> {
-        let (settings, window) = (&self.scene.settings, self.scene.settings.window());
-        let mut film = Film::new([window.width, window.height], settings.layers)?;
-        let stats =
-            renderer.render_with_progress(&self.world, &self.camera, settings, &mut film.values, on_rows)?;
-        Ok((film, stats))
-    }
-
-    /// Runs the stages that follow the tracing.
-    pub fn finish(&self, renderer: &Renderer, film: Film, wanted: Wanted) -> Result<Finished> {
-        let (settings, cpu) = (&self.scene.settings, &renderer.cpu);
-        let display = self.scene.display.for_integrator(settings.integrator);
-        cpu.pool.install(|| post::finish(film, settings.spp, &display, cpu.simd, wanted))
-    }
-
-    /// The exact work of a render, and each pixel's share of it in register-wide steps.
-    pub fn count(&self, renderer: &Renderer, on_rows: &(dyn Fn(u32) + Sync)) -> Result<(Work, Vec<f32>)> {
-        let settings = &self.scene.settings;
-        let mut costs = Storage::zeroed(settings.buffer_len())?;
-        let work =
-            renderer.cpu.count(&Launch::new(&self.world.arrays, &self.camera, settings), &mut costs, on_rows);
-        Ok((
-            work,
-            costs.iter().step_by(settings.layers.width()).map(|mean| mean * settings.spp as f32).collect(),
-        ))
-    }
+/// Everything that decides the pixels of a picture.
+#[derive(Clone, Copy)]
+struct Shot<'a> {
+    world: &'a World,
+    camera: &'a Camera,
+    settings: &'a Settings,
 }

@@ -1,11 +1,19 @@
 //! What a render keeps for each pixel.
 
+mod draft;
+mod shard;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::draft::{Draft, Rows};
+pub use self::shard::Shard;
 use crate::error::Result;
 use crate::storage::Storage;
 
 /// Each is the mean over a pixel's samples, but for the last three, which come from one ray through its centre.
 /// All but the colour are 0 where a ray hits nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Layer {
     /// Linear radiance. Over a transparent background it is premultiplied.
     Color,
@@ -34,6 +42,27 @@ impl Layer {
         Self::Distance,
         Self::Id,
     ];
+
+    /// Those that a denoiser reads besides the colour.
+    pub const GUIDES: [Self; 3] = [Self::Albedo, Self::Normal, Self::Moment];
+
+    pub fn name(self) -> &'static str {
+        ["color", "alpha", "moment", "albedo", "normal", "depth", "distance", "id"][self as usize]
+    }
+
+    /// In an EXR.
+    pub fn channels(self) -> &'static [&'static str] {
+        match self {
+            Self::Color => &["R", "G", "B"],
+            Self::Alpha => &["A"],
+            Self::Moment => &["moment.Y"],
+            Self::Albedo => &["albedo.R", "albedo.G", "albedo.B"],
+            Self::Normal => &["normal.X", "normal.Y", "normal.Z"],
+            Self::Depth => &["depth.Z"],
+            Self::Distance => &["distance.Z"],
+            Self::Id => &["id.Y"],
+        }
+    }
 
     /// Its floats in a pixel.
     pub const fn width(self) -> usize {
@@ -73,6 +102,10 @@ impl Layers {
         self.bits() & layer.bit() != 0
     }
 
+    pub fn missing_from(self, other: Self) -> impl Iterator<Item = Layer> {
+        self.iter().map(|(layer, _)| layer).filter(move |&layer| !other.has(layer))
+    }
+
     /// Each with the index of its first float in a pixel.
     pub fn iter(self) -> impl Iterator<Item = (Layer, usize)> {
         let present = Layer::ALL.into_iter().filter(move |&layer| self.has(layer));
@@ -104,9 +137,6 @@ impl Film {
     /// A copy of one layer, if the film has it.
     pub fn layer(&self, wanted: Layer) -> Option<Vec<f32>> {
         let (_, first) = self.layers.iter().find(|&(layer, _)| layer == wanted)?;
-        if self.layers == Layers::default() {
-            return Some(self.values.to_vec());
-        }
         let mut values = Vec::with_capacity(self.values.len() / self.layers.width() * wanted.width());
         for pixel in self.values.chunks_exact(self.layers.width()) {
             values.extend_from_slice(&pixel[first..first + wanted.width()]);

@@ -1,0 +1,78 @@
+//! Finds the models of a batch, and names their folders.
+
+use std::path::{Component, Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::error::Error;
+use crate::scene::Scene;
+
+pub struct Model {
+    /// From the deepest folder that holds everything that was named. Its results go there within the output folder.
+    pub name: PathBuf,
+    pub file: PathBuf,
+}
+
+/// In the order of their names, which is the same on every node. A folder that cannot be read comes with the cause.
+pub fn find(inputs: &[PathBuf], out_dir: &Path) -> Vec<(Model, Option<Error>)> {
+    let folders = inputs.iter().map(|input| match input.is_dir() {
+        true => located(input),
+        false => located(input).parent().unwrap_or(Path::new("")).to_owned(),
+    });
+    let common = |root: PathBuf, folder: PathBuf| {
+        root.ancestors().find(|root| folder.starts_with(root)).unwrap_or(Path::new("")).to_owned()
+    };
+    let (root, results) = (folders.reduce(common).unwrap_or_default(), out_dir.canonicalize().ok());
+    let mut models = Vec::new();
+    for input in inputs {
+        let base = located(input);
+        let mut add = |file: &Path, problem| {
+            let place = base.join(file.strip_prefix(input).unwrap_or(file));
+            let steps = place.strip_prefix(&root).unwrap_or(&place).components();
+            let name = steps.filter(|step| matches!(step, Component::Normal(_))).collect();
+            models.push((Model { name, file: file.to_owned() }, problem));
+        };
+        if !input.is_dir() {
+            add(input, None);
+            continue;
+        }
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            let is_results = entry.file_type().is_dir() && entry.path().canonicalize().ok() == results;
+            entry.depth() == 0 || !(entry.file_name().as_encoded_bytes().starts_with(b".") || is_results)
+        };
+        for entry in WalkDir::new(input).follow_links(true).into_iter().filter_entry(is_wanted) {
+            match entry {
+                Ok(entry) if !entry.file_type().is_dir() && Scene::is_named_by(entry.path()) => {
+                    add(entry.path(), None)
+                }
+                Err(cause) if cause.loop_ancestor().is_none() => {
+                    let path = cause.path().unwrap_or(input);
+                    if path.is_dir() || Scene::is_named_by(path) {
+                        add(
+                            path,
+                            cause
+                                .io_error()
+                                .map(|cause| Error::input(path, format_args!("cannot read it: {cause}"))),
+                        );
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    models.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
+    models.dedup_by(|(a, _), (b, _)| a.name == b.name);
+    models
+}
+
+/// From the root, with no `..`. Links keep their own names.
+fn located(path: &Path) -> PathBuf {
+    let mut located = PathBuf::new();
+    for step in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
+        match step {
+            Component::ParentDir => _ = located.pop(),
+            step => located.push(step),
+        }
+    }
+    located
+}

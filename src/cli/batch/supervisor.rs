@@ -1,0 +1,175 @@
+//! Runs the worker in a process of its own, so that a model that hangs, crashes or fills the memory costs only itself.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+use super::worker::{Answer, Order};
+use crate::cli::signals;
+use crate::error::{Error, ErrorKind, Result};
+
+const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
+/// Of the memory that is free at the start.
+const DEFAULT_MEMORY_SHARE: f64 = 0.9;
+
+/// What one model may take.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    pub time: Duration,
+    pub bytes: u64,
+}
+
+impl Allowance {
+    pub fn default_bytes() -> u64 {
+        let mut system = System::new();
+        system.refresh_memory();
+        let group = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
+        let free = Some(system.available_memory().min(group)).filter(|&free| free > 0);
+        free.map_or(u64::MAX, |free| (free as f64 * DEFAULT_MEMORY_SHARE) as u64)
+    }
+}
+
+pub enum Outcome {
+    Done(Value),
+    /// `reason` is a word for the manifest.
+    Failed {
+        reason: &'static str,
+        cause: String,
+    },
+    /// By a signal.
+    Stopped,
+}
+
+pub struct Worker {
+    process: Child,
+    answers: Receiver<Answer>,
+    system: System,
+    /// What it said when it started.
+    pub note: Option<String>,
+}
+
+impl Worker {
+    /// With this process's own flags. Nothing if a signal comes first.
+    pub fn start() -> Result<Option<Self>> {
+        let failure = |cause: &dyn std::fmt::Display| {
+            Error::new(ErrorKind::Device, format_args!("cannot start a worker: {cause}"))
+        };
+        let mut command = Command::new(std::env::current_exe().map_err(|cause| failure(&cause))?);
+        command.args(["batch", "--worker"]).args(std::env::args_os().skip(2));
+        let mut process =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(|cause| failure(&cause))?;
+        let (lines, (sender, answers)) =
+            (BufReader::new(process.stdout.take().expect("it is piped")).lines(), mpsc::channel());
+        std::thread::spawn(move || {
+            // A driver or a denoiser may print too.
+            let mut answers =
+                lines.map_while(std::io::Result::ok).filter_map(|line| serde_json::from_str(&line).ok());
+            answers.try_for_each(|answer| sender.send(answer))
+        });
+        let mut worker = Self { process, answers, system: System::new(), note: None };
+        while signals::exit_code().is_none() {
+            match worker.answers.recv_timeout(BETWEEN_LOOKS) {
+                Ok(Answer::Ready(note)) => {
+                    worker.note = note;
+                    return Ok(Some(worker));
+                }
+                Ok(Answer::Failed { exit_code, cause }) => {
+                    return Err(Error::verbatim(crate::cli::kind_of(exit_code), cause));
+                }
+                Err(RecvTimeoutError::Disconnected) => {
+                    return worker.ending().map_or(Ok(None), |cause| Err(failure(&cause)));
+                }
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// It comes back if it can take another model.
+    pub fn render(
+        mut self,
+        order: &Order,
+        allowance: Allowance,
+        on_share: impl Fn(f64),
+    ) -> (Outcome, Option<Self>) {
+        // If it is gone, that shows below.
+        let _ = self
+            .process
+            .stdin
+            .as_mut()
+            .map(|input| input.write_all(format!("{}\n", json!(order)).as_bytes()));
+        let (start, file) = (Instant::now(), order.file.display());
+        let failed = |reason, cause: String| {
+            (
+                Outcome::Failed { reason, cause: Error::usage(format_args!("{file}: {cause}")).to_string() },
+                None,
+            )
+        };
+        let mut next_look = start + BETWEEN_LOOKS;
+        while signals::exit_code().is_none() {
+            match self.answers.recv_timeout(next_look.saturating_duration_since(Instant::now())) {
+                Ok(Answer::Done(entry)) => return (Outcome::Done(entry), Some(self)),
+                Ok(Answer::Failed { exit_code, cause }) => {
+                    let kind = crate::cli::kind_of(exit_code);
+                    let reason = match kind {
+                        ErrorKind::Usage => "usage",
+                        ErrorKind::Input => "input",
+                        ErrorKind::Device => "device",
+                        ErrorKind::Output => "output",
+                    };
+                    // A GPU that has failed stays so for the life of its process.
+                    return (Outcome::Failed { reason, cause }, (kind != ErrorKind::Device).then_some(self));
+                }
+                Ok(Answer::Progress(share)) => on_share(share),
+                Err(RecvTimeoutError::Disconnected) => {
+                    return self.ending().map_or((Outcome::Stopped, None), |cause| failed("crash", cause));
+                }
+                Ok(Answer::Ready(_)) | Err(RecvTimeoutError::Timeout) => {}
+            }
+            if start.elapsed() > allowance.time {
+                return failed(
+                    "timeout",
+                    format!("it took more than --timeout, {} s", allowance.time.as_secs_f64()),
+                );
+            }
+            if Instant::now() >= next_look {
+                next_look = Instant::now() + BETWEEN_LOOKS;
+                if self.resident_bytes() > allowance.bytes {
+                    return failed(
+                        "memory",
+                        format!("it took more than --max-memory, {} MiB", allowance.bytes >> 20),
+                    );
+                }
+            }
+        }
+        (Outcome::Stopped, None)
+    }
+
+    fn resident_bytes(&mut self) -> u64 {
+        let (id, wanted) =
+            (Pid::from_u32(self.process.id()), ProcessRefreshKind::nothing().without_tasks().with_memory());
+        self.system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), true, wanted);
+        self.system.process(id).map_or(0, |process| process.memory())
+    }
+
+    /// How it ended, unless that was by a signal to the whole batch.
+    fn ending(&mut self) -> Option<String> {
+        let status = self.process.wait();
+        // Such a signal may reach the worker first.
+        std::thread::sleep(4 * BETWEEN_LOOKS);
+        let status = status.map_or_else(|cause| cause.to_string(), |status| status.to_string());
+        signals::exit_code()
+            .is_none()
+            .then(|| format!("the worker ended with {status}; it may have run out of memory"))
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let _ = (self.process.kill(), self.process.wait());
+    }
+}

@@ -1,0 +1,164 @@
+//! The process that renders a batch's models. It reads one from each line of stdin, and answers on stdout.
+
+use std::ffi::OsString;
+use std::io::stdin;
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Batch, CAMERAS};
+use crate::cli::flags::Purpose;
+use crate::cli::outputs::{Outputs, write_json};
+use crate::cli::render::take::Take;
+use crate::cli::terminal::{self, Voice};
+use crate::cli::{report, signals};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::film::Layers;
+use crate::import::CameraFile;
+use crate::render::{Job, Renderer};
+use crate::scene::{Camera, Orbit};
+use crate::stats::{RayCounts, Usage};
+
+/// Serde's own form of a path cannot hold one that is not UTF-8.
+#[derive(Serialize, Deserialize)]
+pub struct Order {
+    pub file: OsString,
+    pub folder: OsString,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Answer {
+    /// It has started, with something to say.
+    Ready(Option<String>),
+    /// The share of the model that is done.
+    Progress(f64),
+    /// With the keys for the manifest.
+    Done(Value),
+    Failed {
+        exit_code: u8,
+        cause: String,
+    },
+}
+
+pub fn serve(mut batch: Batch) -> Result<()> {
+    terminal::speak_in(Voice::Silent);
+    let answer = |answer: Answer| terminal::print(json!(answer));
+    let failure =
+        |error: Error| Answer::Failed { exit_code: crate::cli::exit_code(&error), cause: error.to_string() };
+    let renderer = batch.flags.picture.keep_environment().and_then(|()| batch.flags.check());
+    let renderer = match renderer.and_then(|()| batch.machine.renderer()) {
+        Ok(renderer) => renderer,
+        Err(error) => return answer(failure(error)),
+    };
+    answer(Answer::Ready(
+        renderer.fallback_reason().map(|reason| format!("rendering on the CPU, because {reason}")),
+    ))?;
+
+    let (sender, orders) = mpsc::channel::<Order>();
+    std::thread::spawn(move || {
+        serde_json::Deserializer::from_reader(stdin())
+            .into_iter()
+            .map_while(|order| sender.send(order.ok()?).ok())
+            .count();
+        // The batch is over, or was killed. A model in progress must not outlive it.
+        std::process::exit(0)
+    });
+    for order in orders {
+        let done = render(&batch, &order, &renderer, |share| _ = answer(Answer::Progress(share)));
+        let Some(done) = done.transpose() else { break };
+        answer(done.map_or_else(failure, Answer::Done))?;
+    }
+    Ok(())
+}
+
+/// The keys for the manifest, unless a signal stops it.
+fn render(
+    batch: &Batch,
+    order: &Order,
+    renderer: &Renderer,
+    on_share: impl Fn(f64),
+) -> Result<Option<Value>> {
+    let (start, Order { file, folder }) = (Instant::now(), order);
+    let (file, folder) = (Path::new(file), Path::new(folder));
+    let mut job = batch.flags.prepare(file, Purpose::default(), renderer, [].into_iter())?;
+    if job.scene.bounds().is_empty() {
+        return Err(Error::input(file, "there is nothing to render"));
+    }
+    let cameras = renderer.cpu.pool.install(|| cameras(batch, &mut job))?;
+    // It is written last, so a folder that has it is complete.
+    let index = folder.join(CAMERAS);
+    files::check_writable(&index)?;
+    let _ = std::fs::remove_file(&index);
+
+    let (mut views, mut rays, mut least) = (Vec::new(), RayCounts::default(), job.scene.settings.spp);
+    let [mut tracing, mut post, mut write] = [Duration::ZERO; 3];
+    for (view, &camera) in cameras.iter().enumerate() {
+        let outputs = &batch.outputs(folder, view);
+        job.scene.settings.layers = outputs.aovs.layers().fold(job.scene.settings.layers, Layers::with);
+        job.camera = camera;
+        let report =
+            Take { time_limit: batch.time_limit, ..Take::new(renderer, outputs) }.run(&job, None, &|_| {})?;
+        if signals::exit_code().is_some() {
+            return Ok(None);
+        }
+        (tracing, post, write) = (tracing + report.stats.time, post + report.post, write + report.write);
+        rays += report.stats.rays;
+        least = least.min(report.samples);
+        views.push((camera, names_in(outputs)));
+        on_share((view + 1) as f64 / cameras.len() as f64);
+    }
+    write_json(&index, &CameraFile::json(job.scene.settings.size, views))?;
+
+    let (spp, mut warnings) = (job.scene.settings.spp, job.scene.warnings().to_vec());
+    warnings.extend((least < spp).then(|| format!("the time limit came at {least} of {spp} samples")));
+    Ok(Some(json!({
+        "views": cameras.len(),
+        "spp": least,
+        "warnings": warnings,
+        "scene": job.scene.census(),
+        "rays": report::rays(rays),
+        "timings": {
+            "load_s": job.load_time.as_secs_f64(),
+            "build_s": job.build_time.as_secs_f64(),
+            "render_s": tracing.as_secs_f64(),
+            "post_s": post.as_secs_f64(),
+            "write_s": write.as_secs_f64(),
+            "total_s": start.elapsed().as_secs_f64(),
+        },
+        "peak_rss_bytes": Usage::now().map(|usage| usage.peak_rss_bytes),
+    })))
+}
+
+/// A view's files, as a frame of the camera file names them.
+fn names_in(outputs: &Outputs) -> Value {
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let keys = outputs.aovs.layers().map(|layer| format!("{}_file_path", layer.name()));
+    let keys = ["file_path".into()].into_iter().chain(keys);
+    keys.zip(outputs.of_the_film().map(|path| name(path))).collect()
+}
+
+fn cameras(batch: &Batch, job: &mut Job) -> Result<Vec<Camera>> {
+    let (flags, scene, views) = (&batch.flags, &mut job.scene, batch.views()?);
+    if let Some(file) = flags.read_cameras()?.filter(|_| flags.camera.view().is_none()) {
+        let camera = |index| {
+            let view = flags.view_in(&file, index, scene)?;
+            flags.camera.apply(scene, Some(view));
+            Ok(scene.camera(scene.settings.size))
+        };
+        return (0..views as usize).map(camera).collect();
+    }
+    if views == 1 && batch.elevation.is_none() {
+        return Ok(vec![job.camera]);
+    }
+    let (orbit, is_placed) = (Orbit::new(scene), scene.view.position.is_some());
+    let camera = |view| match batch.elevation.or((!is_placed).then_some(super::DEFAULT_ELEVATION)) {
+        Some(elevation) => orbit.spiral(view, views, elevation),
+        None => orbit.ring(view, views),
+    };
+    let cameras: Vec<_> = (0..views).map(camera).collect();
+    cameras.iter().try_for_each(Camera::check).map_err(Error::usage).map(|()| cameras)
+}

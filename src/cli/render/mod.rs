@@ -1,0 +1,155 @@
+//! `louver render`.
+
+mod frames;
+mod plan;
+pub mod take;
+mod watch;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+
+use self::frames::FrameFlags;
+use self::plan::Plan;
+use self::take::Take;
+use super::aov::AovFlags;
+use super::flags::{MachineFlags, Purpose, SceneFile, SceneFlags};
+use super::outputs::ReportFlags;
+use super::progress::Progress;
+use super::rank::Rank;
+use super::{parse, signals, terminal};
+use crate::error::Result;
+use crate::files;
+use crate::film::{Layer, Layers};
+use crate::render::{Job, Renderer, Stop};
+use crate::scene::{Integrator, Orbit};
+
+/// Render a scene or a mesh to a picture, or to a sequence of them
+#[derive(Args)]
+#[command(after_help = "Examples:
+  louver render scene.toml
+  louver render part.stl --up 0,0,1 --size 1280x720 -o part.png -o part.exr
+  louver render model.glb --spp 16 --denoise --exposure auto --tone-map agx --device auto
+  louver render model.glb --turntable 120 -o turn/####.png
+  louver render room.glb --spp 4096 --checkpoint room.ckpt --time-limit 3600
+  srun louver render room.glb --shard auto -o part-{shard}.part")]
+pub struct Render {
+    #[command(flatten)]
+    file: SceneFile,
+    /// A .png, .jpg, .ppm, .pfm or .exr file, or a shard's part; may be repeated [default: out/<scene>.png]
+    #[arg(short, long, value_name = "FILE")]
+    output: Vec<PathBuf>,
+    #[command(flatten)]
+    aovs: AovFlags,
+    /// Render again whenever a file of the scene changes
+    #[arg(long, conflicts_with_all = ["shard", "resume", "skip_existing"])]
+    watch: bool,
+
+    #[command(flatten)]
+    flags: SceneFlags,
+    #[command(flatten)]
+    frames: FrameFlags,
+
+    /// Trace each picture for at most this long, but for at least one sample
+    #[arg(long, value_name = "SECONDS", value_parser = parse::seconds, help_heading = "Long jobs")]
+    time_limit: Option<Duration>,
+    /// Save the samples here now and then, at the end, and on SIGINT or SIGTERM
+    #[arg(long, value_name = "FILE", help_heading = "Long jobs")]
+    checkpoint: Option<PathBuf>,
+    /// Go on from a checkpoint or a part, also to a higher --spp. If this run writes it, it need not exist yet
+    #[arg(long, value_name = "FILE", help_heading = "Long jobs")]
+    resume: Option<PathBuf>,
+    /// The time between saves of the checkpoint and the picture so far [default: from 5, growing to 60]
+    #[arg(long, value_name = "SECONDS", value_parser = parse::seconds, help_heading = "Long jobs")]
+    save_every: Option<Duration>,
+    /// Render share I, from 0, of N of the rows or the frames; auto asks Slurm or MPI. {shard} in a name becomes I
+    #[arg(long, value_name = "I/N|auto", help_heading = "Long jobs")]
+    shard: Option<Rank>,
+
+    #[command(flatten)]
+    machine: MachineFlags,
+    #[command(flatten)]
+    reports: ReportFlags,
+}
+
+impl Render {
+    pub fn run(&self) -> Result<()> {
+        self.flags.progress.adopt();
+        let (start, plan) = (Instant::now(), Plan::new(self)?);
+        let renderer = self.machine.renderer()?;
+        match self.watch {
+            true => watch::repeat(|| self.render(&plan, &renderer, Instant::now())),
+            false => self.render(&plan, &renderer, start),
+        }
+    }
+
+    fn render(&self, plan: &Plan, renderer: &Renderer, mut start: Instant) -> Result<()> {
+        let Some(&first) = plan.frames.first() else {
+            terminal::note("no frame is left for this process");
+            return Ok(());
+        };
+        let mut job = self.prepare(plan, first, renderer)?;
+        let (settings, mut summary) = (job.scene.settings.clone(), None);
+        let progress = Progress::new(self.flags.progress, "rendering", plan.frames.len() as u64);
+        for (done, &frame) in plan.frames.iter().enumerate() {
+            let files = plan.files(frame);
+            job.scene.settings = settings.clone();
+            if let Some(frame) = frame {
+                files.written().try_for_each(|path| files::check_writable(path))?;
+                self.move_to(frame, done == 0, &mut job, renderer)?;
+            }
+            let take = Take {
+                renderer,
+                outputs: &files.outputs,
+                checkpoints: &files.checkpoints,
+                time_limit: self.time_limit,
+                save_every: self.save_every,
+                shows_drafts: !plan.is_sequence,
+                frame,
+                start,
+            };
+            let resume = |path| take.resume(&mut job, path, self.flags.picture.fixes_samples());
+            let resumed = files.resume.as_deref().map(resume).transpose()?;
+            let report = take.run(&job, resumed, &|share| progress.reach(done as f64 + share))?;
+            if report.stop == Stop::Cancelled || signals::exit_code().is_some() {
+                return Ok(());
+            }
+            (summary, start) = (Some(report.summary()), Instant::now());
+        }
+        progress.finish();
+        summary.into_iter().for_each(terminal::summary);
+        Ok(())
+    }
+
+    fn prepare(&self, plan: &Plan, frame: Option<u32>, renderer: &Renderer) -> Result<Job> {
+        let (delay, files) = (frame.and_then(|frame| self.frames.delay(frame)), plan.files(frame));
+        let purpose = Purpose { delay, makes_a_part: plan.makes_a_part };
+        let mut job = self.flags.prepare(&self.file.scene, purpose, renderer, files.written())?;
+        if delay.is_some() && job.scene.duration().is_none() {
+            terminal::warn([format_args!("{} has no animation to play", job.name)]);
+        }
+        let settings = &mut job.scene.settings;
+        settings.layers = files.outputs.aovs.layers().fold(settings.layers, Layers::with);
+        if plan.makes_a_part {
+            settings.shard = plan.shard;
+            // So that `merge` can denoise. They cost the path tracer little.
+            let guides = Layer::GUIDES.into_iter().filter(|_| settings.integrator == Integrator::Path);
+            settings.layers = guides.fold(settings.layers, Layers::with);
+        }
+        Ok(job)
+    }
+
+    fn move_to(&self, frame: u32, is_posed: bool, job: &mut Job, renderer: &Renderer) -> Result<()> {
+        if !is_posed {
+            (job.load_time, job.build_time) = Default::default();
+            if let Some(delay) = self.frames.delay(frame) {
+                self.flags.repose(&self.file.scene, job, delay, renderer)?;
+            }
+        }
+        if let Some(frames) = self.frames.turntable {
+            job.camera = renderer.cpu.pool.install(|| Orbit::new(&job.scene)).ring(frame, frames);
+        }
+        Ok(())
+    }
+}

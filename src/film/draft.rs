@@ -1,0 +1,91 @@
+//! A film in the making, to which samples can still be added.
+
+use rayon::prelude::*;
+
+use super::{Film, Layers, Shard};
+use crate::error::Result;
+use crate::storage::Storage;
+
+/// The sums of the samples so far, for a shard's rows of a picture.
+pub struct Draft {
+    /// Of the whole picture.
+    pub size: [u32; 2],
+    pub shard: Shard,
+    pub layers: Layers,
+    pub sums: Storage<f32>,
+    /// For each row. Its pixels hold the samples whose indices are below this.
+    pub samples: Vec<u32>,
+}
+
+/// Rows of a draft, or of a caller's buffer. Sums mean nothing in a row with no samples.
+pub struct Rows<'a> {
+    pub sums: &'a mut [f32],
+    pub samples: &'a mut [u32],
+}
+
+impl Draft {
+    pub fn new(size: [u32; 2], shard: Shard, layers: Layers) -> Result<Self> {
+        let rows = shard.rows(size[1]) as usize;
+        let sums = Storage::zeroed(rows * size[0] as usize * layers.width())?;
+        Ok(Self { size, shard, layers, sums, samples: vec![0; rows] })
+    }
+
+    pub fn rows(&mut self) -> Rows<'_> {
+        Rows { sums: &mut self.sums, samples: &mut self.samples }
+    }
+
+    /// The samples that every row has, unless there are no rows.
+    pub fn least_samples(&self) -> Option<u32> {
+        self.samples.iter().copied().min()
+    }
+
+    /// Added up over the rows.
+    pub fn samples_short_of(&self, spp: u32) -> u64 {
+        self.samples.iter().map(|&samples| u64::from(spp.saturating_sub(samples))).sum()
+    }
+
+    /// Copies in the rows of `part`, a shard of this whole picture.
+    pub fn insert(&mut self, part: &Self) {
+        let length = self.size[0] as usize * self.layers.width();
+        for ((sums, &samples), own) in part.sums.chunks(length).zip(&part.samples).zip(0..) {
+            let row = part.shard.row(own) as usize;
+            self.sums[row * length..][..length].copy_from_slice(sums);
+            self.samples[row] = samples;
+        }
+    }
+
+    pub fn copy(&self) -> Result<Self> {
+        let mut copy = Self::new(self.size, self.shard, self.layers)?;
+        copy.sums.copy_from_slice(&self.sums);
+        copy.samples.copy_from_slice(&self.samples);
+        Ok(copy)
+    }
+
+    /// Runs on the current rayon pool.
+    pub fn into_film(mut self) -> Film {
+        let layers = self.layers;
+        self.rows().average(layers);
+        Film { size: [self.size[0], self.samples.len() as u32], layers, values: self.sums }
+    }
+}
+
+impl Rows<'_> {
+    /// In floats.
+    pub fn row_length(&self) -> usize {
+        (self.sums.len() / self.samples.len().max(1)).max(1)
+    }
+
+    /// Turns the sums into means, on the current rayon pool.
+    pub fn average(self, layers: Layers) {
+        let (length, pixel) = (self.row_length(), layers.width());
+        let means = layers.iter().find(|(layer, _)| !layer.is_mean()).map_or(pixel, |(_, first)| first);
+        let rows = self.sums.par_chunks_mut(length).zip(&*self.samples).with_min_len(16);
+        rows.filter(|(_, samples)| **samples > 1).for_each(|(row, &samples)| {
+            let divide = |sums: &mut [f32]| sums.iter_mut().for_each(|sum| *sum /= samples as f32);
+            if means == pixel {
+                return divide(row);
+            }
+            row.chunks_exact_mut(pixel).for_each(|pixel| divide(&mut pixel[..means]));
+        });
+    }
+}

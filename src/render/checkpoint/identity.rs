@@ -1,0 +1,116 @@
+//! What two sets of samples must share in order to belong to one picture.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::error::{Result, quoted};
+use crate::files;
+use crate::film::Layer;
+use crate::render::Job;
+use crate::scene::{Environment, Filter, Integrator, Projection, Region, Sampler, name_in};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Identity {
+    /// The names of the files that make the scene, by the hashes of their bytes. A hash of what was built from
+    /// them could change with the machine or the release.
+    files: BTreeMap<String, String>,
+    /// Those that are not set are left out, so that a later release can add some.
+    settings: BTreeMap<String, String>,
+}
+
+impl Identity {
+    pub fn of(job: &Job) -> Result<Self> {
+        let entry = |path: &Path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            Ok((format!("{:016x}", xxh3_64(&files::read(path)?)), name))
+        };
+        let files = job.files.iter().map(|path| entry(path)).collect::<Result<_>>()?;
+        let settings = settings(job).into_iter().filter_map(|(key, value)| Some((key.into(), value?)));
+        Ok(Self { files, settings: settings.collect() })
+    }
+
+    /// Each says what this has, and then what `other` has.
+    pub fn differences(&self, other: &Self) -> Vec<String> {
+        let mut differences = Vec::new();
+        if !self.files.keys().eq(other.files.keys()) {
+            let [own, others] =
+                [(self, other), (other, self)].map(|(one, another)| one.files_not_in(another));
+            differences.push(match own == others {
+                true => format!("the scene differs: {own} has changed"),
+                false => format!("the scene differs: it has {own} in place of {others}"),
+            });
+        }
+        for key in self.settings.keys().chain(other.settings.keys()).collect::<BTreeSet<_>>() {
+            let [own, others] =
+                [self, other].map(|one| one.settings.get(key).map_or("unset", String::as_str));
+            // Another scene is framed otherwise too, which goes without saying.
+            let follows_the_scene = key.starts_with("camera") && !self.files.keys().eq(other.files.keys());
+            if own != others && !follows_the_scene {
+                differences.push(format!("it has {key} {own}, not {others}"));
+            }
+        }
+        differences
+    }
+
+    fn files_not_in(&self, other: &Self) -> String {
+        let own = self.files.iter().filter(|(hash, _)| !other.files.contains_key(*hash));
+        let names: BTreeSet<_> = own.map(|(_, name)| quoted(name)).collect();
+        match names.len() {
+            0 => "no file".into(),
+            1..=3 => Vec::from_iter(names).join(", "),
+            count => format!("{} and {} more files", names.first().map_or("", String::as_str), count - 1),
+        }
+    }
+}
+
+fn settings(job: &Job) -> Vec<(&'static str, Option<String>)> {
+    let (scene, camera, settings) = (&job.scene, &job.camera, &job.scene.settings);
+    let color = |color: [f32; 3]| color.map(|value| value.to_string()).join(",");
+    let region = |Region { x, y, width, height }| format!("{x},{y},{width},{height}");
+    let is_transparent = settings.layers.has(Layer::Alpha);
+    let environment = match &scene.environment {
+        Environment::Uniform(uniform) => color(*uniform),
+        Environment::Panorama(_) => "a panorama".into(),
+        Environment::Studio => "studio".into(),
+        Environment::StudioUnlessLit => "automatic".into(),
+    };
+    let lens = match camera.projection {
+        Projection::Perspective { fov } => ("camera fov", fov),
+        Projection::Orthographic { height } => ("camera ortho", height),
+    };
+    vec![
+        ("size", Some(format!("{}x{}", settings.size[0], settings.size[1]))),
+        ("region", settings.region.map(region)),
+        ("integrator", Some(name_in(&Integrator::NAMES, settings.integrator).into())),
+        ("sampler", Some(name_in(&Sampler::NAMES, settings.sampler).into())),
+        ("grid spp", (settings.sampler == Sampler::Grid).then(|| settings.spp.to_string())),
+        ("filter", Some(name_in(&Filter::NAMES, settings.filter).into())),
+        ("seed", Some(settings.seed.to_string())),
+        ("bounces", Some(settings.bounces.to_string())),
+        ("clamp", settings.clamp.map(|clamp| clamp.to_string())),
+        ("background", is_transparent.then(|| "transparent".into()).or(settings.background.map(color))),
+        ("env", Some(environment)),
+        ("ground", scene.ground.then(|| "on".into())),
+        ("up", scene.up.map(|up| rounded(&up.to_array()))),
+        ("time", job.time.map(|time| rounded(&[time]))),
+        ("animation", job.choices.animation.as_deref().map(quoted)),
+        ("variant", job.choices.variant.as_deref().map(quoted)),
+        ("camera eye", Some(rounded(&camera.position))),
+        ("camera look-at", Some(rounded(&camera.look_at))),
+        ("camera up", Some(rounded(&camera.up))),
+        (lens.0, Some(rounded(&[lens.1]))),
+        ("camera aperture", (camera.aperture > 0.0).then(|| rounded(&[camera.aperture]))),
+        ("camera focus", camera.focus.map(|focus| rounded(&[focus]))),
+    ]
+}
+
+/// To ten digits of the largest, since framing takes sines, whose last bits differ among systems.
+fn rounded(values: &[f64]) -> String {
+    let largest = values.iter().fold(1e-30, |largest: f64, value| largest.max(value.abs()));
+    let decimals = (9.0 - largest.log10().floor()).max(0.0) as usize;
+    let text = |value: &f64| (format!("{value:.decimals$}").parse().unwrap_or(*value) + 0.0).to_string();
+    values.iter().map(text).collect::<Vec<_>>().join(",")
+}
