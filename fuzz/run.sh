@@ -19,7 +19,10 @@ build() {
 gather_seeds() {
     rm -rf "$work/gathering"
     env -u LOUVER_DATA LOUVER_SEEDS="$work/gathering" \
-        cargo test --release --locked --test louver -- bad_input:: formats:: gltf:: pbrt:: scene_format::
+        cargo test --release --locked --test louver -- bad_input:: formats:: gltf:: pbrt:: scene_format:: jobs::cameras
+    mkdir -p "$work"/gathering/{ckpt,json}
+    cp tests/stored/*/*.{ckpt,part} "$work/gathering/ckpt"
+    cp tests/stored/*/*.json "$work/gathering/json"
     cp scenes/*.toml "$work/gathering/toml"
     for extension in exr jpg pfm png ppm; do
         cargo run --release --locked --quiet -- render scenes/classic.toml --size 9x7 -o "$work/gathering/pfm/a.$extension"
@@ -32,6 +35,8 @@ gather_seeds() {
 # The words that the parser's source has in quotes, and numbers at the edges of their types.
 dictionary() {
     local source=src/import/${1/glb/gltf}
+    source=${source/import\/json/import/camera_file}
+    source=${source/import\/ckpt/film}
     [[ -e $source ]] || source=$source.rs
     [[ -e $source ]] || source=src
     grep -rohE '"[A-Za-z_-][A-Za-z0-9_.-]*"' "$source" | sort -u

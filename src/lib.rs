@@ -32,6 +32,9 @@ mod exact_samples;
 mod files;
 mod film;
 mod import;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
 mod kernel;
 mod math;
 mod measure;
@@ -53,42 +56,3 @@ pub use render::{Options, RenderStats, Renderer, World};
 pub use scene::{Camera, Filter, Integrator, Projection, Region, Sampler, Scene, Settings};
 pub use simd::Simd;
 pub use stats::RayCounts;
-
-/// The parts that benches/ times and fuzz/ feeds. Nothing here is stable.
-#[cfg(feature = "internals")]
-#[doc(hidden)]
-pub mod internals {
-    pub use crate::bvh::{Primitive, Tree};
-    pub use crate::kernel::ray::Ray;
-    pub use crate::kernel::triangle::ShearedRay;
-    pub use crate::kernel::{rectangle, sphere};
-    pub use crate::math::Aabb;
-    pub use crate::post::gaussian::{Edges, Gaussian, ROWS};
-    pub use crate::post::histogram::LevelHistogram;
-    pub use crate::post::image::Image;
-    pub use crate::post::lanes::in_lanes;
-    pub use crate::simd::{Float, Lanes, Vector, WithLanes};
-    pub use crate::world::layout;
-
-    pub fn dispatch<T: WithLanes>(simd: crate::Simd, task: T) -> T::Output {
-        simd.dispatch(task)
-    }
-
-    pub fn read_texture(path: &std::path::Path) -> crate::Result<()> {
-        crate::picture::read_texture(path).map(drop)
-    }
-
-    /// What a render does with a file before it traces a ray, but for the studio and the path tracer's tables,
-    /// which take a hundred times as long as the rest.
-    pub fn prepare(path: &std::path::Path) -> crate::Result<()> {
-        use crate::scene::Environment;
-        let mut scene = crate::Scene::load(path)?;
-        scene.pose(0.4).map_err(|cause| crate::Error::input(path, cause))?;
-        scene.camera(scene.settings.size).check().map_err(crate::Error::usage)?;
-        scene.use_integrator(crate::Integrator::Whitted);
-        if matches!(scene.environment, Environment::Studio | Environment::StudioUnlessLit) {
-            scene.environment = Default::default();
-        }
-        crate::world::World::build(&scene).map(drop)
-    }
-}

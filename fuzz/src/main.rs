@@ -24,7 +24,19 @@ const TARGETS: &[(&str, Target)] = &[
     ("pbrt", internals::prepare),
     // The content tells the format of a texture, so this stands for them all.
     ("pfm", internals::read_texture),
+    ("ckpt", |input| internals::merge(with_checksum(input))),
+    ("json", internals::read_cameras),
 ];
+
+/// Makes a checkpoint's checksum right, or no input would get past it.
+fn with_checksum(input: &Path) -> &Path {
+    let mut bytes = fs::read(input).unwrap();
+    if let Some((content, checksum)) = bytes.split_last_chunk_mut() {
+        *checksum = xxhash_rust::xxh3::xxh3_64(content).to_le_bytes();
+    }
+    fs::write(input, bytes).unwrap();
+    input
+}
 
 /// The target, and its file in the current folder, which run.sh fills with files to refer to.
 static CHOSEN: LazyLock<(Target, PathBuf)> = LazyLock::new(|| {

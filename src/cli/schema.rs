@@ -8,6 +8,8 @@ use crate::import::scene_schema;
 
 /// Print the JSON Schema of scene files, for editors
 #[derive(Args)]
+#[command(after_help = "Examples:
+  louver schema > louver.schema.json")]
 pub struct Schema;
 
 impl Schema {

@@ -23,7 +23,7 @@ pub fn restart() {
     *log() = Some(BTreeMap::new());
 }
 
-pub(super) fn add(path: &Path) {
+pub fn add(path: &Path) {
     if let Some(log) = &mut *log() {
         log.entry(path.to_owned()).or_insert_with(|| stamp(path));
     }

@@ -50,11 +50,7 @@ pub struct FileCamera<'a> {
 
 impl CameraFile {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::decode(path, &files::read(path)?)
-    }
-
-    pub fn decode(path: &Path, bytes: &[u8]) -> Result<Self> {
-        let file: Self = serde_json::from_str(&Text::decode(path, bytes).content)
+        let file: Self = serde_json::from_str(&Text::decode(path, &files::read(path)?).content)
             .map_err(|cause| Error::input(path, cause))?;
         match file.louver_version {
             Some(version) if version > VERSION => Err(Error::input(

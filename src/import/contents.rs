@@ -25,6 +25,7 @@ impl Contents {
         let Some(len) = len.filter(|&len| len > PART as u64) else {
             return files::read(path).map(Self::Small);
         };
+        files::log::add(path);
         let read = || {
             let mut bytes = Storage::zeroed(len as usize).map_err(io::Error::other)?;
             bytes.par_chunks_mut(PART).enumerate().try_for_each(|(i, part)| {

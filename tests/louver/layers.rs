@@ -28,7 +28,7 @@ fn a_module_imports_only_from_those_above_it() {
     for file in files_in(&in_project("src")) {
         let first = file.strip_prefix(in_project("src")).unwrap().iter().next().unwrap();
         let module = first.to_str().unwrap().trim_end_matches(".rs");
-        if ["lib", "main", "exact_samples", "no_cxx_runtime"].contains(&module) {
+        if ["lib", "main", "internals", "exact_samples", "no_cxx_runtime"].contains(&module) {
             continue;
         }
         for path in fs::read_to_string(&file).unwrap().split("crate::").skip(1) {

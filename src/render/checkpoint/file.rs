@@ -60,12 +60,7 @@ impl Checkpoint {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let (file, length) = files::open(path)?;
-        Self::decode(path, file, length)
-    }
-
-    /// From the `length` bytes of `source`.
-    pub fn decode(path: &Path, mut source: impl Read, length: u64) -> Result<Self> {
+        let (mut source, length) = files::open(path)?;
         let damaged =
             |cause: &dyn std::fmt::Display| Error::input(path, format_args!("the file is damaged: {cause}"));
         let mut checksum = Xxh3Default::new();

@@ -70,6 +70,12 @@ fn resuming_another_render_is_refused_with_the_difference() {
     folder.write("moved/t.mtl", "newmtl m\nKd 0 1 0\n");
     resume("moved/t.obj", "--size 8x8").exits(3, &["the scene differs: `t.mtl` has changed"]);
 
+    // A large file is read another way.
+    let large = |last: char| format!("{TRIANGLE_OBJ}#{}{last}", " ".repeat(3 << 20));
+    folder.write("large.obj", large('a')).run("render", "large.obj", "--size 8x8 --checkpoint a.ckpt").ok();
+    folder.write("large.obj", large('b'));
+    resume("large.obj", "--size 8x8").exits(3, &["`large.obj` has changed"]);
+
     folder.run("render", CLASSIC, "--size 8x8 --checkpoint a.ckpt").ok();
     resume(CLASSIC, "--size 8x8 --spp 16").exits(3, &["grid spp 4, not 16"]);
 }
