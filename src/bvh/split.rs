@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec3A, Vec4};
 use rayon::prelude::*;
 
-use crate::math::Aabb;
+use crate::math::{Aabb, ROUNDER};
 
 /// Runs shorter than this are not worth sharing between threads.
 const PARALLEL_RUN: usize = 1 << 15;
@@ -151,8 +151,7 @@ impl<const BINS: usize> Grid<BINS> {
 
     #[inline(always)]
     fn bins(&self, center: Vec3A) -> [usize; 3] {
-        // Adding this leaves the nearest integer in the low bits, which is quicker than a checked cast.
-        const ROUNDER: f32 = (3 << 22) as f32;
+        // Quicker than a checked cast.
         let rounded = ((center - self.start) * self.scale - 0.495) + ROUNDER;
         rounded.to_array().map(|x| x.to_bits() as usize % BINS)
     }

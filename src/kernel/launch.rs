@@ -6,7 +6,7 @@ use super::camera::{GAUSSIAN_RADIUS, Lens};
 use super::silhouette::Silhouette;
 use super::traverse::Geometry;
 use crate::film::{Layer, Layers, Shard};
-use crate::math::NONE;
+use crate::math::{NONE, flag};
 use crate::scene::{Camera, Filter, Integrator, Region, Sampler, Settings};
 use crate::world::World;
 
@@ -63,7 +63,6 @@ impl<'a> Launch<'a> {
         let shows_sky = is_path
             && chosen.is_none()
             && (world.sky.texture != NONE || world.lights.suns.iter().any(|sun| sun.extent > 0.0));
-        let flag = |set: bool, flag: u32| if set { flag } else { 0 };
         let spread = if settings.filter == Filter::Gaussian { GAUSSIAN_RADIUS.into() } else { 0.0 };
         let margins_are_plain =
             !shows_sky && world.sky.has_ground == 0 && lens.aperture == 0.0 && !layers.has(Layer::Moment);

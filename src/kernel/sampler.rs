@@ -1,12 +1,11 @@
 //! The numbers that a sample draws: a pure function of the pixel, the sample's index and the seed.
 
+use crate::math::ROUNDER;
 use crate::simd::{Float, Lanes, Uint};
 
 /// The centre of cell `sample` of a `side` × `side` grid.
 #[inline(always)]
 pub fn grid<L: Lanes>(sample: Uint<L>, side: f32) -> [Float<L>; 2] {
-    // Adding this and taking it off again rounds to the nearest integer.
-    const ROUNDER: f32 = (3 << 22) as f32;
     let (middle, cell) = (sample.signed_to_float() + 0.5, side.recip());
     let row = middle.mul_add(cell, -0.5) + ROUNDER - ROUNDER;
     [row.mul_add(-side, middle) * cell, (row + 0.5) * cell]

@@ -133,8 +133,10 @@ impl Renderer {
     /// Makes `scene` ready for tracing.
     pub fn build(&self, scene: &Scene) -> Result<World> {
         let mut arrays = self.cpu.pool.install(|| world::World::build(scene))?;
-        if matches!(scene.environment, Environment::StudioUnlessLit) {
-            studio::choose(&self.cpu, scene, &mut arrays);
+        if matches!(scene.environment, Environment::StudioUnlessLit)
+            && !studio::is_lit(&self.cpu, scene, &arrays)
+        {
+            self.cpu.pool.install(|| arrays.light_sky(&Environment::Studio))?;
         }
         Ok(World { arrays, copies: Copies::default() })
     }

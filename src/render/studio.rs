@@ -13,16 +13,15 @@ const LIT: f32 = 0.1;
 /// Emitters that are themselves darker than that are meant for a longer exposure. Then this share of them will do.
 const LIT_SHARE: f32 = 0.005;
 
-/// Switches the studio off if emitters light a third of the surfaces that the camera sees. A glowing decal
+/// Whether emitters light a third of the surfaces that the camera sees in `world`, whose sky is black. A glowing decal
 /// does not. The probe has its own seed and size, so no setting changes the answer.
-pub fn choose(cpu: &Cpu, scene: &Scene, world: &mut World) {
+pub fn is_lit(cpu: &Cpu, scene: &Scene, world: &World) -> bool {
     if world.materials.features & feature::EMITS == 0 {
-        return;
+        return false;
     }
     let emissions = world.materials.records.iter().flat_map(|material| material.values.emission);
     let brightest = emissions.fold(0.0, f32::max);
-    let (threshold, studio) = (if brightest > LIT { LIT } else { LIT_SHARE * brightest }, world.sky);
-    world.darken_sky();
+    let threshold = if brightest > LIT { LIT } else { LIT_SHARE * brightest };
     let (camera, layers) = (scene.camera(SIZE), Layers::default().with(Layer::Albedo));
     let [emitted, all] = [0, 3].map(|bounces| {
         let settings = Settings { size: SIZE, spp: 8, bounces, layers, ..Settings::default() };
@@ -35,7 +34,5 @@ pub fn choose(cpu: &Cpu, scene: &Scene, world: &mut World) {
     });
     let surfaces = || emitted.iter().zip(&all).filter(|(_, (_, albedo))| *albedo > 0.03);
     let lit = surfaces().filter(|((emitted, _), (all, albedo))| all - emitted > threshold * albedo);
-    if 3 * lit.count() <= surfaces().count() {
-        world.sky = studio;
-    }
+    3 * lit.count() > surfaces().count()
 }

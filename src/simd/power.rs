@@ -3,6 +3,7 @@
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use super::{Float, Lanes};
+use crate::math::ROUNDER;
 
 const MANTISSA_BITS: u32 = 23;
 
@@ -38,8 +39,6 @@ impl<L: Lanes> Float<L> {
 
     #[inline(always)]
     fn exp2(self) -> Self {
-        // Adding this leaves the nearest integer in the low bits of the sum.
-        const ROUNDER: f32 = (3 << (MANTISSA_BITS - 1)) as f32;
         let shifted = self + ROUNDER;
         let x = (self - (shifted - ROUNDER)) * LN_2;
         let series = x.mul_add(1.0 / 120.0, 1.0 / 24.0).mul_add(x, 1.0 / 6.0).mul_add(x, 0.5).mul_add(x, 1.0);

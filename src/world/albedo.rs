@@ -2,7 +2,9 @@
 //! scattering among microfacets loses (Turquin 2019), and dim each layer by the one above (Kelemen and
 //! Szirmay-Kalos 2001).
 
+use std::collections::VecDeque;
 use std::f32::consts::{PI, TAU};
+use std::sync::Mutex;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
@@ -10,35 +12,70 @@ use rayon::prelude::*;
 use super::layout::albedo::{ANISOTROPIC, SIDE, STEPS};
 use super::layout::{SHARPEST, SMOOTHEST_SHEEN, feature};
 
-/// The tables that materials with `features` need, then one for each of `glass_indices`.
+/// A process may build thousands of worlds, so it keeps this many of the latest tables: 4 MiB.
+const KEPT: usize = 512;
+
+type Table = Vec<[f32; 2]>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Lobe {
+    Gloss,
+    Sheen,
+    Anisotropic { step: u32 },
+    Glass { ior: f32 },
+}
+
+/// The tables that materials with `features` need, then one for each of `glass_indices`. New ones are made on the
+/// current rayon pool.
 pub fn tables(features: u32, glass_indices: &[f32]) -> Vec<[f32; 2]> {
-    let (fine, coarse) = (lattice(610, 377), lattice(144, 89));
-    let mut tables = Vec::new();
-    let mut add = |needed: u32, entry: &(dyn Fn(f32, f32) -> [f32; 2] + Sync)| {
-        tables.par_extend((0..SIDE * SIDE).into_par_iter().map(|index| {
-            let [root, roughness] = [index % SIDE, index / SIDE].map(|i| i as f32 / (SIDE - 1) as f32);
-            if features & needed == 0 { [0.0; 2] } else { entry((root * root).max(1e-4), roughness) }
-        }));
+    let if_any = |needed: u32, lobe: Lobe| {
+        if features & needed != 0 { lobe.table() } else { vec![[0.0; 2]; (SIDE * SIDE) as usize] }
     };
-    add(feature::GLOSS | feature::GLASS | feature::COAT, &|cosine, roughness| {
-        Facets::new(cosine, 1.0, Vec2::splat(roughness * roughness)).gloss(&fine)
-    });
-    add(feature::SHEEN, &|cosine, roughness| [sheen(cosine, roughness, &fine), 0.0]);
-    for step in 0..first_glass_table(features) - ANISOTROPIC {
-        let [azimuth, strength] = [step % STEPS, step / STEPS].map(|i| i as f32 / (STEPS - 1) as f32);
-        add(feature::ANISOTROPIC, &|cosine, roughness| {
-            let width = roughness * roughness;
-            let widths = Vec2::new(width + (1.0 - width) * strength * strength, width);
-            Facets::new(cosine, azimuth, widths).gloss(&coarse)
-        });
+    let common = [
+        if_any(feature::GLOSS | feature::GLASS | feature::COAT, Lobe::Gloss),
+        if_any(feature::SHEEN, Lobe::Sheen),
+    ];
+    let anisotropic = (0..first_glass_table(features) - ANISOTROPIC).map(|step| Lobe::Anisotropic { step });
+    let rest = anisotropic.chain(glass_indices.iter().map(|&ior| Lobe::Glass { ior })).map(Lobe::table);
+    common.into_iter().chain(rest).flatten().collect()
+}
+
+impl Lobe {
+    fn table(self) -> Table {
+        static MADE: Mutex<VecDeque<(Lobe, Table)>> = Mutex::new(VecDeque::new());
+        let made = || MADE.lock().expect("copying a table cannot panic");
+        if let Some((_, table)) = made().iter().find(|(lobe, _)| *lobe == self) {
+            return table.clone();
+        }
+        // Not under the lock: a worker that waits for its part could take up another build that needs it.
+        let table = self.integrate();
+        let mut made = made();
+        made.push_front((self, table.clone()));
+        made.truncate(KEPT);
+        table
     }
-    for &ior in glass_indices {
-        add(feature::SOLID, &|cosine, roughness| {
-            let facets = Facets::new(cosine, 1.0, Vec2::splat(roughness * roughness));
-            [ior, ior.recip()].map(|ratio| facets.glass(ratio, &fine))
-        });
+
+    fn integrate(self) -> Table {
+        let points =
+            if matches!(self, Self::Anisotropic { .. }) { lattice(144, 89) } else { lattice(610, 377) };
+        let entry = |index: u32| {
+            let [root, roughness] = [index % SIDE, index / SIDE].map(|i| i as f32 / (SIDE - 1) as f32);
+            let (cosine, width) = ((root * root).max(1e-4), roughness * roughness);
+            let round = || Facets::new(cosine, 1.0, Vec2::splat(width));
+            match self {
+                Self::Gloss => round().gloss(&points),
+                Self::Sheen => [sheen(cosine, roughness, &points), 0.0],
+                Self::Anisotropic { step } => {
+                    let [azimuth, strength] =
+                        [step % STEPS, step / STEPS].map(|i| i as f32 / (STEPS - 1) as f32);
+                    let widths = Vec2::new(width + (1.0 - width) * strength * strength, width);
+                    Facets::new(cosine, azimuth, widths).gloss(&points)
+                }
+                Self::Glass { ior } => [ior, ior.recip()].map(|ratio| round().glass(ratio, &points)),
+            }
+        };
+        (0..SIDE * SIDE).into_par_iter().map(entry).collect()
     }
-    tables
 }
 
 pub fn first_glass_table(features: u32) -> u32 {

@@ -6,7 +6,7 @@ use glam::{DVec3, Vec3};
 
 use super::layout::{self, light, lobe};
 use super::textures::TextureList;
-use crate::math::NONE;
+use crate::math::{NONE, flag};
 use crate::scene::{Environment, Integrator, Light, Phong, Scene, Source};
 
 const STUDIO_BACKDROP: [f32; 3] = [0.055, 0.06, 0.07];
@@ -38,7 +38,6 @@ impl Appearance {
 }
 
 fn flatten<'a>(material: &'a Phong, textures: &mut TextureList<'a>) -> layout::Material {
-    let lobe_if = |strength: Vec3, lobe: u32| if strength == Vec3::ZERO { 0 } else { lobe };
     layout::Material {
         color: material.color.into(),
         emission: material.emission.into(),
@@ -49,9 +48,9 @@ fn flatten<'a>(material: &'a Phong, textures: &mut TextureList<'a>) -> layout::M
         reflect: material.reflect.into(),
         transmit: material.transmit.into(),
         ior: material.ior,
-        lobes: lobe_if(material.specular, lobe::HIGHLIGHT)
-            | lobe_if(material.reflect, lobe::MIRROR)
-            | lobe_if(material.transmit, lobe::GLASS),
+        lobes: flag(material.specular != Vec3::ZERO, lobe::HIGHLIGHT)
+            | flag(material.reflect != Vec3::ZERO, lobe::MIRROR)
+            | flag(material.transmit != Vec3::ZERO, lobe::GLASS),
         texture: material.texture.as_ref().map_or(NONE, |map| textures.add(map)),
     }
 }
@@ -72,7 +71,6 @@ fn studio_lights() -> [layout::Light; 4] {
 }
 
 pub fn flatten_light(source: &Light, gain: f32, origin: DVec3) -> layout::Light {
-    let flag = |set: bool, flag: u32| if set { flag } else { 0 };
     let (mut axis, mut shift) = (DVec3::ZERO, 1.0);
     let (vector, flags, extent) = match source.source {
         Source::Point { position, inverse_square, range, cone } => {

@@ -5,10 +5,10 @@ use std::sync::OnceLock;
 
 use glam::Vec3;
 
-use super::albedo;
 use super::layout::{self, Binding, Values, feature};
 use super::textures::TextureList;
-use crate::math::NONE;
+use super::{albedo, once};
+use crate::math::{NONE, flag};
 use crate::scene::{AlphaMode, Pbr, Scene, Slot};
 
 pub struct Materials {
@@ -44,11 +44,9 @@ impl Materials {
         Self { records, bindings, features, mixed, glass_indices, albedos: OnceLock::new() }
     }
 
-    /// The tables of `layout::albedo`. They are made on first use, since Whitted needs none.
+    /// The tables of `layout::albedo`. They are made on first use, on the current rayon pool, since Whitted needs none.
     pub fn albedos(&self) -> &[[f32; 2]] {
-        // Not made under the lock: a worker that waits for its part could take up another render that needs it.
-        let made = self.albedos.get().is_none().then(|| albedo::tables(self.features, &self.glass_indices));
-        self.albedos.get_or_init(|| made.unwrap_or_default())
+        once::<Vec<_>>(&self.albedos, || albedo::tables(self.features, &self.glass_indices))
     }
 }
 
@@ -60,7 +58,6 @@ fn tabulated(ior: f32) -> f32 {
 }
 
 pub fn features_of(material: &Pbr) -> u32 {
-    let flag = |set: bool, flag: u32| if set { flag } else { 0 };
     let mapped = |slot| material.texture(slot).is_some();
     let common = flag(material.textures.iter().any(|(slot, _)| *slot != Slot::Alpha), feature::TEXTURED)
         | flag(material.double_sided, feature::DOUBLE_SIDED)

@@ -129,6 +129,7 @@ impl Triangles {
     }
 
     /// The vertices and the material of the triangle in `slot`.
+    #[inline]
     pub fn at(&self, slot: u32) -> ([Vec3; 3], u32) {
         let (block, lane) = (&self.blocks[slot as usize / LEAF_SIZE], slot as usize % LEAF_SIZE);
         (block.vertices.map(|axes| axes.map(|values| values[lane]).into()), block.materials[lane])

@@ -17,6 +17,8 @@ mod studio;
 mod texture;
 mod textures;
 
+use std::sync::OnceLock;
+
 use glam::DVec3;
 
 use self::appearance::Appearance;
@@ -26,8 +28,7 @@ use self::layout::object;
 use self::materials::Materials;
 use self::meshes::Triangles;
 pub use self::texture::Footprint;
-use self::textures::TextureList;
-use self::textures::Textures;
+use self::textures::{TextureList, Textures};
 use crate::bvh::{Node, Primitive, Tree};
 use crate::error::Result;
 use crate::math::{Bounds, NONE};
@@ -35,12 +36,9 @@ use crate::scene::{Integrator, Scene};
 use crate::storage::Storage;
 
 /// With no more than this many spheres, or rectangles, testing each is quicker than walking a tree.
-const FEW_SHAPES: usize = 12;
+pub const FEW_SHAPES: usize = 12;
 /// Likewise for instances, whose own root node does the culling.
 const FEW_INSTANCES: usize = 2;
-
-/// Emitters are outshone where their irradiance is less than this times the sky's mean radiance.
-const OUTSHONE: f32 = 0.1;
 
 /// A scene made ready for tracing. It serves any number of cameras and settings.
 pub struct World {
@@ -64,7 +62,7 @@ pub struct World {
     pub(crate) materials: Materials,
     pub(crate) lights: Lights,
     pub(crate) sky: layout::Sky,
-    /// See `sky::tabulate`.
+    /// See `sky::Survey`.
     pub(crate) sky_shares: Vec<f32>,
 }
 
@@ -79,14 +77,12 @@ pub struct Loose {
 impl World {
     /// Runs on the current rayon pool.
     pub(crate) fn build(scene: &Scene) -> Result<Self> {
-        let origin = scene.bounds().local_origin();
-        let (stand_ins, panorama) = (StandIns::default(), sky::panorama(scene));
+        let bounds = scene.bounds();
+        let (origin, stand_ins) = (bounds.local_origin(), StandIns::default());
         let mut textures = TextureList::default();
         let appearance = Appearance::new(scene, origin, &mut textures);
         let materials = Materials::new(scene, &mut textures);
-        let mut sky = sky::flatten(scene, origin, panorama.as_ref(), &mut textures);
         let textures = textures.finish()?;
-        let (sky_radiance, sky_shares) = sky::tabulate(&mut sky, &textures);
         if scene.settings.integrator == Integrator::Path {
             materials.albedos();
         }
@@ -135,17 +131,17 @@ impl World {
             ids: shapes.ids.clone(),
             top: top_tree(&mut boxes)?,
             loose,
-            hulls: hulls(scene, origin),
+            hulls: hulls(scene, bounds, origin),
             triangles,
             appearance,
             textures,
             materials,
             lights: Lights::default(),
-            sky,
-            sky_shares,
+            sky: sky::unlit(scene, bounds, origin),
+            sky_shares: Vec::new(),
         };
         world.lights = Lights::new(&world, scene, &shapes, &places);
-        world.sky.glare = world.lights.importance_of(OUTSHONE * sky_radiance);
+        world.light_sky(&scene.environment)?;
         Ok(world)
     }
 
@@ -162,14 +158,18 @@ impl World {
             },
         }
     }
-
-    /// Makes the path tracer's environment black.
-    pub(crate) fn darken_sky(&mut self) {
-        self.sky = layout::Sky { color: [0.0; 3], texture: NONE, cells: [0; 2], glare: 0.0, ..self.sky };
-    }
 }
 
-fn hulls(scene: &Scene, origin: DVec3) -> Vec<[DVec3; 8]> {
+/// Unlike `get_or_init`, it holds no lock during `make`: a rayon worker that waits there for its part could take up
+/// another job that needs the same value.
+fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let made = make();
+        cell.get_or_init(|| made)
+    })
+}
+
+fn hulls(scene: &Scene, bounds: Bounds, origin: DVec3) -> Vec<[DVec3; 8]> {
     let spheres = scene.spheres.iter().map(|sphere| sphere.bounds().corners());
     let rectangles =
         scene.rectangles.iter().map(|rectangle| std::array::from_fn(|i| rectangle.corners()[i % 4]));
@@ -178,7 +178,7 @@ fn hulls(scene: &Scene, origin: DVec3) -> Vec<[DVec3; 8]> {
     });
     let mut hulls: Vec<_> = spheres.chain(rectangles).chain(instances).take(FEW_SHAPES + 1).collect();
     if hulls.len() > FEW_SHAPES {
-        hulls = vec![scene.bounds().corners()];
+        hulls = vec![bounds.corners()];
     }
     hulls.into_iter().map(|corners| corners.map(|corner| corner - origin)).collect()
 }

@@ -1,54 +1,54 @@
 //! Flattens the environment, and tabulates where its light comes from.
 
 use std::f32::consts::PI;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use glam::DVec3;
 use rayon::prelude::*;
 
 use super::emitters::brightness;
-use super::layout::Sky;
+use super::layout::{self, Sky};
 use super::objects::rows;
-use super::textures::{TextureList, Textures};
-use crate::math::{NONE, ROUNDING_BOUND};
+use super::textures::Textures;
+use super::{World, once, studio};
+use crate::error::Result;
+use crate::math::{Bounds, NONE, ROUNDING_BOUND};
+use crate::picture::Texture;
 use crate::scene::{Environment, Scene, TextureMap, Wrap};
 
+/// Emitters are outshone where their irradiance is less than this times the sky's mean radiance.
+const OUTSHONE: f32 = 0.1;
 /// Larger panoramas are sampled by blocks of texels.
 const MOST_COLUMNS: u32 = 2048;
 
-/// The scene's panorama as a texture, if it has one.
-pub fn panorama(scene: &Scene) -> Option<TextureMap> {
-    let picture = match &scene.environment {
-        Environment::Uniform(_) => return None,
-        Environment::Panorama(panorama) => panorama.picture.clone(),
-        Environment::Studio | Environment::StudioUnlessLit => super::studio::panorama().into(),
-    };
-    Some(TextureMap { wrap: [Wrap::Repeat, Wrap::Clamp], ..TextureMap::new(picture) })
+/// Where the light of a panorama comes from.
+#[derive(Clone)]
+struct Survey {
+    mean_radiance: f32,
+    /// Zero, with no `shares`, if the light is too even to be worth aiming at.
+    cells: [u32; 2],
+    /// Running sums of the cells' chances, each run from 0 to 1: one for each row, then one over the rows.
+    shares: Vec<f32>,
 }
 
-pub fn flatten<'a>(
-    scene: &Scene,
-    origin: DVec3,
-    map: Option<&'a TextureMap>,
-    textures: &mut TextureList<'a>,
-) -> Sky {
+/// A black sky, with the scene's orientation and ground.
+pub fn unlit(scene: &Scene, bounds: Bounds, origin: DVec3) -> Sky {
     let up = scene.zenith();
-    let (color, orientation) = match &scene.environment {
-        Environment::Uniform(color) => (*color, None),
-        Environment::Panorama(panorama) => (panorama.color.into(), panorama.orientation),
-        Environment::Studio | Environment::StudioUnlessLit => ([1.0; 3], None),
+    let orientation = match &scene.environment {
+        Environment::Panorama(panorama) => panorama.orientation,
+        _ => None,
     };
     let orientation = orientation.unwrap_or(scene.upright());
-    let has_ground = scene.ground && !scene.bounds().is_empty();
+    let has_ground = scene.ground && !bounds.is_empty();
     // A little lower still, so that rays from the ground start outside a model's flat underside.
     let ground = || {
-        let reach = (scene.bounds().narrow(origin).size().length()
-            + (scene.bounds().center() - origin).length() as f32)
-            * 4.0;
+        let reach =
+            (bounds.narrow(origin).size().length() + (bounds.center() - origin).length() as f32) * 4.0;
         scene.lowest(origin, up) as f32 - reach * ROUNDING_BOUND
     };
     Sky {
-        color,
-        texture: map.map_or(NONE, |map| textures.add(map)),
+        color: [0.0; 3],
+        texture: NONE,
         to_panorama: rows(orientation.inverse()),
         cells: [0; 2],
         glare: 0.0,
@@ -58,11 +58,43 @@ pub fn flatten<'a>(
     }
 }
 
-/// Sets `sky.cells`, and returns the sky's mean radiance and running sums of their chances, each run from 0 to 1: one for each row of
-/// cells, then one over the rows.
-pub fn tabulate(sky: &mut Sky, textures: &Textures) -> (f32, Vec<f32>) {
-    let tint = brightness(sky.color);
-    let Some(map) = textures.maps.get(sky.texture as usize) else { return (tint, Vec::new()) };
+impl World {
+    /// Lights the [`unlit`] sky, once the lights are there. `StudioUnlessLit` leaves it black, for the caller to decide.
+    /// Runs on the current rayon pool.
+    pub(crate) fn light_sky(&mut self, environment: &Environment) -> Result<()> {
+        static STUDIO: LazyLock<Arc<Texture>> = LazyLock::new(|| studio::panorama().into());
+        static STUDIO_SURVEY: OnceLock<Survey> = OnceLock::new();
+        let (color, Survey { mean_radiance, cells, shares }) = match environment {
+            Environment::StudioUnlessLit => return Ok(()),
+            Environment::Uniform(color) => (*color, Survey::even(1.0)),
+            Environment::Panorama(panorama) => {
+                let map = self.add_panorama(&panorama.picture)?;
+                (panorama.color.into(), survey(&map, &self.textures))
+            }
+            Environment::Studio => {
+                let map = self.add_panorama(&STUDIO)?;
+                ([1.0; 3], once(&STUDIO_SURVEY, || survey(&map, &self.textures)).clone())
+            }
+        };
+        let glare = self.lights.importance_of(OUTSHONE * (brightness(color) * mean_radiance));
+        (self.sky, self.sky_shares) = (Sky { color, cells, glare, ..self.sky }, shares);
+        Ok(())
+    }
+
+    fn add_panorama(&mut self, picture: &Arc<Texture>) -> Result<layout::Texture> {
+        let map = TextureMap { wrap: [Wrap::Repeat, Wrap::Clamp], ..TextureMap::new(picture.clone()) };
+        self.sky.texture = self.textures.append(&map)?;
+        Ok(self.textures.maps[self.sky.texture as usize])
+    }
+}
+
+impl Survey {
+    fn even(mean_radiance: f32) -> Self {
+        Self { mean_radiance, cells: [0; 2], shares: Vec::new() }
+    }
+}
+
+fn survey(map: &layout::Texture, textures: &Textures) -> Survey {
     let ([width, height], block) = (map.size, map.size[0].div_ceil(MOST_COLUMNS));
     let [columns, rows] = map.size.map(|side| side.div_ceil(block));
     let cell = |index: u32| {
@@ -96,10 +128,10 @@ pub fn tabulate(sky: &mut Sky, textures: &Textures) -> (f32, Vec<f32>) {
     let by_row: Vec<_> = (0..rows).into_par_iter().map(|row| running_shares(weights(row))).collect();
     let (over_rows, uneven) = running_shares(by_row.iter().map(|(_, sum)| *sum));
     if uneven <= 0.05 * total {
-        return (tint * mean as f32, Vec::new());
+        return Survey::even(mean as f32);
     }
-    sky.cells = [columns, rows];
-    (tint * mean as f32, by_row.into_iter().flat_map(|(shares, _)| shares).chain(over_rows).collect())
+    let shares = by_row.into_iter().flat_map(|(shares, _)| shares).chain(over_rows).collect();
+    Survey { mean_radiance: mean as f32, cells: [columns, rows], shares }
 }
 
 /// Also returns the sum.

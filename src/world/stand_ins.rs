@@ -27,9 +27,9 @@ pub fn ball() -> Mesh {
     let tangents =
         uvs.iter().map(around).map(|(sine, cosine)| DVec3::new(-cosine, 0.0, sine).as_vec3().extend(1.0));
     Mesh {
-        normals: for_vertices(points.iter().map(|point| point.as_vec3()).collect()),
-        tangents: for_vertices(tangents.collect()),
-        uvs: for_vertices(uvs),
+        normals: Attribute::of_vertices(points.iter().map(|point| point.as_vec3()).collect()),
+        tangents: Attribute::of_vertices(tangents.collect()),
+        uvs: Attribute::of_vertices(uvs),
         ..Mesh::new(&points, triangles.collect()).expect("a unit ball is within the limits")
     }
 }
@@ -39,11 +39,7 @@ pub fn square() -> Mesh {
     let uvs = vec![Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];
     let points: Vec<_> = uvs.iter().map(|uv| uv.as_dvec2().extend(0.0)).collect();
     let mesh = Mesh::new(&points, vec![[0, 1, 2], [0, 2, 3]]).expect("a unit square is within the limits");
-    Mesh { uvs: for_vertices(uvs), ..mesh }
-}
-
-fn for_vertices<T>(values: Vec<T>) -> Option<Attribute<T>> {
-    Some(Attribute { values, triangles: None })
+    Mesh { uvs: Attribute::of_vertices(uvs), ..mesh }
 }
 
 pub fn ball_to(sphere: &Sphere) -> DAffine3 {

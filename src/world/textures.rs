@@ -7,6 +7,7 @@ use glam::{Affine2, Vec2};
 
 use super::layout::{self, texture};
 use crate::error::{Error, ErrorKind, Result};
+use crate::math::flag;
 use crate::picture::{Texels, Texture, color};
 use crate::scene::{TextureMap, Wrap};
 
@@ -30,10 +31,7 @@ impl<'a> TextureList<'a> {
     /// The index of `map`. Maps that differ only in their channel share one.
     pub fn add(&mut self, map: &'a TextureMap) -> u32 {
         let first_texel = *self.first_texels.entry(Arc::as_ptr(&map.texture)).or_insert_with(|| {
-            let words: &[[u8; 4]] = match &map.texture.texels {
-                Texels::Levels(texels) => texels,
-                Texels::Linear(texels) => bytemuck::cast_slice(texels),
-            };
+            let words = words_of(&map.texture);
             self.pictures.push(words);
             self.words += words.len();
             (self.words - words.len()) as u32
@@ -46,11 +44,33 @@ impl<'a> TextureList<'a> {
     }
 
     pub fn finish(self) -> Result<Textures> {
-        if u32::try_from(self.words).is_err() {
-            return Err(Error::new(ErrorKind::Input, "the textures are past the limit of 16 GiB"));
-        }
+        check_size(self.words)?;
         Ok(Textures { maps: self.maps, texels: self.pictures.concat(), levels: color::srgb_levels() })
     }
+}
+
+impl Textures {
+    /// Returns the index of `map`.
+    pub fn append(&mut self, map: &TextureMap) -> Result<u32> {
+        let words = words_of(&map.texture);
+        check_size(self.texels.len() + words.len())?;
+        self.maps.push(flatten(map, self.texels.len() as u32));
+        self.texels.reserve_exact(words.len());
+        self.texels.extend_from_slice(words);
+        Ok(self.maps.len() as u32 - 1)
+    }
+}
+
+fn words_of(texture: &Texture) -> &[[u8; 4]] {
+    match &texture.texels {
+        Texels::Levels(texels) => texels,
+        Texels::Linear(texels) => bytemuck::cast_slice(texels),
+    }
+}
+
+fn check_size(words: usize) -> Result<()> {
+    let too_large = |_| Error::new(ErrorKind::Input, "the textures are past the limit of 16 GiB");
+    u32::try_from(words).map(drop).map_err(too_large)
 }
 
 fn flatten(map: &TextureMap, first_texel: u32) -> layout::Texture {
@@ -59,7 +79,6 @@ fn flatten(map: &TextureMap, first_texel: u32) -> layout::Texture {
         Wrap::Clamp => texture::CLAMP,
         Wrap::Mirror => texture::MIRROR,
     });
-    let flag = |set: bool, flag: u32| if set { flag } else { 0 };
     let from_top = Affine2::from_scale_angle_translation(Vec2::new(1.0, -1.0), 0.0, Vec2::Y) * map.transform;
     let columns = from_top.to_cols_array_2d();
     layout::Texture {

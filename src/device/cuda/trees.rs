@@ -25,16 +25,13 @@ pub struct Trees {
 impl Trees {
     /// Runs on the current rayon pool.
     pub fn new(world: &World) -> Result<Self> {
-        let blocks = &world.triangles.blocks[..];
-        let place = |slot: u32| (&blocks[slot as usize / LEAF_SIZE], slot as usize % LEAF_SIZE);
-        let used = |&slot: &u32| place(slot).0.materials[place(slot).1] != NONE;
+        let used = |&slot: &u32| world.triangles.at(slot).1 != NONE;
         let slots = |block: u32| (block * LEAF_SIZE as u32..).take(LEAF_SIZE).filter(used);
         let CompressedTrees { mut nodes, items } = CompressedTrees::new(&world.triangles.nodes, 0, slots);
         let mut triangles = Storage::zeroed(items.len())?;
         triangles.par_iter_mut().zip(items).with_min_len(1 << 12).for_each(|(triangle, slot)| {
-            let (block, lane) = place(slot);
-            let vertices = block.vertices.map(|vertex| vertex.map(|axis| axis[lane]));
-            *triangle = Triangle { vertices, slot, material: block.materials[lane], unused: 0 };
+            let (vertices, material) = world.triangles.at(slot);
+            *triangle = Triangle { vertices: vertices.map(Into::into), slot, material, unused: 0 };
         });
 
         let top = CompressedTrees::new(&world.top, nodes.len() as u32, std::iter::once);

@@ -1,14 +1,13 @@
 //! Reads the tables of `layout::albedo`.
 
 use crate::kernel::in_lanes;
+use crate::math::ROUNDER;
 use crate::simd::{Float, Lanes, Mask, Uint, Vector, gather_whole};
 use crate::world::layout::albedo::{ANISOTROPIC, SIDE, STEPS};
 
 /// The entry before `position`, which runs from 0 to 1 over `count` of them, and the weight of the next.
 #[inline(always)]
 fn cell<L: Lanes>(position: Float<L>, count: u32) -> (Uint<L>, Float<L>) {
-    // Adding this leaves the nearest integer in the low bits.
-    const ROUNDER: f32 = (3 << 22) as f32;
     // The comparison also catches NaN.
     let scaled = position.only(position.gt(0.0)).min(1.0) * (count - 1) as f32;
     let rounded = (scaled - 0.5).max(0.0).min((count - 2) as f32) + ROUNDER;
