@@ -11,6 +11,7 @@ constexpr float SQRT_2 = 1.4142135f;
 constexpr float LOG2_E = 1.442695f;
 constexpr u32 NONE = 4294967295u;
 constexpr float ROUNDING_BOUND = 9.536743e-7f;
+constexpr float ROUNDER = 12582912.0f;
 constexpr u32 MAX_DEPTH = 43u;
 constexpr float PLANE_BIAS = 32768.0f;
 constexpr u32 WIDTH = 8u;

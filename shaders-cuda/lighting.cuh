@@ -8,6 +8,8 @@
 struct Shadow {
     Ray ray;
     float reach;
+    // To the shading normal.
+    float cosine;
 };
 
 namespace lighting {
@@ -15,30 +17,33 @@ namespace lighting {
 // Aims `shadow` at `light`, and says whether the light could add anything.
 INLINE bool aim(const Material& material, const Surface& surface, const Light& light, Shadow& shadow) {
     Vector direction = light.vector;
-    float reach = ENDLESS;
+    float rise = dot(surface.normal, direction), cosine = rise, reach = ENDLESS;
     if (light.flags & light::POINT) {
         Vector to_light = direction - surface.position;
-        float squared = fmaxf(dot(to_light, to_light), MIN_POSITIVE);
-        direction = to_light * recip_sqrt(squared);
+        float squared = fmaxf(dot(to_light, to_light), MIN_POSITIVE), nearness = recip_sqrt(squared);
+        direction = to_light * nearness;
+        rise = dot(surface.normal, to_light);
+        cosine = rise * nearness;
         // Just short, so that a light in the plane of a ceiling shines.
         reach = sqrtf(squared) * (1.0f - 4.0f * ROUNDING_BOUND);
     }
-    float cosine = dot(surface.normal, direction);
-    // Whether a light reaches a point does not depend on the viewer: start on the light's side.
-    Vector origin = surface.position + flip_by(surface.escape, cosine);
-    shadow = {{scale_add(surface.lift, mesh_surface::lift_share(cosine), origin), direction}, reach};
+    // Whether a light reaches a point does not depend on the viewer: start on the light's side. The sign
+    // must be the one that the test of a flat shape will find.
+    float side = dot(surface.normal, direction);
+    Vector origin = surface.position + flip_by(surface.escape, side);
+    shadow = {{scale_add(surface.lift, mesh_surface::lift_share(side), origin), direction}, reach, cosine};
     // From behind, only the ambient term and a highlight can add anything.
     float from_behind = material.ambient + material.specular.x + material.specular.y + material.specular.z;
-    return cosine > 0.0f || ((light.flags & light::SHADOWS) && from_behind > 0.0f);
+    return rise > 0.0f || ((light.flags & light::SHADOWS) && from_behind > 0.0f);
 }
 
-INLINE Vector phong(const Material& material, const Surface& surface, Vector to_light, Vector arriving,
+INLINE Vector phong(const Material& material, const Surface& surface, const Shadow& shadow, Vector arriving,
                     Vector before) {
-    float cosine = fmaxf(dot(surface.normal, to_light), 0.0f);
+    float cosine = fmaxf(shadow.cosine, 0.0f);
     Vector scattered = scale_add(arriving, material.diffuse * cosine, splat(material.ambient));
     Vector matte = mul_add(surface.color, scattered, before);
     if (!(material.lobes & lobe::HIGHLIGHT)) return matte;
-    float highlight = power::pow(fminf(dot(surface.mirror, to_light), 1.0f), material.shininess);
+    float highlight = power::pow(fminf(dot(surface.mirror, shadow.ray.direction), 1.0f), material.shininess);
     return mul_add(arriving, material.specular * highlight, matte);
 }
 
@@ -63,7 +68,7 @@ INLINE Vector add_light(const Material& material, const Surface& surface, const 
         arriving = arriving * shaping(along, light.flags & light::SMOOTHSTEP,
                                       shadow.reach * shadow.reach * light.extent);
     }
-    return phong(material, surface, shadow.ray.direction, arriving, radiance);
+    return phong(material, surface, shadow, arriving, radiance);
 }
 
 } // namespace lighting

@@ -18,8 +18,6 @@ INLINE float log2(float value) {
 }
 
 INLINE float exp2(float value) {
-    // Adding this leaves the nearest integer in the low bits of the sum.
-    constexpr float ROUNDER = 3 << (MANTISSA_BITS - 1);
     float shifted = value + ROUNDER, x = (value - (shifted - ROUNDER)) * LN_2;
     float series = fmaf(fmaf(fmaf(fmaf(x, 1.0f / 120.0f, 1.0f / 24.0f), x, 1.0f / 6.0f), x, 0.5f), x, 1.0f);
     return __uint_as_float(__float_as_uint(fmaf(series, x, 1.0f)) +

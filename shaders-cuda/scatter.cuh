@@ -1,6 +1,7 @@
 // The mirror and refracted rays of Phong surfaces.
 #pragma once
 
+#include "fresnel.cuh"
 #include "surface.cuh"
 
 // A new ray, and the share of its colour that the surface passes on.
@@ -18,7 +19,6 @@ struct Boundary {
     // Negative where a shading normal faces away from the ray.
     float cos_in;
     float cos_out;
-    // Fresnel's, for unpolarised light; 1 under total internal reflection.
     float reflectance;
 
     static INLINE Boundary at(const Material& material, const Surface& surface, Vector direction) {
@@ -26,11 +26,8 @@ struct Boundary {
         float cos_in = -dot(surface.normal, direction);
         // In this order it is exact for a ratio of 1, which makes a plain see-through surface.
         float cos_out_squared = fmaf(ratio * cos_in, ratio * cos_in, fmaf(-ratio, ratio, 1.0f));
-        if (!(cos_out_squared > 0.0f)) return {ratio, cos_in, 0.0f, 1.0f};
-        float cos = fabsf(cos_in), cos_out = sqrtf(cos_out_squared);
-        float across = (ratio * cos - cos_out) / (ratio * cos + cos_out);
-        float along = (cos - ratio * cos_out) / (cos + ratio * cos_out);
-        return {ratio, cos_in, cos_out, fmaf(across, across, along * along) * 0.5f};
+        float cos_out = sqrtf(fmaxf(cos_out_squared, 0.0f));
+        return {ratio, cos_in, cos_out, fresnel::reflectance(ratio, fabsf(cos_in), cos_out)};
     }
 };
 

@@ -13,8 +13,6 @@ struct Cell {
 
 // `position` runs from 0 to 1 over `count` entries.
 INLINE Cell cell(float position, u32 count) {
-    // Adding this leaves the nearest integer in the low bits.
-    constexpr float ROUNDER = 3 << 22;
     // The comparison also catches NaN.
     float scaled = fminf(position > 0.0f ? position : 0.0f, 1.0f) * float(count - 1);
     float rounded = fminf(fmaxf(scaled - 0.5f, 0.0f), float(count - 2)) + ROUNDER;

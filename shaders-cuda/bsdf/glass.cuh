@@ -2,6 +2,7 @@
 // in the mirror image of a reflection; the gloss above it does the reflecting.
 #pragma once
 
+#include "../fresnel.cuh"
 #include "facets.cuh"
 #include "scattering.cuh"
 
@@ -15,13 +16,9 @@ struct Glass {
     Vector reflected, transmitted;
 
     // The share of light at `cosine` to a facet that it reflects, and the cosine of the rest `beyond` it.
-    INLINE float fresnel(float cosine, float& beyond) const {
+    INLINE float split(float cosine, float& beyond) const {
         beyond = sqrtf(fmaxf(1.0f - (1.0f - cosine * cosine) / (ratio * ratio), 0.0f));
-        if (!solid) return 0.0f;
-        if (!(beyond > 0.0f)) return 1.0f;
-        float across = (cosine - ratio * beyond) / fmaf(ratio, beyond, cosine);
-        float along = (ratio * cosine - beyond) / fmaf(ratio, cosine, beyond);
-        return fmaf(across, across, along * along) * 0.5f;
+        return solid ? fresnel::reflectance(ratio, cosine, beyond) : 0.0f;
     }
 
     INLINE Scattering evaluate(Vector direction) const {
@@ -35,7 +32,7 @@ struct Glass {
         float cosine = dot(facets.view, normal), onwards = dot(bent, normal);
         if (!(cosine > 0.0f && (onwards < 0.0f || !refracts))) return {};
 
-        float beyond, share = fresnel(cosine, beyond);
+        float beyond, share = split(cosine, beyond);
         float jacobian = fabsf(onwards) * (refracts ? ratio : 1.0f) / squared;
         float density = facets.density(normal) * cosine * jacobian * (crosses ? 1.0f - share : share);
         return {select(crosses, transmitted, reflected) * (density * facets.unshadowed(local)), density};
@@ -45,7 +42,7 @@ struct Glass {
     INLINE Bounce sample(Row<float, 2> numbers, float choice) const {
         Vector normal = facets.sample(numbers), local = facets.reflect(normal);
         float cosine = dot(facets.view, normal), inverse = recip(ratio), beyond;
-        bool crosses = choice >= fresnel(cosine, beyond);
+        bool crosses = choice >= split(cosine, beyond);
         if (crosses) {
             local = solid ? scale_add(normal, cosine * inverse - beyond, facets.view * -inverse)
                           : Vector{local.x, local.y, -local.z};

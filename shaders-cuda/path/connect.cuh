@@ -62,7 +62,7 @@ struct Connectors {
             direction = span * recip_sqrt(squared);
             reach = sqrtf(squared) * (1.0f - 4.0f * ROUNDING_BOUND);
         }
-        // Nothing is nearer than zero, so such a ray is never blocked.
+        // Nothing is nearer than zero, so such a ray is neither blocked nor absorbed.
         all[count++] = {
             {origin, direction}, arrival.casts_shadows ? reach : 0.0f, arrival.density, arrival.light};
     }

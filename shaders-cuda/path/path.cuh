@@ -73,11 +73,11 @@ template <bool WHITTED> struct Tracer {
 
     // Whether its light arrives. `dice_depth` only tells the dice apart.
     INLINE bool trace_shadow(const Path& path, const Connection& connection, u32 dice_depth) const {
-        counts.shadow++;
         Ray ray = connection.ray;
         float reach = connection.reach;
-        return reach == 0.0f ||
-               !traverse::blocked(world, ray, reach, cutouts(path, dice_depth, purpose::SHADOW_ALPHA, false));
+        if (reach == 0.0f) return true;
+        counts.shadow++;
+        return !traverse::blocked(world, ray, reach, cutouts(path, dice_depth, purpose::SHADOW_ALPHA, false));
     }
 
     // For a ray that hit nothing.

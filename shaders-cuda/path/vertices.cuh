@@ -3,7 +3,7 @@
 
 #include "../bsdf/normals.cuh"
 #include "../paint.cuh"
-#include "../surface.cuh"
+#include "../point.cuh"
 
 // The normals face the ray.
 struct Vertex {
@@ -25,7 +25,7 @@ struct Vertex {
 
     static INLINE Vertex find(const World& world, const Ray& ray, const Hit& hit) {
         Details details;
-        Point point = surface::on_any<false>(world, ray, hit, details);
+        Point point = point::on_any<false>(world, ray, hit, details);
         float side = dot(point.normal, ray.direction);
         Vector facet = flip_by(point.normal, -side), normal = select(details.smooth, details.normal, facet);
         u32 features = world.pbrs[point.material].features;

@@ -50,7 +50,7 @@ impl Lens {
         }
     }
 
-    /// The ray through the point `within` pixel (`x`, `y`).
+    /// The ray through the point `within` pixel (`x`, `y`). Its direction is not yet a unit vector.
     #[inline(always)]
     pub fn ray<L: Lanes>(&self, x: Float<L>, y: Float<L>, within: [Float<L>; 2]) -> Ray<L> {
         let lanes = x.lanes();
@@ -62,7 +62,7 @@ impl Lens {
         if self.orthographic != 0 {
             Ray { origin: point, direction: forward }
         } else {
-            Ray { origin: position, direction: point.normalize() }
+            Ray { origin: position, direction: point }
         }
     }
 

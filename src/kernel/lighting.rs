@@ -3,113 +3,184 @@
 use bytemuck::Zeroable;
 
 use super::mesh_surface::lift_share;
-use super::ray::{ENDLESS, OFF, Ray, Rays};
-use super::surface::{Shaded, Surfaces};
+use super::ray::{ENDLESS, Hits, OFF, Rays};
+use super::surface::{Patch, Surfaces};
+use super::traverse::{self, Candidates, Geometry};
 use super::{in_lanes, tally};
 use crate::math::ROUNDING_BOUND;
 use crate::simd::{Column, Column3, Float, Lanes, Mask, Vector};
 use crate::stats::Stage;
 use crate::world::layout::{Light, Material, light, lobe};
 
-/// Rays from surfaces to a light: one packet for each packet of surfaces that it might reach.
+/// The way from each surface to a light.
 #[derive(Zeroable)]
 pub struct Shadows {
-    pub rays: Rays,
+    /// Off where the light adds nothing. They get origins and directions only where something may block them.
+    rays: Rays,
     /// Between the shading normal and the ray.
     cosine: Column,
-    /// At the start of each packet: its index among the surfaces' packets.
-    owner: Column<u32>,
+    /// 1 over the distance to a point light.
+    nearness: Column,
+}
+
+/// One light on the `surfaces` that `rays` hit.
+#[derive(Clone, Copy)]
+pub struct Lighting<'a> {
+    pub materials: &'a [Material],
+    pub rays: &'a Rays,
+    pub surfaces: &'a Surfaces,
+    pub light: Light,
+}
+
+/// The materials of a patch.
+struct Phong<L: Lanes> {
+    color: Vector<L>,
+    ambient: Float<L>,
+    diffuse: Float<L>,
+    /// Its colour and its shininess.
+    highlight: Option<(Vector<L>, Float<L>)>,
 }
 
 impl Shadows {
-    /// Aims rays at `light` from the `surfaces` that `rays` hit, and returns how many.
+    /// Switches a ray on for each surface to which the light could add anything, and returns how many.
     #[inline(never)]
-    pub fn aim<L: Lanes>(
-        &mut self,
-        lanes: L,
-        materials: &[Material],
-        rays: &Rays,
-        surfaces: &Surfaces,
-        light: &Light,
-    ) -> usize {
+    pub fn aim<L: Lanes>(&mut self, lanes: L, lighting: &Lighting) -> usize {
         in_lanes!(lanes, {
-            tally::follow::<L>(rays);
-            let (mut to, mut count) = (0, 0);
-            for (packet, owner) in surfaces.packets().iter().zip(0..) {
-                let position = surfaces.position.load(lanes, packet.at);
-                let (mut direction, mut reach) =
-                    (Vector::splat(lanes, light.vector), Float::splat(lanes, ENDLESS));
-                if light.flags & light::POINT != 0 {
-                    let to_light = direction - position;
-                    let squared = to_light.dot(to_light).max(f32::MIN_POSITIVE);
-                    // Just short, so that a light in the plane of a ceiling shines.
-                    (direction, reach) =
-                        (to_light * squared.recip_sqrt(), squared.sqrt() * (1.0 - 4.0 * ROUNDING_BOUND));
+            let Lighting { materials, surfaces, light, .. } = *lighting;
+            let (vector, mut count) = (Vector::splat(lanes, light.vector), 0);
+            for patch in surfaces.patches() {
+                // A lane is lit if its normal rises towards the light by more than this. From behind, only the ambient
+                // term and a highlight can add anything.
+                let [least_rise] = surfaces.fetch(lanes, materials, patch, |m| {
+                    let from_behind = m.ambient + m.specular[0] + m.specular[1] + m.specular[2];
+                    [if from_behind > 0.0 && light.flags & light::SHADOWS != 0 {
+                        f32::NEG_INFINITY
+                    } else {
+                        0.0
+                    }]
+                });
+                let least_rise = patch.hit(lanes).select(least_rise, f32::INFINITY);
+                for at in patch.span.packets::<L>() {
+                    let normal = surfaces.normal.load(lanes, at);
+                    let (rise, cosine, reach);
+                    if light.flags & light::POINT != 0 {
+                        let to_light = vector - surfaces.position.load(lanes, at);
+                        let squared = to_light.dot(to_light).max(f32::MIN_POSITIVE);
+                        let nearness = squared.recip_sqrt();
+                        self.nearness.store(at, nearness);
+                        rise = normal.dot(to_light);
+                        // Just short, so that a light in the plane of a ceiling shines.
+                        (cosine, reach) = (rise * nearness, squared.sqrt() * (1.0 - 4.0 * ROUNDING_BOUND));
+                    } else {
+                        rise = normal.dot(vector);
+                        (cosine, reach) = (rise, rise.like(ENDLESS));
+                    }
+                    let wanted = rise.gt(least_rise);
+                    self.rays.reach.store(at, wanted.select(reach, OFF));
+                    self.cosine.store(at, cosine);
+                    tally::step(Stage::ShadowRays, at, patch.hit(lanes));
+                    count += wanted.count();
                 }
-                let cosine = surfaces.normal.load(lanes, packet.at).dot(direction);
-                let hit = surfaces.hit(lanes, packet);
-                let mut wanted = hit & cosine.gt(0.0);
-                if wanted.bits() != hit.bits() && light.flags & light::SHADOWS != 0 {
-                    // From behind, only the ambient term and a highlight can add anything.
-                    let [ambient, r, g, b] = surfaces.fetch(lanes, materials, packet, |m| {
-                        [m.ambient, m.specular[0], m.specular[1], m.specular[2]]
-                    });
-                    wanted = wanted | (hit & (ambient + r + g + b).gt(0.0));
-                }
-                tally::step(Stage::ShadowRays, packet.at, hit);
-                if !wanted.any() {
-                    continue;
-                }
-
-                // Whether a light reaches a point does not depend on the viewer: start on the light's side.
-                let mut origin = position + surfaces.escape.load(lanes, packet.at).flip_by(cosine);
-                if packet.smooth {
-                    origin = surfaces.lift.load(lanes, packet.at).scale_add(lift_share(cosine), origin);
-                }
-                self.rays.store(to, Ray { origin, direction }, wanted.select(reach, OFF));
-                self.cosine.store(to, cosine);
-                self.owner.set(to, owner);
-                if L::COUNTING {
-                    self.rays.source.store(to, rays.source.load(lanes, packet.at));
-                }
-                (to, count) = (to + L::WIDTH, count + wanted.count());
             }
-            self.rays.count = to;
             count
         })
     }
 
-    /// Adds `light` to the `radiance` of the surfaces whose rays are still on.
+    /// Switches off the rays that hit any tree, or any of `loose`. `hits` is only scratch space.
     #[inline(never)]
-    pub fn add_light<L: Lanes>(
-        &self,
+    pub fn trace<L: Lanes>(
+        &mut self,
         lanes: L,
-        materials: &[Material],
-        surfaces: &Surfaces,
-        light: &Light,
-        radiance: &mut Column3,
+        lighting: &Lighting,
+        geometry: &Geometry,
+        loose: Candidates,
+        hits: &mut Hits,
     ) {
         in_lanes!(lanes, {
-            for from in self.rays.packets::<L>() {
-                let reach = self.rays.reach.load(lanes, from);
-                let lit = reach.ge(0.0);
-                if lit.any() {
-                    tally::step(Stage::Lighting, from, lit);
-                    let packet = &surfaces.packets()[self.owner.get(from) as usize];
+            let (lighting, has_trees, mut end) = (*lighting, geometry.has_trees(), 0);
+            for patch in lighting.surfaces.patches() {
+                if has_trees {
+                    for missed in (end..patch.span.start).step_by(L::WIDTH) {
+                        self.rays.reach.store(missed, Float::splat(lanes, OFF));
+                    }
+                    end = patch.span.end;
+                }
+                let loose = loose.leaving(patch.object);
+                if has_trees || loose.any() {
+                    self.make_rays(lanes, &lighting, patch);
+                    loose.trace::<L, true>(lanes, geometry, patch.span, &mut self.rays, hits);
+                }
+            }
+            if has_trees {
+                self.rays.count = end;
+                traverse::switch_off_blocked_in_trees(lanes, geometry, &mut self.rays, hits);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn make_rays<L: Lanes>(&mut self, lanes: L, lighting: &Lighting, patch: &Patch) {
+        let surfaces = lighting.surfaces;
+        for at in patch.span.packets::<L>() {
+            let direction = self.direction(lanes, lighting, at);
+            // Whether a light reaches a point does not depend on the viewer: start on the light's side. The sign
+            // must be the one that the test of a flat shape will find.
+            let cosine = surfaces.normal.load(lanes, at).dot(direction);
+            let mut origin =
+                surfaces.position.load(lanes, at) + surfaces.escape(lanes, patch, at).flip_by(cosine);
+            if patch.smooth {
+                origin = surfaces.lift.load(lanes, at).scale_add(lift_share(cosine), origin);
+            }
+            self.rays.origin.store(at, origin);
+            self.rays.direction.store(at, direction);
+        }
+    }
+
+    #[inline(always)]
+    fn direction<L: Lanes>(&self, lanes: L, lighting: &Lighting, at: usize) -> Vector<L> {
+        let vector = Vector::splat(lanes, lighting.light.vector);
+        if lighting.light.flags & light::POINT == 0 {
+            return vector;
+        }
+        (vector - lighting.surfaces.position.load(lanes, at)) * self.nearness.load(lanes, at)
+    }
+
+    /// Adds the light to the `radiance` of the surfaces whose rays are still on.
+    #[inline(never)]
+    pub fn add_light<L: Lanes>(&self, lanes: L, lighting: &Lighting, radiance: &mut Column3) {
+        in_lanes!(lanes, {
+            let lighting @ Lighting { materials, surfaces, light, .. } = *lighting;
+            for patch in surfaces.patches() {
+                let [ambient, diffuse] = surfaces.fetch(lanes, materials, patch, |m| [m.ambient, m.diffuse]);
+                let mut phong =
+                    Phong { color: surfaces.color(lanes, patch), ambient, diffuse, highlight: None };
+                if patch.lobes & lobe::HIGHLIGHT != 0 {
+                    let [r, g, b, shininess] = surfaces.fetch(lanes, materials, patch, |m| {
+                        [m.specular[0], m.specular[1], m.specular[2], m.shininess]
+                    });
+                    phong.highlight = Some((Vector::new(r, g, b), shininess));
+                }
+                for at in patch.span.packets::<L>() {
+                    let reach = self.rays.reach.load(lanes, at);
+                    let lit = reach.ge(0.0);
+                    if !lit.any() {
+                        continue;
+                    }
+                    tally::step(Stage::Lighting, at, lit);
                     let mut arriving = Vector::splat(lanes, light.color);
                     if light.flags & light::INVERSE_SQUARE != 0 {
                         // The ceiling keeps a surface that touches the light finite.
                         arriving = (arriving * (reach * reach).max(f32::MIN_POSITIVE).recip()).min(1e24);
                     }
                     if light.flags & light::SHAPED != 0 {
-                        let towards = self.rays.direction.load(lanes, from);
+                        let towards = self.direction(lanes, &lighting, at);
                         let along = -Vector::splat(lanes, light.axis).dot(towards) + light.shift;
                         let smoothstep = Mask::splat(lanes, light.flags & light::SMOOTHSTEP != 0);
                         arriving = arriving * shaping(along, smoothstep, reach * reach * light.extent);
                     }
-                    let before = radiance.load(lanes, packet.at);
-                    let after = self.phong(materials, surfaces, packet, from, arriving, before);
-                    radiance.store(packet.at, after.where_else(lit, before));
+                    let before = radiance.load(lanes, at);
+                    let after = self.phong(&lighting, patch, at, &phong, arriving, before);
+                    radiance.store(at, after.where_else(lit, before));
                 }
             }
         });
@@ -118,30 +189,28 @@ impl Shadows {
     #[inline(always)]
     fn phong<L: Lanes>(
         &self,
-        materials: &[Material],
-        surfaces: &Surfaces,
-        packet: &Shaded,
-        from: usize,
+        lighting: &Lighting,
+        patch: &Patch,
+        at: usize,
+        material: &Phong<L>,
         arriving: Vector<L>,
         before: Vector<L>,
     ) -> Vector<L> {
         let lanes = arriving.lanes();
-        let [ambient, diffuse] = surfaces.fetch(lanes, materials, packet, |m| [m.ambient, m.diffuse]);
         let scattered = arriving.scale_add(
-            diffuse * self.cosine.load(lanes, from).max(0.0),
-            Vector::new(ambient, ambient, ambient),
+            material.diffuse * self.cosine.load(lanes, at).max(0.0),
+            Vector::grey(material.ambient),
         );
-        let matte = surfaces.color.load(lanes, packet.at).mul_add(scattered, before);
-        if packet.lobes & lobe::HIGHLIGHT == 0 {
-            return matte;
-        }
-        let [r, g, b, shininess] = surfaces
-            .fetch(lanes, materials, packet, |m| [m.specular[0], m.specular[1], m.specular[2], m.shininess]);
-        let alignment = surfaces.mirror.load(lanes, packet.at).dot(self.rays.direction.load(lanes, from));
+        let matte = material.color.mul_add(scattered, before);
+        let Some((specular, shininess)) = material.highlight else { return matte };
+        let alignment = lighting
+            .surfaces
+            .mirror(lanes, lighting.rays, patch, at)
+            .dot(self.direction(lanes, lighting, at));
         if !(alignment.gt(0.0) | shininess.eq(0.0)).any() {
             return matte;
         }
-        arriving.mul_add(Vector::new(r, g, b) * alignment.min(1.0).pow(shininess), matte)
+        arriving.mul_add(specular * alignment.min(1.0).pow(shininess), matte)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The point, normals and colour where a ray hit a triangle.
 
+use super::point::Point;
 use super::ray::Hits;
-use super::surface::Point;
 use super::traverse::Geometry;
 use crate::bvh::LEAF_SIZE;
 use crate::math::{NONE, ROUNDING_BOUND};

@@ -85,22 +85,42 @@ impl Rays {
         self.reach.store(at, reach);
     }
 
-    /// The number of rays that are not switched off.
+    /// The number of rays that are on and have any length.
     pub fn count_on<L: Lanes>(&self, lanes: L) -> usize {
         in_lanes!(lanes, {
             let mut count = 0;
             for at in self.packets::<L>() {
-                count += self.reach.load(lanes, at).ge(0.0).count();
+                count += self.reach.load(lanes, at).gt(0.0).count();
             }
             count
         })
     }
 
+    #[inline(always)]
+    pub fn span(&self) -> Span {
+        Span { start: 0, end: self.count }
+    }
+
     /// The index of the first ray of each packet.
     #[inline(always)]
     pub fn packets<L: Lanes>(&self) -> impl Iterator<Item = usize> + use<L> {
+        self.span().packets::<L>()
+    }
+}
+
+/// Some neighbouring rays of a batch, from the start of a packet on.
+#[derive(Clone, Copy, Zeroable)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    /// The index of the first ray of each packet.
+    #[inline(always)]
+    pub fn packets<L: Lanes>(self) -> impl Iterator<Item = usize> + use<L> {
         // The ceiling lets the compiler drop the wrapping of the columns' indices.
-        (0..self.count.min(BATCH).div_ceil(L::WIDTH)).map(|packet| packet * L::WIDTH)
+        (self.start / L::WIDTH..self.end.min(BATCH).div_ceil(L::WIDTH)).map(|packet| packet * L::WIDTH)
     }
 }
 

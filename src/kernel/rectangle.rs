@@ -11,16 +11,21 @@ pub fn intersect<L: Lanes>(
     rectangle: &Rectangle,
     reach: Float<L>,
 ) -> Option<(Float<L>, Mask<L>)> {
-    let lanes = reach.lanes();
-    let normal = Vector::splat(lanes, rectangle.normal);
-    let distance =
-        (Float::splat(lanes, rectangle.height) - normal.dot(ray.origin)) / normal.dot(ray.direction);
+    let distance = distance_to_plane(ray, rectangle);
     let ahead = distance.gt(0.0) & distance.le(reach);
     if !ahead.any() {
         return None;
     }
     let point = ray.at(distance);
     Some((distance, ahead & between_edges(point, rectangle, 0) & between_edges(point, rectangle, 1)))
+}
+
+/// Negative if it is behind.
+#[inline(always)]
+pub fn distance_to_plane<L: Lanes>(ray: &Ray<L>, rectangle: &Rectangle) -> Float<L> {
+    let lanes = ray.origin.lanes();
+    let normal = Vector::splat(lanes, rectangle.normal);
+    (Float::splat(lanes, rectangle.height) - normal.dot(ray.origin)) / normal.dot(ray.direction)
 }
 
 #[inline(always)]

@@ -1,7 +1,8 @@
 //! The mirror and refracted rays of Phong surfaces.
 
+use super::fresnel;
 use super::ray::{Ray, Rays};
-use super::surface::{Shaded, Surfaces};
+use super::surface::{Patch, Surfaces};
 use crate::simd::{Float, Lanes, Vector};
 use crate::world::layout::{Material, lobe};
 
@@ -11,43 +12,73 @@ pub struct Scattered<L: Lanes> {
     pub share: Vector<L>,
 }
 
-#[inline(always)]
-pub fn mirror<L: Lanes>(
-    lanes: L,
-    materials: &[Material],
-    surfaces: &Surfaces,
-    rays: &Rays,
-    packet: &Shaded,
-) -> Scattered<L> {
-    let at = packet.at;
-    let mut share = Vector::at(&surfaces.fetch(lanes, materials, packet, |m| m.reflect), 0);
-    if packet.lobes & lobe::GLASS != 0 {
-        let boundary = Boundary::new(lanes, materials, surfaces, rays, packet);
-        share = share * boundary.transmit.max_component().gt(0.0).select(boundary.reflectance, 1.0);
-    }
-    let origin = surfaces.position.load(lanes, at) + surfaces.escape.load(lanes, at);
-    Scattered { ray: Ray { origin, direction: renormalize(surfaces.mirror.load(lanes, at)) }, share }
+/// A patch of the `surfaces` that `rays` hit, with what its materials pass on.
+pub struct Scatterer<'a, L: Lanes> {
+    rays: &'a Rays,
+    surfaces: &'a Surfaces,
+    patch: Patch,
+    reflect: Vector<L>,
+    transmit: Vector<L>,
+    ior: Float<L>,
 }
 
-#[inline(always)]
-pub fn refracted<L: Lanes>(
-    lanes: L,
-    materials: &[Material],
-    surfaces: &Surfaces,
-    rays: &Rays,
-    packet: &Shaded,
-) -> Scattered<L> {
-    let at = packet.at;
-    let Boundary { transmit, ratio, cos_in, cos_out, reflectance } =
-        Boundary::new(lanes, materials, surfaces, rays, packet);
-    let direction = surfaces
-        .normal
-        .load(lanes, at)
-        .scale_add(ratio * cos_in - cos_out, rays.direction.load(lanes, at) * ratio);
-    let origin = surfaces.position.load(lanes, at) - surfaces.escape.load(lanes, at);
-    Scattered {
-        ray: Ray { origin, direction: direction.normalize() },
-        share: transmit * (-reflectance + 1.0),
+impl<'a, L: Lanes> Scatterer<'a, L> {
+    #[inline(always)]
+    pub fn new(
+        lanes: L,
+        materials: &[Material],
+        rays: &'a Rays,
+        surfaces: &'a Surfaces,
+        patch: Patch,
+    ) -> Self {
+        let values: [_; 7] = surfaces.fetch(lanes, materials, &patch, |m| {
+            let ([a, b, c], [d, e, f]) = (m.reflect, m.transmit);
+            [a, b, c, d, e, f, m.ior]
+        });
+        Self {
+            rays,
+            surfaces,
+            patch,
+            reflect: Vector::at(&values, 0),
+            transmit: Vector::at(&values, 3),
+            ior: values[6],
+        }
+    }
+
+    #[inline(always)]
+    pub fn mirror(&self, at: usize) -> Scattered<L> {
+        let (lanes, Self { rays, surfaces, patch, .. }) = (self.ior.lanes(), self);
+        let mut share = self.reflect;
+        if patch.lobes & lobe::GLASS != 0 {
+            share = share * self.transmit.max_component().gt(0.0).select(self.boundary(at).reflectance, 1.0);
+        }
+        let origin = surfaces.position.load(lanes, at) + surfaces.escape(lanes, patch, at);
+        Scattered {
+            ray: Ray { origin, direction: renormalize(surfaces.mirror(lanes, rays, patch, at)) },
+            share,
+        }
+    }
+
+    #[inline(always)]
+    pub fn refracted(&self, at: usize) -> Scattered<L> {
+        let (lanes, Self { rays, surfaces, patch, .. }) = (self.ior.lanes(), self);
+        let Boundary { ratio, cos_in, cos_out, reflectance } = self.boundary(at);
+        let direction = surfaces
+            .normal
+            .load(lanes, at)
+            .scale_add(ratio * cos_in - cos_out, rays.direction.load(lanes, at) * ratio);
+        let origin = surfaces.position.load(lanes, at) - surfaces.escape(lanes, patch, at);
+        Scattered {
+            ray: Ray { origin, direction: direction.normalize() },
+            share: self.transmit * reflectance.complement(),
+        }
+    }
+
+    #[inline(always)]
+    fn boundary(&self, at: usize) -> Boundary<L> {
+        let (lanes, Self { rays, surfaces, ior, .. }) = (self.ior.lanes(), self);
+        let ratio = surfaces.side.load(lanes, at).is_negative().select(ior.recip(), *ior);
+        Boundary::new(ratio, -surfaces.normal.load(lanes, at).dot(rays.direction.load(lanes, at)))
     }
 }
 
@@ -59,30 +90,20 @@ fn renormalize<L: Lanes>(vector: Vector<L>) -> Vector<L> {
 
 /// A ray meeting glass, from outside if it hit the front of the shape.
 struct Boundary<L: Lanes> {
-    transmit: Vector<L>,
     /// The index of refraction on the ray's side, over that on the other.
     ratio: Float<L>,
     /// Negative where a shading normal faces away from the ray.
     cos_in: Float<L>,
     cos_out: Float<L>,
-    /// Fresnel's, for unpolarised light; 1 under total internal reflection.
     reflectance: Float<L>,
 }
 
 impl<L: Lanes> Boundary<L> {
     #[inline(always)]
-    fn new(lanes: L, materials: &[Material], surfaces: &Surfaces, rays: &Rays, packet: &Shaded) -> Self {
-        let at = packet.at;
-        let [r, g, b, ior] = surfaces
-            .fetch(lanes, materials, packet, |m| [m.transmit[0], m.transmit[1], m.transmit[2], m.ior]);
-        let ratio = surfaces.side.load(lanes, at).is_negative().select(ior.recip(), ior);
-        let cos_in = -surfaces.normal.load(lanes, at).dot(rays.direction.load(lanes, at));
+    fn new(ratio: Float<L>, cos_in: Float<L>) -> Self {
         // In this order it is exact for a ratio of 1, which makes a plain see-through surface.
         let cos_out_squared = (ratio * cos_in).mul_add(ratio * cos_in, (-ratio).mul_add(ratio, 1.0));
-        let (cos, cos_out) = (cos_in.abs(), cos_out_squared.max(0.0).sqrt());
-        let across = (ratio * cos - cos_out) / (ratio * cos + cos_out);
-        let along = (cos - ratio * cos_out) / (cos + ratio * cos_out);
-        let reflectance = cos_out_squared.gt(0.0).select(across.mul_add(across, along * along) * 0.5, 1.0);
-        Self { transmit: Vector::new(r, g, b), ratio, cos_in, cos_out, reflectance }
+        let cos_out = cos_out_squared.max(0.0).sqrt();
+        Self { ratio, cos_in, cos_out, reflectance: fresnel::reflectance(ratio, cos_in.abs(), cos_out) }
     }
 }

@@ -18,7 +18,12 @@ pub fn intersect<L: Lanes>(ray: &Ray<L>, sphere: &Sphere) -> Option<(Float<L>, M
     if !crosses.any() {
         return None;
     }
-    let half_chord = (Float::splat(lanes, sphere.radius_squared) - across_squared).sqrt();
+    let half_chord_squared = Float::splat(lanes, sphere.radius_squared) - across_squared;
+    // The sphere that a ray leaves is behind it, which takes no root to see.
+    if !(crosses & nearest_approach.mul_add(nearest_approach.abs(), half_chord_squared).ge(0.0)).any() {
+        return None;
+    }
+    let half_chord = half_chord_squared.sqrt();
     let entry = nearest_approach - half_chord;
     let distance = entry.gt(0.0).select(entry, nearest_approach + half_chord);
     Some((distance, crosses & distance.gt(0.0)))

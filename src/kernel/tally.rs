@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::ray::Rays;
 use crate::bvh::{Node, WIDTH};
-use crate::simd::{BATCH, Column3, Lanes, MAX_WIDTH, Mask, set_bits};
+use crate::simd::{BATCH, Column3, Lanes, Mask, Uint, set_bits};
 use crate::stats::{LaneUse, RayKind, Shape, Stage, Work};
 
 struct Tally {
@@ -125,8 +125,8 @@ pub fn cull<L: Lanes>(may_hit: bool) -> bool {
 }
 
 #[inline(always)]
-pub fn materials<L: Lanes>(materials: &[u32; MAX_WIDTH], hit: Mask<L>) {
-    let lanes = hit.bits();
+pub fn materials<L: Lanes>(materials: Uint<L>, hit: Mask<L>) {
+    let (materials, lanes) = (materials.to_array(), hit.bits());
     count::<L>(|tally| {
         for material in set_bits(lanes).map(|lane| materials[lane] as usize) {
             let counts = &mut tally.work.materials;

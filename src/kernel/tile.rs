@@ -67,14 +67,24 @@ impl Tile {
                 if frame.flags & frame::GAUSSIAN != 0 {
                     within = camera::gaussian(within);
                 }
-                let mut ray = frame.lens.ray(x.signed_to_float(), y.signed_to_float(), within);
-                if frame.lens.aperture > 0.0 {
-                    let dice = Dice::new(sample, sampler::pixel_key(x, y, frame.seed));
-                    ray = frame.lens.defocus(ray, dice.pair(0, purpose::LENS));
-                }
+                let ray = frame.lens.ray(x.signed_to_float(), y.signed_to_float(), within);
                 let used = (Uint::lane_indices(lanes) + at as u32).signed_lt(count);
                 rays.store(at, ray, used.select(ENDLESS, OFF));
                 tally::step(Stage::CameraRays, at, used);
+            }
+            // Two short loops overlap better than a long one.
+            if frame.lens.orthographic == 0 {
+                for at in rays.packets::<L>() {
+                    rays.direction.store(at, rays.direction.load(lanes, at).normalize());
+                }
+            }
+            if frame.lens.aperture > 0.0 {
+                for at in rays.packets::<L>() {
+                    let [x, y, sample] = self.locate(lanes, at);
+                    let dice = Dice::new(sample, sampler::pixel_key(x, y, frame.seed));
+                    let ray = frame.lens.defocus(rays.load(lanes, at), dice.pair(0, purpose::LENS));
+                    rays.store(at, ray, rays.reach.load(lanes, at));
+                }
             }
         });
     }

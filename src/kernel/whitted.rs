@@ -6,15 +6,15 @@
 use bytemuck::Zeroable;
 
 use super::camera::Lens;
-use super::lighting::Shadows;
+use super::lighting::{Lighting, Shadows};
 use super::ray::{ENDLESS, Hits, OFF, Rays};
-use super::scatter::{self, Scattered};
-use super::surface::Surfaces;
-use super::traverse::{self, Geometry};
+use super::scatter::{Scattered, Scatterer};
+use super::surface::{Surfaces, Traced};
+use super::traverse::{self, Candidates, Extent, Geometry};
 use super::{in_lanes, tally};
-use crate::simd::{BATCH, Column, Column3, Float, Lanes, Vector};
+use crate::simd::{BATCH, Column, Column3, Float, Lanes};
 use crate::stats::{RayCounts, RayKind, Stage};
-use crate::world::layout::{Light, light, lobe};
+use crate::world::layout::{light, lobe};
 
 /// A ray that can change its pixel by no more than this is not traced. It bounds the tree of rays in glass,
 /// which otherwise doubles with every bounce.
@@ -57,18 +57,16 @@ impl<L: Lanes> Whitted<'_, L> {
         sky: [f32; 3],
     ) {
         let (lanes, geometry) = (self.lanes, self.geometry);
-        let appearance = &geometry.world.appearance;
         tally::follow::<L>(&current.rays);
         traverse::nearest(lanes, geometry, &mut current.rays, &mut self.shared.hits);
-        current.surfaces.find(lanes, geometry, &current.rays, &self.shared.hits, sky, &mut current.radiance);
-        if current.surfaces.packets().is_empty() {
+        let traced = Traced { geometry, rays: &current.rays, hits: &self.shared.hits, sky };
+        current.surfaces.find(lanes, &traced, &mut current.radiance);
+        if current.surfaces.patches().is_empty() {
             return;
         }
-        for light in &appearance.lights {
-            self.add_light(current, light, depth);
-        }
+        self.add_lights(current, depth);
         if let Some((child, deeper)) = deeper.split_first_mut() {
-            let lobes = current.surfaces.packets().iter().fold(0, |lobes, packet| lobes | packet.lobes);
+            let lobes = current.surfaces.patches().iter().fold(0, |lobes, patch| lobes | patch.lobes);
             if lobes & lobe::MIRROR != 0 {
                 current.spawn::<L, { lobe::MIRROR }>(lanes, geometry, child);
                 self.add_children(current, child, deeper, depth + 1, lobe::MIRROR);
@@ -81,22 +79,43 @@ impl<L: Lanes> Whitted<'_, L> {
         current.clamp(lanes);
     }
 
-    fn add_light(&mut self, current: &mut Generation, light: &Light, depth: usize) {
-        let on_camera = light.flags & light::ON_CAMERA != 0;
-        let light = &Light {
-            vector: if on_camera { self.lens.direction_in_world(light.vector) } else { light.vector },
-            ..*light
-        };
-        let (materials, Shared { hits, shadows }) =
-            (&self.geometry.world.appearance.materials, &mut *self.shared);
-        let count = shadows.aim(self.lanes, materials, &current.rays, &current.surfaces, light);
-        tally::follow::<L>(&shadows.rays);
-        if light.flags & light::SHADOWS != 0 {
-            traverse::switch_off_blocked(self.lanes, self.geometry, &mut shadows.rays, hits);
-            self.counts.shadow += count as u64;
-            tally::rays::<L>(RayKind::Shadow, depth, count);
-        }
-        shadows.add_light(self.lanes, materials, &current.surfaces, light, &mut current.radiance);
+    #[inline(never)]
+    fn add_lights(&mut self, current: &mut Generation, depth: usize) {
+        let (lanes, geometry, Generation { rays, surfaces, radiance, .. }) =
+            (self.lanes, self.geometry, current);
+        in_lanes!(lanes, {
+            let (appearance, Shared { hits, shadows }) = (&geometry.world.appearance, &mut *self.shared);
+            let mut loose = Candidates::all(geometry);
+            if let [patch] = surfaces.patches() {
+                loose = loose.leaving(patch.object);
+            }
+            let extent = if loose.any() { surfaces.extent(lanes) } else { Extent::default() };
+            for mut light in appearance.lights.iter().copied() {
+                if light.flags & light::ON_CAMERA != 0 {
+                    light.vector = self.lens.direction_in_world(light.vector);
+                }
+                let lighting = Lighting { materials: &appearance.materials, rays, surfaces, light };
+                let casts_shadows = light.flags & light::SHADOWS != 0;
+                // First, so that its long chain of roots and divisions overlaps the aiming.
+                let loose = if casts_shadows && loose.any() {
+                    loose.between::<L>(geometry, &extent, &light)
+                } else {
+                    Candidates::default()
+                };
+                let count = shadows.aim(lanes, &lighting);
+                if count == 0 {
+                    continue;
+                }
+                if casts_shadows {
+                    if loose.any() || geometry.has_trees() {
+                        shadows.trace(lanes, &lighting, geometry, loose, hits);
+                    }
+                    self.counts.shadow += count as u64;
+                    tally::rays::<L>(RayKind::Shadow, depth, count);
+                }
+                shadows.add_light(lanes, &lighting, radiance);
+            }
+        });
     }
 
     fn add_children(
@@ -134,30 +153,29 @@ impl Generation {
             let materials = &geometry.world.appearance.materials[..];
             tally::follow::<L>(&self.rays);
             let mut to = 0;
-            for packet in self.surfaces.packets() {
-                if packet.lobes & LOBE == 0 {
-                    continue;
+            for patch in self.surfaces.patches().iter().filter(|patch| patch.lobes & LOBE != 0) {
+                let (scatterer, hit) =
+                    (Scatterer::new(lanes, materials, &self.rays, &self.surfaces, *patch), patch.hit(lanes));
+                for at in patch.span.packets::<L>() {
+                    let Scattered { mut ray, share } =
+                        if LOBE == lobe::MIRROR { scatterer.mirror(at) } else { scatterer.refracted(at) };
+                    let mut weight = self.weight.load(lanes, at) * share.max_component();
+                    let wanted = hit & weight.gt(LEAST_WEIGHT);
+                    self.child_share.store(at, share.only(wanted));
+                    if !wanted.all() {
+                        (ray.origin, ray.direction) =
+                            (ray.origin.compress(wanted), ray.direction.compress(wanted));
+                        weight = weight.compress(wanted);
+                    }
+                    child.rays.store(to, ray, Float::splat(lanes, ENDLESS));
+                    child.weight.store(to, weight);
+                    tally::step(Stage::Scattering, at, wanted);
+                    if L::COUNTING {
+                        let sources = self.rays.source.load(lanes, at);
+                        child.rays.source.store(to, sources.as_float().compress(wanted).to_bits());
+                    }
+                    to += wanted.count();
                 }
-                let Scattered { mut ray, share } = match LOBE {
-                    lobe::MIRROR => scatter::mirror(lanes, materials, &self.surfaces, &self.rays, packet),
-                    _ => scatter::refracted(lanes, materials, &self.surfaces, &self.rays, packet),
-                };
-                let mut weight = self.weight.load(lanes, packet.at) * share.max_component();
-                let wanted = self.surfaces.hit(lanes, packet) & weight.gt(LEAST_WEIGHT);
-                self.child_share.store(packet.at, share.where_else(wanted, Vector::splat(lanes, [0.0; 3])));
-                if !wanted.all() {
-                    (ray.origin, ray.direction) =
-                        (ray.origin.compress(wanted), ray.direction.compress(wanted));
-                    weight = weight.compress(wanted);
-                }
-                child.rays.store(to, ray, Float::splat(lanes, ENDLESS));
-                child.weight.store(to, weight);
-                tally::step(Stage::Scattering, packet.at, wanted);
-                if L::COUNTING {
-                    let sources = self.rays.source.load(lanes, packet.at);
-                    child.rays.source.store(to, sources.as_float().compress(wanted).to_bits());
-                }
-                to += wanted.count();
             }
             child.rays.count = to;
             if to < BATCH {
@@ -171,18 +189,17 @@ impl Generation {
     fn collect<L: Lanes>(&mut self, lanes: L, child: &Self, lobe: u32) {
         in_lanes!(lanes, {
             let mut from = 0;
-            for packet in self.surfaces.packets() {
-                if packet.lobes & lobe == 0 {
-                    continue;
+            for patch in self.surfaces.patches().iter().filter(|patch| patch.lobes & lobe != 0) {
+                for at in patch.span.packets::<L>() {
+                    let share = self.child_share.load(lanes, at);
+                    let spawned = share.max_component().gt(0.0);
+                    let mut arriving = child.radiance.load(lanes, from);
+                    if !spawned.all() {
+                        arriving = arriving.expand(spawned);
+                    }
+                    self.radiance.store(at, share.mul_add(arriving, self.radiance.load(lanes, at)));
+                    from += spawned.count();
                 }
-                let share = self.child_share.load(lanes, packet.at);
-                let spawned = share.max_component().gt(0.0);
-                let mut arriving = child.radiance.load(lanes, from);
-                if !spawned.all() {
-                    arriving = arriving.expand(spawned);
-                }
-                self.radiance.store(packet.at, share.mul_add(arriving, self.radiance.load(lanes, packet.at)));
-                from += spawned.count();
             }
         });
     }
@@ -191,9 +208,11 @@ impl Generation {
     #[inline(never)]
     fn clamp<L: Lanes>(&mut self, lanes: L) {
         in_lanes!(lanes, {
-            for packet in self.surfaces.packets() {
-                let ceiling = self.surfaces.hit(lanes, packet).select(1.0, f32::INFINITY);
-                self.radiance.store(packet.at, self.radiance.load(lanes, packet.at).min(ceiling));
+            for patch in self.surfaces.patches() {
+                let ceiling = patch.hit(lanes).select(1.0, f32::INFINITY);
+                for at in patch.span.packets::<L>() {
+                    self.radiance.store(at, self.radiance.load(lanes, at).min(ceiling));
+                }
             }
         });
     }

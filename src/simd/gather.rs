@@ -51,6 +51,15 @@ pub fn gather_whole<L: Lanes, const N: usize>(
     gather(lanes, active, record)
 }
 
+#[inline(always)]
+fn splat_each<L: Lanes, const N: usize>(lanes: L, values: [f32; N]) -> [Float<L>; N] {
+    let mut registers = [Float::splat(lanes, 0.0); N];
+    for i in 0..N {
+        registers[i] = Float::splat(lanes, values[i]);
+    }
+    registers
+}
+
 /// Whether the active lanes of a packet all ask for the same record, as neighbouring rays mostly do.
 #[derive(Clone, Copy, Zeroable)]
 pub struct Keys {
@@ -72,6 +81,11 @@ impl Keys {
     #[inline(always)]
     pub fn only(self) -> Option<u32> {
         self.uniform.then_some(self.first)
+    }
+
+    #[inline(always)]
+    pub fn active<L: Lanes>(self, lanes: L) -> Mask<L> {
+        Mask::from_bits(lanes, self.active)
     }
 
     /// For the same lanes, when all of them have `key`.
@@ -96,10 +110,29 @@ impl Keys {
                 |lane| record(keys[lane]),
             );
         }
-        let values = record(self.first);
-        let mut registers = [Float::splat(lanes, 0.0); N];
-        for i in 0..N {
-            registers[i] = Float::splat(lanes, values[i]);
+        splat_each(lanes, record(self.first))
+    }
+
+    /// Like [`Self::fetch`], and quicker if the lanes have only two or three keys among them.
+    #[inline(always)]
+    pub fn fetch_few<L: Lanes, const N: usize>(
+        self,
+        lanes: L,
+        keys: &[u32; MAX_WIDTH],
+        record: impl Fn(u32) -> [f32; N],
+    ) -> [Float<L>; N] {
+        let mut registers = splat_each(lanes, record(self.first));
+        if L::WIDTH > 1 && !self.uniform {
+            let all = Uint::load(lanes, keys);
+            let mut left = self.active & !all.eq(self.first).bits();
+            while left != 0 {
+                let key = keys[left.trailing_zeros() as usize % L::WIDTH];
+                let (same, values) = (all.eq(key), record(key));
+                for i in 0..N {
+                    registers[i] = same.select(values[i], registers[i]);
+                }
+                left &= !same.bits();
+            }
         }
         registers
     }
@@ -113,7 +146,7 @@ impl Keys {
         record: impl Fn(u32) -> [f32; N],
     ) -> [Float<L>; N] {
         if self.uniform {
-            return self.with_only(self.first).fetch(lanes, keys, record);
+            return splat_each(lanes, record(self.first));
         }
         gather_whole(
             lanes,

@@ -115,6 +115,12 @@ impl<L: Lanes> Vector<L> {
         each!(a = self => a.min(ceiling))
     }
 
+    /// Corners for [`Self::widen`] to start from.
+    #[inline(always)]
+    pub(crate) fn empty_box(lanes: L) -> [Self; 2] {
+        [Self::splat(lanes, [f32::MAX; 3]), Self::splat(lanes, [f32::MIN; 3])]
+    }
+
     /// The corners of a box, moved out to take this vector in unless it is NaN.
     #[inline(always)]
     pub(crate) fn widen(self, [least, most]: [Self; 2]) -> [Self; 2] {

@@ -39,10 +39,16 @@ fn counts_of_analytic_shapes_match_a_hand_calculation() {
         let counts = counts(&folder, "s.toml", &format!("--simd {simd} --band-height 4"));
         let rays = |camera, mirror, shadow| json!({ "camera": camera, "mirror": mirror, "refracted": 0, "scattered": 0, "shadow": shadow });
         assert_eq!(counts["rays_by_depth"], json!([rays(32, 0, 16), rays(0, 12, 0)]));
-        // Shadow and mirror rays leave the rectangle's plane, so it is culled for both batches.
-        assert_eq!(counts["batch_culling"], json!({ "tests": 6, "culled": 2 }));
+        // Mirror rays leave the rectangle's plane, so it is culled for their batch.
+        assert_eq!(counts["batch_culling"], json!({ "tests": 6, "culled": 1 }));
         assert_eq!(counts["primitives"]["sphere"], json!({ "tests": 20 + 16 + 12, "hits": 4 }));
-        assert_eq!(counts["primitives"]["rectangle"], json!({ "tests": 20, "hits": 12 }));
+        // Shadow rays are tested against it only in the packets that touch the ball.
+        let near_ball = match width(simd) {
+            1 => 4,
+            16 => 12,
+            _ => 8,
+        };
+        assert_eq!(counts["primitives"]["rectangle"], json!({ "tests": 20 + near_ball, "hits": 12 }));
         assert_eq!([&counts["node_visits"], &counts["shaded_points"], &counts["shading_calls"]], [0, 16, 16]);
         assert_eq!(
             counts["materials"],

@@ -45,7 +45,7 @@ fn header() -> String {
         "#pragma once\n\n#include \"memory.cuh\"\n\n".into(),
         constant("MIN_POSITIVE", f32::MIN_POSITIVE),
         constants!(std::f32::consts => PI, TAU, FRAC_1_PI, SQRT_2, LOG2_E),
-        constants!(math => NONE, ROUNDING_BOUND),
+        constants!(math => NONE, ROUNDING_BOUND, ROUNDER),
         constants!(bvh => MAX_DEPTH, PLANE_BIAS, WIDTH),
         constant("LEAF", Child::leaf(0).0),
         constants!(layout => NORMAL_SCALE, FLAT, COLOR_BITS, VALUE_COUNT, SHARPEST, SMOOTHEST_SHEEN),

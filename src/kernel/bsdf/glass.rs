@@ -3,6 +3,7 @@
 
 use super::facets::Facets;
 use super::{Bounce, Scattering};
+use crate::kernel::fresnel;
 use crate::kernel::warp::Basis;
 use crate::simd::{Float, Lanes, Mask, Vector};
 
@@ -21,13 +22,10 @@ pub struct Glass<L: Lanes> {
 impl<L: Lanes> Glass<L> {
     /// The share of light at `cosine` to a facet that it reflects, and the cosine of the rest beyond it.
     #[inline(always)]
-    fn fresnel(&self, cosine: Float<L>) -> (Float<L>, Float<L>) {
+    fn split(&self, cosine: Float<L>) -> (Float<L>, Float<L>) {
         let ratio = self.ratio;
         let beyond = ((cosine * cosine).complement() / (ratio * ratio)).complement().max(0.0).sqrt();
-        let across = (cosine - ratio * beyond) / ratio.mul_add(beyond, cosine);
-        let along = (ratio * cosine - beyond) / ratio.mul_add(cosine, beyond);
-        let reflected = beyond.gt(0.0).select(across.mul_add(across, along * along) * 0.5, 1.0);
-        (reflected.only(self.solid), beyond)
+        (fresnel::reflectance(ratio, cosine, beyond).only(self.solid), beyond)
     }
 
     #[inline(always)]
@@ -42,7 +40,7 @@ impl<L: Lanes> Glass<L> {
         let (cosine, onwards) = (view.dot(normal), bent.dot(normal));
         let counts = cosine.gt(0.0) & (onwards.lt(0.0) | !refracts) & !self.facets.sharp;
 
-        let reflected = self.fresnel(cosine).0;
+        let reflected = self.split(cosine).0;
         let jacobian = onwards.abs() * refracts.select(self.ratio, 1.0) / squared;
         let density = self.facets.density(normal)
             * cosine
@@ -58,7 +56,7 @@ impl<L: Lanes> Glass<L> {
     pub fn sample(&self, numbers: [Float<L>; 2], choice: Float<L>) -> Bounce<L> {
         let (normal, view) = (self.facets.sample(numbers), self.facets.view);
         let (cosine, mirrored, inverse) = (view.dot(normal), self.facets.reflect(normal), self.ratio.recip());
-        let (reflected, beyond) = self.fresnel(cosine);
+        let (reflected, beyond) = self.split(cosine);
         let refracted = normal.scale_add(cosine * inverse - beyond, view * -inverse);
         let crosses = choice.ge(reflected);
         let through = refracted.where_else(self.solid, Vector { z: -mirrored.z, ..mirrored });

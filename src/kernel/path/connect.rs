@@ -140,7 +140,7 @@ impl Connections {
             (direction, reach) = (span * squared.recip_sqrt(), squared.sqrt() * (1.0 - 4.0 * ROUNDING_BOUND));
         }
         let wanted = group.active(lanes) & arrival.light.mean().gt(0.0);
-        // Nothing is nearer than zero, so such a ray is never blocked.
+        // Nothing is nearer than zero, so such a ray is neither blocked nor absorbed.
         self.rays.store(at, Ray { origin, direction }, wanted.select(reach.only(arrival.casts_shadows), OFF));
         self.light.store(at, arrival.light);
         self.density.store(at, arrival.density);

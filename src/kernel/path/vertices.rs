@@ -7,7 +7,7 @@ use crate::kernel::bsdf::Meeting;
 use crate::kernel::lights::tree::Receiver;
 use crate::kernel::mesh_surface::{self, lift_share};
 use crate::kernel::paint::{Paint, Palette};
-use crate::kernel::surface::HitPacket;
+use crate::kernel::point::HitPacket;
 use crate::kernel::traverse::Geometry;
 use crate::kernel::{in_lanes, tally};
 use crate::simd::{BATCH, Column, Column3, Keys, Lanes, Mask, Uint, Vector};
@@ -123,7 +123,7 @@ impl Vertices {
                 self.side.store(at, side);
                 self.material.store(at, point.material);
                 tally::step(Stage::Surfaces, at, hit);
-                tally::materials(self.material.packet(at), hit);
+                tally::materials(point.material, hit);
 
                 group.materials = Keys::new(lanes, self.material.packet(at), hit);
                 group.features =

@@ -1,22 +1,24 @@
 //! Traversal against brute force, and the guarantees of the primitive tests, on every lane type.
 
+use bytemuck::Zeroable;
 use fastrand::Rng;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 
 use crate::bvh::LEAF_SIZE;
 use crate::kernel::camera::Lens;
+use crate::kernel::lighting::{Lighting, Shadows};
 use crate::kernel::ray::{ENDLESS, Hits, LoneRay, OFF, Rays};
 use crate::kernel::silhouette::Silhouette;
-use crate::kernel::surface::Surfaces;
-use crate::kernel::traverse::{self, Geometry, Stream};
+use crate::kernel::surface::{Surfaces, Traced};
+use crate::kernel::traverse::{self, Candidates, Choice, Geometry, Stream};
 use crate::kernel::triangle::ShearedRay;
 use crate::kernel::{Band, Launch, Scratch, rectangle, render_band, sphere};
 use crate::scene::{
     Camera, Filter, Instance, Integrator, Material, Mesh, Projection, Rectangle, Scene, Settings, Sphere,
 };
-use crate::simd::{BATCH, Float, Lanes, WithLanes, on_every_lane_type};
+use crate::simd::{BATCH, Column3, Float, Lanes, WithLanes, on_every_lane_type, set_bits};
 use crate::world::World;
-use crate::world::layout::object;
+use crate::world::layout::{Light, light, object};
 
 /// Defines a test whose body runs once for each lane type.
 macro_rules! lane_test {
@@ -81,7 +83,8 @@ fn blocked<L: Lanes>(lanes: L, world: &World, rays: &[LoneRay], reach: f32) -> V
     let (mut hits, mut stream): (Box<Hits>, Box<Stream>) = (bytemuck::zeroed_box(), bytemuck::zeroed_box());
     let trace = |rays: &[LoneRay]| {
         let (mut batch, mut streamed) = (batch(rays, reach), batch(rays, reach));
-        traverse::switch_off_blocked(lanes, &Geometry::new(world), &mut batch, &mut hits);
+        // A new choice starts with packets.
+        Choice::zeroed().trace::<L, true>(lanes, &mut stream, &Geometry::new(world), &mut batch, &mut hits);
         stream.trace::<L, true>(lanes, &Geometry::new(world), &mut streamed, &mut hits, None);
         assert_eq!(batch.reach.values(), streamed.reach.values());
         (0..rays.len()).map(move |at| batch.reach.get(at) == OFF)
@@ -341,19 +344,25 @@ fn check_escapes<L: Lanes>(lanes: L, random: &mut Rng, scene: &Scene, rays: &[Lo
     for rays in rays.chunks(BATCH) {
         let mut batch = batch(rays, ENDLESS);
         traverse::nearest(lanes, &geometry, &mut batch, &mut hits);
-        surfaces.find(lanes, &geometry, &batch, &hits, [0.0; 3], &mut bytemuck::zeroed_box());
-        for (at, side) in
-            (0..rays.len()).filter(|&at| hits.object.get(at) != object::MISS).zip(sides.iter().cycle())
-        {
-            let normal = (Vec3::from(surfaces.normal.get(at)) * side).as_dvec3();
-            // From steep to grazing.
-            let direction =
-                point(random).reject_from(normal).normalize() + normal * 10f64.powf(1.0 - 4.0 * random.f64());
-            spawned.push(ray(
-                (Vec3::from(surfaces.position.get(at)) + Vec3::from(surfaces.escape.get(at)) * side)
-                    .as_dvec3(),
-                direction,
-            ));
+        surfaces.find(
+            lanes,
+            &Traced { geometry: &geometry, rays: &batch, hits: &hits, sky: [0.0; 3] },
+            &mut bytemuck::zeroed_box(),
+        );
+        let mut sides = sides.iter().cycle();
+        for patch in surfaces.patches() {
+            let lanes_hit = |at| set_bits(patch.hit(lanes).bits()).map(move |lane| (at, lane));
+            for ((at, lane), side) in patch.span.packets::<L>().flat_map(lanes_hit).zip(&mut sides) {
+                let normal = (Vec3::from(surfaces.normal.get(at + lane)) * side).as_dvec3();
+                // From steep to grazing.
+                let direction = point(random).reject_from(normal).normalize()
+                    + normal * 10f64.powf(1.0 - 4.0 * random.f64());
+                let escape = Vec3::from(surfaces.escape(lanes, patch, at).lane(lane));
+                spawned.push(ray(
+                    (Vec3::from(surfaces.position.get(at + lane)) + escape * side).as_dvec3(),
+                    direction,
+                ));
+            }
         }
     }
     assert!(spawned.len() > rays.len() / 4, "too few hits to prove anything");
@@ -406,6 +415,71 @@ lane_test! {
                 check_escapes(lanes, &mut random, &scene, &rays, &[1.0, -1.0]);
             }
         }
+    }
+}
+
+lane_test! {
+    fn tight_batches_agree_with_brute_force(lanes) {
+        let (mut random, mut on_rectangles) = (Rng::with_seed(9), 0);
+        for _ in 0..300 {
+            let scene = random_scene(&mut random, [2, 4, 0]);
+            let (world, rays) = (World::build(&scene).unwrap(), bundle_at_a_rectangle(&mut random, &scene));
+            for (ray, hit) in rays.iter().zip(nearest(lanes, &world, &rays, BATCH)) {
+                assert_eq!(hit, brute_force(lanes, &world, ray), "{ray:?}");
+                on_rectangles += usize::from(hit.is_some_and(|hit| hit.object >= object::RECTANGLE));
+            }
+        }
+        assert!(on_rectangles > 5000);
+    }
+}
+
+/// Towards some point on or beside the first.
+fn bundle_at_a_rectangle(random: &mut Rng, scene: &Scene) -> Vec<LoneRay> {
+    let Rectangle { corner, edges: [a, b], .. } = scene.rectangles[0];
+    let target = corner + a * (1.2 * random.f64() - 0.1) + b * (1.2 * random.f64() - 0.1);
+    let (origin, spread) = (point(random) * 2.0, [0.003, 0.03, 0.3][random.usize(0..3)]);
+    (0..64).map(|_| ray(origin, target + point(random) * spread - origin)).collect()
+}
+
+lane_test! {
+    fn culling_blockers_changes_no_shadow(lanes) {
+        let (mut random, mut cleared, mut shaded) = (Rng::with_seed(10), 0, 0);
+        let (mut hits, mut surfaces): (Box<Hits>, Box<Surfaces>) = (bytemuck::zeroed_box(), bytemuck::zeroed_box());
+        let mut shadows: Box<Shadows> = bytemuck::zeroed_box();
+        for round in 0..2000 {
+            let mut scene = random_scene(&mut random, [5, 5, 0]);
+            scene.materials[0].phong.ambient = 0.1;
+            let world = World::build(&scene).unwrap();
+            let (geometry, mut rays) = (Geometry::new(&world), batch(&bundle_at_a_rectangle(&mut random, &scene), ENDLESS));
+            traverse::nearest(lanes, &geometry, &mut rays, &mut hits);
+            surfaces.find(lanes, &Traced { geometry: &geometry, rays: &rays, hits: &hits, sky: [0.0; 3] }, &mut bytemuck::zeroed_box());
+            if surfaces.patches().is_empty() {
+                continue;
+            }
+            let Rectangle { corner, edges: [a, b], .. } = scene.rectangles[0];
+            let (vector, flags) = match round % 4 {
+                0 => (point(&mut random).normalize(), 0),
+                1 => (point(&mut random), light::POINT),
+                2 => (point(&mut random) * 1e3, light::POINT),
+                // In the plane of the surfaces, and perhaps among them.
+                _ => (corner + a * random.f64() + b * random.f64(), light::POINT),
+            };
+            let light = Light { vector: vector.as_vec3().into(), flags: flags | light::SHADOWS, color: [1.0; 3], ..Light::zeroed() };
+            let lighting = Lighting { materials: &world.appearance.materials, rays: &rays, surfaces: &surfaces, light };
+            let all = Candidates::all(&geometry);
+            let culled = all.between::<L>(&geometry, &surfaces.extent(lanes), &light);
+            let [with_all, with_culled, with_none] = [all, culled, Candidates::default()].map(|blockers| {
+                let mut radiance = Column3::zeroed();
+                shadows.aim(lanes, &lighting);
+                shadows.trace(lanes, &lighting, &geometry, blockers, &mut hits);
+                shadows.add_light(lanes, &lighting, &mut radiance);
+                radiance.0[0].values().to_vec()
+            });
+            assert_eq!(with_culled, with_all, "round {round}");
+            cleared += usize::from(!culled.leaving(object::RECTANGLE).leaving(object::RECTANGLE + 1).any());
+            shaded += usize::from(with_all != with_none);
+        }
+        assert!(cleared > 200 && shaded > 200, "{cleared} {shaded}");
     }
 }
 

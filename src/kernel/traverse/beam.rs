@@ -4,10 +4,10 @@
 
 use glam::Vec3A;
 
-use crate::kernel::ray::{OFF, Rays};
+use crate::kernel::ray::{ENDLESS, OFF, Rays};
 use crate::math::{Aabb, ROUNDING_BOUND};
 use crate::simd::{Float, Lanes, Vector};
-use crate::world::layout::{Rectangle, Sphere};
+use crate::world::layout::{Light, Rectangle, Sphere, light};
 
 /// A generous share of any magnitude, for rounding.
 const SLACK: f32 = 16.0 * ROUNDING_BOUND;
@@ -21,6 +21,33 @@ pub struct Beam {
     axis: Vec3A,
     radius: f32,
     spread: f32,
+    /// At least 1 over the length of any direction.
+    slowness: f32,
+}
+
+/// Where a batch of surfaces lies.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    least: Vec3A,
+    most: Vec3A,
+    /// How far from its point a ray may start.
+    clearance: f32,
+}
+
+impl Extent {
+    /// From the corners of a box, and a clearance, in each lane.
+    #[inline(always)]
+    pub fn across<L: Lanes>(corners: [Vector<L>; 2], clearance: Float<L>) -> Self {
+        let Aabb { min, max } = across_lanes(corners);
+        Self { least: min, most: max, clearance: clearance.reduce_max() }
+    }
+}
+
+/// Where the rays of a beam that cross the plane of a rectangle do so.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Crossing {
+    Anywhere,
+    WithinEdges,
 }
 
 impl Beam {
@@ -38,8 +65,7 @@ impl Beam {
             }
         }
         let reach = Some(reach.reduce_max()).filter(|&reach| reach >= 0.0)?;
-        let empty = [Vector::splat(lanes, [f32::MAX; 3]), Vector::splat(lanes, [f32::MIN; 3])];
-        let (mut origins, mut directions) = (empty, empty);
+        let (mut origins, mut directions) = (Vector::empty_box(lanes), Vector::empty_box(lanes));
         for at in rays.packets::<L>() {
             let ray = rays.load(lanes, at);
             (origins, directions) = (ray.origin.widen(origins), ray.direction.widen(directions));
@@ -49,20 +75,58 @@ impl Beam {
         let axis = middle.normalize_or(Vec3A::X);
         let radius = origins.size().length() * 0.5 + SLACK * start.abs().max_element();
         let spread = (directions.max - axis).max(axis - directions.min).length() + SLACK;
-        Some(Self { origins, directions, reach, start, axis, radius, spread })
+        Some(Self { origins, directions, reach, start, axis, radius, spread, slowness: 1.0 })
+    }
+
+    /// Around the shadow rays from `surfaces` to `light`.
+    #[inline(always)]
+    pub fn between(surfaces: &Extent, light: &Light) -> Self {
+        let (Extent { least, most, clearance }, vector) = (*surfaces, Vec3A::from(light.vector));
+        let (middle, half_size) = ((least + most) * 0.5, (most - least) * 0.5);
+        let magnitude = middle.abs() + half_size;
+        if light.flags & light::POINT == 0 {
+            let pad = clearance + SLACK * magnitude.max_element();
+            return Self {
+                origins: Aabb { min: least - pad, max: most + pad },
+                directions: Aabb { min: vector, max: vector },
+                reach: ENDLESS,
+                start: middle,
+                axis: vector,
+                radius: (half_size + pad).length(),
+                spread: SLACK,
+                slowness: 1.0,
+            };
+        }
+        // Backwards, since the rays all but meet at the light. Each direction is as long as it takes to arrive at `reach`.
+        let pad = clearance + SLACK * (magnitude + vector.abs()).max_element();
+        let reach = (middle - vector).length().max(1e-15);
+        let (scale, spread) = (reach.recip(), half_size.length() / reach + SLACK);
+        Self {
+            origins: Aabb { min: vector - pad, max: vector + pad },
+            directions: Aabb { min: (least - vector) * scale, max: (most - vector) * scale },
+            reach,
+            start: vector,
+            axis: (middle - vector) * scale,
+            radius: 2.0 * pad + 1e-15,
+            spread,
+            slowness: if spread < 0.9 { (1.0 - spread).recip() } else { f32::MAX },
+        }
     }
 
     #[inline(always)]
     pub fn may_hit_sphere(&self, sphere: &Sphere) -> bool {
         let (to_center, radius) =
             (Vec3A::from(sphere.center) - self.start, (self.radius + sphere.radius) * (1.0 + SLACK));
-        let furthest = self.reach.min(to_center.length() + radius);
-        let nearest_approach = self.axis * to_center.dot(self.axis).min(furthest).max(0.0);
-        to_center.distance(nearest_approach) <= (radius + furthest * self.spread) * (1.0 + SLACK)
+        let furthest = lesser(self.reach, (to_center.length() + radius) * self.slowness);
+        let along = lesser(to_center.dot(self.axis), furthest);
+        let nearest_approach = if along > 0.0 { self.axis * along } else { Vec3A::ZERO };
+        let bound = (radius + furthest * self.spread) * (1.0 + SLACK);
+        to_center.distance_squared(nearest_approach) <= bound * bound
     }
 
+    /// Nothing if no ray can hit it.
     #[inline(always)]
-    pub fn may_hit_rectangle(&self, rectangle: &Rectangle) -> bool {
+    pub fn crossing(&self, rectangle: &Rectangle) -> Option<Crossing> {
         let normal = Vec3A::from(rectangle.normal);
         let [mut low, mut high] = along(self.origins, normal, -rectangle.height);
         let [mut sink, mut rise] = along(self.directions, normal, 0.0);
@@ -71,25 +135,40 @@ impl Beam {
             (low, high, sink, rise) = (-high, -low, -rise, -sink);
         }
         if low <= 0.0 {
-            return true;
+            return Some(Crossing::Anywhere);
+        }
+        if low * (1.0 - SLACK) > -sink * self.reach {
+            return None;
         }
         let earliest = low / -sink * (1.0 - SLACK);
-        if sink >= 0.0 || earliest > self.reach {
-            return false;
+        let latest = if rise < 0.0 { lesser(self.reach, high / -rise * (1.0 + SLACK)) } else { self.reach };
+        // Rays that may run along the plane for ever would overflow the bounds below.
+        if latest > 1e15 {
+            return Some(Crossing::Anywhere);
         }
-        let latest = if rise < 0.0 { self.reach.min(high / -rise * (1.0 + SLACK)) } else { self.reach };
         let Aabb { min, max } = self.directions;
         let (min, max) = ((min * earliest).min(min * latest), (max * earliest).max(max * latest));
         let crossings = Aabb { min: self.origins.min + min, max: self.origins.max + max };
         let pad = (self.start.abs().max_element() + self.radius + latest) * SLACK;
-        let beyond = |pair: usize| {
-            let padded = Aabb { min: crossings.min - pad, max: crossings.max + pad };
+        let padded = Aabb { min: crossings.min - pad, max: crossings.max + pad };
+        let mut crossing = Crossing::WithinEdges;
+        for pair in 0..2 {
             let [least, most] = along(padded, rectangle.axes[pair].into(), rectangle.shifts[pair]);
-            least > 1.0 + SLACK || most < -1.0 - SLACK
-        };
-        // Rays that may run along the plane for ever would overflow these bounds.
-        latest > 1e15 || !(beyond(0) || beyond(1))
+            if least > 1.0 + SLACK || most < -1.0 - SLACK {
+                return None;
+            }
+            if !(least > SLACK - 1.0 && most < 1.0 - SLACK) {
+                crossing = Crossing::Anywhere;
+            }
+        }
+        Some(crossing)
     }
+}
+
+/// One instruction, unlike `f32::min`.
+#[inline(always)]
+fn lesser(a: f32, b: f32) -> f32 {
+    if b < a { b } else { a }
 }
 
 /// The range of `axis · point + shift` over a box, as either this or the lanes' arithmetic might round it.

@@ -1,8 +1,8 @@
 //! One ray at a time, against eight boxes or four triangles at once.
 
-use super::Geometry;
 use super::slabs::{Heading, Slabs};
 use super::stack::{Entry, Stack};
+use super::{Geometry, is_better};
 use crate::bvh::{Child, LEAF_SIZE, Node, WIDTH};
 use crate::kernel::ray::{LoneRay, OFF};
 use crate::kernel::triangle::ShearedRay;
@@ -25,8 +25,7 @@ impl Hit {
     /// Takes a hit if it is the best so far, and says whether it was.
     #[inline(always)]
     fn offer<const ANY: bool>(&mut self, distance: f32, object: u32, slot: u32) -> bool {
-        let wins_tie = || !ANY && distance == self.reach && (object, slot) < (self.object, self.slot);
-        let better = distance < self.reach || wins_tie();
+        let better = is_better::<ANY>(distance, (object, slot), self.reach, || (self.object, self.slot));
         if better {
             *self = Self { reach: if ANY { OFF } else { distance }, object, slot, ..*self };
         }

@@ -18,7 +18,9 @@ mod slabs;
 mod stack;
 mod stream;
 
+pub use self::beam::Extent;
 pub use self::choice::Choice;
+pub use self::loose::Candidates;
 use self::packet::Company;
 pub use self::stream::Stream;
 use super::ray::{Hits, Rays};
@@ -52,6 +54,17 @@ impl<'a> Geometry<'a> {
             instances,
         }
     }
+
+    /// Whether any spheres or rectangles are in no tree.
+    #[inline(always)]
+    pub fn has_loose_shapes(&self) -> bool {
+        self.world.loose.spheres + self.world.loose.rectangles > 0
+    }
+
+    #[inline(always)]
+    pub fn has_trees(&self) -> bool {
+        self.world.loose.instances > 0 || !self.top.is_empty()
+    }
 }
 
 /// Shortens each ray to its nearest hit, and records that in `hits`.
@@ -60,10 +73,27 @@ pub fn nearest<L: Lanes>(lanes: L, geometry: &Geometry, rays: &mut Rays, hits: &
     trace::<L, false>(lanes, geometry, rays, hits);
 }
 
-/// Switches off each ray that hits anything. `hits` is only scratch space.
+/// Switches off each ray that hits anything but the loose shapes, which are left to [`Candidates`]. `hits`
+/// is only scratch space.
 #[inline(always)]
-pub fn switch_off_blocked<L: Lanes>(lanes: L, geometry: &Geometry, rays: &mut Rays, hits: &mut Hits) {
-    trace::<L, true>(lanes, geometry, rays, hits);
+pub fn switch_off_blocked_in_trees<L: Lanes>(
+    lanes: L,
+    geometry: &Geometry,
+    rays: &mut Rays,
+    hits: &mut Hits,
+) {
+    packet::trace::<L::Double, true>(lanes.double(), geometry, rays, hits);
+}
+
+/// Whether a hit at `distance` on an object and a slot beats the `best` so far, which is at `reach`.
+#[inline(always)]
+fn is_better<const ANY: bool>(
+    distance: f32,
+    hit: (u32, u32),
+    reach: f32,
+    best: impl FnOnce() -> (u32, u32),
+) -> bool {
+    distance < reach || (!ANY && distance == reach && hit < best())
 }
 
 /// With `ANY`, the first hit that is found ends a ray.
@@ -75,7 +105,7 @@ fn trace<L: Lanes, const ANY: bool>(
     hits: &mut Hits,
 ) -> Company {
     loose::trace::<L, ANY>(lanes, geometry, rays, hits);
-    if geometry.world.loose.instances == 0 && geometry.top.is_empty() {
+    if !geometry.has_trees() {
         return Company::default();
     }
     packet::trace::<L::Double, ANY>(lanes.double(), geometry, rays, hits)

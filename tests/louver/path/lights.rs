@@ -152,6 +152,29 @@ fn the_studio_comes_on_unless_emitters_light_the_model() {
 }
 
 #[test]
+fn a_light_without_shadows_is_undimmed_by_glass_and_costs_no_rays() {
+    let folder = Folder::new();
+    // A card and a light in a ball of tinted glass, which halves the light between them.
+    let scene = |shadows: bool| {
+        format!(
+            "{}{CARD}[materials.glass]\ntype = 'pbr'\ntransmission = 1\nroughness = 0\nabsorption = {{ color = 0.5, distance = 2 }}\n\
+             [[shapes]]\ntype = 'sphere'\ncenter = [0, 0, 0]\nradius = 4\nmaterial = 'glass'\n\
+             [[lights]]\ntype = 'point'\nposition = [0, 0, 2]\nshadows = {shadows}\n",
+            it("specular = 0")
+        )
+    };
+    let flags = "--eye 0,0,5 --look-at 0,0,0 --ortho 0.02 --size 8x8 --spp 64 --bounces 2 --stats stats.json";
+    let [(dimmed, rays), (undimmed, no_rays)] = [true, false].map(|shadows| {
+        (
+            mean(&trace(&folder, &scene(shadows), flags))[0],
+            folder.json("stats.json")["rays"]["shadow"].clone(),
+        )
+    });
+    assert_within(dimmed / undimmed, 0.5, 0.01);
+    assert!(rays.as_u64().unwrap() > 3000 && no_rays == 0, "{rays} {no_rays}");
+}
+
+#[test]
 fn the_ground_shows_only_shadows() {
     let folder = Folder::new();
     let scene = it("specular = 0") + BALL;

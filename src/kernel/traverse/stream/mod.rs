@@ -17,7 +17,7 @@ use self::leaves::Crossings;
 use self::queue::Queue;
 use self::stacks::{END, Entered, IN_FLIGHT, Stacks, Walker};
 use self::terms::{BoxTerms, TriangleTerms};
-use super::{Geometry, loose};
+use super::{Geometry, is_better, loose};
 use crate::kernel::cutout::Cutouts;
 use crate::kernel::in_lanes;
 use crate::kernel::ray::{Hits, OFF, Rays};
@@ -200,9 +200,8 @@ fn offer<const ANY: bool>(
     id: u32,
     slot: u32,
 ) -> bool {
-    let reach = rays.reach.get(ray);
-    let wins_tie = || !ANY && distance == reach && (id, slot) < (hits.object.get(ray), hits.slot.get(ray));
-    let better = distance < reach || wins_tie();
+    let best = || (hits.object.get(ray), hits.slot.get(ray));
+    let better = is_better::<ANY>(distance, (id, slot), rays.reach.get(ray), best);
     if better {
         rays.reach.set(ray, if ANY { OFF } else { distance });
         if !ANY {
