@@ -15,15 +15,15 @@ use crate::storage::Storage;
 const PART: usize = 2 << 20;
 
 pub enum Contents {
-    Small(Vec<u8>),
-    Large(Storage<u8>),
+    Plain(Vec<u8>),
+    OnHugePages(Storage<u8>),
 }
 
 impl Contents {
     pub fn read(path: &Path) -> Result<Self> {
         let len = path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
         let Some(len) = len.filter(|&len| len > PART as u64) else {
-            return files::read(path).map(Self::Small);
+            return files::read(path).map(Self::Plain);
         };
         files::log::add(path);
         let read = || {
@@ -33,7 +33,7 @@ impl Contents {
                 file.seek(SeekFrom::Start((i * PART) as u64))?;
                 file.read_exact(part)
             })?;
-            io::Result::Ok(Self::Large(bytes))
+            io::Result::Ok(Self::OnHugePages(bytes))
         };
         read().map_err(|cause| Error::input(path, format_args!("cannot read the file: {cause}")))
     }
@@ -44,8 +44,8 @@ impl Deref for Contents {
 
     fn deref(&self) -> &[u8] {
         match self {
-            Self::Small(bytes) => bytes,
-            Self::Large(bytes) => bytes,
+            Self::Plain(bytes) => bytes,
+            Self::OnHugePages(bytes) => bytes,
         }
     }
 }

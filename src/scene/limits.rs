@@ -42,6 +42,8 @@ pub const SUBDIVIDED_TRIANGLES: usize = bulk(26);
 /// A gzipped file may unpack to this many bytes, or to `UNPACKED_RATIO` times its own size.
 pub const UNPACKED_BYTES: usize = bulk(27);
 pub const UNPACKED_RATIO: usize = 64;
+/// Of all the buffer views that meshopt compresses.
+pub const DECOMPRESSED_BYTES: usize = bulk(34);
 /// Of a glTF accessor that has no buffer view, whose count no length of a file can vouch for.
 pub const UNSTORED_ELEMENTS: usize = bulk(24);
 /// In the keys of the animations that play, and likewise in the morph weights of all nodes.

@@ -172,6 +172,12 @@ fn of_gltf() {
         "limit of 127 levels",
     );
 
+    let packed = |count: usize| json!({ "extensions": { "EXT_meshopt_compression": { "count": count, "byteStride": 4 } } });
+    refuses(
+        Model::square().with("bufferViews/0", packed(1 << 32)).with("bufferViews/1", packed(1)),
+        "limit of 17179869184 decompressed bytes",
+    );
+
     let primitive = |accessor: usize| json!({ "attributes": { "POSITION": accessor } });
     let model = with_zeros("VEC3", 1 << 24).with("meshes/0/primitives", times(32, primitive(3)));
     refuses(model.with("meshes/0/primitives/32", primitive(0)), "limit of 536870912 triangles");

@@ -29,7 +29,7 @@ impl<'a> Draco<'a> {
         let mut mesh = draco_core::Mesh::new();
         MeshDecoder::new()
             .decode(&mut DecoderBuffer::new(bytes).with_limits(limits), &mut mesh)
-            .map_err(|cause| extension.error(format_args!("the compressed data is damaged: {cause}")))?;
+            .map_err(|cause| extension.error(format_args!("the compressed data is damaged, or past the limit that its size and its accessors set: {cause}")))?;
         if mesh.num_points() as u64 > 3 * faces {
             return Err(extension.error("the compressed data is damaged: it has too many vertices"));
         }

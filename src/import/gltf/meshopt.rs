@@ -17,13 +17,21 @@ enum Mode {
     Indices,
 }
 
+pub fn extension(view: Json<'_>) -> Option<Json<'_>> {
+    EXTENSIONS.iter().find_map(|name| view.extension(name))
+}
+
+pub fn declared_bytes(extension: Json) -> Result<usize> {
+    Ok(extension.require("count")?.whole()?.saturating_mul(extension.require("byteStride")?.whole()?))
+}
+
 /// `view` is the extension's object. The library asserts its preconditions, so they are all checked here.
 pub fn decode(view: Json, packed: &[u8]) -> Result<Vec<u8>> {
     let (count, stride) = (view.require("count")?.whole()?, view.require("byteStride")?.whole()?);
     let modes =
         [("ATTRIBUTES", Mode::Attributes), ("TRIANGLES", Mode::Triangles), ("INDICES", Mode::Indices)];
     let mode = view.require("mode")?.choice(&modes)?;
-    if count.saturating_mul(stride) > packed.len() * BEST_RATIO {
+    if declared_bytes(view)? > packed.len() * BEST_RATIO {
         return Err(view.error(format_args!("{} bytes cannot hold {count} elements", packed.len())));
     }
     let decoded = match (mode, stride) {

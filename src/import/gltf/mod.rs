@@ -15,6 +15,7 @@ mod nodes;
 mod primitive;
 mod shapes;
 mod texture;
+mod uri;
 
 use std::path::Path;
 use std::sync::Arc;

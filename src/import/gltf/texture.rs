@@ -1,15 +1,15 @@
 //! The textures that materials use, and the images behind them.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
 use glam::{Affine2, DVec2, Vec2};
 use rayon::prelude::*;
 
-use super::buffers::{Buffers, read_uri};
+use super::buffers::Buffers;
 use super::json::Json;
+use super::uri::Resource;
 use crate::error::Result;
 use crate::import::assets::Assets;
 use crate::picture::{self, Texels, Texture};
@@ -104,10 +104,7 @@ impl Images {
                 forms.push(used.glossiness);
             }
         }
-        let size = |json| {
-            let (bytes, path) = encoded(json, buffers).ok()?.ok()?;
-            picture::texture_bytes(path.as_deref(), &bytes)
-        };
+        let size = |json| with_bytes(json, buffers, picture::texture_bytes).ok()?.ok()?;
         let sizes: Vec<_> = wanted.par_iter().map(|(_, &(json, _))| size(json).unwrap_or(0)).collect();
         for ((json, forms), bytes) in wanted.values().zip(sizes) {
             assets.count_texels(bytes * forms.len()).map_err(|cause| json.error(cause))?;
@@ -133,25 +130,21 @@ impl Images {
 /// The outer error is a fault in the glTF file; the inner one is in the image alone.
 type Found<T> = Result<std::result::Result<T, String>>;
 
-/// The bytes of `image`, and its file if it has one.
-fn encoded<'a>(image: Json, buffers: &'a Buffers) -> Found<(Cow<'a, [u8]>, Option<PathBuf>)> {
+/// Calls `read` with the file of `image`, if it has one, and its bytes.
+fn with_bytes<T>(image: Json, buffers: &Buffers, read: impl FnOnce(Option<&Path>, &[u8]) -> T) -> Found<T> {
     Ok(match image.get("bufferView") {
-        Some(view) => Ok((buffers.view(view)?.into(), None)),
-        None => {
-            read_uri(image.path(), image.require("uri")?.string()?).map(|(bytes, path)| (bytes.into(), path))
-        }
+        Some(view) => Ok(read(None, buffers.view(view)?)),
+        None => Resource::find(image.path(), image.require("uri")?.string()?)
+            .and_then(|resource| Ok(read(resource.path(), &resource.read()?))),
     })
 }
 
 fn decode(image: Json, buffers: &Buffers) -> Found<Arc<Texture>> {
-    let (bytes, path) = match encoded(image, buffers)? {
-        Ok(found) => found,
-        Err(cause) => return Ok(Err(cause)),
-    };
-    match picture::decode_texture(path.as_deref(), &bytes) {
-        Ok(texture) => Ok(Ok(Arc::new(texture))),
-        Err(cause) if cause.is::<picture::TooLarge>() => Err(image.error(cause)),
-        Err(cause) => Ok(Err(cause.to_string())),
+    match with_bytes(image, buffers, picture::decode_texture)? {
+        Ok(Ok(texture)) => Ok(Ok(Arc::new(texture))),
+        Ok(Err(cause)) if cause.is::<picture::TooLarge>() => Err(image.error(cause)),
+        Ok(Err(cause)) => Ok(Err(cause.to_string())),
+        Err(cause) => Ok(Err(cause)),
     }
 }
 

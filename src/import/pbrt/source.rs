@@ -50,7 +50,7 @@ pub fn read_unpacked(path: &Path) -> Result<Contents> {
     let (least, ratio) = (limits::UNPACKED_BYTES, limits::UNPACKED_RATIO);
     let (mut unpacked, limit) = (Vec::new(), least.max(ratio * bytes.len()));
     match flate2::bufread::MultiGzDecoder::new(&bytes[..]).take(limit as u64 + 1).read_to_end(&mut unpacked) {
-        Ok(len) if len <= limit => Ok(Contents::Small(unpacked)),
+        Ok(len) if len <= limit => Ok(Contents::Plain(unpacked)),
         Ok(_) => Err(Error::input(
             path,
             format_args!("it unpacks past the limit of {least} bytes or {ratio} times its size"),

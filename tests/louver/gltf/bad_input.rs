@@ -73,7 +73,7 @@ fn what_is_past_a_limit_is_refused_before_it_is_made() {
     refuses(copies.with("accessors/3", unstored(1 << 30)), &["limit of 16777216"]);
     let packed = geometry::meshopt_packed(Model::square());
     refuses(
-        packed.with("bufferViews/0/extensions/KHR_meshopt_compression/count", json!(1u64 << 36)),
+        packed.with("bufferViews/0/extensions/KHR_meshopt_compression/count", json!(1u64 << 30)),
         &["cannot hold"],
     );
 

@@ -219,3 +219,19 @@ fn a_later_minor_version_is_read() {
         assert_eq!(Model::square().with("asset", asset).info("")["scene"]["triangles"], 2);
     }
 }
+
+#[test]
+fn draco_is_read_unless_it_holds_far_more_than_its_accessors_declare() {
+    // A bumpy grid of 6 by 6 vertices with normals and coordinates, from Google's encoder.
+    for packed in [&include_bytes!("grid-edgebreaker.drc")[..], include_bytes!("grid-sequential.drc")] {
+        let mut model = Model::square().painted(&QUARTERS).attribute("NORMAL", 0);
+        let draco = json!({ "bufferView": model.view(packed), "attributes": { "TEXCOORD_0": 0, "NORMAL": 1, "POSITION": 2 } });
+        let model = model.with(&format!("{PRIMITIVE}/extensions/KHR_draco_mesh_compression"), draco);
+        model.run("info", "").exits(3, &["compressed data", "limit"]);
+
+        let model = model.with("accessors/2/count", 150.into());
+        assert_eq!(model.info("")["scene"]["triangles"], 50);
+        model.assert_bounds("", [[-1.0, -1.0, 0.0], [1.0, 1.0, 0.2]]);
+        assert_eq!(model.quarters(""), [BLUE, WHITE, RED, GREEN]);
+    }
+}
