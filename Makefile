@@ -1,7 +1,7 @@
 CARGO ?= cargo
 LOUVER = $(CARGO) run --release --locked --quiet --
 
-.PHONY: render build test lint ptx standin oidn gpu-check cluster-test sweep flamegraph fuzz bench race gallery clean
+.PHONY: render build test lint ptx standin oidn gpu-check cluster-test install-check sweep flamegraph fuzz bench race gallery clean
 
 render: build
 	$(LOUVER) render scenes/classic.toml -o out/classic.png
@@ -42,6 +42,9 @@ gpu-check: build
 # As root. It installs Slurm and Open MPI from Debian if they are missing.
 cluster-test: build
 	scripts/cluster-test.sh target/release/louver
+
+install-check: build
+	scripts/install-check.sh
 
 sweep: build
 	$(LOUVER) sweep scenes/classic.toml --ladder --json out/sweep.json --plot out/sweep.svg

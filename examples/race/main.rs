@@ -1,6 +1,7 @@
 //! Races louver against Embree, Mitsuba, Cycles and the classic C program, and prints the tables of
 //! docs/performance.md. `make race` runs it; that page says what it needs.
 
+mod jobs;
 mod pictures;
 mod rays;
 mod scaling;
@@ -14,12 +15,15 @@ use serde_json::Value;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Race = fn(&Track) -> Result<()>;
 
-const RACES: [(&str, Race); 5] = [
+const RACES: [(&str, Race); 8] = [
     ("rays", rays::against_embree),
     ("pictures", pictures::benchmark_scenes),
     ("models", pictures::real_models),
     ("classic", scaling::classic),
     ("scaling", scaling::threads_and_triangles),
+    ("shards", jobs::shards),
+    ("batch", jobs::batch),
+    ("stopping", jobs::stopping),
 ];
 
 #[derive(Parser)]

@@ -103,3 +103,38 @@ fn exit_code(error: &Error) -> u8 {
 fn kind_of(exit_code: u8) -> ErrorKind {
     EXIT_CODES.into_iter().find(|&(_, code)| code == exit_code).map_or(ErrorKind::Device, |(kind, _)| kind)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_commands_in_the_manual_and_the_help_can_be_parsed() {
+        let (root, louver) = (std::path::Path::new(env!("CARGO_MANIFEST_DIR")), Arguments::command());
+        louver.clone().debug_assert();
+        let pages = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+        let pages =
+            pages.chain([root.join("README.md")]).filter_map(|page| std::fs::read_to_string(page).ok());
+        let helps = louver.get_subcommands().chain([&louver]).filter_map(|command| command.get_after_help());
+        let mut checked = 0;
+        for text in pages.chain(helps.map(ToString::to_string)) {
+            let mut is_code = text.starts_with("Examples:");
+            for line in text.lines() {
+                is_code ^= line.starts_with("```");
+                for command in line.split("&&").filter(|_| is_code) {
+                    let words = command.split_whitespace().skip_while(|&word| word != "louver");
+                    let words: Vec<_> = words.take_while(|word| !["#", "|", ">"].contains(word)).collect();
+                    if !words.is_empty() && !line.starts_with('#') {
+                        assert_eq!(
+                            Arguments::try_parse_from(words).err().map(|error| error.to_string()),
+                            None,
+                            "{line}"
+                        );
+                        checked += 1;
+                    }
+                }
+            }
+        }
+        assert!(checked > 50, "{checked}");
+    }
+}

@@ -85,7 +85,13 @@ impl Checkpoint {
                 format_args!("its format is version {version}, and this louver reads version {VERSION}");
             return Err(Error::input(path, cause));
         }
-        if header_bytes > LONGEST_HEADER || u64::from(header_bytes) > length - LEAD_BYTES {
+        if header_bytes > LONGEST_HEADER {
+            return Err(damaged(&format_args!(
+                "its header is past the limit of {} MiB",
+                LONGEST_HEADER >> 20
+            )));
+        }
+        if u64::from(header_bytes) > length - LEAD_BYTES {
             return Err(damaged(&format_args!("it cannot hold a header of {header_bytes} bytes")));
         }
         let mut header = vec![0; header_bytes as usize];
