@@ -24,6 +24,12 @@ pub enum ErrorKind {
 }
 
 /// A failure. Its text names the file, the place and the cause.
+///
+/// ```
+/// let error = louver::Scene::load("absent.glb").unwrap_err();
+/// assert_eq!(error.kind(), louver::ErrorKind::Input);
+/// assert!(error.to_string().starts_with("absent.glb: cannot read the file"));
+/// ```
 #[derive(Clone)]
 pub struct Error {
     kind: ErrorKind,

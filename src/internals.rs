@@ -34,12 +34,10 @@ pub fn prepare(path: &std::path::Path) -> crate::Result<()> {
     crate::world::World::build(&scene).map(drop)
 }
 
-/// What `merge` does with one part, short of writing the picture.
+/// What `merge` does with one part, short of finishing the picture.
 pub fn merge(path: &std::path::Path) -> crate::Result<()> {
-    let merged = crate::render::checkpoint::merge(&[path.to_owned()], true, |_| {})?;
-    let (display, wanted) = (merged.about.display, crate::post::Wanted::Histograms);
-    crate::post::finish(merged.draft.into_film(), merged.about.spp, &display, crate::Simd::best(), wanted)
-        .map(drop)
+    crate::render::checkpoint::merge(&[path.to_owned()], true, |_| {})
+        .map(|merged| _ = merged.draft.into_film())
 }
 
 /// Takes each view of a camera file.

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::files;
 use crate::film::{Film, Layer};
 use crate::picture::color::{Quantizer, Transfer};
-use crate::picture::{self, Format, Picture, Pixels};
+use crate::picture::{self, Extras, Format, Picture, Pixels};
 
 const KINDS: [Layer; 5] = [Layer::Depth, Layer::Distance, Layer::Normal, Layer::Albedo, Layer::Id];
 
@@ -102,7 +102,7 @@ impl Aovs {
         channels
     }
 
-    pub fn write_files(&self, film: &Film) -> Result<()> {
+    pub fn write_files(&self, film: &Film, is_hurried: bool) -> Result<()> {
         let files = self.0.iter().filter_map(|(layer, file)| Some((file.as_ref()?, *layer)));
         terminal::write_each(files, |path: &Path, layer| {
             let values = film.layer(layer).unwrap_or_default();
@@ -113,7 +113,11 @@ impl Aovs {
             } else {
                 Pixels::Levels(levels(layer, &values))
             };
-            picture::write(path, &Picture { size: film.size, pixels })
+            picture::write_with(
+                path,
+                &Picture { size: film.size, pixels },
+                Extras { is_hurried, ..Extras::default() },
+            )
         })
     }
 }

@@ -6,9 +6,8 @@ use serde_json::json;
 use super::terminal;
 use crate::device::cuda::{Card, Driver};
 use crate::error::Result;
-use crate::measure::SCHEMA;
 use crate::measure::figures::counted;
-use crate::measure::sweep::Machine;
+use crate::measure::{Machine, SCHEMA};
 
 /// List what can trace rays here, or say why no GPU can
 #[derive(Args)]

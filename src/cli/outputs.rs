@@ -79,12 +79,12 @@ impl Outputs {
         terminal::warn(finished.warnings());
         let (written, write) = timed(|| {
             let histograms = self.histograms.iter().filter_map(|path| Some((path, finished.shown.as_ref()?)));
-            let pictures = {
-                let write = self.picture_writer(&finished);
-                terminal::write_each(self.pictures.iter().map(|path| (path, ())), |path, ()| write(path))
-            };
+            let is_hurried = signals::exit_code().is_some();
+            let write = self.picture_writer(&finished, is_hurried);
+            let pictures =
+                terminal::write_each(self.pictures.iter().map(|path| (path, ())), |path, ()| write(path));
             pictures
-                .and(self.aovs.write_files(&finished.film))
+                .and(self.aovs.write_files(&finished.film, is_hurried))
                 .and(terminal::write_each(histograms, write_histogram))
         });
         written.map(|()| Delivered { finished, post, write })
@@ -94,7 +94,7 @@ impl Outputs {
     pub fn refresh(&self, cpu: &Cpu, film: Film, display: &Display) -> Result<()> {
         let display = Display { denoiser: None, ..*display };
         let finished = cpu.pool.install(|| post::finish(film, 1, &display, cpu.simd, self.wanted()))?;
-        let write = self.picture_writer(&finished);
+        let write = self.picture_writer(&finished, true);
         self.pictures.iter().filter(|path| !files::is_stream(path)).try_for_each(|path| write(path))
     }
 
@@ -106,12 +106,12 @@ impl Outputs {
         }
     }
 
-    fn picture_writer(&self, finished: &Finished) -> impl Fn(&Path) -> Result<()> {
+    fn picture_writer(&self, finished: &Finished, is_hurried: bool) -> impl Fn(&Path) -> Result<()> {
         let (linear, alpha) = (LazyCell::new(|| finished.linear()), finished.alpha());
         let channels = self.aovs.exr_channels(&finished.film);
         move |path| {
             let shown = finished.shown.as_ref().filter(|_| !picture::holds_floats(path));
-            let extras = Extras { alpha: alpha.as_deref(), channels: &channels };
+            let extras = Extras { alpha: alpha.as_deref(), channels: &channels, is_hurried };
             picture::write_with(path, shown.map_or_else(|| &*linear, |shown| &shown.picture), extras)
         }
     }

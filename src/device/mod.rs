@@ -13,6 +13,16 @@ pub use cpu::{Cpu, WORKER_NAME, usable_cpus};
 use crate::error::Error;
 
 /// What traces the rays. As text it is `cpu`, `cuda`, `cuda:N` or `auto`.
+///
+/// ```
+/// use louver::{Device, Options, Renderer};
+///
+/// let mut options = Options::default();
+/// options.device = "auto".parse()?;
+/// let renderer = Renderer::new(&options)?;
+/// assert_eq!(renderer.device() == Device::Cpu, renderer.fallback_reason().is_some());
+/// # Ok::<(), louver::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Device {

@@ -11,6 +11,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Error, Result};
 
+/// Starts the name of a file that is still being written.
+const TEMPORARY: &str = ".louver-";
+
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     log::add(path);
     let mut bytes = Vec::new();
@@ -86,6 +89,15 @@ pub fn is_stream(path: &Path) -> bool {
 /// Removes what a process that was killed while it wrote `path` has left beside it.
 pub fn remove_leftovers(path: &Path) {
     let (folder, prefix) = temporary_names(path);
+    remove_all_starting_with(folder, &prefix);
+}
+
+/// Likewise for every file of a folder that no other process writes to.
+pub fn remove_leftovers_in(folder: &Path) {
+    remove_all_starting_with(folder, TEMPORARY);
+}
+
+fn remove_all_starting_with(folder: &Path, prefix: &str) {
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         if entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes()) {
             let _ = fs::remove_file(entry.path());
@@ -103,5 +115,5 @@ fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
 /// Their folder, and their start. It has a hash, as the name itself may be too long to add to.
 fn temporary_names(path: &Path) -> (&Path, String) {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    (folder, format!(".louver-{:016x}-", xxh3_64(path.file_name().unwrap_or_default().as_encoded_bytes())))
+    (folder, format!("{TEMPORARY}{:016x}-", xxh3_64(path.file_name().unwrap_or_default().as_encoded_bytes())))
 }

@@ -9,6 +9,7 @@ mod summary;
 pub mod sweep;
 mod table;
 
+pub use self::machine::Machine;
 use crate::render::Job;
 
 /// Of every JSON report.

@@ -14,13 +14,15 @@ use crate::files;
 
 const JPEG_QUALITY: u8 = 95;
 
-/// What a file may hold besides the colour.
+/// What a file may hold besides the colour, and how.
 #[derive(Clone, Copy, Default)]
 pub struct Extras<'a> {
     /// Levels are straight, and linear values premultiplied. JPEG and PPM lay the picture over white; PFM drops it.
     pub alpha: Option<&'a [f32]>,
     /// Only EXR holds these.
     pub channels: &'a [(String, Vec<f32>)],
+    /// Leaves an EXR uncompressed, which is many times quicker.
+    pub is_hurried: bool,
 }
 
 /// Writes `picture` in the format that `path` names, which must suit its kind of pixels.
@@ -86,9 +88,10 @@ fn write_exr(
     let channels = AnyChannels::sort(
         named.map(|(name, values)| AnyChannel::new(name, FlatSamples::F32(values))).collect(),
     );
+    let encoding = if extras.is_hurried { Encoding::UNCOMPRESSED } else { Encoding::SMALL_LOSSLESS };
     // The encoder seeks, which a pipe cannot.
     let mut bytes = Cursor::new(Vec::new());
-    Image::from_encoded_channels((width as usize, height as usize), Encoding::SMALL_LOSSLESS, channels)
+    Image::from_encoded_channels((width as usize, height as usize), encoding, channels)
         .write()
         .to_buffered(&mut bytes)
         .map_err(io::Error::other)?;

@@ -26,6 +26,22 @@ use crate::stats::{BandRecord, GpuStats, RayCounts, timed};
 use crate::world;
 
 /// How the machine is used. Only `device` and `simd` can change a pixel, and only by rounding.
+///
+/// ```
+/// use std::sync::{Arc, atomic::AtomicBool, atomic::Ordering};
+/// use louver::{Options, Renderer, Scene};
+///
+/// let (mut options, cancel) = (Options::default(), Arc::new(AtomicBool::new(false)));
+/// (options.threads, options.cancel) = (Some(2), Some(cancel.clone()));
+/// let (renderer, scene) = (Renderer::new(&options)?, Scene::load("scenes/classic.toml")?);
+/// let (world, settings) = (renderer.build(&scene)?, scene.settings());
+///
+/// cancel.store(true, Ordering::Relaxed); // from any thread, at any time
+/// let mut pixels = vec![0.0; settings.buffer_len()];
+/// let stats = renderer.render(&world, &scene.camera(settings.size), &settings, &mut pixels)?;
+/// assert!(stats.cancelled && stats.rays.total() == 0);
+/// # Ok::<(), louver::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {

@@ -16,7 +16,8 @@ use crate::storage::Storage;
 const SHARE: usize = 16 * BATCH;
 
 impl Scene {
-    /// One grey mesh under a white sky, set for the Whitted integrator. Each triangle is three corners, anticlockwise from its front.
+    /// One grey mesh under a white sky, set for the Whitted integrator. Each triangle is three corners,
+    /// anticlockwise from its front.
     pub fn from_triangles(triangles: &[[[f32; 3]; 3]]) -> Result<Self> {
         let bad = |cause: String| Error::new(ErrorKind::Input, cause);
         if triangles.len() > limits::TRIANGLES {
@@ -53,6 +54,10 @@ impl Renderer {
     /// let mut hits = [None; 2];
     /// renderer.intersect(&world, &rays, &mut hits)?;
     /// assert_eq!(hits.map(|hit| hit.map(|hit| hit.distance)), [Some(2.0), None]);
+    ///
+    /// let mut blocked = [false; 2];
+    /// renderer.occluded(&world, &rays, &mut blocked)?;
+    /// assert!(blocked == [true, false] && world.tree_bytes() > 0);
     /// # Ok::<(), louver::Error>(())
     /// ```
     pub fn intersect(&self, world: &World, rays: &[Ray], hits: &mut [Option<Hit>]) -> Result<()> {

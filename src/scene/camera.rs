@@ -8,6 +8,23 @@ use crate::math::Bounds;
 pub const DEFAULT_FOV: f64 = 35.0;
 
 /// Where a picture is seen from. Image right is `forward × up`.
+///
+/// Start from the one that [`Scene::camera`](crate::Scene::camera) gives.
+///
+/// ```
+/// # use louver::{Options, Projection, Renderer, Scene};
+/// # let scene = Scene::from_triangles(&[[[-1., -1., 0.], [1., -1., 0.], [0., 1., 0.]]])?;
+/// # let (renderer, mut settings) = (Renderer::new(&Options::default())?, scene.settings());
+/// settings.size = [3, 1];
+/// let mut camera = scene.camera(settings.size);
+/// (camera.position, camera.look_at) = ([0.0, 0.0, 5.0], [0.0; 3]);
+/// camera.projection = Projection::Orthographic { height: 2.0 };
+///
+/// let mut pixels = [0.0; 9];
+/// renderer.render(&renderer.build(&scene)?, &camera, &settings, &mut pixels)?;
+/// assert!(pixels[0] == 1.0 && pixels[3] < 1.0); // the sky, and then the triangle
+/// # Ok::<(), louver::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Camera {

@@ -30,6 +30,14 @@ use crate::error::Warnings;
 use crate::math::Bounds;
 
 /// Shapes, materials and lights, with the camera and settings that their file asks for.
+///
+/// ```
+/// let scene = louver::Scene::load("scenes/starter.toml")?;
+/// assert!(scene.warnings().is_empty());
+/// let size = scene.settings().size;
+/// assert_eq!((size, scene.camera(size).position), ([800, 500], [0.0, 2.4, 8.0]));
+/// # Ok::<(), louver::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
     pub(crate) spheres: Vec<Sphere>,

@@ -5,6 +5,16 @@ use crate::film::{Layers, Shard};
 use crate::picture::MAX_PIXELS;
 
 /// Everything besides the scene and the camera that decides the value of a pixel.
+///
+/// ```
+/// use louver::{Filter, Integrator, Region, Sampler, Settings};
+///
+/// let mut settings = Settings::default();
+/// (settings.size, settings.spp, settings.filter) = ([1920, 1080], 9, Filter::Gaussian);
+/// (settings.integrator, settings.sampler) = (Integrator::Whitted, Sampler::Grid);
+/// settings.region = Some(Region { x: 100, y: 50, width: 64, height: 32 });
+/// assert_eq!((settings.window().width, settings.buffer_len()), (64, 64 * 32 * 3));
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {

@@ -7,6 +7,13 @@ use fearless_simd::Level;
 use super::{Lanes, scalar::X1, wide};
 
 /// An instruction set for the kernels.
+///
+/// ```
+/// use louver::Simd;
+///
+/// assert_eq!(Simd::available().last(), Some(Simd::best()));
+/// assert_eq!(Simd::Sse42.to_string(), "sse4.2");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Simd {

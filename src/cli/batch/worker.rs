@@ -93,6 +93,7 @@ fn render(
     let index = folder.join(CAMERAS);
     files::check_writable(&index)?;
     let _ = std::fs::remove_file(&index);
+    files::remove_leftovers_in(folder);
 
     let (mut views, mut rays, mut least) = (Vec::new(), RayCounts::default(), job.scene.settings.spp);
     let [mut tracing, mut post, mut write] = [Duration::ZERO; 3];

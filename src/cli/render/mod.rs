@@ -22,6 +22,7 @@ use super::{parse, signals, terminal};
 use crate::error::Result;
 use crate::files;
 use crate::film::{Layer, Layers};
+use crate::measure::figures::{counted, seconds};
 use crate::render::{Job, Renderer, Stop};
 use crate::scene::{Integrator, Orbit};
 
@@ -90,7 +91,7 @@ impl Render {
             return Ok(());
         };
         let mut job = self.prepare(plan, first, renderer)?;
-        let (settings, mut summary) = (job.scene.settings.clone(), None);
+        let (settings, began, mut summary) = (job.scene.settings.clone(), start, String::new());
         let progress = Progress::new(self.flags.progress, "rendering", plan.frames.len() as u64);
         for (done, &frame) in plan.frames.iter().enumerate() {
             let files = plan.files(frame);
@@ -115,10 +116,14 @@ impl Render {
             if report.stop == Stop::Cancelled || signals::exit_code().is_some() {
                 return Ok(());
             }
-            (summary, start) = (Some(report.summary()), Instant::now());
+            (summary, start) = (report.summary(), Instant::now());
         }
         progress.finish();
-        summary.into_iter().for_each(terminal::summary);
+        if plan.is_sequence {
+            let (frames, time) = (counted(plan.frames.len() as u64, "frame"), began.elapsed().as_secs_f64());
+            summary = format!("{frames} in {}; the last had {summary}", seconds(time));
+        }
+        terminal::summary(summary);
         Ok(())
     }
 

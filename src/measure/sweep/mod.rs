@@ -6,12 +6,12 @@ mod export;
 mod plot;
 mod text;
 
-use std::hash::{DefaultHasher, Hasher};
+use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::analysis::Sweep;
 pub use self::baseline::Baseline;
 use super::counters::{Counters, Counts, HARDWARE};
-pub use super::machine::Machine;
+use super::machine::Machine;
 use crate::device::Device;
 use crate::device::cuda::Card;
 use crate::error::Result;
@@ -117,8 +117,6 @@ impl Plan {
         if gpu.is_some() {
             counts.iter_mut().for_each(|(_, count)| *count = Err(ON_THE_GPU.into()));
         }
-        let mut hasher = DefaultHasher::new();
-        hasher.write(bytemuck::cast_slice(&film.values));
         Ok(Run {
             seconds: stats.time.as_secs_f64(),
             rays: stats.rays.total(),
@@ -126,7 +124,7 @@ impl Plan {
             imbalance: setting.threads().map(|threads| imbalance(&stats.bands, threads)),
             gpu: renderer.cuda.as_ref().map(|cuda| cuda.card.clone()).zip(stats.gpu),
             counts,
-            picture_hash: hasher.finish(),
+            picture_hash: xxh3_64(bytemuck::cast_slice(&film.values)),
         })
     }
 }

@@ -13,7 +13,7 @@ use super::noisy::Noisy;
 use crate::film::Layer;
 
 /// Names the library's file.
-pub const VARIABLE: &str = "LOUVER_OIDN";
+const VARIABLE: &str = "LOUVER_OIDN";
 const FILE: &str = cfg_select! {
     windows => "OpenImageDenoise.dll",
     target_os = "macos" => "libOpenImageDenoise.2.dylib",
