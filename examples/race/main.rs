@@ -1,6 +1,7 @@
 //! Races louver against Embree, Mitsuba, Cycles and the classic C program, and prints the tables of
 //! docs/performance.md. `make race` runs it; that page says what it needs.
 
+mod denoising;
 mod jobs;
 mod pictures;
 mod rays;
@@ -15,7 +16,7 @@ use serde_json::Value;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Race = fn(&Track) -> Result<()>;
 
-const RACES: [(&str, Race); 8] = [
+const RACES: [(&str, Race); 9] = [
     ("rays", rays::against_embree),
     ("pictures", pictures::benchmark_scenes),
     ("models", pictures::real_models),
@@ -24,6 +25,7 @@ const RACES: [(&str, Race); 8] = [
     ("shards", jobs::shards),
     ("batch", jobs::batch),
     ("stopping", jobs::stopping),
+    ("denoising", denoising::errors),
 ];
 
 #[derive(Parser)]

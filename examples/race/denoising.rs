@@ -1,0 +1,56 @@
+//! How much of the error at 16 samples each denoiser takes out.
+
+use crate::{Result, Track, heading};
+
+/// A benchmark scene or a file of the data, its flags, and the samples of its reference.
+const SCENES: [(&str, &str, u32); 9] = [
+    ("cornell", "--env none --size 256x256", 1024),
+    ("knot", "--env none --size 256x256", 512),
+    ("pbrt/dining-room/scene-v4.pbrt", "--size 320x180", 512),
+    ("pbrt/staircase2/scene-v4.pbrt", "--size 192x192", 256),
+    ("lamps", "--env none --size 192x192", 256),
+    ("gltf/CesiumMilkTruck-Draco/CesiumMilkTruck.gltf", "--ground --size 256x256", 256),
+    ("gltf/SheenChair/SheenChair.gltf", "--size 256x256", 256),
+    ("gltf/ToyCar/ToyCar.gltf", "--size 192x192", 256),
+    ("gltf/TransmissionTest.glb", "--size 192x192", 256),
+];
+
+pub fn errors(track: &Track) -> Result<()> {
+    heading(&[
+        "Scene",
+        "Flags",
+        "Reference spp",
+        "Error at 16 spp",
+        "Cut by built-in",
+        "By Open Image Denoise",
+    ]);
+    for (name, flags, spp) in SCENES {
+        let scene = if name.contains('/') {
+            track.peers.join("../data").join(name)
+        } else {
+            track.scene(name, 1.0)?
+        };
+        let render = |more: &str| -> Result<Vec<f32>> {
+            let file = track.work.join("race.pfm");
+            track.render(&scene, &format!("{flags} {more} -o {}", file.display()))?;
+            let bytes = std::fs::read(file)?;
+            Ok(bytemuck::pod_collect_to_vec(
+                bytes.splitn(4, |&byte| byte == b'\n').last().unwrap_or_default(),
+            ))
+        };
+        let reference = render(&format!("--seed 1 --spp {spp}"))?;
+        let error = |more: &str| -> Result<f64> {
+            let pairs = render(more)?.into_iter().zip(&reference);
+            Ok(pairs.map(|(x, r)| f64::from((x - r).powi(2) / (r * r + 0.01))).sum::<f64>()
+                / reference.len() as f64)
+        };
+        let (noisy, builtin, oidn) =
+            (error("--spp 16")?, error("--spp 16 --denoise=builtin")?, error("--spp 16 --denoise=oidn")?);
+        println!(
+            "| {name} | `{flags}` | {spp} | {noisy:.4} | {:.1}× | {:.1}× |",
+            noisy / builtin,
+            noisy / oidn
+        );
+    }
+    Ok(())
+}
