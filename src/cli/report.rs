@@ -134,13 +134,12 @@ impl<'a> Report<'a> {
             "size": settings.size,
             "region": [window.x, window.y, window.width, window.height],
             "shard": settings.shard,
-            "frame": self.frame,
             "spp": self.samples,
             "spp_asked": settings.spp,
             "stopped_by": match self.stop {
-                Stop::OutOfTime => Some("time-limit"),
-                Stop::Cancelled => Some("signal"),
-                Stop::Finished | Stop::Paused => None,
+                Stop::OutOfTime => "time-limit",
+                Stop::Cancelled => "signal",
+                Stop::Finished | Stop::Paused => "spp",
             },
             "bounces": settings.bounces,
             "seed": settings.seed,
@@ -150,6 +149,9 @@ impl<'a> Report<'a> {
             "scene": scene.census(),
             "unavailable": unavailable,
         });
+        if let Some(frame) = self.frame {
+            json["frame"] = frame.into();
+        }
         add_times_and_usage(&mut json, &self.phases());
         self.finish.add_to(&mut json);
         json

@@ -21,7 +21,7 @@ const FIRST_SAMPLES: [u64; 2] = [1 << 22, 1 << 28];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     Finished,
-    /// Every row then has the same number of samples, and at least one.
+    /// Between two passes, so every row has a sample.
     OutOfTime,
     Cancelled,
     Paused,
@@ -86,7 +86,6 @@ impl<'a> Passes<'a> {
     /// Nothing if one more sample would pass the time limit.
     fn next_goal(&self, draft: &Draft, least: u32) -> Option<u32> {
         let left = self.time_limit.map(|limit| limit.saturating_sub(self.start.elapsed()).as_secs_f64());
-        let most = draft.samples.iter().copied().fold(least, u32::max);
         let added = match (self.seconds_per_sample, left) {
             (None, Some(_)) => 1,
             (None, None) => {
@@ -99,7 +98,7 @@ impl<'a> Passes<'a> {
                 };
                 1 << (budget / pixels).clamp(1, most.into()).ilog2()
             }
-            (Some(seconds), Some(left)) if seconds > left => return (most > least).then_some(most),
+            (Some(seconds), Some(left)) if seconds > left => return None,
             (Some(seconds), left) => {
                 // Fewer samples side by side are less coherent, so even slow passes grow to that many.
                 let wanted = (PASS_SECONDS / seconds).max(least.min(ADJACENT_SAMPLES).into());

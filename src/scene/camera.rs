@@ -9,7 +9,7 @@ pub const DEFAULT_FOV: f64 = 35.0;
 
 /// Where a picture is seen from. Image right is `forward × up`.
 ///
-/// Start from the one that [`Scene::camera`](crate::Scene::camera) gives.
+/// Start from the one that [`Scene::camera`](super::Scene::camera) gives.
 ///
 /// ```
 /// # use louver::{Options, Projection, Renderer, Scene};

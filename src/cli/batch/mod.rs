@@ -116,7 +116,6 @@ impl Batch {
             if shard.count == 1 { "manifest.json".into() } else { format!("manifest-{}.json", shard.index) };
         let mut manifest = Manifest::new(folder.join(name), shard, models.iter().map(|(model, _)| model));
 
-        let _deferred = signals::defer();
         let Some(worker) = Worker::start()? else { return Ok(ExitCode::SUCCESS) };
         worker.note.iter().for_each(terminal::note);
         stats.iter().chain([&manifest.path]).try_for_each(|path| files::check_writable(path))?;
@@ -132,12 +131,17 @@ impl Batch {
         }
         drop(earlier);
 
-        let mut totals = json!({ "schema": SCHEMA, "timings": {}, "rays": {}, "peak_rss_bytes": null });
+        let _deferred = signals::defer();
+        let mut totals =
+            json!({ "schema": SCHEMA, "timings": {}, "rays": {}, "peak_rss_bytes": null, "unavailable": {} });
         let rendered = self.render(wanted, worker, &folder, &mut manifest, &mut totals);
         rendered.and(manifest.write())?;
         terminal::wrote(&manifest.path);
         (totals["models"], totals["timings"]["total_s"]) =
             (manifest.counts(), start.elapsed().as_secs_f64().into());
+        if totals["peak_rss_bytes"].is_null() {
+            totals["unavailable"]["peak_rss_bytes"] = "no worker reported it".into();
+        }
         stats.map_or(Ok(()), |path| write_json(&path, &totals))?;
 
         let [done, skipped, failed] =

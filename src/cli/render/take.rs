@@ -96,10 +96,12 @@ impl<'a> Take<'a> {
             if !matches!(stop, Ok(Stop::Paused)) {
                 break stop;
             }
-            let saved;
-            (saved, last_save) = timed(|| self.save(about.as_ref(), &draft).and(self.refresh(job, &draft)));
-            saving += last_save;
+            let ((saved, refreshed), time) =
+                timed(|| (self.save(about.as_ref(), &draft), self.refresh(job, &draft)));
+            (saving, last_save) = (saving + time, time);
             saved?;
+            // The finished picture may yet be written, so this is no reason to lose the samples.
+            terminal::warn(refreshed.err());
         };
 
         // Also when a GPU has failed: the rows that it delivered are sound.
