@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::launch::{Launch, frame};
 use super::path::{Tracer, Workspace};
+use super::silhouette::Silhouette;
 use super::tally;
 use super::tile::{ADJACENT_SAMPLES, Sums, Tile};
 use super::whitted::{Generation, Shared, Whitted};
@@ -15,13 +16,16 @@ use crate::stats::{RayCounts, RayKind};
 /// Pixels are taken column by column from strips this high, which makes a packet a compact tile.
 const STRIP_HEIGHT: u32 = 4;
 
-/// The working memory of one thread.
+/// The working memory of one thread, for one launch.
 pub struct Scratch {
     /// The camera rays first. Empty for the path tracer.
     generations: Box<[Generation]>,
     shared: Box<Shared>,
     /// Whitted needs it for the ground, and for layers besides the colour.
     paths: Option<Box<Workspace>>,
+    silhouette: Silhouette,
+    /// The sum of the launch's goal of samples of the background, rounded as if they had been traced.
+    empty_pixel: [f32; 3],
 }
 
 impl Scratch {
@@ -37,6 +41,11 @@ impl Scratch {
             }),
             shared: bytemuck::zeroed_box(),
             paths: needs_paths.then(bytemuck::zeroed_box),
+            silhouette: Silhouette::of(launch),
+            empty_pixel: launch
+                .frame
+                .background
+                .map(|value| (0..launch.goal).fold(0.0, |sum, _| sum + value)),
         }
     }
 
@@ -95,7 +104,7 @@ pub fn render_band<L: Lanes>(
     for (row, height) in powers_of_two((pixels.len() / row_length) as u32, STRIP_HEIGHT) {
         let strip = &mut pixels[row as usize * row_length..][..height as usize * row_length];
         let y = top + first_row + row;
-        let seen = launch.silhouette.columns(left..left + width, y..y + height);
+        let seen = scratch.silhouette.columns(left..left + width, y..y + height);
         let [start, end] = [seen.start, seen.end].map(|x| (x - left) as usize * pixel);
         let tiles = |first_sample: u32, samples: u32| {
             let (step, end) = (BATCH as u32 / (height * samples), seen.end);
@@ -111,7 +120,7 @@ pub fn render_band<L: Lanes>(
                 fill_margin(
                     &mut values[margin],
                     pixel,
-                    if L::COUNTING { [0.0; 3] } else { launch.empty_pixel },
+                    if L::COUNTING { [0.0; 3] } else { scratch.empty_pixel },
                 );
             }
         }

@@ -3,7 +3,6 @@
 use super::in_lanes;
 use super::mesh_surface::unpack_color;
 use super::sampler::{self, Dice};
-use crate::bvh::LEAF_SIZE;
 use crate::math::NONE;
 use crate::simd::{Column, Lanes, Uint};
 use crate::world::World;
@@ -26,7 +25,7 @@ impl Cutouts<'_> {
     pub fn lets_through<L: Lanes>(&self, lanes: L, ray: usize, id: u32, slot: u32, [u, v]: [f32; 2]) -> bool {
         let World { instances, extras, triangles, materials, textures, .. } = self.world;
         let (instance, extras) = (&instances[object::index(id)], &extras[object::index(id)]);
-        let own = triangles.blocks[slot as usize / LEAF_SIZE].materials[slot as usize % LEAF_SIZE];
+        let own = triangles.material_at(slot);
         let material =
             &materials.records[if instance.material == NONE { own } else { instance.material } as usize];
         if material.features & feature::CUT_OUT == 0 {

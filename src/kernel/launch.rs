@@ -2,8 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::camera::{GAUSSIAN_RADIUS, Lens};
-use super::silhouette::Silhouette;
+use super::camera::Lens;
 use super::traverse::Geometry;
 use crate::film::{Layer, Layers, Shard};
 use crate::math::{NONE, flag};
@@ -48,12 +47,10 @@ pub struct Launch<'a> {
     pub layers: Layers,
     /// Empty if nothing needs them.
     pub albedos: &'a [[f32; 2]],
-    pub(super) silhouette: Silhouette,
-    /// The sum of `goal` samples of the background, rounded as if they had been traced.
-    pub(super) empty_pixel: [f32; 3],
 }
 
 impl<'a> Launch<'a> {
+    /// The first launch of the path tracer on a world may make tables, on the current rayon pool.
     pub fn new(world: &'a World, camera: &Camera, settings: &Settings, goal: u32) -> Self {
         let lens = Lens::new(camera, settings.size, world.origin);
         let (is_path, layers) = (settings.integrator == Integrator::Path, settings.layers);
@@ -63,9 +60,6 @@ impl<'a> Launch<'a> {
         let shows_sky = is_path
             && chosen.is_none()
             && (world.sky.texture != NONE || world.lights.suns.iter().any(|sun| sun.extent > 0.0));
-        let spread = if settings.filter == Filter::Gaussian { GAUSSIAN_RADIUS.into() } else { 0.0 };
-        let margins_are_plain =
-            !shows_sky && world.sky.has_ground == 0 && lens.aperture == 0.0 && !layers.has(Layer::Moment);
         let frame = Frame {
             lens,
             spp: settings.spp,
@@ -88,12 +82,6 @@ impl<'a> Launch<'a> {
             goal,
             layers,
             albedos: if is_path { world.materials.albedos() } else { &[] },
-            silhouette: if margins_are_plain {
-                Silhouette::new(&lens, &world.hulls, spread)
-            } else {
-                Silhouette::EVERYWHERE
-            },
-            empty_pixel: background.map(|value| (0..goal).fold(0.0, |sum, _| sum + value)),
         }
     }
 }

@@ -104,7 +104,8 @@ impl Rays {
     /// The index of the first ray of each packet.
     #[inline(always)]
     pub fn packets<L: Lanes>(&self) -> impl Iterator<Item = usize> + use<L> {
-        self.span().packets::<L>()
+        // The ceiling lets the compiler drop the wrapping of the columns' indices.
+        (0..self.count.min(BATCH).div_ceil(L::WIDTH)).map(|packet| packet * L::WIDTH)
     }
 }
 
@@ -119,8 +120,16 @@ impl Span {
     /// The index of the first ray of each packet.
     #[inline(always)]
     pub fn packets<L: Lanes>(self) -> impl Iterator<Item = usize> + use<L> {
-        // The ceiling lets the compiler drop the wrapping of the columns' indices.
-        (self.start / L::WIDTH..self.end.min(BATCH).div_ceil(L::WIDTH)).map(|packet| packet * L::WIDTH)
+        // Many spans are one packet long, and `step_by` costs them more to set up than to run.
+        let mut next = self.start;
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let at = next;
+                next += L::WIDTH;
+                (at < self.end).then_some(at)
+            },
+        )
     }
 }
 

@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use glam::{DVec2, DVec3};
 
-use super::camera::Lens;
+use super::camera::{GAUSSIAN_RADIUS, Lens};
+use super::launch::{Launch, frame};
+use crate::film::Layer;
 
 /// The projected corners of some convex shapes that together contain the scene.
 pub struct Silhouette {
-    /// Absent if a shape reaches behind the camera, where projection fails.
+    /// Absent if every ray must be traced, as when a shape reaches behind the camera and projection fails.
     outlines: Option<Vec<Outline>>,
 }
 
@@ -19,7 +21,16 @@ struct Outline {
 }
 
 impl Silhouette {
-    pub const EVERYWHERE: Self = Self { outlines: None };
+    /// The whole frame, unless a ray that misses gives only the plain background.
+    pub fn of(launch: &Launch) -> Self {
+        let (frame, world) = (&launch.frame, launch.geometry.world);
+        let margins_are_plain = frame.flags & frame::SHOWS_SKY == 0
+            && world.sky.has_ground == 0
+            && frame.lens.aperture == 0.0
+            && !launch.layers.has(Layer::Moment);
+        let spread = if frame.flags & frame::GAUSSIAN != 0 { GAUSSIAN_RADIUS.into() } else { 0.0 };
+        if margins_are_plain { Self::new(&frame.lens, &world.hulls, spread) } else { Self { outlines: None } }
+    }
 
     /// Samples lie up to `spread` outside their pixels.
     pub fn new(lens: &Lens, hulls: &[[DVec3; 8]], spread: f64) -> Self {

@@ -68,7 +68,10 @@ impl Job {
     /// The exact work of a render, and each pixel's share of it in register-wide steps.
     pub fn count(&self, renderer: &Renderer, on_work: &(dyn Fn(u64) + Sync)) -> Result<(Work, Vec<f32>)> {
         let (settings, mut costs) = (&self.scene.settings, self.draft()?);
-        let launch = Launch::new(&self.world.arrays, &self.camera, settings, settings.spp);
+        let launch = renderer
+            .cpu
+            .pool
+            .install(|| Launch::new(&self.world.arrays, &self.camera, settings, settings.spp));
         let work = renderer.cpu.count(&launch, costs.rows(), Watch::telling(on_work));
         Ok((work, costs.sums.iter().step_by(settings.layers.width()).copied().collect()))
     }

@@ -11,7 +11,7 @@ use super::assembly::{Assembly, Part};
 use super::layout::feature;
 use super::materials::features_of;
 use super::stand_ins;
-use crate::math::Bounds;
+use crate::math::{Bounds, flag};
 use crate::scene::{Instance, Material, Mesh, Rectangle, Scene, Sphere};
 
 /// A larger mesh keeps its own tree, and so stores no attribute for the sake of a small neighbour.
@@ -127,6 +127,5 @@ impl<'a> Arrangement<'a> {
 /// Its features that need more of a surface than a position and a normal.
 fn needs_of(material: &Material) -> u32 {
     let textured = material.phong.texture.is_some() || !material.pbr.textures.is_empty();
-    features_of(&material.pbr) & (feature::TANGENTS | feature::CUT_OUT)
-        | if textured { feature::TEXTURED } else { 0 }
+    features_of(&material.pbr) & (feature::TANGENTS | feature::CUT_OUT) | flag(textured, feature::TEXTURED)
 }

@@ -124,16 +124,17 @@ impl Collector<'_> {
 
     fn add_triangles(&mut self, shapes: &Arrangement, places: &[MeshPlace]) {
         let triangles = &self.world.triangles;
-        let material_at = |slot: u32| triangles.at(slot).1;
         let own: Vec<Vec<u32>> = (places.iter())
-            .map(|place| place.slots.clone().filter(|&slot| self.is_sampled(material_at(slot))).collect())
+            .map(|place| {
+                place.slots.clone().filter(|&slot| self.is_sampled(triangles.material_at(slot))).collect()
+            })
             .collect();
         for (placed, object) in shapes.placed.iter().zip(object::INSTANCE..) {
             let place = &places[placed.assembly];
             let slots = match placed.material {
                 None => &own[placed.assembly],
                 Some(material) if self.is_sampled(material) => {
-                    &place.slots.clone().filter(|&slot| material_at(slot) != NONE).collect()
+                    &place.slots.clone().filter(|&slot| triangles.material_at(slot) != NONE).collect()
                 }
                 Some(_) => continue,
             };
@@ -141,8 +142,8 @@ impl Collector<'_> {
                 if self.powers.len() == MOST_EMITTERS {
                     return;
                 }
-                let (vertices, material) = triangles.at(slot);
-                let material = placed.material.unwrap_or(material);
+                let (vertices, material) =
+                    (triangles.vertices_at(slot), placed.material.unwrap_or(triangles.material_at(slot)));
                 let [a, b, c] = vertices.map(|vertex| placed.placement.transform_point3(vertex.as_dvec3()));
                 let mirrored = placed.placement.matrix3.determinant() < 0.0;
                 let mut source = self.textured_source(material, place, slot);

@@ -128,11 +128,16 @@ impl Triangles {
         slots.fill(&mut self.ids, place.ids, |number| assembly.locate(number).0.id);
     }
 
-    /// The vertices and the material of the triangle in `slot`.
     #[inline]
-    pub fn at(&self, slot: u32) -> ([Vec3; 3], u32) {
+    pub fn vertices_at(&self, slot: u32) -> [Vec3; 3] {
         let (block, lane) = (&self.blocks[slot as usize / LEAF_SIZE], slot as usize % LEAF_SIZE);
-        (block.vertices.map(|axes| axes.map(|values| values[lane]).into()), block.materials[lane])
+        block.vertices.map(|axes| axes.map(|values| values[lane]).into())
+    }
+
+    /// `NONE` if `slot` is unused.
+    #[inline(always)]
+    pub fn material_at(&self, slot: u32) -> u32 {
+        self.blocks[slot as usize / LEAF_SIZE].materials[slot as usize % LEAF_SIZE]
     }
 }
 

@@ -20,7 +20,10 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+thread_local void* current_context = nullptr;
+
 struct Queue {
+    void* context = current_context;
     std::deque<std::function<void()>> waiting;
     size_t done = 0;
 
@@ -39,6 +42,7 @@ struct Queue {
 using Stream = std::shared_ptr<Queue>;
 
 struct Event {
+    void* context;
     bool timed;
     // Of the latest recording.
     Stream stream;
@@ -48,13 +52,14 @@ struct Event {
     void wait() const {
         if (stream) stream->run_to(position);
     }
+
+    bool is_done() const { return stream->done >= position; }
 };
 
 constexpr int MULTIPROCESSORS = 2;
 
 std::mutex mutex;
 bool initialised = false;
-thread_local void* current_context = nullptr;
 // A fault in a kernel spoils the context for good.
 Result sticky = SUCCESS;
 std::map<const char*, size_t> pinned;
@@ -116,7 +121,7 @@ bool declares(const std::string& ptx, const Kernel& kernel) {
 #define IN_CONTEXT(...)                                                                                      \
     CALL(if (!current_context) return INVALID_CONTEXT; if (sticky) return sticky; __VA_ARGS__)
 
-API cuDriverGetVersion(int* version) { CALL(*version = setting("VERSION", 12000)); }
+API cuDriverGetVersion(int* version) { ON_DEVICE(0, *version = setting("VERSION", 12000)); }
 API cuInit(unsigned) { CALL(if (setting("DEVICES", 1) == 0) return NO_DEVICE; initialised = true); }
 
 API cuGetErrorString(int error, const char** text) {
@@ -139,9 +144,11 @@ API cuDeviceGetName(char* name, int length, int device) {
 }
 
 API cuDeviceGetAttribute(int* value, int attribute, int device) {
-    enum { MULTIPROCESSOR_COUNT = 16, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, MEMORY_POOLS = 115 };
+    enum { MULTIPROCESSOR_COUNT = 16, COMPUTE_MODE = 20 };
+    enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, MEMORY_POOLS = 115 };
     const std::map<int, long long> values = {
         {MULTIPROCESSOR_COUNT, MULTIPROCESSORS},
+        {COMPUTE_MODE, setting("COMPUTE_MODE", 0)},
         {CAPABILITY_MAJOR, setting("CAPABILITY", 75) / 10},
         {CAPABILITY_MINOR, setting("CAPABILITY", 75) % 10},
         {MEMORY_POOLS, setting("POOLS", 1)},
@@ -183,7 +190,7 @@ API cuStreamWaitEvent(Stream* stream, Event* event, unsigned) {
 
 API cuEventCreate(Event** event, unsigned flags) {
     constexpr unsigned DISABLE_TIMING = 2;
-    IN_CONTEXT(*event = new Event{!(flags & DISABLE_TIMING), nullptr, 0, nullptr});
+    IN_CONTEXT(*event = new Event{current_context, !(flags & DISABLE_TIMING), nullptr, 0, nullptr});
 }
 
 API cuEventDestroy_v2(Event* event) { IN_CONTEXT(delete event); }
@@ -191,15 +198,17 @@ API cuEventSynchronize(Event* event) { IN_CONTEXT(event->wait(); return sticky);
 
 API cuEventRecord(Event* event, Stream* stream) {
     IN_CONTEXT({
+        if (event->context != (*stream)->context) return INVALID_HANDLE;
         auto time = std::make_shared<Clock::time_point>();
         (*stream)->waiting.push_back([time] { *time = Clock::now(); });
-        *event = {event->timed, *stream, (*stream)->end(), time};
+        *event = {event->context, event->timed, *stream, (*stream)->end(), time};
     });
 }
 
 API cuEventElapsedTime(float* milliseconds, Event* start, Event* end) {
     IN_CONTEXT({
         if (!start->timed || !end->timed || !start->time || !end->time) return INVALID_HANDLE;
+        if (!start->is_done() || !end->is_done()) return NOT_READY;
         *milliseconds = std::chrono::duration<float, std::milli>(*end->time - *start->time).count();
     });
 }
@@ -260,6 +269,7 @@ API cuMemcpyDtoHAsync_v2(char* to, const char* from, size_t bytes, Stream* strea
 API cuLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned grid_y, unsigned grid_z, unsigned threads,
                    unsigned block_y, unsigned block_z, unsigned, Stream* stream, char** arguments, void**) {
     IN_CONTEXT({
+        if ((*stream)->context != current_context) return INVALID_HANDLE;
         if (blocks == 0 || threads == 0 || threads > 1024 || threads % 32 != 0) return INVALID_VALUE;
         if (grid_y * grid_z * block_y * block_z != 1) return INVALID_VALUE;
         std::vector<std::vector<char>> copies;

@@ -45,6 +45,9 @@ pub struct Card {
     pub memory_bytes: u64,
     /// The newest that its driver supports.
     pub cuda_version: Version,
+    /// By its compute mode. The driver would call that an unknown error.
+    #[serde(skip)]
+    is_prohibited: bool,
 }
 
 fn unusable(reason: impl fmt::Display) -> Error {
@@ -63,8 +66,10 @@ impl Driver {
             CUresult::CUDA_ERROR_NO_DEVICE => unusable("the NVIDIA driver found no GPU"),
             _ => unusable(format_args!("the NVIDIA driver cannot start: {}", explain(cause))),
         };
+        // This also initialises the driver, which must come first.
+        let cards = CudaContext::device_count().map_err(broken)?;
         let mut number = 0;
-        // SAFETY: it writes one integer, and may be called before the driver is initialised.
+        // SAFETY: it writes one integer.
         unsafe { sys::cuDriverGetVersion(&raw mut number) }.result().map_err(broken)?;
         let version = Version(number / 1000, number % 1000 / 10);
         if version < OLDEST_DRIVER {
@@ -72,7 +77,7 @@ impl Driver {
                 "the NVIDIA driver is too old: it has CUDA {version}, and louver needs {OLDEST_DRIVER} (driver 525 or newer)"
             )));
         }
-        match CudaContext::device_count().map_err(broken)? {
+        match cards {
             ..=0 => Err(broken(DriverError(CUresult::CUDA_ERROR_NO_DEVICE))),
             cards => Ok(Self { version, cards: cards as usize }),
         }
@@ -99,6 +104,8 @@ impl Driver {
                 // SAFETY: as above.
                 memory_bytes: unsafe { result::device::total_mem(device) }? as u64,
                 cuda_version: self.version,
+                is_prohibited: attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_MODE)?
+                    == sys::CUcomputemode::CU_COMPUTEMODE_PROHIBITED as i32,
             })
         };
         describe().map_err(|cause| unusable(format_args!("cuda:{index} does not answer: {}", explain(cause))))
@@ -108,6 +115,9 @@ impl Driver {
 impl Card {
     /// Whether it can run the kernels.
     pub fn check(&self) -> Result<()> {
+        if self.is_prohibited {
+            return Err(unusable(format_args!("{self} may not be used: its compute mode is \"prohibited\"")));
+        }
         if self.compute_capability >= OLDEST_CARD {
             return Ok(());
         }
@@ -145,8 +155,8 @@ pub struct Stopwatch {
 
 impl Stopwatch {
     pub fn new(context: &std::sync::Arc<CudaContext>) -> DriverResult<Self> {
-        // cudarc's own default is an event without a time.
-        let event = || context.new_event(Some(CUevent_flags::CU_EVENT_DEFAULT));
+        // cudarc's default has no time, and the driver's keeps a core spinning for as long as the host waits.
+        let event = || context.new_event(Some(CUevent_flags::CU_EVENT_BLOCKING_SYNC));
         Ok(Self { start: event()?, end: event()? })
     }
 

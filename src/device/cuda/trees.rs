@@ -25,12 +25,12 @@ pub struct Trees {
 impl Trees {
     /// Runs on the current rayon pool.
     pub fn new(world: &World) -> Result<Self> {
-        let used = |&slot: &u32| world.triangles.at(slot).1 != NONE;
+        let used = |&slot: &u32| world.triangles.material_at(slot) != NONE;
         let slots = |block: u32| (block * LEAF_SIZE as u32..).take(LEAF_SIZE).filter(used);
         let CompressedTrees { mut nodes, items } = CompressedTrees::new(&world.triangles.nodes, 0, slots);
         let mut triangles = Storage::zeroed(items.len())?;
         triangles.par_iter_mut().zip(items).with_min_len(1 << 12).for_each(|(triangle, slot)| {
-            let (vertices, material) = world.triangles.at(slot);
+            let (vertices, material) = (world.triangles.vertices_at(slot), world.triangles.material_at(slot));
             *triangle = Triangle { vertices: vertices.map(Into::into), slot, material, unused: 0 };
         });
 

@@ -101,9 +101,13 @@ pub struct Resident {
 }
 
 impl Drop for Resident {
-    /// cudarc frees memory in whatever context is current, and this thread may have none or another GPU's.
     fn drop(&mut self) {
-        let _ = self.arrays.first().map(|array| array.context().bind_to_thread());
+        let Some(stream) = self.arrays.first().map(|array| array.stream().clone()) else { return };
+        // cudarc frees memory in whatever context is current, and this thread may have none or another GPU's.
+        let _ = stream.context().bind_to_thread();
+        self.arrays.clear();
+        // The driver's pool keeps freed memory from other processes until the host next waits.
+        let _ = stream.synchronize();
     }
 }
 

@@ -55,21 +55,19 @@ impl Beam {
     #[inline(always)]
     pub fn around<L: Lanes>(lanes: L, rays: &mut Rays) -> Option<Self> {
         let mut reach = Float::splat(lanes, OFF);
+        let (mut origins, mut directions) = (Vector::empty_box(lanes), Vector::empty_box(lanes));
         for at in rays.packets::<L>() {
             let own = rays.reach.load(lanes, at);
-            reach = reach.max(own);
             if own.is_negative().any() {
                 for column in rays.origin.0.iter_mut().chain(&mut rays.direction.0) {
                     column.store_where(at, own.is_negative(), Float::splat(lanes, f32::NAN));
                 }
             }
+            let ray = rays.load(lanes, at);
+            (reach, origins, directions) =
+                (reach.max(own), ray.origin.widen(origins), ray.direction.widen(directions));
         }
         let reach = Some(reach.reduce_max()).filter(|&reach| reach >= 0.0)?;
-        let (mut origins, mut directions) = (Vector::empty_box(lanes), Vector::empty_box(lanes));
-        for at in rays.packets::<L>() {
-            let ray = rays.load(lanes, at);
-            (origins, directions) = (ray.origin.widen(origins), ray.direction.widen(directions));
-        }
         let (origins, directions) = (across_lanes(origins), across_lanes(directions));
         let (start, middle) = ((origins.min + origins.max) * 0.5, (directions.min + directions.max) * 0.5);
         let axis = middle.normalize_or(Vec3A::X);
@@ -97,7 +95,7 @@ impl Beam {
                 slowness: 1.0,
             };
         }
-        // Backwards, since the rays all but meet at the light. Each direction is as long as it takes to arrive at `reach`.
+        // Backwards, since the rays all but meet at the light. Each arrives at its surface at `reach`.
         let pad = clearance + SLACK * (magnitude + vector.abs()).max_element();
         let reach = (middle - vector).length().max(1e-15);
         let (scale, spread) = (reach.recip(), half_size.length() / reach + SLACK);

@@ -40,8 +40,9 @@ fn a_gpu_that_cannot_start_is_an_error_unless_the_device_is_auto() {
         ("DEVICES=0", "the NVIDIA driver found no GPU"),
         ("VERSION=11080", "too old: it has CUDA 11.8, and louver needs 12.0"),
         ("CAPABILITY=61", "compute capability 6.1, and louver needs 7.5"),
+        ("COMPUTE_MODE=2", "its compute mode is \"prohibited\""),
         ("FAIL=cuInit FAIL_WITH=803", "cannot start: no reason is given (CUDA error 803)"),
-        ("FAIL=cuDriverGetVersion FAIL_WITH=34", "stub"),
+        ("FAIL=cuInit FAIL_WITH=34", "stub"),
         ("FAIL=cuDevicePrimaryCtxRetain FAIL_WITH=2", "cannot start: out of memory"),
     ] {
         let folder = Folder::new();
@@ -74,7 +75,7 @@ fn running_out_of_memory_and_failed_launches_are_errors() {
 
 #[test]
 fn no_failing_call_of_the_driver_panics_or_hangs() {
-    let calls = "cuDeviceGetCount cuDeviceGet cuDeviceGetName cuDeviceGetAttribute cuDeviceTotalMem_v2 cuCtxSetCurrent \
+    let calls = "cuDriverGetVersion cuDeviceGetCount cuDeviceGet cuDeviceGetName cuDeviceGetAttribute cuDeviceTotalMem_v2 cuCtxSetCurrent \
         cuStreamCreate cuModuleGetFunction cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags cuStreamSynchronize";
     let repeated = "cuCtxGetCurrent cuMemAlloc_v2 cuMemsetD8Async cuMemcpyHtoDAsync_v2 cuMemcpyDtoHAsync_v2 cuEventCreate \
         cuEventRecord cuEventSynchronize cuEventElapsedTime cuStreamWaitEvent";
