@@ -31,9 +31,6 @@ struct Boundary {
     }
 };
 
-// One Newton step, which stops a unit vector drifting over many bounces.
-INLINE Vector renormalize(Vector vector) { return vector * fmaf(dot(vector, vector), -0.5f, 1.5f); }
-
 INLINE Scattered mirror(const Material& material, const Surface& surface, float reflectance) {
     return {{surface.position + surface.escape, renormalize(surface.mirror)}, material.reflect * reflectance};
 }

@@ -59,6 +59,8 @@ INLINE Vector mul_add(Vector a, Vector factor, Vector term) {
 
 INLINE Vector scale_add(Vector a, float factor, Vector term) { return mul_add(a, splat(factor), term); }
 INLINE Vector normalize(Vector a) { return a * recip_sqrt(dot(a, a)); }
+// One Newton step, which stops a unit vector drifting over many bounces.
+INLINE Vector renormalize(Vector a) { return a * fmaf(dot(a, a), -0.5f, 1.5f); }
 INLINE Vector abs(Vector a) { return {fabsf(a.x), fabsf(a.y), fabsf(a.z)}; }
 
 INLINE Vector min(Vector a, float ceiling) {

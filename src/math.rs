@@ -76,6 +76,10 @@ impl Aabb {
         let pad = self.min.abs().max(self.max.abs()).max_element() * ROUNDING_BOUND;
         Self { min: self.min - pad, max: self.max + pad }
     }
+
+    pub fn widen(self) -> Bounds {
+        Bounds { min: self.min.as_dvec3(), max: self.max.as_dvec3() }
+    }
 }
 
 impl Bounds {

@@ -41,8 +41,7 @@ struct Bsdf {
         } else {
             bounce = layers.sample(u, v, choice);
         }
-        // One Newton step stops the length drifting over many bounces.
-        bounce.direction = bounce.direction * fmaf(dot(bounce.direction, bounce.direction), -0.5f, 1.5f);
+        bounce.direction = renormalize(bounce.direction);
         density = 0.0f;
         if (bounce.sharp || !bounce.valid) return bounce;
         // Every rough lobe could have drawn it, so all of them weigh in (Veach and Guibas 1995).

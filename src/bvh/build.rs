@@ -148,8 +148,7 @@ mod tests {
         let (mut all, mut depth) = (Aabb::EMPTY, 0);
         for slot in (0..WIDTH).filter(|&slot| node.children[slot] != Child::UNUSED) {
             let (bounds, below) = walk(tree, node.children[slot], boxes, seen);
-            let corner = |side: usize| Vec3A::from([0, 2, 4].map(|plane| node.planes[plane + side][slot]));
-            assert_eq!(Aabb { min: corner(0), max: corner(1) }, bounds);
+            assert_eq!(node.bounds(slot), bounds);
             (all, depth) = (all.union(bounds), depth.max(below + 1));
         }
         (all, depth)

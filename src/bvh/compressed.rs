@@ -95,7 +95,7 @@ impl CompressedNode {
         if count == 0 {
             return (compressed, children);
         }
-        let boxes: [_; WIDTH] = std::array::from_fn(|child| bounds_of(node, child));
+        let boxes: [_; WIDTH] = std::array::from_fn(|child| node.bounds(child).widen());
         let all = boxes[..count].iter().copied().fold(Bounds::EMPTY, Bounds::union);
         let slots = octant_slots(&boxes[..count], all.center());
         (0..count).for_each(|child| children[slots[child]] = node.children[child]);
@@ -113,11 +113,6 @@ impl CompressedNode {
         }
         (compressed, children)
     }
-}
-
-fn bounds_of(node: &Node, child: usize) -> Bounds {
-    let corner = |side: usize| DVec3::from([0, 2, 4].map(|plane| node.planes[plane + side][child].into()));
-    Bounds { min: corner(0), max: corner(1) }
 }
 
 /// A slot for each box. The box and the free slot that agree best in direction are paired first.

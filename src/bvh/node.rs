@@ -1,6 +1,7 @@
 //! The node that the CPU traverses.
 
 use bytemuck::{Pod, Zeroable};
+use glam::Vec3A;
 
 use crate::math::Aabb;
 
@@ -48,6 +49,11 @@ impl Node {
 
     pub fn child_count(&self) -> usize {
         self.children.iter().filter(|&&child| child != Child::UNUSED).count()
+    }
+
+    pub fn bounds(&self, slot: usize) -> Aabb {
+        let corner = |side: usize| Vec3A::from([0, 2, 4].map(|plane| self.planes[plane + side][slot]));
+        Aabb { min: corner(0), max: corner(1) }
     }
 
     pub fn set_bounds(&mut self, slot: usize, bounds: Aabb) {

@@ -54,7 +54,7 @@ impl<'a, L: Lanes> Scatterer<'a, L> {
         }
         let origin = surfaces.position.load(lanes, at) + surfaces.escape(lanes, patch, at);
         Scattered {
-            ray: Ray { origin, direction: renormalize(surfaces.mirror(lanes, rays, patch, at)) },
+            ray: Ray { origin, direction: surfaces.mirror(lanes, rays, patch, at).renormalize() },
             share,
         }
     }
@@ -80,12 +80,6 @@ impl<'a, L: Lanes> Scatterer<'a, L> {
         let ratio = surfaces.side.load(lanes, at).is_negative().select(ior.recip(), *ior);
         Boundary::new(ratio, -surfaces.normal.load(lanes, at).dot(rays.direction.load(lanes, at)))
     }
-}
-
-/// One Newton step, which stops a unit vector drifting over many bounces.
-#[inline(always)]
-fn renormalize<L: Lanes>(vector: Vector<L>) -> Vector<L> {
-    vector * vector.dot(vector).mul_add(-0.5, 1.5)
 }
 
 /// A ray meeting glass, from outside if it hit the front of the shape.

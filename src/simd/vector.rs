@@ -105,6 +105,12 @@ impl<L: Lanes> Vector<L> {
         self * self.dot(self).recip_sqrt()
     }
 
+    /// One Newton step, which stops a unit vector drifting over many bounces.
+    #[inline(always)]
+    pub(crate) fn renormalize(self) -> Self {
+        self * self.dot(self).mul_add(-0.5, 1.5)
+    }
+
     #[inline(always)]
     pub(crate) fn abs(self) -> Self {
         each!(a = self => a.abs())

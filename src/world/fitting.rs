@@ -3,7 +3,7 @@
 //! The turned box of a mesh can be twice as large as it need be, and every ray that enters it pays for a transform.
 //! The turned boxes from further down its tree fit closely.
 
-use glam::{DMat3, DVec3};
+use glam::DMat3;
 use rayon::prelude::*;
 
 use super::arrangement::Placed;
@@ -34,11 +34,8 @@ pub fn bounds(placed: &[Placed], places: &[MeshPlace], nodes: &[Node]) -> Vec<Bo
 /// The boxes of the deepest level of a tree that has at most `most`, with the leaves above it.
 fn cover(nodes: &[Node], root: u32, most: usize) -> Vec<Bounds> {
     let children = |node: &Node| {
-        let corner =
-            |slot: usize, side: usize| DVec3::from([0, 2, 4].map(|row| node.planes[row + side][slot].into()));
         let used = node.children.into_iter().enumerate().filter(|&(_, child)| child != Child::UNUSED);
-        used.map(|(slot, child)| (child, Bounds { min: corner(slot, 0), max: corner(slot, 1) }))
-            .collect::<Vec<_>>()
+        used.map(|(slot, child)| (child, node.bounds(slot).widen())).collect::<Vec<_>>()
     };
     let (mut level, mut below) = (Vec::new(), children(&nodes[root as usize]));
     while below.len() <= most && below.len() > level.len() {

@@ -120,8 +120,7 @@ impl<'a, L: Lanes> Bsdf<'a, L> {
             layers.sample(&mut any, [u, v], choice);
             bounce = any;
         }
-        // One Newton step stops the length drifting over many bounces.
-        bounce.direction = bounce.direction * bounce.direction.dot(bounce.direction).mul_add(-0.5, 1.5);
+        bounce.direction = bounce.direction.renormalize();
         // Every rough lobe could have drawn it, so all of them weigh in (Veach and Guibas 1995).
         let Scattering { value, density } = self.evaluate(bounce.direction);
         bounce.weight = bounce.weight.where_else(bounce.sharp, value * density.recip());

@@ -18,7 +18,7 @@ const ROW: u32 = size_of::<[f32; WIDTH]>() as u32;
 
 /// Twelve numbers for each ray.
 #[derive(Zeroable)]
-pub struct Terms([Column; 12]);
+struct Terms([Column; 12]);
 
 impl Terms {
     #[inline(always)]
@@ -31,7 +31,7 @@ impl Terms {
     }
 
     #[inline(always)]
-    pub fn copy(&mut self, ray: usize, other: &Self, from: usize) {
+    fn copy(&mut self, ray: usize, other: &Self, from: usize) {
         for i in 0..12 {
             self.0[i].set(ray, other.0[i].get(from));
         }
