@@ -25,7 +25,7 @@ gather_seeds() {
     cp tests/stored/*/*.json "$work/gathering/json"
     cp scenes/*.toml "$work/gathering/toml"
     for extension in exr jpg pfm png ppm; do
-        cargo run --release --locked --quiet -- render scenes/classic.toml --size 9x7 -o "$work/gathering/pfm/a.$extension"
+        target/release/louver render scenes/classic.toml --size 9x7 -o "$work/gathering/pfm/a.$extension"
     done
     cp "$work"/gathering/{hdr,png}/* "$work/gathering/pfm"
     cp -R fuzz/seeds/. "$work/gathering"
