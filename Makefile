@@ -18,7 +18,7 @@ lint: fuzz/Cargo.lock
 	$(CARGO) clippy --release --locked -- -D warnings
 	$(CARGO) clippy --release --locked --all-targets --all-features -- -D warnings
 	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
-	$(CARGO) clippy --release --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
+	$(CARGO) clippy --release --manifest-path fuzz/Cargo.toml --examples --target-dir target --no-default-features -- -D warnings
 
 # The header that the kernels share with Rust, and then their PTX.
 ptx:

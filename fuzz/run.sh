@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 project=$PWD
 work=$project/target/fuzz
 host=$(rustc --print host-tuple)
-fuzzer=$work/$host/fuzz/louver-fuzz
+fuzzer=$work/$host/fuzz/examples/fuzz
 
 build() {
     local flags="--cfg fuzzing -Cpasses=sancov-module" option
@@ -13,7 +13,8 @@ build() {
         flags+=" -Cllvm-args=-sanitizer-coverage-$option"
     done
     # Naming the target keeps the flags from build scripts.
-    RUSTFLAGS=$flags cargo build --profile fuzz --manifest-path fuzz/Cargo.toml --target "$host" --target-dir "$work"
+    RUSTFLAGS=$flags cargo build --examples --profile fuzz --manifest-path fuzz/Cargo.toml \
+        --target "$host" --target-dir "$work"
 }
 
 gather_seeds() {

@@ -56,7 +56,8 @@ fn unreadable_or_unlike_pictures_are_bad_input() {
         ("small.ppm", b"P6\n1 1\n255\nabc".as_slice(), "5x2"),
         ("short.ppm", b"P6\n5 2\n255\nabc", ""),
         ("huge.ppm", b"P6\n90000 90000\n255\n", "limit"),
-        ("huge.pfm", b"PF\n4000000000 4000000000\n-1\n", "truncated"),
+        ("huge.pfm", b"PF\n4000000000 4000000000\n-1\n", "limit"),
+        ("short.pfm", b"PF\n4000 4000\n-1\n", "truncated"),
         ("noise.exr", b"not a picture", ""),
     ] {
         folder.write(name, content).run("compare", "a.ppm", name).exits(3, &[name, saying]);
