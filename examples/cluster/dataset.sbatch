@@ -8,5 +8,7 @@ folder=$1
 shift
 
 # Below the job's own limit, so that a huge model fails alone before Slurm ends the job.
-exec louver batch "$@" --out-dir "$folder" --shard auto --skip-existing \
-    ${SLURM_MEM_PER_NODE:+--max-memory $((SLURM_MEM_PER_NODE * 8 / 10))}
+if ((${SLURM_MEM_PER_NODE:-0} > 1)); then
+    set -- --max-memory $((SLURM_MEM_PER_NODE * 8 / 10)) "$@"
+fi
+exec louver batch "$@" --out-dir "$folder" --shard auto --skip-existing

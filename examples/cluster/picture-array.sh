@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # One picture as a job array, whose tasks start whenever a node is free, and a job that merges them afterwards.
 # Run it again to finish what a time limit has cut short. Variables such as SBATCH_PARTITION reach both jobs.
-#   ./picture-array.sh 64 room.exr room.glb --spp 4096 --denoise
+#   CPUS_PER_TASK=16 ./picture-array.sh 64 room.exr room.glb --spp 4096 --denoise
 set -euo pipefail
 shards=$1 picture=$2
 shift 2
