@@ -36,8 +36,7 @@ pub fn prepare(path: &std::path::Path) -> crate::Result<()> {
 
 /// What `merge` does with one part, short of finishing the picture.
 pub fn merge(path: &std::path::Path) -> crate::Result<()> {
-    crate::render::checkpoint::merge(&[path.to_owned()], true, |_| {})
-        .map(|merged| _ = merged.draft.into_film())
+    crate::render::checkpoint::merge(&[path.to_owned()], true, |_| {}).map(drop)
 }
 
 /// Takes each view of a camera file.

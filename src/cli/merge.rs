@@ -47,11 +47,7 @@ impl Merge {
         let (merged, load) = timed(|| {
             let Checkpoint { about, draft } =
                 checkpoint::merge(&self.parts, self.unfinished, |display| self.display.apply(display))?;
-            Ok::<_, Error>((
-                about,
-                draft.least_samples().unwrap_or(0),
-                cpu.pool.install(|| draft.into_film()),
-            ))
+            Ok::<_, Error>((about, draft.least_samples().unwrap_or(0), draft.into_film(&cpu.pool)))
         });
         let ((mut about, samples, film), mut warnings) = (merged?, Warnings::default());
         let outputs = self.reports.with(self.output.clone(), self.aovs.and(&about.aovs).beside(&self.output));

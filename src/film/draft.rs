@@ -1,5 +1,6 @@
 //! A film in the making, to which samples can still be added.
 
+use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use super::{Film, Layers, Shard};
@@ -61,10 +62,9 @@ impl Draft {
         Ok(copy)
     }
 
-    /// Runs on the current rayon pool.
-    pub fn into_film(mut self) -> Film {
+    pub fn into_film(mut self, pool: &ThreadPool) -> Film {
         let layers = self.layers;
-        self.rows().average(layers);
+        self.rows().average(layers, pool);
         Film { size: [self.size[0], self.samples.len() as u32], layers, values: self.sums }
     }
 }
@@ -75,17 +75,25 @@ impl Rows<'_> {
         (self.sums.len() / self.samples.len().max(1)).max(1)
     }
 
-    /// Turns the sums into means, on the current rayon pool.
-    pub fn average(self, layers: Layers) {
+    /// Turns the sums into means.
+    pub fn average(self, layers: Layers, pool: &ThreadPool) {
+        /// Fewer floats are divided sooner than a large pool wakes.
+        const WORTH_SHARING: usize = 1 << 21;
         let (length, pixel) = (self.row_length(), layers.width());
         let means = layers.iter().find(|(layer, _)| !layer.is_mean()).map_or(pixel, |(_, first)| first);
-        let rows = self.sums.par_chunks_mut(length).zip(&*self.samples).with_min_len(16);
-        rows.filter(|(_, samples)| **samples > 1).for_each(|(row, &samples)| {
+        let average = |(row, &samples): (&mut [f32], &u32)| {
             let divide = |sums: &mut [f32]| sums.iter_mut().for_each(|sum| *sum /= samples as f32);
-            if means == pixel {
-                return divide(row);
+            match samples {
+                0 | 1 => {}
+                _ if means == pixel => divide(row),
+                _ => row.chunks_exact_mut(pixel).for_each(|pixel| divide(&mut pixel[..means])),
             }
-            row.chunks_exact_mut(pixel).for_each(|pixel| divide(&mut pixel[..means]));
+        };
+        if self.sums.len() < WORTH_SHARING {
+            return self.sums.chunks_mut(length).zip(&*self.samples).for_each(average);
+        }
+        pool.install(|| {
+            self.sums.par_chunks_mut(length).zip(&*self.samples).with_min_len(16).for_each(average)
         });
     }
 }

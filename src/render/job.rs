@@ -50,7 +50,7 @@ impl Job {
         let mut draft = self.draft()?;
         let mut stats =
             renderer.trace(self.shot(), self.scene.settings.spp, draft.rows(), renderer.watch(on_work))?;
-        let (film, time) = timed(|| renderer.cpu.pool.install(|| draft.into_film()));
+        let (film, time) = timed(|| draft.into_film(&renderer.cpu.pool));
         stats.time += time;
         Ok((film, stats))
     }

@@ -177,8 +177,7 @@ impl Renderer {
             (Shot { world, camera, settings }, &mut vec![0; settings.window().height as usize]);
         let mut stats =
             self.trace(shot, settings.spp, Rows { sums: pixels, samples }, self.watch(&|_| {}))?;
-        stats.time +=
-            timed(|| self.cpu.pool.install(|| Rows { sums: pixels, samples }.average(settings.layers))).1;
+        stats.time += timed(|| Rows { sums: pixels, samples }.average(settings.layers, &self.cpu.pool)).1;
         Ok(stats)
     }
 
@@ -189,7 +188,11 @@ impl Renderer {
     /// Adds samples to `rows` until each has `goal`, or `watch` stops it.
     fn trace(&self, shot: Shot, goal: u32, rows: Rows, watch: Watch) -> Result<RenderStats> {
         let (Shot { world, camera, settings }, Rows { sums, samples }) = (shot, rows);
-        let launch = || self.cpu.pool.install(|| Launch::new(&world.arrays, camera, settings, goal));
+        let launch = || {
+            let new = || Launch::new(&world.arrays, camera, settings, goal);
+            // Only the path tracer may have tables to make, and waking hundreds of threads takes long.
+            if settings.integrator == Integrator::Path { self.cpu.pool.install(new) } else { new() }
+        };
         let mut stats = RenderStats::none();
         if let Some(cuda) = &self.cuda {
             let traced = self

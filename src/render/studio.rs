@@ -29,7 +29,7 @@ pub fn is_lit(cpu: &Cpu, scene: &Scene, world: &World) -> bool {
         let launch = cpu.pool.install(|| Launch::new(world, &camera, &settings, settings.spp));
         let samples = &mut [0; SIZE[1] as usize];
         cpu.trace(&launch, Rows { sums: &mut values, samples }, Watch::telling(&|_| {}));
-        cpu.pool.install(|| Rows { sums: &mut values, samples }.average(layers));
+        Rows { sums: &mut values, samples }.average(layers, &cpu.pool);
         values.as_chunks().0.iter().map(|&[r, g, b, x, y, z]| (r + g + b, x + y + z)).collect::<Vec<_>>()
     });
     let surfaces = || emitted.iter().zip(&all).filter(|(_, (_, albedo))| *albedo > 0.03);

@@ -129,7 +129,7 @@ impl<'a> Take<'a> {
         let is_worth_showing =
             !is_cut_short || (self.shows_drafts && draft.samples.iter().any(|&samples| samples > 0));
         if is_worth_showing && !self.outputs.pictures.is_empty() {
-            let (film, time) = timed(|| cpu.pool.install(|| draft.into_film()));
+            let (film, time) = timed(|| draft.into_film(&cpu.pool));
             let Delivered { finished, post, write } = self.outputs.deliver(cpu, film, samples, &display)?;
             report.stats.time += time;
             (report.finish, report.post, report.write) = (Finish::of(&finished), post, report.write + write);
@@ -152,7 +152,7 @@ impl<'a> Take<'a> {
             return Ok(());
         }
         let cpu = &self.renderer.cpu;
-        let film = cpu.pool.install(|| draft.copy().map(Draft::into_film))?;
+        let film = draft.copy()?.into_film(&cpu.pool);
         self.outputs.refresh(cpu, film, &job.display())
     }
 }
