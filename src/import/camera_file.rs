@@ -20,7 +20,7 @@ const ORTHOGRAPHIC: &str = "ORTHOGRAPHIC";
 pub struct CameraFile {
     #[serde(skip)]
     path: PathBuf,
-    louver_version: Option<u32>,
+    louver_version: Option<f64>,
     #[serde(flatten)]
     lens: Lens,
     frames: Vec<Frame>,
@@ -53,7 +53,7 @@ impl CameraFile {
         let file: Self = serde_json::from_str(&Text::decode(path, &files::read(path)?).content)
             .map_err(|cause| Error::input(path, cause))?;
         match file.louver_version {
-            Some(version) if version > VERSION => Err(Error::input(
+            Some(version) if version > VERSION.into() => Err(Error::input(
                 path,
                 format_args!("its format is version {version}, and this louver reads version {VERSION}"),
             )),

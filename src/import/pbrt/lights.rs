@@ -20,11 +20,12 @@ use crate::scene::{Cone, Environment, Light, Panorama, Pbr, Scene, Slot, Source,
 const PANORAMA_AXES: DMat3 = DMat3::from_cols(DVec3::NEG_Y, DVec3::Z, DVec3::X);
 
 /// The spectrum `name` of `light`, times its scale and the film's `gain`.
-fn strength(painter: &mut Painter, light: &Statement, name: &str, gain: f64) -> Result<DVec3> {
+fn strength(painter: &mut Painter, light: &Statement, name: &'static str, gain: f64) -> Result<DVec3> {
     light.pass_over(&["samples", "nsamples"]);
     let is_version_3 = painter.description.is_version_3;
-    let color = painter.spectrum(light, name)?.map_or(DVec3::ONE, |spectrum| spectrum.light(is_version_3));
-    let scale = painter.spectrum(light, "scale")?.as_ref().map_or(DVec3::ONE, Spectrum::color);
+    let color =
+        painter.shared_color(light, name, |spectrum| spectrum.light(is_version_3))?.unwrap_or(DVec3::ONE);
+    let scale = painter.shared_color(light, "scale", Spectrum::color)?.unwrap_or(DVec3::ONE);
     Ok(color * scale * gain)
 }
 

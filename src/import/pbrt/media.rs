@@ -3,6 +3,7 @@
 use glam::{DVec3, Vec3};
 
 use super::description::undefined;
+use super::spectrum::Spectrum;
 use super::statement::Statement;
 use super::textures::Painter;
 use crate::error::{Result, quoted};
@@ -37,14 +38,13 @@ pub fn fill(painter: &mut Painter, interface: &Statement, pbr: &mut Pbr) -> Resu
     let holds_it = is_even && pbr.solid && pbr.transmission > 0.0;
     let mut scatters = true;
     if holds_it {
-        let (absorbing, scattering) =
-            (painter.spectrum(medium, "sigma_a")?, painter.spectrum(medium, "sigma_s")?);
+        let absorbing = painter.shared_color(medium, "sigma_a", Spectrum::color)?;
+        let scattering = painter.shared_color(medium, "sigma_s", Spectrum::color)?;
         let unset =
             if painter.description.is_version_3 { DVec3::new(0.0011, 0.0024, 0.014) } else { DVec3::ONE };
-        let absorption =
-            absorbing.map_or(unset, |spectrum| spectrum.color()) * medium.number("scale", 1.0)?;
+        let absorption = absorbing.unwrap_or(unset) * medium.number("scale", 1.0)?;
         pbr.absorption = absorption.as_vec3().max(Vec3::ZERO);
-        scatters = scattering.is_none_or(|spectrum| spectrum.color() != DVec3::ZERO);
+        scatters = scattering != Some(DVec3::ZERO);
     }
     if scatters {
         warn(painter, medium);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use glam::{Affine2, DVec2, Vec2, Vec3};
+use glam::{Affine2, DVec2, DVec3, Vec2, Vec3};
 
 use super::context::Context;
 use super::description::{Description, undefined};
@@ -23,6 +23,8 @@ pub struct Painter<'a, 'b> {
     pub description: &'a Description,
     /// By the serial of the statement.
     made: HashMap<usize, Paint>,
+    /// By that serial, and the name of a parameter.
+    colors: HashMap<(usize, &'static str), Option<DVec3>>,
     depth: usize,
 }
 
@@ -34,7 +36,7 @@ impl<'a, 'b> Painter<'a, 'b> {
             context.scene_file,
             files.filter_map(|texture| texture.get("filename")?.string().ok()),
         )?;
-        Ok(Self { context, description, made: HashMap::new(), depth: 0 })
+        Ok(Self { context, description, made: HashMap::new(), colors: HashMap::new(), depth: 0 })
     }
 
     pub fn color(&mut self, user: &Statement, name: &str, default: f32) -> Result<Paint> {
@@ -59,6 +61,21 @@ impl<'a, 'b> Painter<'a, 'b> {
             );
         }
         Ok(Some(Spectrum::Rgb(paint.mean().as_dvec3())))
+    }
+
+    /// A spectrum as a colour. It is worked out once, since any number of shapes may share a light or a medium.
+    pub fn shared_color(
+        &mut self,
+        user: &Statement,
+        name: &'static str,
+        convert: impl FnOnce(&Spectrum) -> DVec3,
+    ) -> Result<Option<DVec3>> {
+        if let Some(&known) = self.colors.get(&(user.serial, name)) {
+            return Ok(known);
+        }
+        let color = self.spectrum(user, name)?.as_ref().map(convert);
+        self.colors.insert((user.serial, name), color);
+        Ok(color)
     }
 
     /// Goes one level further down a chain of definitions, which `statement` continues.

@@ -83,6 +83,7 @@ fn other_programs_camera_files_are_read_or_refused_with_the_cause() {
     for (file, saying) in [
         ("{\n\"frames\": [,".to_owned(), "line 2"),
         (json!({ "frames": [] }).to_string(), "empty"),
+        (json!({ "louver_version": 1.0, "frames": [] }).to_string(), "`frames` is empty"),
         (json!({ "louver_version": 2, "frames": [] }).to_string(), "version 2"),
         (json!({ "frames": [{ "transform_matrix": matrix }] }).to_string(), "frame 0: it needs `fl_x`"),
         (json!({ "fl_x": -5, "frames": [{ "transform_matrix": matrix }] }).to_string(), "field of view"),
