@@ -2,7 +2,9 @@
 
 use glam::{DAffine3, Mat3, Vec2, Vec3, Vec4};
 
+use crate::math::NONE;
 use crate::scene::{Attribute, Mesh};
+use crate::simd::prefetch;
 
 pub struct Assembly<'a> {
     pub parts: Vec<Part<'a>>,
@@ -54,6 +56,16 @@ impl<'a> Assembly<'a> {
     pub fn locate(&self, number: u32) -> (&Part<'a>, usize) {
         let part = self.starts.partition_point(|&start| start <= number) - 1;
         (&self.parts[part], (number - self.starts[part]) as usize)
+    }
+
+    /// Asks for the vertices of these triangles, so that the waits for memory overlap. `NONE` is skipped.
+    pub fn fetch_ahead(&self, numbers: &[u32]) {
+        for &number in numbers.iter().filter(|&&number| number != NONE) {
+            let (Part { mesh, .. }, index) = self.locate(number);
+            for vertex in mesh.triangles[index] {
+                prefetch(mesh.positions.as_ptr().wrapping_add(vertex as usize).cast());
+            }
+        }
     }
 
     #[inline]

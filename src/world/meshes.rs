@@ -16,6 +16,8 @@ use crate::storage::Storage;
 
 /// The least work, in leaves or triangles, that is worth handing to another thread.
 const GRAIN: usize = 1 << 10;
+/// The leaves whose vertices are fetched together.
+const AHEAD: usize = 32;
 
 /// The trees and triangles of all meshes.
 pub struct Triangles {
@@ -103,8 +105,11 @@ impl Triangles {
         let stored = self.nodes[place.root as usize..].par_iter_mut().zip(nodes).with_min_len(GRAIN);
         stored.for_each(|(stored, node)| *stored = node.relocated(place.root, |leaf| first_block + leaf));
 
-        let blocks = self.blocks[first_block as usize..].par_iter_mut().zip(&leaves).with_min_len(GRAIN);
-        blocks.for_each(|(block, leaf)| *block = block_of(assembly, leaf));
+        let blocks = self.blocks[first_block as usize..].par_chunks_mut(AHEAD).zip(leaves.par_chunks(AHEAD));
+        blocks.with_min_len(GRAIN / AHEAD).for_each(|(blocks, leaves)| {
+            assembly.fetch_ahead(leaves.as_flattened());
+            blocks.iter_mut().zip(leaves).for_each(|(block, leaf)| *block = block_of(assembly, leaf));
+        });
 
         let slots = Slots { assembly, numbers: leaves.as_flattened() };
         slots.fill_corners(&mut self.normals, place.normals, |triangle| {
