@@ -39,7 +39,7 @@ impl Scratch {
             } else {
                 launch.frame.bounces as usize + 1
             }),
-            shared: bytemuck::zeroed_box(),
+            shared: Shared::new(!is_path && launch.geometry.has_trees()),
             paths: needs_paths.then(bytemuck::zeroed_box),
             silhouette: Silhouette::of(launch),
             empty_pixel: launch
@@ -100,6 +100,7 @@ pub fn render_band<L: Lanes>(
     let (Region { x: left, y: top, width, .. }, added) = (launch.window, launch.goal - first_sample);
     let (pixel, mut counts) = (launch.layers.width(), RayCounts::default());
     let row_length = width as usize * pixel;
+    scratch.shared.start_band();
     scratch.paths.iter_mut().for_each(|workspace| workspace.start_band());
     for (row, height) in powers_of_two((pixels.len() / row_length) as u32, STRIP_HEIGHT) {
         let strip = &mut pixels[row as usize * row_length..][..height as usize * row_length];

@@ -5,7 +5,7 @@ use bytemuck::Zeroable;
 use super::mesh_surface::lift_share;
 use super::ray::{ENDLESS, Hits, OFF, Rays};
 use super::surface::{Patch, Surfaces};
-use super::traverse::{self, Candidates, Geometry};
+use super::traverse::{Candidates, Geometry};
 use super::{in_lanes, tally};
 use crate::math::ROUNDING_BOUND;
 use crate::simd::{Column, Column3, Float, Lanes, Mask, Vector};
@@ -16,7 +16,7 @@ use crate::world::layout::{Light, Material, light, lobe};
 #[derive(Zeroable)]
 pub struct Shadows {
     /// Off where the light adds nothing. They get origins and directions only where something may block them.
-    rays: Rays,
+    pub rays: Rays,
     /// Between the shading normal and the ray.
     cosine: Column,
     /// 1 over the distance to a point light.
@@ -86,9 +86,9 @@ impl Shadows {
         })
     }
 
-    /// Switches off the rays that hit any tree, or any of `loose`. `hits` is only scratch space.
+    /// Makes the rays, ready for the trees, and switches off those that hit any of `loose`. `hits` is only scratch space.
     #[inline(never)]
-    pub fn trace<L: Lanes>(
+    pub fn trace_loose<L: Lanes>(
         &mut self,
         lanes: L,
         lighting: &Lighting,
@@ -111,10 +111,7 @@ impl Shadows {
                     loose.trace::<L, true>(lanes, geometry, patch.span, &mut self.rays, hits);
                 }
             }
-            if has_trees {
-                self.rays.count = end;
-                traverse::switch_off_blocked_in_trees(lanes, geometry, &mut self.rays, hits);
-            }
+            self.rays.count = end;
         });
     }
 

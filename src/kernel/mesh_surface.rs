@@ -48,11 +48,11 @@ pub fn find<L: Lanes, const PHONG: bool>(
     direction: Vector<L>,
 ) -> (Point<L>, Details<L>) {
     let (lanes, ids, slots) = (direction.lanes(), hits.object.packet(at), hits.slot.packet(at));
-    let instance: [_; 27] = Keys::new(lanes, ids, active).fetch_whole(
+    let instance: [_; 27] = Keys::new(lanes, ids, active).fetch_in_place(
         lanes,
         ids,
         #[inline(always)]
-        |id| bytemuck::cast(geometry.instances[object::index(id)]),
+        |id| bytemuck::cast_ref(&geometry.instances[object::index(id)]),
     );
     let [.., own_material, _root, first_slot, normals, colors, uvs] = instance;
     let triangle = Keys::new(lanes, slots, active).fetch(
@@ -153,11 +153,11 @@ pub fn chart<L: Lanes>(lanes: L, geometry: &Geometry, hits: &Hits, at: usize, ac
         corner_values(&world.triangles.tangents, tangents, within_mesh, active)
     {
         let corners = [unpack_normal(a.to_bits()), unpack_normal(b.to_bits()), unpack_normal(c.to_bits())];
-        let to_world: [_; 9] = keys.fetch(
+        let to_world: [_; 9] = keys.fetch_in_place(
             lanes,
             ids,
             #[inline(always)]
-            |id| bytemuck::cast(geometry.instances[object::index(id)].to_world),
+            |id| bytemuck::cast_ref(&geometry.instances[object::index(id)].to_world),
         );
         let tangent = weights.by_columns(&corners).by_rows(&three_vectors(&to_world, 0));
         chart.tangent = tangent.only(present & !a.to_bits().eq(FLAT));
@@ -190,11 +190,11 @@ fn corner_values<L: Lanes, Record: bytemuck::Pod, const N: usize>(
     }
     let mut indices = [0; MAX_WIDTH];
     (first.to_bits() + within_mesh).as_float().store(bytemuck::cast_slice_mut(&mut indices));
-    let values = Keys::new(first.lanes(), &indices, present).fetch(
+    let values = Keys::new(first.lanes(), &indices, present).fetch_in_place(
         first.lanes(),
         &indices,
         #[inline(always)]
-        |index| bytemuck::cast(records[index as usize]),
+        |index| bytemuck::cast_ref(&records[index as usize]),
     );
     Some((present, values))
 }

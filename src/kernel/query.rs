@@ -6,7 +6,7 @@ use super::in_lanes;
 use super::ray::{self, ENDLESS, Hits, OFF, Rays};
 use super::traverse::{Choice, Geometry, Stream};
 use crate::math::ROUNDING_BOUND;
-use crate::simd::{BATCH, Lanes, Uint, Vector, gather_whole};
+use crate::simd::{BATCH, Lanes, Uint, Vector, gather_in_place};
 use crate::world::layout::object;
 
 /// A ray in the coordinates of the scene.
@@ -75,15 +75,18 @@ impl Queries {
             self.rays.count = rays.len();
             for at in self.rays.packets::<L>() {
                 let exists = Uint::lane_indices(lanes).signed_lt((rays.len() - at) as u32);
-                let fields: [_; 7] =
-                    gather_whole(lanes, exists.bits(), |lane| bytemuck::cast(rays[at + lane]));
+                let fields: [_; 7] = gather_in_place(
+                    lanes,
+                    #[inline(always)]
+                    |lane| bytemuck::cast_ref(&rays[(at + lane).min(rays.len() - 1)]),
+                );
                 let origin = Vector::at(&fields, 0)
                     - Vector::splat(lanes, coarse.into())
                     - Vector::splat(lanes, fine.into());
                 let (direction, reach) = (Vector::at(&fields, 3), fields[6]);
                 // NaN would enter every box, even those of unused children.
                 let is_unit = (direction.dot(direction) - 1.0).abs().lt(1024.0 * ROUNDING_BOUND);
-                let valid = is_unit & origin.abs().mean().lt(1e16) & reach.gt(0.0);
+                let valid = exists & is_unit & origin.abs().mean().lt(1e16) & reach.gt(0.0);
                 self.rays.store(at, ray::Ray { origin, direction }, valid.select(reach.min(ENDLESS), OFF));
                 if ANY {
                     (0..L::WIDTH)

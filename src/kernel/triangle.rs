@@ -74,18 +74,12 @@ impl<L: Lanes> ShearedRay<L> {
     /// Lane `i` against triangle `first + i` of `block`.
     #[inline(always)]
     pub fn intersect_each(&self, block: &TriangleBlock, first: usize) -> Option<Crossing<L>> {
-        self.intersect(self.each(block, first))
-    }
-
-    /// Triangle `first + i` of `block` in lane `i`, with its axes turned like the ray's.
-    #[inline(always)]
-    pub(crate) fn each(&self, block: &TriangleBlock, first: usize) -> [Vector<L>; 3] {
         let lanes = self.origin.lanes();
-        self.vertices(
+        self.intersect(self.vertices(
             block,
             #[inline(always)]
             |row| Float::load(lanes, &row[first..]),
-        )
+        ))
     }
 
     #[inline(always)]

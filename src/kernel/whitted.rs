@@ -10,7 +10,7 @@ use super::lighting::{Lighting, Shadows};
 use super::ray::{ENDLESS, Hits, OFF, Rays};
 use super::scatter::{Scattered, Scatterer};
 use super::surface::{Surfaces, Traced};
-use super::traverse::{self, Candidates, Extent, Geometry};
+use super::traverse::{self, Candidates, Choice, Extent, Geometry, Stream};
 use super::{in_lanes, tally};
 use crate::simd::{BATCH, Column, Column3, Float, Lanes};
 use crate::stats::{RayCounts, RayKind, Stage};
@@ -37,6 +37,28 @@ pub struct Generation {
 pub struct Shared {
     hits: Hits,
     shadows: Shadows,
+    /// Only if the world has trees.
+    stream: Option<Box<Stream>>,
+    /// For the first few depths: for their rays, then for those to the first few lights.
+    choices: [[Choice; 4]; 4],
+}
+
+impl Shared {
+    pub fn new(walks_trees: bool) -> Box<Self> {
+        let mut shared: Box<Self> = bytemuck::zeroed_box();
+        shared.stream = walks_trees.then(bytemuck::zeroed_box);
+        shared
+    }
+
+    /// So that the work on a band does not depend on which thread takes it.
+    pub fn start_band(&mut self) {
+        self.choices = Zeroable::zeroed();
+    }
+}
+
+/// The last entry serves all later indices.
+fn entry<T, const N: usize>(entries: &mut [T; N], index: usize) -> &mut T {
+    &mut entries[index.min(N - 1)]
 }
 
 pub struct Whitted<'a, L> {
@@ -58,7 +80,17 @@ impl<L: Lanes> Whitted<'_, L> {
     ) {
         let (lanes, geometry) = (self.lanes, self.geometry);
         tally::follow::<L>(&current.rays);
-        traverse::nearest(lanes, geometry, &mut current.rays, &mut self.shared.hits);
+        let Shared { hits, stream, choices, .. } = &mut *self.shared;
+        traverse::trace_loose::<L, false>(lanes, geometry, &mut current.rays, hits);
+        if let Some(stream) = stream {
+            entry(choices, depth)[0].trace_trees::<L, false>(
+                lanes,
+                stream,
+                geometry,
+                &mut current.rays,
+                hits,
+            );
+        }
         let traced = Traced { geometry, rays: &current.rays, hits: &self.shared.hits, sky };
         current.surfaces.find(lanes, &traced, &mut current.radiance);
         if current.surfaces.patches().is_empty() {
@@ -84,13 +116,14 @@ impl<L: Lanes> Whitted<'_, L> {
         let (lanes, geometry, Generation { rays, surfaces, radiance, .. }) =
             (self.lanes, self.geometry, current);
         in_lanes!(lanes, {
-            let (appearance, Shared { hits, shadows }) = (&geometry.world.appearance, &mut *self.shared);
+            let (appearance, Shared { hits, shadows, stream, choices }) =
+                (&geometry.world.appearance, &mut *self.shared);
             let mut loose = Candidates::all(geometry);
             if let [patch] = surfaces.patches() {
                 loose = loose.leaving(patch.object);
             }
             let extent = if loose.any() { surfaces.extent(lanes) } else { Extent::default() };
-            for mut light in appearance.lights.iter().copied() {
+            for (index, mut light) in appearance.lights.iter().copied().enumerate() {
                 if light.flags & light::ON_CAMERA != 0 {
                     light.vector = self.lens.direction_in_world(light.vector);
                 }
@@ -107,8 +140,12 @@ impl<L: Lanes> Whitted<'_, L> {
                     continue;
                 }
                 if casts_shadows {
-                    if loose.any() || geometry.has_trees() {
-                        shadows.trace(lanes, &lighting, geometry, loose, hits);
+                    if loose.any() || stream.is_some() {
+                        shadows.trace_loose(lanes, &lighting, geometry, loose, hits);
+                    }
+                    if let Some(stream) = stream {
+                        let choice = entry(entry(choices, depth), 1 + index);
+                        choice.trace_trees::<L, true>(lanes, stream, geometry, &mut shadows.rays, hits);
                     }
                     self.counts.shadow += count as u64;
                     tally::rays::<L>(RayKind::Shadow, depth, count);

@@ -2,7 +2,6 @@
 
 use bytemuck::Zeroable;
 
-use super::shuffle::transpose;
 use super::{Float, Lanes, MAX_WIDTH, Mask, Uint, set_bits};
 
 /// Calls `record` for each lane whose bit is set in `active`. The other lanes are zero.
@@ -33,22 +32,53 @@ pub fn gather_whole<L: Lanes, const N: usize>(
     active: u32,
     record: impl Fn(usize) -> [f32; N],
 ) -> [Float<L>; N] {
-    if const { L::WIDTH == 8 && N >= 4 } {
-        let (mut records, mut registers) = ([[0.0; N]; 8], [Float::splat(lanes, 0.0); N]);
-        for lane in set_bits(active) {
-            records[lane % 8] = record(lane % 8);
-        }
-        for part in 0..N.div_ceil(4) {
-            // The last four may overlap those before.
-            let first = (4 * part).min(N - 4);
-            let fields = transpose(lanes, &records, first);
-            for i in 0..4 {
-                registers[first + i] = Float::load(lanes, &fields[i]);
-            }
-        }
-        return registers;
+    if const { L::WIDTH < 8 || N < 4 } {
+        return gather(lanes, active, record);
     }
-    gather(lanes, active, record)
+    let mut records = [[0.0; N]; MAX_WIDTH];
+    let records = &mut records[..L::WIDTH];
+    for lane in set_bits(active) {
+        records[lane % L::WIDTH] = record(lane % L::WIDTH);
+    }
+    gather_in_place(
+        lanes,
+        #[inline(always)]
+        |lane| &records[lane],
+    )
+}
+
+/// The quickest, for records that lie in memory. Every lane must have one.
+#[inline(always)]
+pub fn gather_in_place<'a, L: Lanes, const N: usize>(
+    lanes: L,
+    record: impl Fn(usize) -> &'a [f32; N],
+) -> [Float<L>; N] {
+    if const { L::WIDTH < 4 || N < 4 } {
+        return gather(
+            lanes,
+            (1 << L::WIDTH) - 1,
+            #[inline(always)]
+            |lane| *record(lane),
+        );
+    }
+    let (mut records, mut registers) = ([record(0); MAX_WIDTH], [Float::splat(lanes, 0.0); N]);
+    for (lane, own) in records[..L::WIDTH].iter_mut().enumerate() {
+        *own = record(lane);
+    }
+    for part in 0..N.div_ceil(4) {
+        // The last four may overlap those before.
+        let first = (4 * part).min(N - 4);
+        let mut rows = [Float::splat(lanes, 0.0); 4];
+        for (i, row) in rows.iter_mut().enumerate() {
+            *row = Float::join(
+                lanes,
+                #[inline(always)]
+                |quad| &records[4 * quad + i][first..],
+            );
+        }
+        registers[first..first + 4].copy_from_slice(&Float::transpose(rows));
+    }
+    registers
 }
 
 #[inline(always)]
@@ -137,20 +167,20 @@ impl Keys {
         registers
     }
 
-    /// Like [`Self::fetch`], for the records that suit [`gather_whole`].
+    /// Like [`Self::fetch`], and quicker, for records that lie in memory.
     #[inline(always)]
-    pub fn fetch_whole<L: Lanes, const N: usize>(
+    pub fn fetch_in_place<'a, L: Lanes, const N: usize>(
         self,
         lanes: L,
         keys: &[u32; MAX_WIDTH],
-        record: impl Fn(u32) -> [f32; N],
+        record: impl Fn(u32) -> &'a [f32; N],
     ) -> [Float<L>; N] {
-        if self.uniform {
-            return splat_each(lanes, record(self.first));
+        if L::WIDTH == 1 || self.uniform {
+            return splat_each(lanes, *record(self.first));
         }
-        gather_whole(
+        let keys = self.active(lanes).select_uint(Uint::load(lanes, keys), self.first).to_array();
+        gather_in_place(
             lanes,
-            self.active,
             #[inline(always)]
             |lane| record(keys[lane]),
         )

@@ -39,11 +39,13 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     /// Runs `body`, which must be `#[inline(always)]`, compiled for this instruction set.
     fn enter<R>(self, body: impl FnOnce() -> R) -> R;
 
-    /// Only a token that proves it may say so.
+    /// Only a token that proves them may say so.
     fn has_avx2(self) -> bool;
+    fn has_avx512(self) -> bool;
 
     fn splat(self, value: f32) -> Self::F;
     fn load(self, values: &[f32]) -> Self::F;
+    fn join<'a>(self, quad: impl Fn(usize) -> &'a [f32]) -> Self::F;
     fn store(a: Self::F, values: &mut [f32]);
     fn mul_add(a: Self::F, b: Self::F, c: Self::F) -> Self::F;
     fn min(a: Self::F, b: Self::F) -> Self::F;

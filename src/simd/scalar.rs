@@ -36,6 +36,11 @@ impl<const COUNTING: bool> Lanes for X1<COUNTING> {
         body()
     }
 
+    #[inline(always)]
+    fn join<'a>(self, quad: impl Fn(usize) -> &'a [f32]) -> f32 {
+        quad(0)[0]
+    }
+
     inlined! {
         fn double(self) -> Self = self;
         fn oct(self) -> Self = self;
@@ -56,6 +61,7 @@ impl<const COUNTING: bool> Lanes for X1<COUNTING> {
         fn select(mask: bool, a: f32, b: f32) -> f32 = if mask { a } else { b };
         fn compress(a: f32, mask: bool) -> f32 = if mask { a } else { 0.0 };
         fn has_avx2(self) -> bool = false;
+        fn has_avx512(self) -> bool = false;
         fn expand(a: f32, mask: bool) -> f32 = if mask { a } else { 0.0 };
         fn to_bits(a: f32) -> U = Wrapping(a.to_bits());
         fn from_bits(a: U) -> f32 = f32::from_bits(a.0);

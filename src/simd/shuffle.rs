@@ -17,6 +17,14 @@ pub fn has_avx2(level: Level) -> bool {
     return (level, false).1;
 }
 
+#[inline(always)]
+pub fn has_avx512(level: Level) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return level.as_avx512().is_some();
+    #[cfg(not(target_arch = "x86_64"))]
+    return (level, false).1;
+}
+
 impl<L: Lanes> Float<L> {
     /// Lane `i` of the result is lane `order[i]` of these, of which there must be eight.
     #[inline(always)]
@@ -40,28 +48,33 @@ impl<L: Lanes> Float<L> {
             .for_each(|(value, &lane)| *value = values[usize::from(lane) % MAX_WIDTH]);
         Self::load(self.lanes(), &permuted)
     }
-}
 
-/// Fields `first` to `first + 3` of eight records, field by field.
-#[inline(always)]
-pub fn transpose<L: Lanes, const N: usize>(lanes: L, records: &[[f32; N]; 8], first: usize) -> [[f32; 8]; 4] {
-    #[cfg(target_arch = "x86_64")]
-    if lanes.has_avx2() {
-        let four = |lane: usize| records[lane][first..first + 4].as_ptr();
-        // SAFETY: AVX2 is there, and each pointer is to four floats.
-        return unsafe {
-            let (a, b) = (_mm256_loadu2_m128(four(4), four(0)), _mm256_loadu2_m128(four(5), four(1)));
-            let (c, d) = (_mm256_loadu2_m128(four(6), four(2)), _mm256_loadu2_m128(four(7), four(3)));
-            let (ab, cd) = (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d));
-            let (ab_high, cd_high) = (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d));
-            std::mem::transmute::<[__m256; 4], [[f32; 8]; 4]>([
-                _mm256_shuffle_ps::<0x44>(ab, cd),
-                _mm256_shuffle_ps::<0xee>(ab, cd),
-                _mm256_shuffle_ps::<0x44>(ab_high, cd_high),
-                _mm256_shuffle_ps::<0xee>(ab_high, cd_high),
-            ])
-        };
+    /// Each group of four gets two lanes of these and then two of `other`, named by two bits of `PICKS` each.
+    #[inline(always)]
+    pub(super) fn shuffle<const PICKS: i32>(self, other: Self) -> Self {
+        let (lanes, sources, mut picked) =
+            (self.lanes(), [self.to_array(), other.to_array()], [0.0; MAX_WIDTH]);
+        #[cfg(target_arch = "x86_64")]
+        {
+            let (a, b, to) = (sources[0].as_ptr(), sources[1].as_ptr(), picked.as_mut_ptr());
+            if L::WIDTH == 16 && lanes.has_avx512() {
+                // SAFETY: AVX-512 is there, and each pointer is to sixteen floats.
+                unsafe {
+                    _mm512_storeu_ps(to, _mm512_shuffle_ps::<PICKS>(_mm512_loadu_ps(a), _mm512_loadu_ps(b)))
+                };
+                return Self::load(lanes, &picked);
+            }
+            if L::WIDTH == 8 && lanes.has_avx2() {
+                // SAFETY: AVX2 is there, and each pointer is to sixteen floats.
+                unsafe {
+                    _mm256_storeu_ps(to, _mm256_shuffle_ps::<PICKS>(_mm256_loadu_ps(a), _mm256_loadu_ps(b)))
+                };
+                return Self::load(lanes, &picked);
+            }
+        }
+        for (lane, value) in picked[..L::WIDTH].iter_mut().enumerate() {
+            *value = sources[lane / 2 % 2][lane / 4 * 4 + (PICKS >> (lane % 4 * 2) & 3) as usize];
+        }
+        Self::load(lanes, &picked)
     }
-    let _ = lanes;
-    std::array::from_fn(|field| records.map(|record| record[first + field]))
 }

@@ -68,6 +68,11 @@ impl<L: Lanes> Float<L> {
         Self(lanes.load(values), lanes)
     }
 
+    #[inline(always)]
+    pub(super) fn from_register(register: L::F, lanes: L) -> Self {
+        Self(register, lanes)
+    }
+
     /// Writes the first `L::WIDTH` of `values`.
     #[inline(always)]
     pub fn store(self, values: &mut [f32]) {

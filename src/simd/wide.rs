@@ -6,8 +6,18 @@ use fearless_simd::{f32x4, f32x8, f32x16, mask32x4, mask32x8, mask32x16, u32x4, 
 use super::scalar::inlined;
 use super::{Lanes, shuffle};
 
+/// The groups of four lanes with these numbers, combined in pairs.
+macro_rules! joined {
+    ($simd:expr, $quad:ident, [$low:tt, $high:tt]) => {
+        joined!($simd, $quad, $low).combine(joined!($simd, $quad, $high))
+    };
+    ($simd:expr, $quad:ident, $number:literal) => {
+        f32x4::from_slice($simd, &$quad($number)[..4])
+    };
+}
+
 macro_rules! wide_lanes {
-    ($name:ident, $width:literal, $float:ident, $uint:ident, $mask:ident, $oct:ident, $double:ident) => {
+    ($name:ident, $width:literal, $float:ident, $uint:ident, $mask:ident, $oct:ident, $double:ident, $join:tt) => {
         #[doc = concat!($width, " lanes of the instruction set `S`.")]
         #[derive(Clone, Copy, Debug)]
         pub struct $name<S, const COUNTING: bool>(pub S);
@@ -25,6 +35,11 @@ macro_rules! wide_lanes {
             #[inline(always)]
             fn enter<R>(self, body: impl FnOnce() -> R) -> R {
                 self.0.vectorize(body)
+            }
+
+            #[inline(always)]
+            fn join<'a>(self, quad: impl Fn(usize) -> &'a [f32]) -> Self::F {
+                joined!(self.0, quad, $join)
             }
 
             inlined! {
@@ -46,6 +61,7 @@ macro_rules! wide_lanes {
                 fn select(mask: Self::M, a: Self::F, b: Self::F) -> Self::F = mask.select(a, b);
                 fn compress(a: Self::F, mask: Self::M) -> Self::F = a.compress(mask);
                 fn has_avx2(self) -> bool = shuffle::has_avx2(self.0.level());
+                fn has_avx512(self) -> bool = shuffle::has_avx512(self.0.level());
                 fn expand(a: Self::F, mask: Self::M) -> Self::F = a.expand(mask);
                 fn to_bits(a: Self::F) -> Self::U = a.to_bits();
                 fn from_bits(a: Self::U) -> Self::F = $float::from_bits(a);
@@ -62,6 +78,6 @@ macro_rules! wide_lanes {
     };
 }
 
-wide_lanes!(X4, 4, f32x4, u32x4, mask32x4, X4, X8);
-wide_lanes!(X8, 8, f32x8, u32x8, mask32x8, X8, X16);
-wide_lanes!(X16, 16, f32x16, u32x16, mask32x16, X8, X16);
+wide_lanes!(X4, 4, f32x4, u32x4, mask32x4, X4, X8, 0);
+wide_lanes!(X8, 8, f32x8, u32x8, mask32x8, X8, X16, [0, 1]);
+wide_lanes!(X16, 16, f32x16, u32x16, mask32x16, X8, X16, [[0, 1], [2, 3]]);

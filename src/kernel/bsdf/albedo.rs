@@ -2,7 +2,7 @@
 
 use crate::kernel::in_lanes;
 use crate::math::ROUNDER;
-use crate::simd::{Float, Lanes, Mask, Uint, Vector, gather_whole};
+use crate::simd::{Float, Lanes, Mask, Uint, Vector, gather_in_place};
 use crate::world::layout::albedo::{ANISOTROPIC, SIDE, STEPS};
 
 /// The entry before `position`, which runs from 0 to 1 over `count` of them, and the weight of the next.
@@ -25,20 +25,21 @@ pub fn look_up<L: Lanes>(
 ) -> [Float<L>; 2] {
     in_lanes!(cosine.lanes(), {
         let ((column, across), (row, down)) = (cell(cosine.sqrt(), SIDE), cell(roughness, SIDE));
-        let firsts = ((table * SIDE + row) * SIDE + column).to_array();
-        let corners: [_; 8] = gather_whole(
-            cosine.lanes(),
-            active.bits(),
-            #[inline(always)]
-            |lane| {
-                let entries = &tables[firsts[lane] as usize..][..SIDE as usize + 2];
-                bytemuck::cast([entries[0], entries[1], entries[SIDE as usize], entries[SIDE as usize + 1]])
-            },
-        );
-        let mut pair = [across; 2];
+        let firsts = active.select_uint((table * SIDE + row) * SIDE + column, 0).to_array();
+        let mut rows = [[across; 4]; 2];
+        for (row, below) in rows.iter_mut().zip([0, SIDE as usize]) {
+            *row = gather_in_place(
+                cosine.lanes(),
+                #[inline(always)]
+                |lane| {
+                    let entries = &tables[firsts[lane] as usize + below..][..2];
+                    entries.as_flattened().first_chunk().expect("two entries are four numbers")
+                },
+            );
+        }
+        let ([above, below], mut pair) = (rows, [across; 2]);
         for i in 0..2 {
-            let (above, below) =
-                (corners[i].lerp(corners[i + 2], across), corners[i + 4].lerp(corners[i + 6], across));
+            let (above, below) = (above[i].lerp(above[i + 2], across), below[i].lerp(below[i + 2], across));
             pair[i] = above.lerp(below, down).only(active);
         }
         pair

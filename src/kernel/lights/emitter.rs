@@ -52,11 +52,11 @@ pub fn sample<L: Lanes>(
     numbers: [Float<L>; 2],
 ) -> (Arrival<L>, Vector<L>) {
     let (lanes, indices) = (position.lanes(), pick.emitter.to_array());
-    let record: [_; 16] = Keys::new(lanes, &indices, pick.found).fetch_whole(
+    let record: [_; 16] = Keys::new(lanes, &indices, pick.found).fetch_in_place(
         lanes,
         &indices,
         #[inline(always)]
-        |index| bytemuck::cast(world.lights.emitters[index as usize]),
+        |index| bytemuck::cast_ref(&world.lights.emitters[index as usize]),
     );
     let (corner, edges, mut color) =
         (Vector::at(&record, 0), [Vector::at(&record, 3), Vector::at(&record, 6)], Vector::at(&record, 10));

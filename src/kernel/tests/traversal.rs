@@ -65,7 +65,7 @@ pub fn nearest<L: Lanes>(lanes: L, world: &World, rays: &[LoneRay], batch_size: 
         let mut batch = batch(rays, ENDLESS);
         match streamed {
             true => stream.trace::<L, false>(lanes, &geometry, &mut batch, &mut hits, None),
-            false => traverse::nearest(lanes, &geometry, &mut batch, &mut hits),
+            false => Choice::zeroed().trace::<L, false>(lanes, &mut stream, &geometry, &mut batch, &mut hits),
         }
         results[usize::from(streamed)].extend((0..rays.len()).map(|at| {
             let (distance, object) = (batch.reach.get(at), hits.object.get(at));
@@ -340,10 +340,10 @@ fn check_escapes<L: Lanes>(lanes: L, random: &mut Rng, scene: &Scene, rays: &[Lo
     let geometry = Geometry::new(&world);
     let (mut hits, mut surfaces): (Box<Hits>, Box<Surfaces>) =
         (bytemuck::zeroed_box(), bytemuck::zeroed_box());
-    let mut spawned = Vec::new();
+    let (mut spawned, mut stream) = (Vec::new(), bytemuck::zeroed_box::<Stream>());
     for rays in rays.chunks(BATCH) {
         let mut batch = batch(rays, ENDLESS);
-        traverse::nearest(lanes, &geometry, &mut batch, &mut hits);
+        Choice::zeroed().trace::<L, false>(lanes, &mut stream, &geometry, &mut batch, &mut hits);
         surfaces.find(
             lanes,
             &Traced { geometry: &geometry, rays: &batch, hits: &hits, sky: [0.0; 3] },
@@ -451,7 +451,7 @@ lane_test! {
             scene.materials[0].phong.ambient = 0.1;
             let world = World::build(&scene).unwrap();
             let (geometry, mut rays) = (Geometry::new(&world), batch(&bundle_at_a_rectangle(&mut random, &scene), ENDLESS));
-            traverse::nearest(lanes, &geometry, &mut rays, &mut hits);
+            traverse::trace_loose::<L, false>(lanes, &geometry, &mut rays, &mut hits);
             surfaces.find(lanes, &Traced { geometry: &geometry, rays: &rays, hits: &hits, sky: [0.0; 3] }, &mut bytemuck::zeroed_box());
             if surfaces.patches().is_empty() {
                 continue;
@@ -471,7 +471,7 @@ lane_test! {
             let [with_all, with_culled, with_none] = [all, culled, Candidates::default()].map(|blockers| {
                 let mut radiance = Column3::zeroed();
                 shadows.aim(lanes, &lighting);
-                shadows.trace(lanes, &lighting, &geometry, blockers, &mut hits);
+                shadows.trace_loose(lanes, &lighting, &geometry, blockers, &mut hits);
                 shadows.add_light(lanes, &lighting, &mut radiance);
                 radiance.0[0].values().to_vec()
             });

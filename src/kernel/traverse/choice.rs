@@ -3,7 +3,7 @@
 
 use bytemuck::Zeroable;
 
-use super::{Geometry, Stream};
+use super::{Geometry, Stream, loose, packet};
 use crate::kernel::ray::{Hits, Rays};
 use crate::simd::Lanes;
 
@@ -31,11 +31,27 @@ impl Choice {
         rays: &mut Rays,
         hits: &mut Hits,
     ) {
+        loose::trace::<L, ANY>(lanes, geometry, rays, hits);
+        if geometry.has_trees() {
+            self.trace_trees::<L, ANY>(lanes, stream, geometry, rays, hits);
+        }
+    }
+
+    /// Without the loose shapes.
+    #[inline(always)]
+    pub fn trace_trees<L: Lanes, const ANY: bool>(
+        &mut self,
+        lanes: L,
+        stream: &mut Stream,
+        geometry: &Geometry,
+        rays: &mut Rays,
+        hits: &mut Hits,
+    ) {
         if self.left > 0 {
             self.left -= 1;
-            return stream.trace::<L, ANY>(lanes, geometry, rays, hits, None);
+            return stream.trace_trees::<L, ANY>(lanes, geometry, rays, hits, None);
         }
-        let company = super::trace::<L, ANY>(lanes, geometry, rays, hits);
+        let company = packet::trace::<L::Double, ANY>(lanes.double(), geometry, rays, hits);
         self.pause = if company.rays < BREAK_EVEN * company.visits {
             (2 * self.pause + 1).min(LONGEST_PAUSE)
         } else {

@@ -1,8 +1,8 @@
 //! Finds what a batch of rays hits.
 //!
 //! Packets whose rays head the same way walk the trees together; other rays, and those that a packet
-//! leaves behind, walk alone. The path tracer's scattered rays take turns in a [`Stream`]. Every way, a ray
-//! gets the same bits:
+//! leaves behind, walk alone. Where packets would not hold together, rays take turns in a [`Stream`]. Every way, a
+//! ray gets the same bits:
 //!
 //! - Box and primitive tests use the same operations at every width.
 //! - A hit is never nearer than the box of its leaf, and so than any box above. Culling boxes beyond the
@@ -20,12 +20,9 @@ mod stream;
 
 pub use self::beam::Extent;
 pub use self::choice::Choice;
-pub use self::loose::Candidates;
-use self::packet::Company;
+pub use self::loose::{Candidates, trace as trace_loose};
 pub use self::stream::Stream;
-use super::ray::{Hits, Rays};
 use crate::bvh::Node;
-use crate::simd::Lanes;
 use crate::world::World;
 use crate::world::layout::{Instance, Rectangle, Sphere, TriangleBlock};
 
@@ -67,24 +64,6 @@ impl<'a> Geometry<'a> {
     }
 }
 
-/// Shortens each ray to its nearest hit, and records that in `hits`.
-#[inline(always)]
-pub fn nearest<L: Lanes>(lanes: L, geometry: &Geometry, rays: &mut Rays, hits: &mut Hits) {
-    trace::<L, false>(lanes, geometry, rays, hits);
-}
-
-/// Switches off each ray that hits anything but the loose shapes, which are left to [`Candidates`]. `hits`
-/// is only scratch space.
-#[inline(always)]
-pub fn switch_off_blocked_in_trees<L: Lanes>(
-    lanes: L,
-    geometry: &Geometry,
-    rays: &mut Rays,
-    hits: &mut Hits,
-) {
-    packet::trace::<L::Double, true>(lanes.double(), geometry, rays, hits);
-}
-
 /// Whether a hit at `distance` on an object and a slot beats the `best` so far, which is at `reach`.
 #[inline(always)]
 fn is_better<const ANY: bool>(
@@ -94,19 +73,4 @@ fn is_better<const ANY: bool>(
     best: impl FnOnce() -> (u32, u32),
 ) -> bool {
     distance < reach || (!ANY && distance == reach && hit < best())
-}
-
-/// With `ANY`, the first hit that is found ends a ray.
-#[inline(always)]
-fn trace<L: Lanes, const ANY: bool>(
-    lanes: L,
-    geometry: &Geometry,
-    rays: &mut Rays,
-    hits: &mut Hits,
-) -> Company {
-    loose::trace::<L, ANY>(lanes, geometry, rays, hits);
-    if !geometry.has_trees() {
-        return Company::default();
-    }
-    packet::trace::<L::Double, ANY>(lanes.double(), geometry, rays, hits)
 }

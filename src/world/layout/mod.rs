@@ -67,6 +67,15 @@ pub struct Instance {
     pub uvs: u32,
 }
 
+impl Instance {
+    /// `to_object` and then `translation`.
+    #[inline(always)]
+    pub fn way_in(&self) -> &[f32; 12] {
+        let bytes = &bytemuck::bytes_of(self)[std::mem::offset_of!(Self, to_object)..];
+        bytemuck::from_bytes(&bytes[..size_of::<[f32; 12]>()])
+    }
+}
+
 /// The rest of an instance, which only the path tracer reads.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]

@@ -9,96 +9,33 @@ use super::stacks::IN_FLIGHT;
 use super::{Pass, Stream, offer};
 use crate::bvh::{Child, LEAF_SIZE};
 use crate::kernel::tally;
-use crate::simd::{Lanes, set_bits};
+use crate::kernel::triangle::Passing;
+use crate::simd::{BATCH, Column, Column3, Lanes, MAX_QUADS, Uint, Vector};
 use crate::stats::{Shape, Stage};
 use crate::world::layout::TriangleBlock;
 
-/// A ray against the triangles of a leaf.
-#[derive(Clone, Copy, Zeroable)]
-#[repr(C, align(16))]
+/// For each triangle of each entry of the queue of leaves.
+#[derive(Zeroable)]
 pub struct Crossings {
     /// As in `Passing`.
-    weights: [[f32; LEAF_SIZE]; 3],
-    distances: [f32; LEAF_SIZE],
-    found: u32,
+    weights: Column3,
+    distances: Column,
+    /// The indices of those that are hit within reach.
+    found: Column<u32>,
 }
 
+const _: () = assert!(LEAF_SIZE == 4 && LEAF_SIZE * IN_FLIGHT <= BATCH);
+
 impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
-    /// Moves every ray that comes to a leaf. Each loop keeps only the rays that need the next.
+    /// Moves every ray that comes to a leaf.
     #[inline(always)]
     pub(super) fn visit_leaves(&mut self) {
-        let Stream { triangles, leaves, moved, crossings, stacks, object, floor, .. } = &mut *self.stream;
-        let (lanes, quad, rays, hits, cutouts) =
-            (self.lanes, self.lanes.quad(), &mut *self.rays, &mut *self.hits, self.cutouts);
-        let (nodes, blocks, parts) = (self.geometry.nodes, self.geometry.blocks, LEAF_SIZE / L::Quad::WIDTH);
-        let block = |item: u32| -> &TriangleBlock {
-            // SAFETY: an item of this queue is a leaf of a mesh's tree.
-            unsafe { blocks.get_unchecked(Child(item).index() as usize) }
-        };
+        let count = self.stream.leaves.take();
+        let found = self.cross_triangles(count);
+        self.take_hits(found);
 
-        let (count, mut kept, mut inside) = (leaves.take(), [0u8; IN_FLIGHT], 0);
-        for (index, record) in crossings[..count].iter_mut().enumerate() {
-            let (walker, item) = leaves.get(index);
-            tally::go_alone::<L>(walker.ray());
-            tally::lone_step::<L>(Stage::LoneTriangles, LEAF_SIZE, || block(item).triangle_count());
-            let (ray, mut found) = (triangles.load(quad, walker.ray()), 0);
-            for first in (0..parts).map(|part| part * L::Quad::WIDTH) {
-                let passing = ray.pass(ray.each(block(item), first));
-                passing.weights[0].store(&mut record.weights[0][first..]);
-                passing.weights[1].store(&mut record.weights[1][first..]);
-                passing.weights[2].store(&mut record.weights[2][first..]);
-                found |= passing.inside.bits() << first;
-            }
-            (record.found, kept[inside % IN_FLIGHT]) = (found, index as u8);
-            inside += usize::from(found != 0);
-        }
-
-        let mut within = 0;
-        for at in 0..inside {
-            let index = usize::from(kept[at % IN_FLIGHT]) % IN_FLIGHT;
-            let ((walker, item), record) = (leaves.get(index), &mut crossings[index]);
-            let (ray, reach, mut found) =
-                (triangles.load(quad, walker.ray()), rays.reach.get(walker.ray()), 0);
-            for first in (0..parts).map(|part| part * L::Quad::WIDTH) {
-                let distance = ray.distance(ray.each(block(item), first));
-                distance.store(&mut record.distances[first..]);
-                found |= (distance.gt(0.0) & distance.le(reach)).bits() << first;
-            }
-            (record.found, kept[within % IN_FLIGHT]) = (found & record.found, index as u8);
-            within += usize::from(record.found != 0);
-        }
-
-        for &index in &kept[..within] {
-            let index = usize::from(index) % IN_FLIGHT;
-            let ((walker, item), record) = (leaves.get(index), &crossings[index]);
-            let (ray, id, mut taken) = (walker.ray(), object.get(walker.ray()), false);
-            let near = if ANY { 0.0 } else { larger(stacks.near(walker), floor.get(ray)) };
-            for lane in set_bits(record.found).map(|lane| lane % LEAF_SIZE) {
-                let slot = Child(item).index() * LEAF_SIZE as u32 + lane as u32;
-                let [u, v] = [0, 1].map(|corner| record.weights[corner][lane] / record.weights[2][lane]);
-                if !cutouts.is_some_and(|cutouts| cutouts.lets_through(lanes, ray, id, slot, [u, v]))
-                    && offer::<ANY>(rays, hits, ray, larger(record.distances[lane], near), id, slot)
-                {
-                    tally::hits::<L>(Shape::Triangle, 1);
-                    taken = true;
-                    if ANY {
-                        break;
-                    }
-                    hits.u.set(ray, u);
-                    hits.v.set(ray, v);
-                }
-            }
-            if taken {
-                let rest = if ANY {
-                    walker.emptied()
-                } else {
-                    stacks.cull(lanes.oct(), walker, rays.reach.get(ray))
-                };
-                leaves.set(index, rest, item);
-            }
-        }
-
-        let len = moved.len;
+        let Stream { leaves, moved, stacks, .. } = &mut *self.stream;
+        let (nodes, blocks, len) = (self.geometry.nodes, self.geometry.blocks, moved.len);
         for index in 0..count {
             let (walker, item) = stacks.pop(leaves.get(index).0);
             moved.set(len + index, walker, item);
@@ -107,6 +44,77 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
             }
         }
         moved.len = len + count;
+    }
+
+    /// Tests as many leaves at once as a register holds, each with its own ray. Returns the number of hits.
+    #[inline(always)]
+    fn cross_triangles(&mut self, count: usize) -> usize {
+        let Stream { triangles, leaves, crossings, .. } = &mut *self.stream;
+        let (lanes, reach, blocks) = (self.lanes, &self.rays.reach, self.geometry.blocks);
+        let visit = |index: usize| -> (usize, &TriangleBlock) {
+            let (walker, item) = leaves.get(index.min(count - 1));
+            // SAFETY: an item of this queue is a leaf of a mesh's tree.
+            (walker.ray(), unsafe { blocks.get_unchecked(Child(item).index() as usize) })
+        };
+        for (ray, block) in (0..count).map(visit) {
+            tally::go_alone::<L>(ray);
+            tally::lone_step::<L>(Stage::LoneTriangles, LEAF_SIZE, || block.triangle_count());
+        }
+
+        let (tests, mut found) = (LEAF_SIZE * count, 0);
+        for at in (0..tests.div_ceil(L::WIDTH)).map(|packet| packet * L::WIDTH) {
+            let visits: [_; MAX_QUADS] = std::array::from_fn(|quad| visit(at / LEAF_SIZE + quad));
+            let (ray, vertices) = triangles.load(lanes, &visits, at % LEAF_SIZE);
+            let Passing { inside, weights: [u, v, sum] } = ray.pass(vertices);
+            if L::WIDTH == 1 && !inside.any() {
+                continue;
+            }
+            let (distance, indices) = (ray.distance(vertices), Uint::lane_indices(lanes) + at as u32);
+            let reaches = Vector::spread(
+                lanes,
+                #[inline(always)]
+                |quad| reach.packet(visits[quad].0),
+            );
+            let hit = inside & distance.gt(0.0) & distance.le(reaches.x) & indices.signed_lt(tests as u32);
+            crossings.weights.store(at, Vector::new(u, v, sum));
+            crossings.distances.store(at, distance);
+            crossings.found.store(found, indices.as_float().compress(hit).to_bits());
+            found += hit.count();
+        }
+        found
+    }
+
+    /// Offers the `found` hits to their rays, and then drops from their stacks what is out of reach.
+    #[inline(always)]
+    fn take_hits(&mut self, found: usize) {
+        let Stream { leaves, crossings, stacks, object, floor, .. } = &mut *self.stream;
+        let (lanes, rays, hits, cutouts) = (self.lanes, &mut *self.rays, &mut *self.hits, self.cutouts);
+        let found = &crossings.found.values()[..found];
+        for at in found.iter().map(|&at| at as usize) {
+            let (walker, item) = leaves.get(at / LEAF_SIZE);
+            let (ray, id) = (walker.ray(), object.get(walker.ray()));
+            let slot = Child(item).index() * LEAF_SIZE as u32 + (at % LEAF_SIZE) as u32;
+            let near = if ANY { 0.0 } else { larger(stacks.near(walker), floor.get(ray)) };
+            let [u, v, sum] = crossings.weights.get(at);
+            let [u, v] = [u / sum, v / sum];
+            if !cutouts.is_some_and(|cutouts| cutouts.lets_through(lanes, ray, id, slot, [u, v]))
+                && offer::<ANY>(rays, hits, ray, larger(crossings.distances.get(at), near), id, slot)
+            {
+                tally::hits::<L>(Shape::Triangle, 1);
+                if ANY {
+                    leaves.set(at / LEAF_SIZE, walker.emptied(), item);
+                } else {
+                    hits.u.set(ray, u);
+                    hits.v.set(ray, v);
+                }
+            }
+        }
+        if !ANY {
+            for index in found.iter().map(|&at| at as usize / LEAF_SIZE) {
+                let (walker, item) = leaves.get(index);
+                leaves.set(index, stacks.cull(lanes.oct(), walker, rays.reach.get(walker.ray())), item);
+            }
+        }
     }
 }
 

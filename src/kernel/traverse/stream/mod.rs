@@ -53,7 +53,7 @@ pub struct Stream {
 
     /// For each entry of the queue that is making a step.
     entered: [Entered; IN_FLIGHT],
-    crossings: [Crossings; IN_FLIGHT],
+    crossings: Crossings,
     stacks: Stacks,
 }
 
@@ -80,6 +80,19 @@ impl Stream {
         cutouts: Option<&Cutouts>,
     ) {
         loose::trace::<L, ANY>(lanes, geometry, rays, hits);
+        self.trace_trees::<L, ANY>(lanes, geometry, rays, hits, cutouts);
+    }
+
+    /// Without the loose shapes.
+    #[inline(always)]
+    pub(super) fn trace_trees<L: Lanes, const ANY: bool>(
+        &mut self,
+        lanes: L,
+        geometry: &Geometry,
+        rays: &mut Rays,
+        hits: &mut Hits,
+        cutouts: Option<&Cutouts>,
+    ) {
         let mut pass = Pass::<L, ANY> { lanes, geometry, rays, hits, cutouts, stream: self };
         for index in 0..geometry.world.loose.instances as u32 {
             pass.through_instance(object::INSTANCE + index);

@@ -5,9 +5,9 @@ use super::{Pass, Stream, offer};
 use crate::bvh::Child;
 use crate::kernel::ray::{LoneRay, Ray};
 use crate::kernel::{rectangle, sphere, tally};
-use crate::simd::{Float, Lanes, Vector, gather, gather_whole};
+use crate::simd::{Float, Lanes, Vector, gather, gather_in_place};
 use crate::stats::{Shape, Stage};
-use crate::world::layout::{Instance, object};
+use crate::world::layout::object;
 
 impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
     #[inline(always)]
@@ -36,8 +36,8 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
             objects.set(others, walker, item);
             others += usize::from(!is_instance);
         }
-        for first in (0..count - others).step_by(L::WIDTH) {
-            self.enter_instances(first, (count - others - first).min(L::WIDTH));
+        for first in (0..count - others).step_by(L::Oct::WIDTH) {
+            self.enter_instances(first, (count - others - first).min(L::Oct::WIDTH));
         }
         for index in 0..others {
             let (walker, item) = self.stream.objects.get(index);
@@ -89,23 +89,20 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
         let Stream {
             ended: visits, entering, inner, triangles, object: objects, floor, stacks, nodes, ..
         } = &mut *self.stream;
-        let (lanes, rays, instances) = (self.lanes, &*self.rays, self.geometry.instances);
-        let transform: [_; 12] = gather_whole(
+        // So few rays come here at a time that sixteen lanes would be mostly empty.
+        let (lanes, rays, instances) = (self.lanes.oct(), &*self.rays, self.geometry.instances);
+        let visit = |lane: usize| visits.get(first + lane.min(count - 1));
+        let transform: [_; 12] = gather_in_place(
             lanes,
-            (1 << count) - 1,
             #[inline(always)]
-            |lane| {
-                let Instance { to_object: [x, y, z], translation, .. } =
-                    instances[object::index(visits.get(first + lane).1)];
-                bytemuck::cast([x, y, z, translation])
-            },
+            |lane| instances[object::index(visit(lane).1)].way_in(),
         );
         let ray: [_; 6] = gather(
             lanes,
-            (1 << count) - 1,
+            (1 << L::Oct::WIDTH) - 1,
             #[inline(always)]
             |lane| {
-                let ray = visits.get(first + lane).0.ray();
+                let ray = visit(lane).0.ray();
                 bytemuck::cast([rays.origin.get(ray), rays.direction.get(ray)])
             },
         );

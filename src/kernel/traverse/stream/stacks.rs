@@ -63,7 +63,7 @@ impl Walker {
 pub struct Entered {
     /// `f32::MAX` for those that it misses.
     pub nears: [f32; WIDTH],
-    pub bits: u32,
+    pub bits: u8,
 }
 
 #[derive(Zeroable)]
@@ -114,7 +114,7 @@ impl Stacks {
         entered: &Entered,
     ) -> (Walker, u32) {
         if L::WIDTH < WIDTH {
-            let slots = || set_bits(entered.bits).map(|slot| slot % WIDTH);
+            let slots = || set_bits(entered.bits.into()).map(|slot| slot % WIDTH);
             let nearer = |a: usize, b: usize| if !ANY && entered.nears[b] < entered.nears[a] { b } else { a };
             let last = slots().reduce(nearer);
             let in_order = slots().filter(|&slot| Some(slot) != last).chain(last);
@@ -124,10 +124,10 @@ impl Stacks {
         }
         let (items, nears) =
             (Float::load(lanes, bytemuck::cast_slice(children)), Float::load(lanes, &entered.nears));
-        let nearest = if ANY { 0 } else { nears.least_lane() };
-        let order = order_of(if ANY { entered.bits } else { entered.bits & !(1 << nearest) });
+        let (bits, nearest) = (u32::from(entered.bits), if ANY { 0 } else { nears.least_lane() });
+        let order = order_of(if ANY { bits } else { bits & !(1 << nearest) });
         items.permute(order).store(bytemuck::cast_slice_mut(&mut self.items[walker.top()..]));
-        let (above, count) = (walker.top(), entered.bits.count_ones());
+        let (above, count) = (walker.top(), bits.count_ones());
         if !ANY {
             nears.permute(order).store(&mut self.nears[above..]);
             // With no child, this lands above the top.

@@ -2,55 +2,52 @@
 
 #![allow(unsafe_code, reason = "the rows of a node and a leaf are picked by stored offsets")]
 
-use std::hint::assert_unchecked;
-
 use bytemuck::Zeroable;
 
 use super::stacks::Entered;
-use crate::bvh::{Node, WIDTH};
+use crate::bvh::{LEAF_SIZE, Node, WIDTH};
 use crate::kernel::ray::Ray;
 use crate::kernel::traverse::slabs::{Slabs, main_axes};
 use crate::kernel::triangle::ShearedRay;
-use crate::simd::{Column, Float, Lanes, Mask, Vector};
+use crate::simd::{BATCH, Float, Lanes, MAX_QUADS, Mask, Vector};
+use crate::world::layout::TriangleBlock;
 
 /// The bytes in a row of a node's planes.
 const ROW: u32 = size_of::<[f32; WIDTH]>() as u32;
 
-/// Twelve numbers for each ray.
+/// Those in a row of a leaf's coordinates.
+const LEAF_ROW: u32 = size_of::<[f32; LEAF_SIZE]>() as u32;
+
+/// Three vectors for each ray, each followed by an offset.
 #[derive(Zeroable)]
-struct Terms([Column; 12]);
+#[repr(C, align(64))]
+struct Terms([[[f32; 4]; 3]; BATCH]);
 
 impl Terms {
     #[inline(always)]
-    fn store<L: Lanes>(&mut self, at: usize, vectors: [Vector<L>; 4]) {
-        for (columns, vector) in self.0.as_chunks_mut::<3>().0.iter_mut().zip(vectors) {
-            columns[0].store(at, vector.x);
-            columns[1].store(at, vector.y);
-            columns[2].store(at, vector.z);
+    fn store<L: Lanes>(&mut self, at: usize, vectors: [Vector<L>; 3], offsets: Vector<L>) {
+        let (rays, offsets) = (&mut self.0[at..][..L::WIDTH], [offsets.x, offsets.y, offsets.z]);
+        for (index, Vector { x, y, z }) in vectors.into_iter().enumerate() {
+            for (ray, record) in rays.iter_mut().zip(Float::records([x, y, z, offsets[index]])) {
+                ray[index] = record;
+            }
         }
     }
 
     #[inline(always)]
     fn copy(&mut self, ray: usize, other: &Self, from: usize) {
-        for i in 0..12 {
-            self.0[i].set(ray, other.0[i].get(from));
-        }
+        self.0[ray] = other.0[from];
     }
 
     #[inline(always)]
     fn vector<L: Lanes>(&self, lanes: L, ray: usize, index: usize) -> Vector<L> {
-        Vector::splat(lanes, self.three(ray, index))
+        let [x, y, z, _] = self.0[ray][index];
+        Vector::splat(lanes, [x, y, z])
     }
 
     #[inline(always)]
-    fn three(&self, ray: usize, index: usize) -> [f32; 3] {
-        [self.0[3 * index].get(ray), self.0[3 * index + 1].get(ray), self.0[3 * index + 2].get(ray)]
-    }
-
-    #[inline(always)]
-    fn offsets(&self, ray: usize) -> [usize; 3] {
-        let [x, y, z] = self.three(ray, 3);
-        [x.to_bits() as usize, y.to_bits() as usize, z.to_bits() as usize]
+    fn offset(&self, ray: usize, index: usize) -> usize {
+        self.0[ray][index][3].to_bits() as usize
     }
 }
 
@@ -58,7 +55,7 @@ impl Terms {
 #[derive(Zeroable)]
 pub struct BoxTerms(Terms);
 
-/// Those of `ShearedRay`, with its axes last.
+/// Those of `ShearedRay`, with the byte offsets of the rows of its axes.
 #[derive(Zeroable)]
 pub struct TriangleTerms(Terms);
 
@@ -76,7 +73,7 @@ impl BoxTerms {
             either(y.is_negative(), 3 * ROW, 2 * ROW),
             either(z.is_negative(), 5 * ROW, 4 * ROW),
         );
-        self.0.store(at, [scale, near_shift, far_shift, rows]);
+        self.0.store(at, [scale, near_shift, far_shift], rows);
     }
 
     #[inline(always)]
@@ -94,7 +91,8 @@ impl BoxTerms {
         reach: f32,
         entered: &mut Entered,
     ) {
-        let (scale, [x, y, z], mut bits) = (self.0.vector(lanes, ray, 0), self.0.offsets(ray), 0);
+        let (scale, mut bits) = (self.0.vector(lanes, ray, 0), 0);
+        let [x, y, z] = [self.0.offset(ray, 0), self.0.offset(ray, 1), self.0.offset(ray, 2)];
         for part in 0..WIDTH / L::WIDTH {
             let (first, opposite) = (part * L::WIDTH, [x ^ ROW as usize, y ^ ROW as usize, z ^ ROW as usize]);
             let near = planes(lanes, node, [x, y, z], first).mul_add(scale, self.0.vector(lanes, ray, 1));
@@ -111,7 +109,7 @@ impl BoxTerms {
             }
             bits |= enters.bits() << first;
         }
-        entered.bits = bits;
+        entered.bits = bits as u8;
     }
 }
 
@@ -129,8 +127,8 @@ impl TriangleTerms {
     pub fn store<L: Lanes>(&mut self, at: usize, ray: &Ray<L>) {
         let main = main_axes(ray.direction);
         let sheared = ShearedRay::turned([0; 3], turn(ray.origin, main), turn(ray.direction, main));
-        let axes = turn(Vector::splat(ray.origin.lanes(), bytemuck::cast([0u32, 1, 2])), main);
-        self.0.store(at, [sheared.origin, sheared.direction, sheared.shear, axes]);
+        let axes = turn(Vector::splat(ray.origin.lanes(), bytemuck::cast([0, LEAF_ROW, 2 * LEAF_ROW])), main);
+        self.0.store(at, [sheared.origin, sheared.direction, sheared.shear], axes);
     }
 
     #[inline(always)]
@@ -138,18 +136,41 @@ impl TriangleTerms {
         self.0.copy(ray, &other.0, from);
     }
 
+    /// Each group of four lanes gets one of the rays, and the triangles of its leaf from `first` on.
     #[inline(always)]
-    pub fn load<L: Lanes>(&self, lanes: L, ray: usize) -> ShearedRay<L> {
-        let axes = self.0.offsets(ray);
-        // SAFETY: only 0, 1 and 2 are ever stored there.
-        unsafe {
-            assert_unchecked(axes[0] < 3);
-            assert_unchecked(axes[1] < 3);
-            assert_unchecked(axes[2] < 3);
+    pub fn load<L: Lanes>(
+        &self,
+        lanes: L,
+        visits: &[(usize, &TriangleBlock); MAX_QUADS],
+        first: usize,
+    ) -> (ShearedRay<L>, [Vector<L>; 3]) {
+        let (terms, zero) = (&self.0, Float::splat(lanes, 0.0));
+        let (mut vectors, mut rows) = ([Vector::grey(zero); 3], [zero; 9]);
+        for i in 0..3 {
+            vectors[i] = Vector::spread(
+                lanes,
+                #[inline(always)]
+                |quad| &terms.0[visits[quad].0][i],
+            );
+            for vertex in 0..3 {
+                rows[3 * vertex + i] = Float::join(
+                    lanes,
+                    #[inline(always)]
+                    |quad| {
+                        let (ray, block) = visits[quad];
+                        // SAFETY: `TriangleTerms` holds only the offsets of the three rows.
+                        unsafe {
+                            &(&*block.vertices[vertex].as_ptr().byte_add(terms.offset(ray, i)))[first..]
+                        }
+                    },
+                );
+            }
         }
-        let terms = &self.0;
-        let (origin, direction) = (terms.vector(lanes, ray, 0), terms.vector(lanes, ray, 1));
-        ShearedRay { axes, origin, direction, shear: terms.vector(lanes, ray, 2) }
+        let [origin, direction, shear] = vectors;
+        (
+            ShearedRay { axes: [0; 3], origin, direction, shear },
+            [Vector::at(&rows, 0), Vector::at(&rows, 3), Vector::at(&rows, 6)],
+        )
     }
 }
 
