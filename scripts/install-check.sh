@@ -13,8 +13,10 @@ fail() {
     exit 1
 }
 
+# Without debug information, which only makes the build longer here.
 install() {
-    cargo install --quiet --locked --root "$work/$1" --target-dir "$project/target" "${@:2}"
+    cargo install --quiet --locked --root "$work/$1" --target-dir "$project/target" \
+        --config profile.release.package.louver.debug=false "${@:2}"
 }
 
 try() (
