@@ -2,6 +2,8 @@
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
+use fearless_simd::Level;
+
 /// Proof that an instruction set is present, with a lane count.
 ///
 /// Kernels use it through [`Float`](super::Float), [`Uint`](super::Uint) and [`Mask`](super::Mask).
@@ -39,9 +41,9 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     /// Runs `body`, which must be `#[inline(always)]`, compiled for this instruction set.
     fn enter<R>(self, body: impl FnOnce() -> R) -> R;
 
-    /// Only a token that proves them may say so.
-    fn has_avx2(self) -> bool;
-    fn has_avx512(self) -> bool;
+    /// The proof of the instruction set, for intrinsics. One lane has none.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86 has intrinsics here"))]
+    fn level(self) -> Option<Level>;
 
     fn splat(self, value: f32) -> Self::F;
     fn load(self, values: &[f32]) -> Self::F;

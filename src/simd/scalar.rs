@@ -2,6 +2,8 @@
 
 use std::num::Wrapping;
 
+use fearless_simd::Level;
+
 use super::Lanes;
 
 /// A single lane in ordinary registers.
@@ -60,8 +62,7 @@ impl<const COUNTING: bool> Lanes for X1<COUNTING> {
         fn eq(a: f32, b: f32) -> bool = a == b;
         fn select(mask: bool, a: f32, b: f32) -> f32 = if mask { a } else { b };
         fn compress(a: f32, mask: bool) -> f32 = if mask { a } else { 0.0 };
-        fn has_avx2(self) -> bool = false;
-        fn has_avx512(self) -> bool = false;
+        fn level(self) -> Option<Level> = None;
         fn expand(a: f32, mask: bool) -> f32 = if mask { a } else { 0.0 };
         fn to_bits(a: f32) -> U = Wrapping(a.to_bits());
         fn from_bits(a: U) -> f32 = f32::from_bits(a.0);

@@ -5,25 +5,7 @@
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
 
-use fearless_simd::Level;
-
 use super::{Float, Lanes, MAX_WIDTH};
-
-#[inline(always)]
-pub fn has_avx2(level: Level) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return level.as_avx2().is_some();
-    #[cfg(not(target_arch = "x86_64"))]
-    return (level, false).1;
-}
-
-#[inline(always)]
-pub fn has_avx512(level: Level) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return level.as_avx512().is_some();
-    #[cfg(not(target_arch = "x86_64"))]
-    return (level, false).1;
-}
 
 impl<L: Lanes> Float<L> {
     /// Lane `i` of the result is lane `order[i]` of these, of which there must be eight.
@@ -31,7 +13,9 @@ impl<L: Lanes> Float<L> {
     pub(crate) fn permute(self, order: &[u8; 8]) -> Self {
         let (values, mut permuted) = (self.to_array(), [0.0; MAX_WIDTH]);
         #[cfg(target_arch = "x86_64")]
-        if self.lanes().has_avx2() {
+        if let Some(level) = self.lanes().level()
+            && level.as_avx2().is_some()
+        {
             // SAFETY: AVX2 is there, and the pointers are to eight bytes and to sixteen floats.
             unsafe {
                 let order = _mm256_cvtepu8_epi32(_mm_loadl_epi64(order.as_ptr().cast()));
@@ -55,16 +39,16 @@ impl<L: Lanes> Float<L> {
         let (lanes, sources, mut picked) =
             (self.lanes(), [self.to_array(), other.to_array()], [0.0; MAX_WIDTH]);
         #[cfg(target_arch = "x86_64")]
-        {
+        if let Some(level) = lanes.level() {
             let (a, b, to) = (sources[0].as_ptr(), sources[1].as_ptr(), picked.as_mut_ptr());
-            if L::WIDTH == 16 && lanes.has_avx512() {
+            if const { L::WIDTH == 16 } && level.as_avx512().is_some() {
                 // SAFETY: AVX-512 is there, and each pointer is to sixteen floats.
                 unsafe {
                     _mm512_storeu_ps(to, _mm512_shuffle_ps::<PICKS>(_mm512_loadu_ps(a), _mm512_loadu_ps(b)))
                 };
                 return Self::load(lanes, &picked);
             }
-            if L::WIDTH == 8 && lanes.has_avx2() {
+            if const { L::WIDTH == 8 } && level.as_avx2().is_some() {
                 // SAFETY: AVX2 is there, and each pointer is to sixteen floats.
                 unsafe {
                     _mm256_storeu_ps(to, _mm256_shuffle_ps::<PICKS>(_mm256_loadu_ps(a), _mm256_loadu_ps(b)))

@@ -1,10 +1,10 @@
 //! Four, eight and sixteen lanes, on any instruction set of `fearless_simd`.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x8, f32x16, mask32x4, mask32x8, mask32x16, u32x4, u32x8, u32x16};
+use fearless_simd::{Level, f32x4, f32x8, f32x16, mask32x4, mask32x8, mask32x16, u32x4, u32x8, u32x16};
 
+use super::Lanes;
 use super::scalar::inlined;
-use super::{Lanes, shuffle};
 
 /// The groups of four lanes with these numbers, combined in pairs.
 macro_rules! joined {
@@ -60,8 +60,7 @@ macro_rules! wide_lanes {
                 fn eq(a: Self::F, b: Self::F) -> Self::M = a.simd_eq(b);
                 fn select(mask: Self::M, a: Self::F, b: Self::F) -> Self::F = mask.select(a, b);
                 fn compress(a: Self::F, mask: Self::M) -> Self::F = a.compress(mask);
-                fn has_avx2(self) -> bool = shuffle::has_avx2(self.0.level());
-                fn has_avx512(self) -> bool = shuffle::has_avx512(self.0.level());
+                fn level(self) -> Option<Level> = Some(self.0.level());
                 fn expand(a: Self::F, mask: Self::M) -> Self::F = a.expand(mask);
                 fn to_bits(a: Self::F) -> Self::U = a.to_bits();
                 fn from_bits(a: Self::U) -> Self::F = $float::from_bits(a);
