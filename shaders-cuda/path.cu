@@ -13,9 +13,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_SIZE, 4)
     auto channel = [&](u32 index) -> float& { return Dealer::value(band, dealer.own, index); };
     while (!dealer.is_done()) {
         Place place = {};
-        if (dealer.deal(band, place))
-            path =
-                Path::start(frame, place.x(band), place.y(band), place.sample);
+        if (dealer.deal(band, place)) path = Path::start(frame, place.x(band), place.y(band), place.sample);
         Vertex vertex;
         Tracer<false> tracer = {world, frame, counts};
         if (dealer.own != NONE && !tracer.advance(path, vertex, sample_in(frame, channel))) dealer.own = NONE;

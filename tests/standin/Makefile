@@ -11,8 +11,9 @@ FLAGS += -O1 -Werror -fsanitize=address,undefined,bounds-strict,float-cast-overf
 endif
 
 KERNELS := $(patsubst $(SHADERS)/%.cu,$(OUT)/%.kernel.o,$(wildcard $(SHADERS)/*.cu))
+PARTS := driver memory threads ptx_kernel ptx_operations ptx_parser
 
-$(OUT)/libcuda.so: $(KERNELS) $(OUT)/driver.o $(OUT)/memory.o $(OUT)/threads.o
+$(OUT)/libcuda.so: $(KERNELS) $(PARTS:%=$(OUT)/%.o)
 	$(CXX) $(FLAGS) -shared -o $@.new $^
 	mv $@.new $@
 
@@ -22,6 +23,9 @@ $(OUT)/%.kernel.o: $(SHADERS)/%.cu $(wildcard $(SHADERS)/*.cuh $(SHADERS)/*/*.cu
 
 $(OUT)/%.o: $(HERE)/%.cpp $(wildcard $(HERE)/*.h) $(HERE)/Makefile | $(OUT)
 	$(CXX) $(FLAGS) -c -o $@ $<
+
+# GCC 12 warns falsely inside <regex> when it sanitizes.
+$(OUT)/ptx_operations.o: FLAGS += -Wno-maybe-uninitialized
 
 $(OUT):
 	mkdir -p $@

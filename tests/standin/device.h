@@ -32,7 +32,7 @@ struct Kernel {
 
     const char* name;
     size_t sizes[ARGUMENTS];
-    void (*run)(void* const* arguments);
+    void (*run)(const Kernel& self, void* const* arguments);
     const Kernel* next;
 
     static inline const Kernel* first = nullptr;

@@ -12,6 +12,7 @@
 #include <mutex>
 #include <vector>
 
+#include "ptx.h"
 #include "standin.h"
 
 using namespace standin;
@@ -172,7 +173,8 @@ API cuModuleGetFunction(const Kernel** function, std::string* module, const char
         const Kernel* kernel = Kernel::first;
         while (kernel && std::strcmp(kernel->name, name) != 0) kernel = kernel->next;
         if (!kernel || !declares(*module, *kernel)) return NOT_FOUND;
-        *function = kernel;
+        *function = setting("PTX", 0) ? ptx::interpret(*module, *kernel) : kernel;
+        if (!*function) return INVALID_PTX;
     });
 }
 

@@ -10,7 +10,7 @@
 
 namespace {
 
-void run(void* const* arguments) {
+void run(const standin::Kernel&, void* const* arguments) {
     KERNEL(*static_cast<World*>(arguments[0]), *static_cast<Frame*>(arguments[1]),
            *static_cast<Band*>(arguments[2]));
 }

@@ -47,7 +47,7 @@ Result outcome;
 }
 
 void run_thread() {
-    kernel->run(arguments);
+    kernel->run(*kernel, arguments);
     fibers[threadIdx.x].line = FINISHED;
     swap(fibers[threadIdx.x].place, scheduler);
 }

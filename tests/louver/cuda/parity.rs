@@ -7,19 +7,18 @@ use glam::DVec3;
 use louver::Simd;
 use serde_json::json;
 
-use super::standin::data;
+use super::standin::{data, other_ways};
 use crate::support::{CLASSIC, Folder, Picture, ball_obj, box_obj, in_project};
 
-/// Renders on the CPU, and on the stand-in with its threads in both orders.
+/// Renders on the CPU, and on the stand-in in each of its ways.
 #[track_caller]
 fn assert_parity(folder: &Folder, scene: &str, flags: &str) -> Picture {
     let flags = format!("--integrator whitted {flags}");
     let cpu = folder.render(scene, &format!("--stats cpu.json {flags}"));
     let gpu = folder.render_on_standin("", scene, &flags);
-    assert!(
-        gpu == folder.render_on_standin("REVERSE=1", scene, &flags),
-        "{scene}: the order of threads counts"
-    );
+    for settings in other_ways(gpu.pixels.len()) {
+        assert!(gpu == folder.render_on_standin(settings, scene, &flags), "{scene} differs with {settings}");
+    }
     assert!(cpu.coverage() > 0.03, "{scene} is blank");
     let share = gpu.agreement(&cpu);
     assert!(share >= 0.998, "{scene} {flags}: {share}");

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use louver::Simd;
 use serde_json::json;
 
-use super::standin::data;
+use super::standin::{data, other_ways};
 use crate::path::{FLOOR, it, pfm, ppm};
 use crate::support::{CLASSIC, Folder, ball_obj, box_obj, in_project};
 
@@ -30,13 +30,15 @@ fn on_standin(folder: &Folder, settings: &str, scene: &str, flags: &str) -> Chan
     channels(folder, "gpu.exr")
 }
 
-/// Renders on the CPU, and on the stand-in with its threads in both orders. Both throw the same dice, so a
-/// pixel differs only where rounding has sent one of its paths another way.
+/// Renders on the CPU, and on the stand-in in each of its ways. Both throw the same dice, so a pixel
+/// differs only where rounding has sent one of its paths another way.
 #[track_caller]
 fn assert_parity(folder: &Folder, scene: &str, flags: &str) -> Channels {
     folder.run("render", scene, &format!("-o cpu.exr --stats cpu.json {flags}")).ok();
     let (cpu, gpu) = (channels(folder, "cpu.exr"), on_standin(folder, "", scene, flags));
-    assert!(gpu == on_standin(folder, "REVERSE=1", scene, flags), "{scene}: the order of threads counts");
+    for settings in other_ways(gpu["R"].len()) {
+        assert!(gpu == on_standin(folder, settings, scene, flags), "{scene} {flags} differs with {settings}");
+    }
     assert!(gpu.keys().eq(cpu.keys()));
     let fuses_alike = [Simd::Avx2, Simd::Avx512, Simd::Neon].contains(&Simd::best());
     let (tolerance, least) = if fuses_alike { (0.0, 0.998) } else { (0.01, 0.98) };

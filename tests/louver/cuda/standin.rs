@@ -12,6 +12,12 @@ fn sanitized() -> bool {
     std::env::var_os("LOUVER_SANITIZE").is_some()
 }
 
+/// The settings under which the stand-in must give the same bits again. Interpreting PTX is ten times slower
+/// than the compiled source, and sanitizers cannot see into it.
+pub fn other_ways(pixels: usize) -> &'static [&'static str] {
+    if pixels <= 64 * 64 && !sanitized() { &["REVERSE=1", "PTX=1"] } else { &["REVERSE=1"] }
+}
+
 /// Straight to stderr, which the test harness does not capture.
 pub fn skip(what: &str) {
     std::io::stderr().write_all(format!("SKIPPED {what}\n").as_bytes()).unwrap();
