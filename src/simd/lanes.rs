@@ -71,6 +71,7 @@ pub trait Lanes: Copy + Send + Sync + 'static {
     fn reverse_bits(a: Self::U) -> Self::U;
     fn int_eq(a: Self::U, b: Self::U) -> Self::M;
     fn signed_lt(a: Self::U, b: Self::U) -> Self::M;
+    fn reduce_signed_min(a: Self::U) -> u32;
 
     fn mask_bits(mask: Self::M) -> u32;
 }

@@ -26,7 +26,8 @@ impl<L: Lanes> Float<L> {
     /// There must be eight lanes, finite and not negative. Values within seven steps of rounding may be confused.
     #[inline(always)]
     pub(crate) fn least_lane(self) -> usize {
+        // As integers: a tagged zero is a denormal float, and would lose its tag in a program that flushes those.
         let tagged = (self.to_bits() & !7) | Uint::lane_indices(self.lanes());
-        tagged.as_float().reduce_min().to_bits() as usize % 8
+        tagged.reduce_signed_min() as usize % 8
     }
 }

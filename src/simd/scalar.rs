@@ -73,6 +73,7 @@ impl<const COUNTING: bool> Lanes for X1<COUNTING> {
         fn reverse_bits(a: U) -> U = a.reverse_bits();
         fn int_eq(a: U, b: U) -> bool = a == b;
         fn signed_lt(a: U, b: U) -> bool = (a.0 as i32) < b.0 as i32;
+        fn reduce_signed_min(a: U) -> u32 = a.0;
         fn mask_bits(mask: bool) -> u32 = mask.into();
     }
 }

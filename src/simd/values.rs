@@ -251,6 +251,11 @@ impl<L: Lanes> Uint<L> {
         Float::load(lanes, bytemuck::cast_slice(values)).to_bits()
     }
 
+    #[inline(always)]
+    pub(crate) fn reduce_signed_min(self) -> u32 {
+        L::reduce_signed_min(self.0)
+    }
+
     /// 0, 1, 2 and so on.
     #[inline(always)]
     pub fn lane_indices(lanes: L) -> Self {

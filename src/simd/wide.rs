@@ -71,6 +71,7 @@ macro_rules! wide_lanes {
                 fn reverse_bits(a: Self::U) -> Self::U = a.reverse_bits();
                 fn int_eq(a: Self::U, b: Self::U) -> Self::M = a.simd_eq(b);
                 fn signed_lt(a: Self::U, b: Self::U) -> Self::M = a.cast_signed().simd_lt(b.cast_signed());
+                fn reduce_signed_min(a: Self::U) -> u32 = a.cast_signed().reduce_min() as u32;
                 fn mask_bits(mask: Self::M) -> u32 = mask.to_bitmask() as u32;
             }
         }

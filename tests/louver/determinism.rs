@@ -64,3 +64,29 @@ fn the_seed_moves_the_samples_but_not_the_picture() {
     assert!(render("--seed 1") != render("--seed 2"));
     assert!(render("--seed 1 --spp 1024").agreement(&render("--sampler grid --spp 1024")) > 0.99);
 }
+
+/// Programs that use Embree are advised to flush them, and some libraries do so when they are loaded.
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[test]
+fn a_program_that_flushes_denormals_gets_the_same_pictures() {
+    let folder = Folder::new();
+    folder.write(
+        "flush.cpp",
+        "#include <cstdio>\n#include <xmmintrin.h>
+        int flushing = (_mm_setcsr(_mm_getcsr() | 0x8040), std::puts(\"flushing\"));",
+    );
+    let mut compiler = std::process::Command::new("g++");
+    compiler.current_dir(folder.path("")).args(["-shared", "-fPIC", "flush.cpp", "-o", "flush.so"]);
+    assert!(compiler.status().unwrap().success());
+    for (scene, simd) in scenes().flat_map(|scene| Simd::available().map(move |simd| (scene.clone(), simd))) {
+        for integrator in ["whitted", "path"] {
+            let flags = format!("--size 48x32 --spp 4 --simd {simd} --integrator {integrator}");
+            let mut louver = folder.command();
+            louver.args(["render", &scene, "-o", "flushed.pfm"]).args(flags.split(' '));
+            let output = louver.env("LD_PRELOAD", folder.path("flush.so")).output().unwrap();
+            assert!(output.status.success() && output.stdout == b"flushing\n");
+            let flushed = crate::support::Picture::from_pfm(&folder.read("flushed.pfm"));
+            assert_eq!(flushed.agreement(&folder.render(&scene, &flags)), 1.0, "{scene} {flags}");
+        }
+    }
+}

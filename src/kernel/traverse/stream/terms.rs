@@ -18,7 +18,10 @@ const ROW: u32 = size_of::<[f32; WIDTH]>() as u32;
 /// Those in a row of a leaf's coordinates.
 const LEAF_ROW: u32 = size_of::<[f32; LEAF_SIZE]>() as u32;
 
-/// Three vectors for each ray, each followed by an offset.
+/// Makes an offset's bits a normal float: the compiler may multiply them by one, and denormals are slow.
+const OFFSET_MARK: u32 = 1 << 30;
+
+/// Three vectors for each ray, each followed by an offset that fits a byte.
 #[derive(Zeroable)]
 #[repr(C, align(64))]
 struct Terms([[[f32; 4]; 3]; BATCH]);
@@ -47,7 +50,7 @@ impl Terms {
 
     #[inline(always)]
     fn offset(&self, ray: usize, index: usize) -> usize {
-        self.0[ray][index][3].to_bits() as usize
+        self.0[ray][index][3].to_bits() as u8 as usize
     }
 }
 
@@ -61,7 +64,7 @@ pub struct TriangleTerms(Terms);
 
 #[inline(always)]
 fn either<L: Lanes>(mask: Mask<L>, yes: u32, no: u32) -> Float<L> {
-    mask.select_uint(yes, no).as_float()
+    mask.select_uint(yes | OFFSET_MARK, no | OFFSET_MARK).as_float()
 }
 
 impl BoxTerms {
@@ -127,7 +130,8 @@ impl TriangleTerms {
     pub fn store<L: Lanes>(&mut self, at: usize, ray: &Ray<L>) {
         let main = main_axes(ray.direction);
         let sheared = ShearedRay::turned([0; 3], turn(ray.origin, main), turn(ray.direction, main));
-        let axes = turn(Vector::splat(ray.origin.lanes(), bytemuck::cast([0, LEAF_ROW, 2 * LEAF_ROW])), main);
+        let rows = [0, LEAF_ROW, 2 * LEAF_ROW].map(|offset| f32::from_bits(offset | OFFSET_MARK));
+        let axes = turn(Vector::splat(ray.origin.lanes(), rows), main);
         self.0.store(at, [sheared.origin, sheared.direction, sheared.shear], axes);
     }
 
