@@ -16,6 +16,14 @@ using u32 = uint32_t;
 using u64 = uint64_t;
 using Table = std::map<std::string, Operation>;
 
+// The register of an instruction's operand, by its place.
+struct Operands {
+    const Instruction& instruction;
+    Thread& thread;
+
+    u64& operator()(int index) const { return thread.registers[instruction.operands[index]]; }
+};
+
 // A register, read as whatever type its user takes.
 struct Bits {
     u64 value;
@@ -32,8 +40,9 @@ template <typename Integer> u64 bits_of(Integer value) { return value; }
 template <typename Function> Operation computing(Function function) {
     static Function of = function;
     return [](const Instruction& instruction, Thread& thread) {
-        auto in = [&](int index) { return Bits{thread.registers[instruction.operands[index]]}; };
-        u64& result = thread.registers[instruction.operands[0]];
+        Operands at = {instruction, thread};
+        auto in = [&](int index) { return Bits{at(index)}; };
+        u64& result = at(0);
         if constexpr (std::is_invocable_v<Function, Bits>) result = bits_of(of(in(1)));
         if constexpr (std::is_invocable_v<Function, Bits, Bits>) result = bits_of(of(in(1), in(2)));
         if constexpr (std::is_invocable_v<Function, Bits, Bits, Bits>)
@@ -160,9 +169,7 @@ void add_bit_operations(Table& table) {
 // An operation that has `at(n)` for its operand n.
 #define ACTING(...)                                                                                          \
     [](const Instruction& instruction, Thread& thread) {                                                     \
-        [[maybe_unused]] auto at = [&](int index) -> u64& {                                                  \
-            return thread.registers[instruction.operands[index]];                                            \
-        };                                                                                                   \
+        [[maybe_unused]] Operands at = {instruction, thread};                                                \
         __VA_ARGS__;                                                                                         \
     }
 
@@ -199,21 +206,31 @@ char* locate(const Instruction& instruction, const Thread& thread, u64 address) 
     return thread.storage[index] + offset;
 }
 
-const Operation LOAD =
-    ACTING(const char* from = locate(instruction, thread, at(instruction.count) + at(instruction.count + 1));
-           for (int index = 0; index < instruction.count; index++, from += instruction.width) {
-               std::memcpy(&(at(index) = 0), from, instruction.width);
-           });
+void load(const Instruction& instruction, Thread& thread) {
+    Operands at = {instruction, thread};
+    const char* from = locate(instruction, thread, at(instruction.count) + at(instruction.count + 1));
+    for (int index = 0; index < instruction.count; index++, from += instruction.width) {
+        at(index) = 0;
+        std::memcpy(&at(index), from, instruction.width);
+    }
+}
 
-const Operation STORE =
-    ACTING(char* to = locate(instruction, thread, at(0) + at(1));
-           for (int index = 0; index < instruction.count;
-                index++, to += instruction.width) { std::memcpy(to, &at(2 + index), instruction.width); });
+void store(const Instruction& instruction, Thread& thread) {
+    Operands at = {instruction, thread};
+    char* to = locate(instruction, thread, at(0) + at(1));
+    for (int index = 0; index < instruction.count; index++, to += instruction.width)
+        std::memcpy(to, &at(2 + index), instruction.width);
+}
 
-const Operation ATOMIC_ADD =
-    ACTING(char* place = locate(instruction, thread, at(1) + at(2)); u64 before = 0;
-           std::memcpy(&before, place, instruction.width); u64 after = before + at(3);
-           std::memcpy(place, &after, instruction.width); at(0) = before);
+void atomic_add(const Instruction& instruction, Thread& thread) {
+    Operands at = {instruction, thread};
+    char* place = locate(instruction, thread, at(1) + at(2));
+    u64 before = 0;
+    std::memcpy(&before, place, instruction.width);
+    u64 after = before + at(3);
+    std::memcpy(place, &after, instruction.width);
+    at(0) = before;
+}
 
 Instruction decode_access(const std::string& opcode) {
     static const std::regex form(
@@ -224,7 +241,7 @@ Instruction decode_access(const std::string& opcode) {
                                                         {"local", Space::LOCAL}};
     std::smatch parts;
     if (!std::regex_match(opcode, parts, form)) return {};
-    Operation operation = parts[1] == "ld" ? LOAD : parts[1] == "st" ? STORE : ATOMIC_ADD;
+    Operation operation = parts[1] == "ld" ? load : parts[1] == "st" ? store : atomic_add;
     uint8_t count = parts[3].matched ? std::stoi(parts[3]) : 1, width = std::stoi(parts[4]) / 8;
     return {operation, {}, spaces.at(parts[2]), count, width};
 }
