@@ -13,15 +13,15 @@ type Target = fn(&Path) -> louver::Result<()>;
 
 /// A target's name is the extension of its files, which are its seeds too.
 const TARGETS: &[(&str, Target)] = &[
-    ("toml", internals::prepare),
-    ("obj", internals::prepare),
-    ("mtl", |input| internals::prepare(&input.with_file_name("uses-input.obj"))),
-    ("ply", internals::prepare),
-    ("stl", internals::prepare),
-    ("nff", internals::prepare),
-    ("gltf", internals::prepare),
-    ("glb", internals::prepare),
-    ("pbrt", internals::prepare),
+    ("toml", internals::render),
+    ("obj", internals::render),
+    ("mtl", |input| internals::render(&input.with_file_name("uses-input.obj"))),
+    ("ply", internals::render),
+    ("stl", internals::render),
+    ("nff", internals::render),
+    ("gltf", internals::render),
+    ("glb", internals::render),
+    ("pbrt", internals::render),
     // The content tells the format of a texture, so this stands for them all.
     ("pfm", internals::read_texture),
     ("ckpt", |input| internals::merge(with_checksum(input))),

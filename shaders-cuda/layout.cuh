@@ -97,6 +97,8 @@ constexpr u32 SPHERE = 256u;
 constexpr u32 PARALLELOGRAM = 512u;
 constexpr u32 DOUBLE_SIDED = 1024u;
 constexpr u32 TEXTURED = 2048u;
+constexpr u32 GROUP = 4096u;
+constexpr u32 MIRRORED = 8192u;
 } // namespace emitter
 
 namespace cluster {
@@ -365,12 +367,14 @@ struct Texture {
     Row<u32, 2> size;
     u32 flags;
     Row<Vector, 2> transform;
+    u32 picture;
 };
-static_assert(sizeof(Texture) == 40);
+static_assert(sizeof(Texture) == 44);
 static_assert(OFFSET_OF(Texture, first_texel) == 0);
 static_assert(OFFSET_OF(Texture, size) == 4);
 static_assert(OFFSET_OF(Texture, flags) == 12);
 static_assert(OFFSET_OF(Texture, transform) == 16);
+static_assert(OFFSET_OF(Texture, picture) == 40);
 
 struct Light {
     Vector vector;
@@ -411,12 +415,38 @@ struct EmitterSource {
     u32 slot;
     u32 texture;
     Row<Row<float, 2>, 3> uvs;
+    u32 first_member;
+    u32 members;
 };
-static_assert(sizeof(EmitterSource) == 36);
+static_assert(sizeof(EmitterSource) == 44);
 static_assert(OFFSET_OF(EmitterSource, object) == 0);
 static_assert(OFFSET_OF(EmitterSource, slot) == 4);
 static_assert(OFFSET_OF(EmitterSource, texture) == 8);
 static_assert(OFFSET_OF(EmitterSource, uvs) == 12);
+static_assert(OFFSET_OF(EmitterSource, first_member) == 36);
+static_assert(OFFSET_OF(EmitterSource, members) == 40);
+
+struct Member {
+    float before;
+    float pmf;
+    u32 slot;
+    u32 flags;
+    Vector color;
+    Vector corner;
+    Row<Vector, 2> edges;
+    u32 texture;
+    Row<Row<float, 2>, 3> uvs;
+};
+static_assert(sizeof(Member) == 92);
+static_assert(OFFSET_OF(Member, before) == 0);
+static_assert(OFFSET_OF(Member, pmf) == 4);
+static_assert(OFFSET_OF(Member, slot) == 8);
+static_assert(OFFSET_OF(Member, flags) == 12);
+static_assert(OFFSET_OF(Member, color) == 16);
+static_assert(OFFSET_OF(Member, corner) == 28);
+static_assert(OFFSET_OF(Member, edges) == 40);
+static_assert(OFFSET_OF(Member, texture) == 64);
+static_assert(OFFSET_OF(Member, uvs) == 68);
 
 struct Cluster {
     Row<float, 13> rows;
@@ -493,7 +523,6 @@ struct World {
     Array<Material> materials;
     Array<Light> lights;
     Array<Texture> textures;
-    Array<u32> texels;
     Array<float> levels;
     Array<Extras> extras;
     Array<Row<u32, 3>> tangents;
@@ -505,15 +534,17 @@ struct World {
     Array<Row<float, 2>> albedos;
     Array<Emitter> emitters;
     Array<EmitterSource> sources;
+    Array<Member> members;
     Array<Cluster> clusters;
     Array<Sun> suns;
     Array<float> sky_shares;
+    Array<u32> texels;
     Roots roots;
     Vector environment;
     Sky sky;
     u32 features;
 };
-static_assert(sizeof(World) == 552);
+static_assert(sizeof(World) == 568);
 static_assert(OFFSET_OF(World, nodes) == 0);
 static_assert(OFFSET_OF(World, triangles) == 16);
 static_assert(OFFSET_OF(World, objects) == 32);
@@ -526,25 +557,26 @@ static_assert(OFFSET_OF(World, uvs) == 128);
 static_assert(OFFSET_OF(World, materials) == 144);
 static_assert(OFFSET_OF(World, lights) == 160);
 static_assert(OFFSET_OF(World, textures) == 176);
-static_assert(OFFSET_OF(World, texels) == 192);
-static_assert(OFFSET_OF(World, levels) == 208);
-static_assert(OFFSET_OF(World, extras) == 224);
-static_assert(OFFSET_OF(World, tangents) == 240);
-static_assert(OFFSET_OF(World, alphas) == 256);
-static_assert(OFFSET_OF(World, ids) == 272);
-static_assert(OFFSET_OF(World, triangle_ids) == 288);
-static_assert(OFFSET_OF(World, pbrs) == 304);
-static_assert(OFFSET_OF(World, bindings) == 320);
-static_assert(OFFSET_OF(World, albedos) == 336);
-static_assert(OFFSET_OF(World, emitters) == 352);
-static_assert(OFFSET_OF(World, sources) == 368);
+static_assert(OFFSET_OF(World, levels) == 192);
+static_assert(OFFSET_OF(World, extras) == 208);
+static_assert(OFFSET_OF(World, tangents) == 224);
+static_assert(OFFSET_OF(World, alphas) == 240);
+static_assert(OFFSET_OF(World, ids) == 256);
+static_assert(OFFSET_OF(World, triangle_ids) == 272);
+static_assert(OFFSET_OF(World, pbrs) == 288);
+static_assert(OFFSET_OF(World, bindings) == 304);
+static_assert(OFFSET_OF(World, albedos) == 320);
+static_assert(OFFSET_OF(World, emitters) == 336);
+static_assert(OFFSET_OF(World, sources) == 352);
+static_assert(OFFSET_OF(World, members) == 368);
 static_assert(OFFSET_OF(World, clusters) == 384);
 static_assert(OFFSET_OF(World, suns) == 400);
 static_assert(OFFSET_OF(World, sky_shares) == 416);
-static_assert(OFFSET_OF(World, roots) == 432);
-static_assert(OFFSET_OF(World, environment) == 452);
-static_assert(OFFSET_OF(World, sky) == 464);
-static_assert(OFFSET_OF(World, features) == 548);
+static_assert(OFFSET_OF(World, texels) == 432);
+static_assert(OFFSET_OF(World, roots) == 448);
+static_assert(OFFSET_OF(World, environment) == 468);
+static_assert(OFFSET_OF(World, sky) == 480);
+static_assert(OFFSET_OF(World, features) == 564);
 
 struct Lens {
     Vector position;

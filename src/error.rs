@@ -84,6 +84,15 @@ impl Error {
         error
     }
 
+    pub(crate) fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Without the name of `file` before it.
+    pub(crate) fn cause_in(&self, file: &Path) -> &str {
+        self.message.strip_prefix(&Self::input(file, "").message).unwrap_or(&self.message)
+    }
+
     /// Adds a line that says how the failing file was reached.
     pub(crate) fn note(mut self, note: impl fmt::Display) -> Self {
         self.message = format!("{}\n  {}", self.message, printable(&note.to_string()));

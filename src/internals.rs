@@ -20,18 +20,23 @@ pub fn read_texture(path: &std::path::Path) -> crate::Result<()> {
     crate::picture::read_texture(path).map(drop)
 }
 
-/// What a render does with a file before it traces a ray, but for the studio and the path tracer's tables,
-/// which take a hundred times as long as the rest.
-pub fn prepare(path: &std::path::Path) -> crate::Result<()> {
-    use crate::scene::Environment;
+/// Loads a file, poses it, and renders a few pixels of it with each integrator.
+pub fn render(path: &std::path::Path) -> crate::Result<()> {
+    use crate::{Integrator, Options, Renderer, Sampler};
+    static RENDERER: std::sync::LazyLock<Renderer> = std::sync::LazyLock::new(|| {
+        Renderer::new(&Options { threads: Some(1), ..Options::default() }).expect("one thread can start")
+    });
     let mut scene = crate::Scene::load(path)?;
     scene.pose(0.4).map_err(|cause| crate::Error::input(path, cause))?;
-    scene.camera(scene.settings.size).check().map_err(crate::Error::usage)?;
-    scene.use_integrator(crate::Integrator::Whitted);
-    if matches!(scene.environment, Environment::Studio | Environment::StudioUnlessLit) {
-        scene.environment = Default::default();
+    let (world, mut settings) = (RENDERER.build(&scene)?, scene.settings());
+    (settings.size, settings.spp, settings.sampler) = ([4, 4], 2, Sampler::Sobol);
+    settings.bounces = settings.bounces.min(4);
+    let (camera, mut pixels) = (scene.camera(settings.size), vec![0.0; settings.buffer_len()]);
+    for integrator in [Integrator::Whitted, Integrator::Path] {
+        settings.integrator = integrator;
+        RENDERER.render(&world, &camera, &settings, &mut pixels)?;
     }
-    crate::world::World::build(&scene).map(drop)
+    Ok(())
 }
 
 /// What `merge` does with one part, short of finishing the picture.

@@ -48,9 +48,10 @@ mod storage;
 mod world;
 
 #[doc(hidden)]
-pub use cli::main as run_command_line;
+pub use cli::{Allocator as CommandLineAllocator, main as run_command_line};
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
+pub use import::LoadOptions;
 pub use kernel::query::{Hit, Ray};
 pub use render::{Options, RenderStats, Renderer, World};
 pub use scene::{Camera, Filter, Integrator, Projection, Region, Sampler, Scene, Settings};

@@ -115,6 +115,8 @@ pub fn stopping(track: &Track) -> Result<()> {
         ["--size 512x512", "--size 1920x1080", "--size 3840x2160", "--size 3840x2160 --denoise=builtin"]
     {
         let stop = |round: usize| {
+            // Or it would go on from the last round's files.
+            let _ = std::fs::remove_dir_all(&folder);
             let mut command =
                 louver("render", &scene, &format!("{flags} --spp 4096 --checkpoint a.ckpt"), &folder)?;
             let mut render = command.stderr(Stdio::null()).spawn()?;

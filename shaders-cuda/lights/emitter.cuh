@@ -4,6 +4,7 @@
 #include "../lighting.cuh"
 #include "../warp.cuh"
 #include "arrival.cuh"
+#include "group.cuh"
 #include "tree.cuh"
 
 namespace emitter {
@@ -67,47 +68,61 @@ struct Seen : Emitter {
 INLINE Arrival sample(const World& world, const tree::Pick& pick, Vector position, Row<float, 2> numbers,
                       Vector& end) {
     Seen seen = {world.emitters[pick.emitter], position};
+    EmitterSource source = {};
+    float chance = pick.chance;
+    if (seen.flags & (GROUP | TEXTURED)) source = world.sources[pick.emitter];
+    if (seen.flags & GROUP) {
+        Member member = group::search(world, source, [&](const Member& one) { return one.before <= numbers[0]; });
+        group::place(world, member, seen, source);
+        chance = chance * member.pmf;
+        numbers[0] = sampler::stretch(numbers[0], member.before, member.pmf);
+    }
     Row<float, 2> weights = seen.weights(numbers);
     bool is_point = seen.flags & light::POINT;
     Spot spot = is_point              ? seen.on_point()
                 : seen.flags & SPHERE ? seen.on_sphere(numbers)
                                       : seen.on_flat(weights);
     end = spot.end;
-    if (!(spot.share > 1e-30f && pick.chance > 1e-20f)) return {};
+    if (!(spot.share > 1e-30f && chance > 1e-20f)) return {};
     Vector color = seen.color;
     if (seen.flags & TEXTURED) {
-        EmitterSource source = world.sources[pick.emitter];
         auto blend = [&](u32 axis) {
             float a = source.uvs[0][axis], b = source.uvs[1][axis], c = source.uvs[2][axis];
             return a + (b - a) * weights[0] + (c - a) * weights[1];
         };
         color = color * texture::look_up(world, world.textures[source.texture], blend(0), blend(1)).color;
     }
-    return {spot.direction, min(color * (spot.share / pick.chance), 1e30f),
-            is_point ? 0.0f : pick.chance / spot.share, (seen.flags & light::SHADOWS) != 0};
+    return {spot.direction, min(color * (spot.share / chance), 1e30f),
+            is_point ? 0.0f : chance / spot.share, (seen.flags & light::SHADOWS) != 0};
 }
 
-// The emitter that stands for the shape of `hit`, or NONE.
-INLINE u32 search(const World& world, const Hit& hit) {
-    u32 slot = hit.object < object::INSTANCE ? 0 : world.triangles[hit.triangle].slot;
-    u64 wanted = u64(hit.object) << 32 | slot;
-    for (u32 low = 0, high = u32(world.sources.length); low < high;) {
-        u32 middle = low + (high - low) / 2;
-        EmitterSource source = world.sources[middle];
-        u64 key = u64(source.object) << 32 | source.slot;
-        if (key == wanted) return middle;
-        low = key < wanted ? middle + 1 : low;
-        high = key < wanted ? high : middle;
+// The last emitter that starts no later than this `slot` of `object`, or else the first.
+INLINE u32 search(const World& world, u32 object, u32 slot) {
+    u32 index = 0;
+#pragma unroll 1
+    for (u32 left = u32(world.sources.length); left > 1; left -= left / 2) {
+        EmitterSource source = world.sources[index + left / 2];
+        if (source.object < object || (source.object == object && source.slot <= slot)) index += left / 2;
     }
-    return NONE;
+    return index;
 }
 
 // With which `sample` would have drawn the point that a ray from `receiver` hit, meeting it at `cosine`.
 INLINE float density(const World& world, const Hit& hit, const Receiver& receiver, float cosine) {
-    u32 index = search(world, hit);
-    if (index == NONE) return 0.0f;
+    if (world.sources.length == 0) return 0.0f;
+    u32 slot = hit.object < object::INSTANCE ? 0 : world.triangles[hit.triangle].slot;
+    u32 index = search(world, hit.object, slot);
+    if (world.sources[index].object != hit.object) return 0.0f;
     float chance = tree::chance(world, index, receiver);
     Emitter shape = world.emitters[index];
+    EmitterSource source = world.sources[index];
+    if (shape.flags & GROUP) {
+        Member member = group::search(world, source, [&](const Member& one) { return one.slot <= slot; });
+        group::place(world, member, shape, source);
+        chance = chance * member.pmf;
+        source.slot = member.slot;
+    }
+    if (source.slot != slot) return 0.0f;
     if (!(shape.flags & SPHERE))
         return chance * hit.reach * hit.reach / fmaxf(shape.size * fabsf(cosine), 1e-30f);
     Vector towards = shape.corner - receiver.position;

@@ -109,6 +109,8 @@ INLINE void walk(const World& world, const Ray& ray, Filter accepts, Hit& hit) {
 template <bool ANY, typename Filter>
 INLINE Hit trace(const World& world, const Ray& ray, float reach, Filter accepts) {
     Hit hit = {reach, object::MISS, 0, 0.0f, 0.0f};
+    // A ray with no direction or no place would enter every box.
+    if (!(fmaf(dot(ray.origin, ray.origin), 0.0f, dot(ray.direction, ray.direction)) > 0.5f)) return hit;
 #pragma unroll 1
     for (u32 index = 0; index < world.roots.loose_spheres; index++) {
         if (offer_shape<ANY>(world, ray, object::SPHERE | object::index(index), hit) && ANY) return hit;

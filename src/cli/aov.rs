@@ -42,6 +42,10 @@ impl AovFlags {
         self.aov.iter().any(|(_, file)| file.is_some())
     }
 
+    pub fn renamed(&self, rename: impl Fn(&Path) -> PathBuf) -> Self {
+        Self { aov: self.aov.iter().map(|(layer, file)| (*layer, file.as_deref().map(&rename))).collect() }
+    }
+
     /// With those of `layers` that no flag names.
     pub fn and(&self, layers: &[Layer]) -> Self {
         let others = layers.iter().filter(|&&layer| self.aov.iter().all(|aov| aov.0 != layer));
@@ -80,11 +84,16 @@ impl Aovs {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.0.iter().filter_map(|(_, file)| file.as_ref())
+        self.with_files().map(|(file, _)| file)
     }
 
-    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        self.0.iter_mut().filter_map(|(_, file)| file.as_mut())
+    pub fn with_files(&self) -> impl Iterator<Item = (&PathBuf, Layer)> {
+        self.0.iter().filter_map(|(layer, file)| Some((file.as_ref()?, *layer)))
+    }
+
+    /// Without the files that `is_kept` refuses.
+    pub fn only(&self, is_kept: impl Fn(&Path) -> bool) -> Self {
+        Self(self.0.iter().filter(|(_, file)| file.as_deref().is_none_or(&is_kept)).cloned().collect())
     }
 
     pub fn without_files(self) -> Self {
@@ -103,8 +112,7 @@ impl Aovs {
     }
 
     pub fn write_files(&self, film: &Film, is_hurried: bool) -> Result<()> {
-        let files = self.0.iter().filter_map(|(layer, file)| Some((file.as_ref()?, *layer)));
-        terminal::write_each(files, |path: &Path, layer| {
+        terminal::write_each(self.with_files(), |path: &Path, layer| {
             let values = film.layer(layer).unwrap_or_default();
             let values: Vec<_> =
                 values.into_iter().flat_map(|value| std::iter::repeat_n(value, 3 / layer.width())).collect();

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use clap::Args;
 use serde_json::json;
 
+use super::clashes::{self, Content};
 use super::{parse, terminal};
 use crate::error::{Error, Result};
 use crate::measure::SCHEMA;
@@ -51,6 +52,7 @@ impl Compare {
         }
         let (difference, tolerance) = (Difference::new(&a, &b), self.tolerance as f32);
         if let Some(path) = &self.diff {
+            clashes::check([&*self.a, &*self.b], [Content::Of("--diff").at(path)])?;
             let pixels = if picture::holds_floats(path) {
                 difference.linear_pixels()
             } else {

@@ -28,7 +28,7 @@ pub struct Info {
 
 impl Info {
     pub fn run(&self) -> Result<()> {
-        let mut scene = Scene::load_choosing(&self.file.scene, &self.source.choices())?;
+        let mut scene = Scene::load_with(&self.file.scene, &self.source.options())?;
         self.source.time().map_or(Ok(()), |time| pose(&self.file.scene, &mut scene, time))?;
         if let Some(path) = self.source.camera_file() {
             scene.view = CameraFile::read(path)?.camera(0)?.view(

@@ -8,9 +8,8 @@ use clap::Args;
 use super::aov::AovFlags;
 use super::flags::{DisplayFlags, ProcessorFlags, choose_denoiser};
 use super::outputs::ReportFlags;
-use super::{parse, report, terminal};
+use super::{clashes, parse, report, terminal};
 use crate::error::{Error, Result, Warnings};
-use crate::files;
 use crate::film::Layer;
 use crate::render::checkpoint::{self, Checkpoint};
 use crate::stats::timed;
@@ -62,7 +61,7 @@ impl Merge {
             warnings.add("the samples were traced without --denoise, so the denoiser has no guides");
         }
         terminal::warn(warnings.as_slice());
-        outputs.files().try_for_each(|path| files::check_writable(path))?;
+        clashes::prepare(self.parts.iter().map(PathBuf::as_path), outputs.listed())?;
 
         let delivered = outputs.deliver(&cpu, film, samples.max(1), &about.display)?;
         let phases = [

@@ -2,12 +2,15 @@
 
 mod aov;
 mod batch;
+mod clashes;
 mod compare;
 mod devices;
 mod flags;
+mod given;
 mod info;
 mod init;
 mod manuals;
+mod memory;
 mod merge;
 mod names;
 mod outputs;
@@ -26,9 +29,11 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::error::{Error, ErrorKind};
+use self::given::Given;
+pub use self::memory::Allocator;
+use crate::error::ErrorKind;
 
 const EXIT_CODES: [(ErrorKind, u8); 4] =
     [(ErrorKind::Usage, 2), (ErrorKind::Input, 3), (ErrorKind::Device, 4), (ErrorKind::Output, 5)];
@@ -71,9 +76,15 @@ enum Command {
 pub fn main() -> ExitCode {
     signals::install();
     let done = |()| ExitCode::SUCCESS;
-    let outcome = match Arguments::parse().command {
-        Command::Render(command) => command.run().map(done),
-        Command::Batch(command) => command.run(),
+    let mut louver = Arguments::command();
+    let matches = louver.get_matches_mut();
+    let given = || {
+        let (name, matches) = matches.subcommand().expect("a subcommand is required");
+        Given::new(louver.find_subcommand(name).expect("it was parsed"), matches)
+    };
+    let outcome = match Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
+        Command::Render(command) => command.run(&given()).map(done),
+        Command::Batch(command) => command.run(&given()),
         Command::Merge(command) => command.run().map(done),
         Command::Post(command) => command.run().map(done),
         Command::Sweep(command) => command.run(),
@@ -91,13 +102,13 @@ pub fn main() -> ExitCode {
         Ok(code) => signals::exit_code().map_or(code, ExitCode::from),
         Err(error) => {
             terminal::error(&error);
-            exit_code(&error).into()
+            exit_code(error.kind()).into()
         }
     }
 }
 
-fn exit_code(error: &Error) -> u8 {
-    EXIT_CODES.into_iter().find(|&(kind, _)| kind == error.kind()).map_or(1, |(_, code)| code)
+fn exit_code(kind: ErrorKind) -> u8 {
+    EXIT_CODES.into_iter().find(|&(own, _)| own == kind).map_or(1, |(_, code)| code)
 }
 
 fn kind_of(exit_code: u8) -> ErrorKind {

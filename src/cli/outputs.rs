@@ -9,6 +9,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::aov::Aovs;
+use super::clashes::{Content, Output};
 use super::{parse, signals, terminal};
 use crate::device::Cpu;
 use crate::error::Result;
@@ -32,6 +33,11 @@ pub struct ReportFlags {
 }
 
 impl ReportFlags {
+    pub fn renamed(&self, rename: impl Fn(&Path) -> PathBuf) -> Self {
+        let histogram = self.histogram.iter().map(|path| rename(path)).collect();
+        Self { histogram, stats: self.stats.as_deref().map(rename) }
+    }
+
     pub fn with(&self, pictures: Vec<PathBuf>, aovs: Aovs) -> Outputs {
         Outputs { pictures, aovs, histograms: self.histogram.clone(), stats: self.stats.clone() }
     }
@@ -61,10 +67,18 @@ impl Outputs {
         self.of_the_film().chain(&self.stats)
     }
 
-    pub fn renamed(mut self, rename: impl Fn(&Path) -> PathBuf) -> Self {
-        let paths = self.pictures.iter_mut().chain(self.aovs.files_mut()).chain(&mut self.histograms);
-        paths.chain(&mut self.stats).for_each(|path| *path = rename(path));
-        self
+    pub fn listed(&self) -> impl Iterator<Item = Output> {
+        let pictures = self.pictures.iter().map(|path| Content::Picture.at(path));
+        let aovs = self.aovs.with_files().map(|(path, layer)| Content::Aov(layer).at(path));
+        let histograms = self.histograms.iter().map(|path| Content::Histogram.at(path));
+        pictures.chain(aovs).chain(histograms).chain(self.stats.iter().map(|path| Content::Stats.at(path)))
+    }
+
+    /// Without those of the film's files that `is_kept` refuses.
+    pub fn only(&self, is_kept: impl Fn(&Path) -> bool) -> Self {
+        let kept = |paths: &[PathBuf]| paths.iter().filter(|path| is_kept(path)).cloned().collect();
+        let (pictures, histograms) = (kept(&self.pictures), kept(&self.histograms));
+        Self { pictures, aovs: self.aovs.only(&is_kept), histograms, stats: self.stats.clone() }
     }
 
     /// Finishes `film`, whose pixels are means of `samples` samples, and writes all but the stats.

@@ -67,6 +67,11 @@ pub fn picture_path() -> impl TypedValueParser<Value = PathBuf> {
     clap::builder::PathBufValueParser::new().try_map(|path| Format::of(&path).map(|_| path))
 }
 
+pub fn folder() -> impl TypedValueParser<Value = PathBuf> {
+    let check = |path: PathBuf| if path.exists() { Ok(path) } else { Err("there is no such folder") };
+    clap::builder::PathBufValueParser::new().try_map(check)
+}
+
 /// `auto` is the widest that the machine has.
 pub fn simd() -> impl TypedValueParser<Value = Simd> {
     let names = PossibleValuesParser::new(["auto"].into_iter().chain(Simd::ALL.map(Simd::name)));

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 
+use super::clashes::{self, Content};
 use super::flags::{MachineFlags, Purpose, SceneFile, SceneFlags};
 use super::outputs::write_json;
 use super::progress::Progress;
@@ -13,6 +14,7 @@ use super::report::{Finish, Report};
 use super::{parse, terminal};
 use crate::error::Result;
 use crate::files;
+use crate::import::{Resolver, Sources};
 use crate::measure::profile;
 use crate::picture;
 use crate::scene::limits;
@@ -55,11 +57,16 @@ impl Profile {
         let (start, renderer) = (Instant::now(), self.machine.cpu_renderer("a profile")?);
         let outputs =
             if self.output.is_empty() { vec![self.file.default_output(".svg")] } else { self.output.clone() };
+        let others = [("--heatmap", &self.heatmap), ("--trace", &self.trace), ("--stats", &self.stats)];
+        let others = others.into_iter().filter_map(|(flag, path)| Some(Content::Of(flag).at(path.as_ref()?)));
+        let listed = outputs.iter().map(|path| Content::Of("--output").at(path)).chain(others);
+        let check = |sources: &Sources| clashes::prepare(sources.files(), listed);
         let job = self.flags.prepare(
             &self.file.scene,
             Purpose::default(),
             &renderer,
-            outputs.iter().chain(&self.heatmap).chain(&self.trace).chain(&self.stats),
+            &Resolver::default(),
+            check,
         )?;
         let profile = profile::Profile::run(&job, &renderer, self.samples, |verb, length| {
             let progress = Progress::new(self.flags.progress, verb, length);

@@ -1,4 +1,4 @@
-//! SIGINT and SIGTERM end the process at once, with 128 plus their number, unless there is work to save first.
+//! SIGINT, SIGTERM and SIGHUP end the process at once, with 128 plus their number, unless there is work to save first.
 //!
 //! A second signal does no more than the first, since schedulers and `timeout` often send two.
 
@@ -23,7 +23,11 @@ static SIGNALS: LazyLock<Signals> = LazyLock::new(|| Signals {
 
 /// Where a handler cannot be set, its signal ends the process as it would any other.
 pub fn install() {
-    for signal in [consts::SIGINT, consts::SIGTERM] {
+    #[cfg(unix)]
+    let hang_up = Some(consts::SIGHUP).filter(|&signal| !is_ignored(signal));
+    #[cfg(not(unix))]
+    let hang_up = None;
+    for signal in [consts::SIGINT, consts::SIGTERM].into_iter().chain(hang_up) {
         let _ = flag::register_usize(signal, SIGNALS.exit_code.clone(), 128 + signal as usize);
         let _ = flag::register(signal, SIGNALS.cancel.clone());
         let _ = flag::register_conditional_shutdown(signal, 128 + signal, SIGNALS.may_exit.clone());
@@ -31,6 +35,18 @@ pub fn install() {
     // A write past `ulimit -f` then fails like one to a full disk.
     #[cfg(unix)]
     let _ = flag::register(consts::SIGXFSZ, Arc::new(AtomicBool::new(false)));
+}
+
+/// As SIGHUP is under `nohup`.
+#[cfg(unix)]
+#[allow(unsafe_code, reason = "FFI")]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 /// If a signal has come.

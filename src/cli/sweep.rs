@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
+use super::clashes::{self, Content};
 use super::flags::{MachineFlags, Purpose, SceneFile, SceneFlags};
 use super::progress::Progress;
 use super::{parse, terminal};
@@ -13,6 +14,7 @@ use crate::device::cuda::Driver;
 use crate::device::{Cpu, Device, usable_cpus};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::import::Resolver;
 use crate::measure::sweep::{Baseline, Engine, Plan, Setting};
 use crate::render::{Options, Renderer};
 use crate::scene::limits;
@@ -85,11 +87,19 @@ impl Sweep {
         };
         let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
         let outputs = [&self.json, &self.csv, &self.plot];
+        let listed = ["--json", "--csv", "--plot"].into_iter().zip(outputs);
+        let listed = listed.filter_map(|(flag, path)| Some(Content::Of(flag).at(path.as_ref()?)));
+        // A baseline may be renewed in place.
+        let listed = listed.chain(self.baseline.iter().map(|path| Content::Of("--json").at(path)));
         let job = self.flags.prepare(
             &self.file.scene,
             Purpose::default(),
             &Renderer::new(&Options::default())?,
-            outputs.into_iter().flatten(),
+            &Resolver::default(),
+            |sources| {
+                clashes::check(sources.files(), listed)?;
+                outputs.into_iter().flatten().try_for_each(|path| files::check_writable(path))
+            },
         )?;
 
         let progress = Progress::new(self.flags.progress, "sweeping", plan.renders());

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use indicatif::ProgressBar;
@@ -22,8 +23,11 @@ pub enum Voice {
 }
 
 static VOICE: Mutex<Voice> = Mutex::new(Voice::Text);
+/// For a thread that may hold the lock above.
+static IS_JSON: AtomicBool = AtomicBool::new(false);
 
 pub fn speak_in(voice: Voice) {
+    IS_JSON.store(matches!(voice, Voice::Json), Ordering::Relaxed);
     *VOICE.lock().unwrap_or_else(PoisonError::into_inner) = voice;
 }
 
@@ -61,6 +65,24 @@ pub fn warn<T: Display>(warnings: impl IntoIterator<Item = T>) {
 
 pub fn error(message: impl Display) {
     labelled("error", message);
+}
+
+/// `message` must need no escaping in JSON.
+pub fn error_without_allocating(message: std::fmt::Arguments) {
+    let _ = match IS_JSON.load(Ordering::Relaxed) {
+        true => writeln!(io::stderr(), r#"{{"schema":{SCHEMA},"event":"error","message":"{message}"}}"#),
+        false => writeln!(io::stderr(), "error: {message}"),
+    };
+}
+
+/// For the outputs that `--skip-existing` cannot judge.
+pub fn warn_of_unrecorded(paths: &[PathBuf]) {
+    let Some(first) = paths.first() else { return };
+    let more = if paths.len() > 1 { format!(" and {} more", paths.len() - 1) } else { String::new() };
+    warn([format_args!(
+        "left alone, with no record of what made it: {}{more}; delete it or drop --skip-existing to render it again",
+        printable(&first.to_string_lossy())
+    )]);
 }
 
 pub fn wrote(path: &Path) {

@@ -40,6 +40,11 @@ impl Draft {
         self.samples.iter().copied().min()
     }
 
+    /// Its samples, added up over the rows.
+    pub fn work(&self) -> u64 {
+        self.samples.iter().copied().map(u64::from).sum()
+    }
+
     /// Added up over the rows.
     pub fn samples_short_of(&self, spp: u32) -> u64 {
         self.samples.iter().map(|&samples| u64::from(spp.saturating_sub(samples))).sum()

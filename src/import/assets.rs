@@ -1,46 +1,58 @@
-//! Finds the files that a model names, and collects what had to be left out.
+//! What the importers of one scene share: its files, its textures, and what had to be left out.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::resolver::{Kind, Resolver};
 use super::text::Words;
-use crate::error::{Error, Result, Warnings, quoted};
-use crate::files;
-use crate::picture::{self, Texture};
+use crate::error::{Error, Result, Warnings};
+use crate::files::FileId;
+use crate::picture::{Encoded, Texture};
 use crate::scene::limits;
 
 /// The outer error stops the load. The inner one is a reason to do without the texture.
 type Fetched = Result<std::result::Result<Arc<Texture>, String>>;
 
-#[derive(Default)]
 pub struct Assets {
+    pub resolver: Resolver,
     pub warnings: Warnings,
-    textures: HashMap<(PathBuf, String), Fetched>,
+    /// A file is decoded once, however many names it has.
+    textures: HashMap<FileId, Fetched>,
     texel_bytes: usize,
 }
 
 impl Assets {
-    /// The texture that the file `owner` calls `name`, read once. One that cannot be had is a warning, unless
-    /// it is past the limit.
+    pub fn new(resolver: Resolver) -> Self {
+        Self { resolver, warnings: Warnings::default(), textures: HashMap::new(), texel_bytes: 0 }
+    }
+
+    /// The texture that the file `owner` calls `name`. One that cannot be had is a warning, unless it is past a limit.
     pub fn texture(&mut self, owner: &Path, name: &str) -> Result<Option<Arc<Texture>>> {
-        self.read_ahead(owner, [name].into_iter())?;
-        Ok(self.textures[&(owner.to_owned(), name.to_owned())]
-            .clone()?
-            .map_err(|cause| self.warnings.add(format_args!("{cause}; the plain colour is used")))
-            .ok())
+        let fetched = match self.resolver.find(owner, name, Kind::Texture) {
+            Ok(path) => {
+                let id = FileId::of(&path);
+                self.decode(owner, [(id.clone(), path)].into())?;
+                self.textures[&id].clone()?
+            }
+            Err(missing) => Err(format!("{}: cannot find the texture {missing}", owner.display())),
+        };
+        Ok(fetched.map_err(|cause| self.warnings.add(format_args!("{cause}; the plain colour is used"))).ok())
     }
 
     /// Decodes in parallel the textures that are about to be asked for.
-    pub fn read_ahead<'a>(&mut self, owner: &Path, names: impl Iterator<Item = &'a str>) -> Result<()> {
-        let key = |name: &str| (owner.to_owned(), name.to_owned());
-        let names: HashSet<_> = names.filter(|name| !self.textures.contains_key(&key(name))).collect();
-        let bytes = |path: PathBuf| picture::texture_bytes(Some(&path), &files::read(&path).ok()?);
-        let total = names.par_iter().filter_map(|name| bytes(locate(owner, name)?)).sum();
+    pub fn read_ahead<'n>(&mut self, owner: &Path, names: impl Iterator<Item = &'n str>) -> Result<()> {
+        let paths = names.filter_map(|name| self.resolver.find(owner, name, Kind::Texture).ok());
+        self.decode(owner, paths.map(|path| (FileId::of(&path), path)).collect())
+    }
+
+    fn decode(&mut self, owner: &Path, mut files: BTreeMap<FileId, PathBuf>) -> Result<()> {
+        files.retain(|id, _| !self.textures.contains_key(id));
+        let total = files.par_iter().filter_map(|(_, path)| Encoded::File(path).texel_bytes()).sum();
         self.count_texels(total).map_err(|cause| Error::input(owner, cause))?;
-        self.textures.par_extend(names.into_par_iter().map(|name| (key(name), fetch(owner, name))));
+        self.textures.par_extend(files.into_par_iter().map(|(id, path)| (id, fetch(&path))));
         Ok(())
     }
 
@@ -51,44 +63,20 @@ impl Assets {
     }
 }
 
-fn fetch(owner: &Path, name: &str) -> Fetched {
-    let Some(path) = locate(owner, name) else {
-        return Ok(Err(format!("{}: cannot find the texture {}", owner.display(), quoted(name))));
-    };
-    match files::read(&path).map(|bytes| picture::decode_texture(Some(&path), &bytes)) {
-        Ok(Ok(texture)) => Ok(Ok(Arc::new(texture))),
-        Ok(Err(cause)) if cause.is::<picture::TooLarge>() => Err(Error::input(&path, cause)),
-        Ok(Err(cause)) => Ok(Err(Error::input(&path, cause).to_string())),
-        Err(error) => Ok(Err(error.to_string())),
+fn fetch(path: &Path) -> Fetched {
+    match Encoded::File(path).decode() {
+        Ok(texture) => Ok(Ok(Arc::new(texture))),
+        Err(cause) if cause.stops_a_load() => Err(cause.of(path)),
+        Err(cause) => Ok(Err(cause.of(path).to_string())),
     }
 }
 
-/// The file that `owner` calls `name`.
-///
-/// Models come from other machines, so the name may have backslashes, quotes, the wrong case, or folders
-/// that did not travel with it.
-pub fn locate(owner: &Path, name: &str) -> Option<PathBuf> {
-    let folder = owner.parent().unwrap_or(Path::new(""));
-    let name = name.trim_matches('"').replace("\\ ", " ").replace('\\', "/");
-    let mut tails =
-        std::iter::once(name.as_str()).chain(name.rmatch_indices('/').take(2).map(|(i, _)| &name[i + 1..]));
-    tails.find_map(|tail| {
-        let exact = Some(folder.join(tail)).filter(|path| path.is_file());
-        exact.or_else(|| {
-            tail.split('/').try_fold(folder.to_owned(), child_ignoring_case).filter(|path| path.is_file())
-        })
-    })
-}
-
 /// The rest of `line` as a file name, with a `#` and what follows if that file exists.
-pub fn file_name<'a>(line: &mut Words<'a>) -> &'a str {
+pub fn file_name<'a>(line: &mut Words<'a>, resolver: &Resolver, kind: Kind) -> &'a str {
     let [whole, before_comment] = line.name_readings();
-    if whole != before_comment && locate(line.text.path, whole).is_some() { whole } else { before_comment }
-}
-
-fn child_ignoring_case(folder: PathBuf, name: &str) -> Option<PathBuf> {
-    Some(folder.join(name)).filter(|path| path.exists()).or_else(|| {
-        let names = folder.join(".").read_dir().ok()?.flatten().map(|entry| entry.file_name());
-        names.filter(|entry| entry.eq_ignore_ascii_case(name)).min().map(|entry| folder.join(entry))
-    })
+    if whole != before_comment && resolver.find(line.text.path, whole, kind).is_ok() {
+        whole
+    } else {
+        before_comment
+    }
 }

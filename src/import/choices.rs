@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::error::{Error, Result, quoted};
 
 /// Each is a name, or an index from 0.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Choices {
     pub camera: Option<String>,
     pub animation: Option<String>,

@@ -1,7 +1,7 @@
 //! The bytes of a model's file. A large one is read by all threads, onto huge pages.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::Deref;
 use std::path::Path;
 
@@ -13,6 +13,7 @@ use crate::storage::Storage;
 
 /// A huge page, so that no two threads wait for the same one.
 const PART: usize = 2 << 20;
+const HEAD: u64 = 1 << 16;
 
 pub enum Contents {
     Plain(Vec<u8>),
@@ -25,18 +26,39 @@ impl Contents {
         let Some(len) = len.filter(|&len| len > PART as u64) else {
             return files::read(path).map(Self::Plain);
         };
-        files::log::add(path);
-        let read = || {
-            let mut bytes = Storage::zeroed(len as usize).map_err(io::Error::other)?;
-            bytes.par_chunks_mut(PART).enumerate().try_for_each(|(i, part)| {
-                let mut file = File::open(path)?;
-                file.seek(SeekFrom::Start((i * PART) as u64))?;
-                file.read_exact(part)
-            })?;
-            io::Result::Ok(Self::OnHugePages(bytes))
+        let mut bytes = Storage::zeroed(len as usize)
+            .map_err(|error| Error::input(path, &error).of_kind(error.kind()))?;
+        let read_part = |(i, part): (usize, &mut [u8])| {
+            let mut file = File::open(path)?;
+            file.seek(SeekFrom::Start((i * PART) as u64))?;
+            file.read_exact(part)
         };
-        read().map_err(|cause| Error::input(path, format_args!("cannot read the file: {cause}")))
+        bytes
+            .par_chunks_mut(PART)
+            .enumerate()
+            .try_for_each(read_part)
+            .map_err(|cause| files::cannot_read(path, cause))?;
+        Ok(Self::OnHugePages(bytes))
     }
+
+    /// A large file is read only if `may_start` takes its first bytes for those of a file of this `kind`. The parser
+    /// has more to say about a small one.
+    pub fn read_if(path: &Path, may_start: impl Fn(&[u8]) -> bool, kind: &str) -> Result<Self> {
+        if files::open(path)?.1 > PART as u64 && !may_start(&files::head(path, HEAD)?) {
+            return Err(Error::input(path, format_args!("this is not a {kind} file")));
+        }
+        Self::read(path)
+    }
+
+    pub fn read_text(path: &Path) -> Result<Self> {
+        Self::read_if(path, may_be_text, "text")
+    }
+}
+
+/// Random bytes are one part in ten control characters, and exporters leave a few in comments.
+pub fn may_be_text(head: &[u8]) -> bool {
+    let controls = head.iter().filter(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    encoding_rs::Encoding::for_bom(head).is_some() || controls.count() < head.len() / 20
 }
 
 impl Deref for Contents {

@@ -11,28 +11,60 @@ mod obj;
 mod pbrt;
 mod ply;
 mod polygons;
+mod resolver;
 mod stl;
 mod tangents;
 mod text;
 mod toml;
 mod triangulate;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::assets::Assets;
 pub use self::camera_file::CameraFile;
 pub use self::choices::Choices;
 use self::contents::Contents;
+pub use self::resolver::{Lookup, Resolver, Sources};
 use self::text::Text;
 pub(crate) use self::toml::scene_schema;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::files;
 use crate::scene::{Environment, Instance, Mesh, Scene};
 
+/// What a scene may read, besides its own file.
+///
+/// A model reads only from its own folder and below, judged after links are resolved, and pictures also from a
+/// sibling folder with a usual name such as `../textures`. What is refused counts as missing.
+///
+/// ```
+/// use louver::{LoadOptions, Scene};
+///
+/// let mut options = LoadOptions::default();
+/// options.confine_toml = true; // it was uploaded
+/// options.allow_paths.push("scenes/textures".into());
+/// assert!(Scene::load_with("scenes/materials.toml", &options)?.warnings().is_empty());
+/// # Ok::<(), louver::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LoadOptions {
+    /// More folders to read from, with all that is below them.
+    pub allow_paths: Vec<PathBuf>,
+    /// Treats a TOML scene like any model. By default it is the caller's own instruction, and may name any file.
+    pub confine_toml: bool,
+    pub(crate) choices: Choices,
+}
+
 impl Scene {
     /// Reads a TOML, glTF, pbrt or NFF scene, or an OBJ, PLY or STL mesh. The extension tells the format.
+    /// [`LoadOptions`] says which other files it may read.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::load_choosing(path.as_ref(), &Choices::default())
+        Self::load_with(path, &LoadOptions::default())
+    }
+
+    /// Like [`Self::load`], with a choice of the files that it may read.
+    pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self> {
+        Self::load_through(path.as_ref(), options, &Resolver::default())
     }
 
     /// Whether the name of `path` is that of a format that [`Self::load`] reads.
@@ -43,28 +75,43 @@ impl Scene {
         }
     }
 
-    pub(crate) fn load_choosing(path: &Path, choices: &Choices) -> Result<Self> {
-        let mut assets = Assets::default();
-        let mut scene = match files::extension(path).as_str() {
-            "gltf" | "glb" => gltf::read(path, choices, &mut assets),
-            "toml" => toml::read(&Text::decode(path, &Contents::read(path)?), &mut assets),
-            "pbrt" => pbrt::read(path, &mut assets),
-            "gz" if files::extension(&path.with_extension("")) == "pbrt" => pbrt::read(path, &mut assets),
-            "nff" => nff::read(&Text::decode(path, &Contents::read(path)?)),
-            "obj" | "ply" | "stl" => read_mesh(path, &mut assets).map(in_studio),
-            _ => Err(Error::input(
+    /// Afterwards `resolver` knows the scene's files, even if it has failed.
+    pub(crate) fn load_through(path: &Path, options: &LoadOptions, resolver: &Resolver) -> Result<Self> {
+        resolver.begin(path, options)?;
+        read(path, &options.choices, Assets::new(resolver.clone())).map_err(|error| {
+            // A link among uploaded models can lead to any file, which the message would quote.
+            let is_a_model = path.canonicalize().map_or(true, |target| Self::is_named_by(&target));
+            if error.kind() != ErrorKind::Input || is_a_model || !resolver.is_link_to_elsewhere(path) {
+                return error;
+            }
+            Error::input(
                 path,
-                "the name of a scene must end in .toml, .gltf, .glb, .pbrt, .nff, .obj, .ply or .stl",
-            )),
-        }?;
-        if !is_gltf(path) {
-            scene.offer.cameras.extend(scene.view.position.map(|_| String::new()));
-            choices::pick(path, "camera", &choices.camera, &scene.offer.cameras)?;
-            choices::pick(path, "animation", &choices.animation, &[])?;
-            choices::pick(path, "variant", &choices.variant, &[])?;
-        }
-        Ok(Self { warnings: assets.warnings, ..scene })
+                "it links to a file in another folder that does not load; --allow-path DIR shows why",
+            )
+        })
     }
+}
+
+fn read(path: &Path, choices: &Choices, mut assets: Assets) -> Result<Scene> {
+    let mut scene = match files::extension(path).as_str() {
+        "gltf" | "glb" => gltf::read(path, choices, &mut assets),
+        "toml" => toml::read(&Text::decode(path, &Contents::read_text(path)?), &mut assets),
+        "pbrt" => pbrt::read(path, &mut assets),
+        "gz" if files::extension(&path.with_extension("")) == "pbrt" => pbrt::read(path, &mut assets),
+        "nff" => nff::read(&Text::decode(path, &Contents::read_text(path)?)),
+        "obj" | "ply" | "stl" => read_mesh(path, &mut assets).map(in_studio),
+        _ => Err(Error::input(
+            path,
+            "the name of a scene must end in .toml, .gltf, .glb, .pbrt, .nff, .obj, .ply or .stl",
+        )),
+    }?;
+    if !is_gltf(path) {
+        scene.offer.cameras.extend(scene.view.position.map(|_| String::new()));
+        choices::pick(path, "camera", &choices.camera, &scene.offer.cameras)?;
+        choices::pick(path, "animation", &choices.animation, &[])?;
+        choices::pick(path, "variant", &choices.variant, &[])?;
+    }
+    Ok(Scene { warnings: assets.warnings, ..scene })
 }
 
 fn is_gltf(path: &Path) -> bool {
@@ -73,8 +120,8 @@ fn is_gltf(path: &Path) -> bool {
 
 fn read_mesh(path: &Path, assets: &mut Assets) -> Result<Mesh> {
     let polygons = match files::extension(path).as_str() {
-        "obj" => obj::read(&Text::decode(path, &Contents::read(path)?), assets)?,
-        "ply" => ply::read(path, &Contents::read(path)?, assets)?,
+        "obj" => obj::read(&Text::decode(path, &Contents::read_text(path)?), assets)?,
+        "ply" => ply::read(path, &Contents::read_if(path, ply::may_start, "PLY")?, assets)?,
         "stl" => return stl::read(path, &Contents::read(path)?, &mut assets.warnings),
         _ => {
             return Err(Error::input(path, "the name of a mesh must end in .gltf, .glb, .obj, .ply or .stl"));

@@ -35,6 +35,7 @@ impl Lens {
             Projection::Perspective { fov } => (2.0 * (fov.to_radians() / 2.0).tan(), false),
             Projection::Orthographic { height } => (height, true),
         };
+        let focus = camera.focus.unwrap_or(DVec3::from(camera.look_at).distance(camera.position.into()));
         let pixel = height / f64::from(size[1]);
         Self {
             position: (DVec3::from(camera.position) - world_origin).as_vec3().into(),
@@ -45,8 +46,8 @@ impl Lens {
             orthographic: orthographic.into(),
             axes: [basis.right, basis.up, -basis.forward].map(|axis| axis.as_vec3().into()),
             aperture: camera.aperture as f32,
-            focus: camera.focus.unwrap_or(DVec3::from(camera.look_at).distance(camera.position.into()))
-                as f32,
+            // Any nearer, and a ray's slope would overflow. It lies in the plane of the lens already.
+            focus: focus.max(camera.aperture * 1e-9).max(1e-30) as f32,
         }
     }
 

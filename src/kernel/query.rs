@@ -84,7 +84,6 @@ impl Queries {
                     - Vector::splat(lanes, coarse.into())
                     - Vector::splat(lanes, fine.into());
                 let (direction, reach) = (Vector::at(&fields, 3), fields[6]);
-                // NaN would enter every box, even those of unused children.
                 let is_unit = (direction.dot(direction) - 1.0).abs().lt(1024.0 * ROUNDING_BOUND);
                 let valid = exists & is_unit & origin.abs().mean().lt(1e16) & reach.gt(0.0);
                 self.rays.store(at, ray::Ray { origin, direction }, valid.select(reach.min(ENDLESS), OFF));

@@ -3,6 +3,7 @@
 mod channels;
 pub mod color;
 pub mod compare;
+mod levels;
 mod pfm;
 mod read;
 mod write;
@@ -10,7 +11,7 @@ mod write;
 use std::path::Path;
 
 pub use channels::read_channels;
-pub use read::{TooLarge, decode_texture, read, read_texture, texture_bytes};
+pub use read::{Encoded, Undecoded, read, read_texture};
 pub use write::{Extras, encode, write, write_with};
 
 use crate::files;

@@ -1,6 +1,9 @@
 //! The portable float map: a text header, then raw rows from the bottom up.
 
-use std::io::{self, Write};
+use std::io::{self, BufRead, Read, Write};
+
+use super::read::{Decoded, LONGEST_HEADER, allocate, broken};
+use super::{Texels, Texture};
 
 pub fn write(out: &mut impl Write, [width, height]: [u32; 2], pixels: &[f32]) -> io::Result<()> {
     let scale = if cfg!(target_endian = "little") { "-1.0" } else { "1.0" };
@@ -8,40 +11,47 @@ pub fn write(out: &mut impl Write, [width, height]: [u32; 2], pixels: &[f32]) ->
     pixels.rchunks(width as usize * 3).try_for_each(|row| out.write_all(bytemuck::cast_slice(row)))
 }
 
-pub struct Header<'a> {
+pub struct Header {
     pub size: [u32; 2],
     channels: usize,
     is_little_endian: bool,
-    rest: &'a [u8],
 }
 
-pub fn header(bytes: &[u8]) -> Result<Header<'_>, String> {
-    let mut rest = bytes;
-    let mut word = || {
-        let mut parts = rest.trim_ascii_start().splitn(2, u8::is_ascii_whitespace);
-        let word = parts.next().and_then(|word| str::from_utf8(word).ok());
-        rest = parts.next().unwrap_or_default();
-        word.unwrap_or_default()
-    };
-    let channels = match word() {
-        "PF" => 3,
-        "Pf" => 1,
-        _ => return Err("a PFM file starts with `PF` or `Pf`".into()),
-    };
-    let (Ok(width @ 1..), Ok(height @ 1..), Ok(scale)) =
-        (word().parse::<u32>(), word().parse::<u32>(), word().parse::<f32>())
-    else {
-        return Err("the header must hold a width, a height and a scale".into());
-    };
-    Ok(Header { size: [width, height], channels, is_little_endian: scale < 0.0, rest })
+impl Header {
+    /// It leaves `source` at the first row.
+    pub fn read(source: &mut impl BufRead) -> Decoded<Self> {
+        let mut bytes = source.take(LONGEST_HEADER).bytes().map_while(io::Result::ok);
+        let mut word = || {
+            let letters = bytes.by_ref().skip_while(u8::is_ascii_whitespace);
+            String::from_utf8(letters.take_while(|byte| !byte.is_ascii_whitespace()).collect())
+                .unwrap_or_default()
+        };
+        let channels = if word() == "PF" { 3 } else { 1 };
+        let (Ok(width @ 1..), Ok(height @ 1..), Ok(scale)) =
+            (word().parse::<u32>(), word().parse::<u32>(), word().parse::<f32>())
+        else {
+            return Err(broken("the header must hold a width, a height and a scale"));
+        };
+        Ok(Self { size: [width, height], channels, is_little_endian: scale < 0.0 })
+    }
 }
 
-pub fn read(bytes: &[u8]) -> Result<([u32; 2], Vec<f32>), String> {
-    let Header { size: [width, height], channels, is_little_endian, rest } = header(bytes)?;
-    let row_bytes = width as usize * channels * 4;
-    let data = (row_bytes.checked_mul(height as usize).and_then(|needed| rest.get(..needed)))
-        .ok_or_else(|| format!("the file is truncated: it is too short for {width}x{height} pixels"))?;
+pub fn read(mut source: impl BufRead) -> Decoded<Texture> {
+    let Header { size: size @ [width, height], channels, is_little_endian } = Header::read(&mut source)?;
     let decode = if is_little_endian { f32::from_le_bytes } else { f32::from_be_bytes };
-    let values = data.rchunks(row_bytes).flat_map(|row| row.as_chunks().0).map(|&bytes| decode(bytes));
-    Ok(([width, height], values.flat_map(|value| std::iter::repeat_n(value, 3 / channels)).collect()))
+    let mut texels = allocate::<[f32; 4]>(size)?;
+    let mut stored = vec![[0; 4]; width as usize * channels];
+    for row in texels.rchunks_mut(width as usize) {
+        source.read_exact(stored.as_flattened_mut()).map_err(|cause| match cause.kind() {
+            io::ErrorKind::UnexpectedEof => {
+                broken(format_args!("the file is truncated: it is too short for {width}x{height} pixels"))
+            }
+            _ => cause.into(),
+        })?;
+        for (texel, values) in row.iter_mut().zip(stored.chunks_exact(channels)) {
+            let [r, g, b] = [0, 1, 2].map(|channel| decode(values[channel.min(channels - 1)]));
+            *texel = [r, g, b, 1.0];
+        }
+    }
+    Ok(Texture { size, texels: Texels::Linear(texels) })
 }

@@ -1,199 +1,268 @@
-//! Reads image files.
+//! Reads image files. A file is streamed, and decoded straight into its texels.
 
 use std::fmt;
-use std::io::Cursor;
+use std::io::{BufRead, BufReader, Cursor, Read, Seek};
 use std::path::Path;
 
+use bytemuck::Pod;
 use exr::meta::MetaData;
 use exr::prelude::{ReadChannels, ReadLayers, ReadSpecificChannel};
 use image::codecs::hdr::HdrDecoder;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::{ImageDecoder, ImageFormat, ImageReader};
 
-use super::{Format, MAX_PIXELS, Picture, Pixels, Texels, Texture, pfm};
-use crate::error::{Error, Result};
+use super::{Format, MAX_PIXELS, Picture, Pixels, Texels, Texture, levels, pfm};
+use crate::error::{Error, ErrorKind, Result};
 use crate::files;
-
-type Decoded<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+use crate::storage::Storage;
 
 /// Sums and products of texels this bright stay finite.
 const BRIGHTEST: f32 = 1e12;
-
 /// The fuzzer gets a thousandth, as it does of the limits on scenes.
 const MOST_PIXELS: u64 = if cfg!(fuzzing) { MAX_PIXELS >> 10 } else { MAX_PIXELS };
+/// Of the formats whose headers are lines of text.
+pub const LONGEST_HEADER: u64 = 1 << 20;
 
-/// The size of a picture that is past the limit.
+/// The bytes of a picture.
+#[derive(Clone, Copy)]
+pub enum Encoded<'a> {
+    File(&'a Path),
+    Bytes(&'a [u8]),
+}
+
+pub trait Source: BufRead + Seek {}
+impl<T: BufRead + Seek> Source for T {}
+
+/// Why a picture was not decoded.
 #[derive(Debug)]
-pub struct TooLarge(u64, u64);
+pub enum Undecoded {
+    Broken(String),
+    TooLarge([u64; 2]),
+    OutOfMemory(usize),
+}
 
-impl fmt::Display for TooLarge {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}x{} is outside the limit of 1 to {MOST_PIXELS} pixels", self.0, self.1)
+pub type Decoded<T> = std::result::Result<T, Undecoded>;
+
+impl Undecoded {
+    /// Whether it would be wrong to go on without the picture.
+    pub fn stops_a_load(&self) -> bool {
+        !matches!(self, Self::Broken(_))
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        if matches!(self, Self::OutOfMemory(_)) { ErrorKind::Device } else { ErrorKind::Input }
+    }
+
+    pub fn of(self, path: &Path) -> Error {
+        Error::input(path, &self).of_kind(self.kind())
     }
 }
 
-impl std::error::Error for TooLarge {}
+impl fmt::Display for Undecoded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Broken(cause) => f.write_str(cause),
+            Self::TooLarge([width, height]) => {
+                write!(f, "{width}x{height} is outside the limit of 1 to {MOST_PIXELS} pixels")
+            }
+            Self::OutOfMemory(bytes) => {
+                write!(f, "out of memory: cannot allocate {} MiB for the picture", bytes >> 20)
+            }
+        }
+    }
+}
 
+impl<E: std::error::Error> From<E> for Undecoded {
+    fn from(cause: E) -> Self {
+        Self::Broken(cause.to_string())
+    }
+}
+
+pub fn broken(cause: impl fmt::Display) -> Undecoded {
+    Undecoded::Broken(cause.to_string())
+}
+
+/// Its floats are as they were stored, even if they are negative or not finite.
 pub fn read(path: &Path) -> Result<Picture> {
-    let format = Format::of(path).map_err(|cause| Error::input(path, cause))?;
-    let bytes = files::read(path)?;
-    let picture = match format {
-        Format::Pfm => read_pfm(&bytes).map(linear),
-        Format::Exr => read_exr(&bytes).map(|(size, texels)| {
-            linear((size, texels.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect()))
-        }),
-        _ => decode(Some(path), &bytes).map(|image| Picture {
-            size: [image.width(), image.height()],
-            pixels: Pixels::Levels(image.into_rgb8().into_raw()),
-        }),
+    Format::of(path).map_err(|cause| Error::input(path, cause))?;
+    let Texture { size, texels } = Encoded::File(path).decode_as_stored().map_err(|cause| cause.of(path))?;
+    let pixels = match texels {
+        Texels::Levels(texels) if !super::holds_floats(path) => Pixels::Levels(without_alpha(texels)),
+        Texels::Linear(texels) if super::holds_floats(path) => Pixels::Linear(without_alpha(texels)),
+        _ => return Err(Error::input(path, "its content is not of the format that its name gives")),
     };
-    picture.map_err(|cause| Error::input(path, cause))
+    Ok(Picture { size, pixels })
 }
 
 pub fn read_texture(path: &Path) -> Result<Texture> {
-    decode_texture(Some(path), &files::read(path)?).map_err(|cause| Error::input(path, cause))
+    Encoded::File(path).decode().map_err(|cause| cause.of(path))
 }
 
-/// The formats that need a reader of their own.
-enum Signature {
+fn without_alpha<T: Copy>(texels: Vec<[T; 4]>) -> Vec<T> {
+    texels.into_iter().map(|[r, g, b, _]| [r, g, b]).collect::<Vec<_>>().into_flattened()
+}
+
+#[derive(Clone, Copy)]
+enum Codec {
     Exr,
     Pfm,
     Radiance,
     Ktx,
-    Other,
+    Png,
+    Jpeg,
+    Other(ImageFormat),
 }
 
-impl Signature {
-    fn of(bytes: &[u8]) -> Self {
-        match bytes {
-            [0x76, 0x2f, 0x31, 0x01, ..] => Self::Exr,
-            [b'P', b'F' | b'f', b'\t'..=b' ', ..] => Self::Pfm,
-            [b'#', b'?', ..] => Self::Radiance,
-            [0xab, b'K', b'T', b'X', ..] => Self::Ktx,
-            _ => Self::Other,
+impl<'a> Encoded<'a> {
+    /// The memory that [`Self::decode`] returns, going by the header. Nothing if the header will make it fail.
+    pub fn texel_bytes(self) -> Option<usize> {
+        let (float, level) = (size_of::<[f32; 4]>(), size_of::<[u8; 4]>());
+        let (codec, mut source) = self.open().ok()?;
+        let (size, texel) = match codec {
+            Codec::Exr => {
+                let size = MetaData::read_from_buffered(source, false).ok()?.headers.first()?.layer_size;
+                ([size.0 as u32, size.1 as u32], float)
+            }
+            Codec::Pfm => (pfm::Header::read(&mut source).ok()?.size, float),
+            Codec::Radiance => (radiance_size(&mut source).ok()?, float),
+            Codec::Ktx => (ktx_size(&mut source).ok()?, level),
+            Codec::Png => (levels::png_size(source).ok()?, level),
+            Codec::Jpeg => (levels::jpeg_size(source).ok()?, level),
+            Codec::Other(format) => (decoder(source, format).ok()?.dimensions().into(), level),
+        };
+        count_pixels(size).ok().map(|pixels| pixels * texel)
+    }
+
+    pub fn decode(self) -> Decoded<Texture> {
+        let mut texture = self.decode_as_stored()?;
+        if let Texels::Linear(texels) = &mut texture.texels {
+            for value in texels.as_flattened_mut() {
+                *value = if *value > 0.0 { value.min(BRIGHTEST) } else { 0.0 };
+            }
         }
+        Ok(texture)
+    }
+
+    fn decode_as_stored(self) -> Decoded<Texture> {
+        let (codec, source) = self.open()?;
+        match codec {
+            Codec::Exr => read_exr(source),
+            Codec::Pfm => pfm::read(source),
+            Codec::Radiance => read_radiance(source),
+            Codec::Ktx => read_basis(source),
+            Codec::Png => levels::read_png(source),
+            Codec::Jpeg => levels::read_jpeg(source),
+            Codec::Other(format) => levels::read_other(decoder(source, format)?),
+        }
+    }
+
+    /// The first bytes tell the format, so no more is read of a file that is no picture.
+    fn open(self) -> Decoded<(Codec, Box<dyn Source + 'a>)> {
+        let (mut source, is_tga): (Box<dyn Source>, _) = match self {
+            Self::File(path) => {
+                let (file, _) = files::open(path).map_err(|error| broken(error.cause_in(path)))?;
+                (Box::new(BufReader::with_capacity(1 << 16, file)), files::extension(path) == "tga")
+            }
+            Self::Bytes(bytes) => (Box::new(Cursor::new(bytes)), false),
+        };
+        let codec = match source.fill_buf()? {
+            [0x76, 0x2f, 0x31, 0x01, ..] => Codec::Exr,
+            [b'P', b'F' | b'f', b'\t'..=b' ', ..] => Codec::Pfm,
+            [b'#', b'?', ..] => Codec::Radiance,
+            [0xab, b'K', b'T', b'X', ..] => Codec::Ktx,
+            head => match image::guess_format(head) {
+                Ok(ImageFormat::Png) => Codec::Png,
+                Ok(ImageFormat::Jpeg) => Codec::Jpeg,
+                Ok(format) if format.reading_enabled() || !is_tga => Codec::Other(format),
+                // TGA has no signature.
+                _ if is_tga => Codec::Other(ImageFormat::Tga),
+                _ => return Err(broken("this is not a picture in a format that louver reads")),
+            },
+        };
+        Ok((codec, source))
     }
 }
 
-/// The memory that [`decode_texture`] returns, going by the header. Nothing if the header will make it fail.
-pub fn texture_bytes(path: Option<&Path>, bytes: &[u8]) -> Option<usize> {
-    let (float, level) = (size_of::<[f32; 4]>(), size_of::<[u8; 4]>());
-    let ((width, height), texel) = match Signature::of(bytes) {
-        Signature::Exr => {
-            let headers = MetaData::read_from_buffered(bytes, false).ok()?.headers;
-            let size = headers.first()?.layer_size;
-            ((size.0 as u32, size.1 as u32), float)
-        }
-        Signature::Pfm => (pfm::header(bytes).ok()?.size.into(), float),
-        Signature::Radiance => (HdrDecoder::new_nonstrict(bytes).ok()?.dimensions(), float),
-        Signature::Ktx => (basisu::Transcoder::new(bytes).ok()?.base_dimensions(), level),
-        Signature::Other => (decoder(path, bytes).ok()?.dimensions(), level),
-    };
-    let pixels = u64::from(width) * u64::from(height);
-    (pixels <= MOST_PIXELS).then(|| pixels as usize * texel)
+fn decoder<'a>(source: Box<dyn Source + 'a>, format: ImageFormat) -> Decoded<impl ImageDecoder + use<'a>> {
+    let mut reader = ImageReader::with_format(source, format);
+    reader.no_limits();
+    Ok(reader.into_decoder()?)
 }
 
-/// The content tells the format, or else the extension of `path`.
-pub fn decode_texture(path: Option<&Path>, bytes: &[u8]) -> Decoded<Texture> {
-    let opaque = |(size, values): ([u32; 2], Vec<f32>)| {
-        (size, values.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, 1.0]).collect())
-    };
-    let (size, mut texels) = match Signature::of(bytes) {
-        Signature::Exr => read_exr(bytes)?,
-        Signature::Pfm => opaque(read_pfm(bytes)?),
-        Signature::Radiance => {
-            // The strict decoder refuses the other signature, `#?RGBE`.
-            let image = decode_checked(HdrDecoder::new_nonstrict(bytes)?)?;
-            opaque(([image.width(), image.height()], image.into_rgb32f().into_raw()))
-        }
-        Signature::Ktx => return read_basis(bytes),
-        Signature::Other => {
-            let image = decode(path, bytes)?;
-            return Ok(levels([image.width(), image.height()], image.into_rgba8().into_raw()));
-        }
-    };
-    for value in texels.as_flattened_mut() {
-        *value = if *value > 0.0 { value.min(BRIGHTEST) } else { 0.0 };
+fn count_pixels(size: [impl Into<u64>; 2]) -> Decoded<usize> {
+    let [width, height] = size.map(Into::into);
+    match width.saturating_mul(height) {
+        0 => Err(broken("the picture has no pixels")),
+        pixels @ 1..=MOST_PIXELS => Ok(pixels as usize),
+        _ => Err(Undecoded::TooLarge([width, height])),
     }
+}
+
+/// Zeroed. Their pages take no memory until they are written.
+pub fn allocate<T: Pod>(size: [u32; 2]) -> Decoded<Vec<T>> {
+    let pixels = count_pixels(size)?;
+    check_memory(pixels * size_of::<T>())?;
+    bytemuck::try_zeroed_vec(pixels).map_err(|()| Undecoded::OutOfMemory(pixels * size_of::<T>()))
+}
+
+/// No length of a compressed file vouches for its header, and a failed allocation would not name the file.
+fn check_memory(bytes: usize) -> Decoded<()> {
+    Storage::<u8>::zeroed(bytes).map(drop).map_err(|_| Undecoded::OutOfMemory(bytes))
+}
+
+/// It leaves `source` at its start. The strict decoder refuses the other signature, `#?RGBE`.
+fn radiance_size(source: &mut dyn Source) -> Decoded<[u32; 2]> {
+    let size = HdrDecoder::new_nonstrict(Read::take(&mut *source, LONGEST_HEADER))?.dimensions();
+    source.rewind()?;
+    Ok(size.into())
+}
+
+fn read_radiance(mut source: Box<dyn Source + '_>) -> Decoded<Texture> {
+    let size = radiance_size(&mut source)?;
+    let mut texels = allocate::<[f32; 4]>(size)?;
+    let (count, values) = (texels.len(), texels.as_flattened_mut());
+    HdrDecoder::new_nonstrict(source)?.read_image(bytemuck::cast_slice_mut(&mut values[..3 * count]))?;
+    levels::spread::<_, 3>(values, |[r, g, b]| [r, g, b, 1.0]);
     Ok(Texture { size, texels: Texels::Linear(texels) })
 }
 
-fn levels(size: [u32; 2], bytes: Vec<u8>) -> Texture {
-    let texels = bytemuck::try_cast_vec(bytes).unwrap_or_else(|(_, bytes)| bytes.as_chunks().0.to_vec());
-    Texture { size, texels: Texels::Levels(texels) }
-}
-
-fn linear((size, values): ([u32; 2], Vec<f32>)) -> Picture {
-    Picture { size, pixels: Pixels::Linear(values) }
-}
-
-fn check_size(width: u64, height: u64) -> Decoded<()> {
-    match width.saturating_mul(height) {
-        0 => Err("the picture has no pixels".into()),
-        1..=MOST_PIXELS => Ok(()),
-        _ => Err(TooLarge(width, height).into()),
-    }
-}
-
-fn decode(path: Option<&Path>, bytes: &[u8]) -> Decoded<DynamicImage> {
-    decode_checked(decoder(path, bytes)?)
-}
-
-fn decoder<'a>(path: Option<&Path>, bytes: &'a [u8]) -> Decoded<impl ImageDecoder + use<'a>> {
-    let mut reader = ImageReader::new(Cursor::new(bytes));
-    // TGA has no signature to guess from.
-    if let Some(Ok(format)) = path.map(ImageFormat::from_path) {
-        reader.set_format(format);
-    }
-    reader.no_limits();
-    Ok(reader.with_guessed_format()?.into_decoder()?)
-}
-
-fn decode_checked(decoder: impl ImageDecoder) -> Decoded<DynamicImage> {
-    let (width, height) = decoder.dimensions();
-    check_size(width.into(), height.into())?;
-    check_memory(decoder.total_bytes() as usize)?;
-    Ok(DynamicImage::from_decoder(decoder)?)
-}
-
-/// No length of a compressed file vouches for its header, and the decoders abort if they cannot allocate.
-fn check_memory(bytes: usize) -> Decoded<()> {
-    let mut trial = Vec::<u8>::new();
-    trial
-        .try_reserve_exact(bytes)
-        .map_err(|_| format!("cannot allocate {} MiB for the picture", bytes >> 20))?;
-    // An allocation that nothing sees would be optimised away.
-    std::hint::black_box(trial);
-    Ok(())
-}
-
-fn read_pfm(bytes: &[u8]) -> Decoded<([u32; 2], Vec<f32>)> {
-    let [width, height] = pfm::header(bytes)?.size;
-    check_size(width.into(), height.into())?;
-    Ok(pfm::read(bytes)?)
+/// It leaves `source` at its start.
+fn ktx_size(source: &mut dyn Source) -> Decoded<[u32; 2]> {
+    let mut words = [0u32; 7];
+    source.read_exact(bytemuck::cast_slice_mut(&mut words))?;
+    source.rewind()?;
+    let [.., width, height] = words.map(u32::from_le);
+    Ok([width, height.max(1)])
 }
 
 /// The largest level of a KTX2 file with Basis Universal compression.
-fn read_basis(bytes: &[u8]) -> Decoded<Texture> {
-    let explain =
-        |error| format!("the KTX2 file is damaged, or does not hold Basis Universal data ({error:?})");
-    let transcoder = basisu::Transcoder::new(bytes).map_err(explain)?;
-    let (width, height) = transcoder.base_dimensions();
-    check_size(width.into(), height.into())?;
-    let texels =
+fn read_basis(mut source: Box<dyn Source + '_>) -> Decoded<Texture> {
+    let explain = |error| {
+        broken(format_args!("the KTX2 file is damaged, or does not hold Basis Universal data ({error:?})"))
+    };
+    check_memory(4 * count_pixels(ktx_size(&mut source)?)?)?;
+    let mut bytes = Vec::new();
+    source.read_to_end(&mut bytes)?;
+    let transcoder = basisu::Transcoder::new(&bytes).map_err(explain)?;
+    let size: [u32; 2] = transcoder.base_dimensions().into();
+    let pixels = count_pixels(size)?;
+    let levels =
         transcoder.transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE).map_err(explain)?;
-    if texels.len() != 4 * width as usize * height as usize {
-        return Err(explain(basisu::Error::InvalidData).into());
+    if levels.len() != 4 * pixels {
+        return Err(explain(basisu::Error::InvalidData));
     }
-    Ok(levels([width, height], texels))
+    let texels = bytemuck::try_cast_vec(levels).unwrap_or_else(|(_, levels)| levels.as_chunks().0.to_vec());
+    Ok(Texture { size, texels: Texels::Levels(texels) })
 }
 
 /// The first layer that has colours or a luminance, with alpha.
-fn read_exr(bytes: &[u8]) -> Decoded<([u32; 2], Vec<[f32; 4]>)> {
-    let headers = MetaData::read_from_buffered(bytes, false)?.headers;
+fn read_exr(mut source: Box<dyn Source + '_>) -> Decoded<Texture> {
+    let headers = MetaData::read_from_buffered(&mut source, false)?.headers;
     for header in &headers {
-        check_size(header.layer_size.0 as u64, header.layer_size.1 as u64)?;
-        check_memory(header.layer_size.area() * size_of::<[f32; 4]>())?;
+        check_memory(
+            count_pixels([header.layer_size.0 as u64, header.layer_size.1 as u64])? * size_of::<[f32; 4]>(),
+        )?;
     }
+    source.rewind()?;
     let has =
         |name| headers.iter().flat_map(|header| &header.channels.list).any(|channel| channel.name.eq(name));
     let is_grey = !has("R");
@@ -213,7 +282,8 @@ fn read_exr(bytes: &[u8]) -> Decoded<([u32; 2], Vec<[f32; 4]>)> {
         )
         .first_valid_layer()
         .all_attributes()
-        .from_buffered(Cursor::new(bytes))?;
+        .from_buffered(source)?;
     let layer = image.layer_data;
-    Ok(([layer.size.0 as u32, layer.size.1 as u32], layer.channel_data.pixels.1))
+    let size = [layer.size.0 as u32, layer.size.1 as u32];
+    Ok(Texture { size, texels: Texels::Linear(layer.channel_data.pixels.1) })
 }

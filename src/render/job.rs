@@ -1,13 +1,12 @@
 //! A scene that is ready to render, again and again.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{RenderStats, Renderer, Shot, World};
 use crate::device::Watch;
 use crate::error::Result;
 use crate::film::{Draft, Film};
-use crate::import::Choices;
+use crate::import::{Choices, Sources};
 use crate::kernel::Launch;
 use crate::post::{self, Finished, Wanted};
 use crate::scene::{Camera, Display, Scene};
@@ -16,8 +15,8 @@ use crate::stats::{Work, timed};
 pub struct Job {
     /// The file's name, safe to print.
     pub name: String,
-    /// Those that the scene was read from, and what was chosen in them.
-    pub files: Vec<PathBuf>,
+    /// The files that the scene was read from, and what was chosen in them.
+    pub sources: Sources,
     pub choices: Choices,
     /// Of the pose, in seconds. If absent, the scene is at rest.
     pub time: Option<f64>,

@@ -133,7 +133,7 @@ impl<L: Lanes> Float<L> {
         Self(L::mul_add(self.0, factor.widen(self.1).0, term.widen(self.1).0), self.1)
     }
 
-    /// Unspecified if either is NaN, as is [`Self::max`].
+    /// NaN if `other` is, and unspecified if only `self` is. Likewise [`Self::max`].
     #[inline(always)]
     pub(crate) fn min(self, other: impl Operand<L, Self>) -> Self {
         Self(L::min(self.0, other.widen(self.1).0), self.1)

@@ -18,7 +18,7 @@ pub struct Appearance {
 }
 
 impl Appearance {
-    pub fn new<'a>(scene: &'a Scene, origin: DVec3, textures: &mut TextureList<'a>) -> Self {
+    pub fn new(scene: &Scene, origin: DVec3, textures: &mut TextureList) -> Self {
         let gain = if scene.made_for == Integrator::Whitted { 1.0 } else { FRAC_1_PI };
         let mut lights: Vec<_> =
             scene.lights.iter().map(|light| flatten_light(light, gain, origin)).collect();
@@ -37,7 +37,7 @@ impl Appearance {
     }
 }
 
-fn flatten<'a>(material: &'a Phong, textures: &mut TextureList<'a>) -> layout::Material {
+fn flatten(material: &Phong, textures: &mut TextureList) -> layout::Material {
     layout::Material {
         color: material.color.into(),
         emission: material.emission.into(),

@@ -2,20 +2,18 @@
 //! Kulla 2018). It departs from the paper in having eight children, and linear bounds in place of cones.
 
 use bytemuck::Zeroable;
-use glam::Vec3A;
+use glam::{DAffine3, DMat3, DVec3, Vec3A};
 
 use super::layout::{Emitter, LightNode, cluster, emitter, light};
 use crate::bvh::{Child, Primitive, Tree, WIDTH};
 use crate::math::{Aabb, NONE, ROUNDING_BOUND};
 
 /// Also tells each emitter its parent.
-pub fn build(emitters: &mut [Emitter], powers: &[f32], total: f64) -> Vec<LightNode> {
+pub fn build(emitters: &mut [Emitter], mut leaves: Vec<Cluster>, total: f64) -> Vec<LightNode> {
     if emitters.is_empty() {
         return Vec::new();
     }
-    let leaves: Vec<_> = (emitters.iter().zip(powers))
-        .map(|(emitter, &power)| Cluster::of(emitter, ((f64::from(power) / total) as f32).max(1e-20)))
-        .collect();
+    leaves.iter_mut().for_each(|leaf| leaf.power = ((f64::from(leaf.power) / total) as f32).max(1e-20));
     let mut primitives: Vec<_> =
         leaves.iter().zip(0..).map(|(leaf, id)| Primitive::new(leaf.bounds, id)).collect();
     let tree = Tree::build(&mut primitives, 1);
@@ -43,9 +41,10 @@ pub fn build(emitters: &mut [Emitter], powers: &[f32], total: f64) -> Vec<LightN
 }
 
 #[derive(Clone, Copy)]
-struct Cluster {
+pub struct Cluster {
     bounds: Aabb,
-    power: f32,
+    /// The sum of the peak intensities.
+    pub power: f32,
     /// Every emitter's normal is within `spread` of `axis`.
     axis: Vec3A,
     spread: f32,
@@ -58,7 +57,7 @@ struct Cluster {
 }
 
 impl Cluster {
-    fn of(emitter: &Emitter, power: f32) -> Self {
+    pub fn of(emitter: &Emitter, power: f32) -> Self {
         let (corner, [a, b]) = (Vec3A::from(emitter.corner), emitter.edges.map(Vec3A::from));
         let is = |flag: u32| emitter.flags & flag != 0;
         let bounds = match () {
@@ -79,7 +78,7 @@ impl Cluster {
         Self { bounds, power, axis, spread, slack, mean, variance, is_point: is(light::POINT) }
     }
 
-    fn around(parts: &[Self]) -> Self {
+    pub fn around(parts: &[Self]) -> Self {
         let bounds = parts.iter().fold(Aabb::EMPTY, |all, part| all.union(part.bounds));
         let power: f32 = parts.iter().map(|part| part.power).sum();
         let mean: Vec3A = parts.iter().map(|part| part.mean * (part.power / power)).sum();
@@ -94,6 +93,32 @@ impl Cluster {
         let half_size = bounds.size() / 2.0;
         let slack = axis.abs().dot(half_size) + spread * half_size.length();
         Self { bounds, power, axis, spread, slack, mean, variance: variances.sum(), is_point: false }
+    }
+
+    /// Of surfaces, for an instance of them whose power is `gain` times as great.
+    pub fn placed(&self, transform: DAffine3, gain: f32, is_double_sided: bool) -> Self {
+        let (linear, place) =
+            (transform.matrix3, |point: Vec3A| transform.transform_point3(point.as_dvec3()).as_vec3a());
+        let bounds = Aabb::around(self.bounds.widen().corners().map(|corner| place(corner.as_vec3a())));
+        // A bound on the most that a matrix stretches, which is exact for a rotation with an even scale.
+        let stretch = |matrix: DMat3| ((matrix.transpose() * matrix).abs() * DVec3::ONE).max_element().sqrt();
+        let (to_normals, own) = (linear.inverse().transpose(), self.axis.as_dvec3());
+        let (turned, unevenness) = (to_normals * own, stretch(linear) * stretch(to_normals));
+        let axis = (turned.normalize_or_zero() * own.length()).as_vec3a();
+        let spread = self.spread * (2.0 * unevenness - 1.0) as f32;
+        let (axis, spread) =
+            if spread < 1.0 && !is_double_sided { (axis, spread) } else { (Vec3A::ZERO, 1.0) };
+        let half_size = bounds.size() / 2.0;
+        Self {
+            bounds,
+            power: self.power * gain,
+            axis,
+            spread,
+            slack: axis.abs().dot(half_size) + spread * half_size.length(),
+            mean: place(self.mean),
+            variance: self.variance * stretch(linear).powi(2) as f32,
+            is_point: false,
+        }
     }
 
     fn rows(&self) -> [f32; cluster::ROWS] {

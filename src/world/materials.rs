@@ -23,11 +23,11 @@ pub struct Materials {
 }
 
 impl Materials {
-    pub fn new<'a>(scene: &'a Scene, textures: &mut TextureList<'a>) -> Self {
+    pub fn new(scene: &Scene, textures: &mut TextureList) -> Self {
         let all = || scene.all_materials().map(|material| &material.pbr);
         let features = all().fold(0, |features, material| features | features_of(material));
         let (mut bindings, mut glass_indices) = (Vec::new(), Vec::new());
-        let flatten = |material: &'a Pbr| {
+        let flatten = |material: &Pbr| {
             let mut record = flatten(material, textures, &mut bindings);
             if record.features & feature::SOLID != 0 {
                 let ior = tabulated(record.ior);
@@ -86,11 +86,7 @@ pub fn features_of(material: &Pbr) -> u32 {
         | flag(coat && mapped(Slot::ClearcoatNormal), feature::COAT_NORMAL_MAP)
 }
 
-fn flatten<'a>(
-    material: &'a Pbr,
-    textures: &mut TextureList<'a>,
-    bindings: &mut Vec<Binding>,
-) -> layout::Pbr {
+fn flatten(material: &Pbr, textures: &mut TextureList, bindings: &mut Vec<Binding>) -> layout::Pbr {
     let (features, first_binding) = (features_of(material), bindings.len());
     bindings.extend(material.textures.iter().filter_map(|(slot, map)| {
         let (offset, count) = place_of(*slot)?;

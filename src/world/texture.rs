@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use glam::Vec4;
 
 use super::layout::{Texture, texture};
-use super::textures::Textures;
+use super::textures::{Textures, words_of};
 use crate::simd::prefetch;
 
 /// The four texels around a point, from the top left, and the weights of the right and of the lower ones.
@@ -38,10 +38,9 @@ impl Textures {
     #[inline(always)]
     pub fn fetch_ahead(&self, map: &Texture, footprint: &Footprint) {
         let words = if map.flags & texture::FLOAT != 0 { 4 } else { 1 };
+        let first = self.words_of(map).as_ptr();
         for texel in [footprint.texels[0], footprint.texels[2]] {
-            prefetch(
-                self.texels.as_ptr().wrapping_add(map.first_texel as usize + words * texel as usize).cast(),
-            );
+            prefetch(first.wrapping_add(words * texel as usize).cast());
         }
     }
 
@@ -51,14 +50,25 @@ impl Textures {
         map: &Texture,
         &Footprint { texels: [a, b, c, d], across, down }: &Footprint,
     ) -> Vec4 {
-        let (a, b, c, d) = (self.texel(map, a), self.texel(map, b), self.texel(map, c), self.texel(map, d));
+        let words = self.words_of(map);
+        let (a, b) = (self.decode(map, words, a), self.decode(map, words, b));
+        let (c, d) = (self.decode(map, words, c), self.decode(map, words, d));
         let (above, below) = (a + (b - a) * across, c + (d - c) * across);
         above + (below - above) * down
     }
 
     #[inline(always)]
     pub fn texel(&self, map: &Texture, index: u32) -> Vec4 {
-        let words = &self.texels[map.first_texel as usize..];
+        self.decode(map, self.words_of(map), index)
+    }
+
+    #[inline(always)]
+    fn words_of(&self, map: &Texture) -> &[[u8; 4]] {
+        words_of(&self.pictures[map.picture as usize])
+    }
+
+    #[inline(always)]
+    fn decode(&self, map: &Texture, words: &[[u8; 4]], index: u32) -> Vec4 {
         if map.flags & texture::FLOAT != 0 {
             return bytemuck::cast::<_, [f32; 4]>(words.as_chunks::<4>().0[index as usize]).into();
         }

@@ -1,4 +1,4 @@
-//! Gathers the textures of all materials, with each picture's texels stored once.
+//! Gathers the textures of all materials. Their texels stay where the scene has them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -13,55 +13,68 @@ use crate::scene::{TextureMap, Wrap};
 
 pub struct Textures {
     pub maps: Vec<layout::Texture>,
-    pub texels: Vec<[u8; 4]>,
+    pub pictures: Vec<Arc<Texture>>,
     /// The linear value of each sRGB level.
     pub levels: [f32; 256],
-}
-
-#[derive(Default)]
-pub struct TextureList<'a> {
-    maps: Vec<layout::Texture>,
-    indices: HashMap<[u32; 10], u32>,
-    pictures: Vec<&'a [[u8; 4]]>,
+    /// Of all the pictures.
     words: usize,
-    first_texels: HashMap<*const Texture, u32>,
 }
 
-impl<'a> TextureList<'a> {
+pub struct TextureList {
+    textures: Textures,
+    indices: HashMap<[u32; 11], u32>,
+    places: HashMap<*const Texture, [u32; 2]>,
+}
+
+impl Default for TextureList {
+    fn default() -> Self {
+        let textures =
+            Textures { maps: Vec::new(), pictures: Vec::new(), levels: color::srgb_levels(), words: 0 };
+        Self { textures, indices: HashMap::new(), places: HashMap::new() }
+    }
+}
+
+impl TextureList {
     /// The index of `map`. Maps that differ only in their channel share one.
-    pub fn add(&mut self, map: &'a TextureMap) -> u32 {
-        let first_texel = *self.first_texels.entry(Arc::as_ptr(&map.texture)).or_insert_with(|| {
-            let words = words_of(&map.texture);
-            self.pictures.push(words);
-            self.words += words.len();
-            (self.words - words.len()) as u32
-        });
-        let record = flatten(map, first_texel);
-        *self.indices.entry(bytemuck::cast(record)).or_insert_with(|| {
-            self.maps.push(record);
-            self.maps.len() as u32 - 1
+    pub fn add(&mut self, map: &TextureMap) -> u32 {
+        let Self { textures, indices, places } = self;
+        let place = *places.entry(Arc::as_ptr(&map.texture)).or_insert_with(|| textures.place(&map.texture));
+        let record = flatten(map, place);
+        *indices.entry(bytemuck::cast(record)).or_insert_with(|| {
+            textures.maps.push(record);
+            textures.maps.len() as u32 - 1
         })
     }
 
     pub fn finish(self) -> Result<Textures> {
-        check_size(self.words)?;
-        Ok(Textures { maps: self.maps, texels: self.pictures.concat(), levels: color::srgb_levels() })
+        check_size(self.textures.words).map(|()| self.textures)
     }
 }
 
 impl Textures {
     /// Returns the index of `map`.
     pub fn append(&mut self, map: &TextureMap) -> Result<u32> {
-        let words = words_of(&map.texture);
-        check_size(self.texels.len() + words.len())?;
-        self.maps.push(flatten(map, self.texels.len() as u32));
-        self.texels.reserve_exact(words.len());
-        self.texels.extend_from_slice(words);
-        Ok(self.maps.len() as u32 - 1)
+        let place = self.place(&map.texture);
+        self.maps.push(flatten(map, place));
+        check_size(self.words).map(|()| self.maps.len() as u32 - 1)
+    }
+
+    /// Adds `picture`, and returns its index and its first word.
+    fn place(&mut self, picture: &Arc<Texture>) -> [u32; 2] {
+        let place = [self.pictures.len() as u32, self.words as u32];
+        self.words += words_of(picture).len();
+        self.pictures.push(picture.clone());
+        place
+    }
+
+    /// One after another, they are the array that `first_texel` counts in.
+    pub fn words(&self) -> impl Iterator<Item = &[[u8; 4]]> {
+        self.pictures.iter().map(|picture| words_of(picture))
     }
 }
 
-fn words_of(texture: &Texture) -> &[[u8; 4]] {
+#[inline(always)]
+pub fn words_of(texture: &Texture) -> &[[u8; 4]] {
     match &texture.texels {
         Texels::Levels(texels) => texels,
         Texels::Linear(texels) => bytemuck::cast_slice(texels),
@@ -73,7 +86,7 @@ fn check_size(words: usize) -> Result<()> {
     u32::try_from(words).map(drop).map_err(too_large)
 }
 
-fn flatten(map: &TextureMap, first_texel: u32) -> layout::Texture {
+fn flatten(map: &TextureMap, [picture, first_texel]: [u32; 2]) -> layout::Texture {
     let [u, v] = map.wrap.map(|wrap| match wrap {
         Wrap::Repeat => 0,
         Wrap::Clamp => texture::CLAMP,
@@ -91,5 +104,6 @@ fn flatten(map: &TextureMap, first_texel: u32) -> layout::Texture {
             | flag(map.texture.is_linear(), texture::FLOAT)
             | flag(map.second_uvs, texture::SECOND_UVS),
         transform: [0, 1].map(|row| columns.map(|column| column[row])),
+        picture,
     }
 }

@@ -154,12 +154,8 @@ fn of_textures() {
 #[test]
 fn a_picture_within_the_limit_that_memory_cannot_hold_is_an_error() {
     let (folder, header) = (Folder::new(), "#?RADIANCE\n\n-Y 16384 +X 16384\n");
-    refuses_in(
-        folder.write("big.hdr", header),
-        "a.toml",
-        "world.environment = \"big.hdr\"",
-        "cannot allocate",
-    );
+    folder.write("big.hdr", header).write("a.toml", "world.environment = \"big.hdr\"");
+    assert_names(&folder, "render a.toml --threads 2", 4, "big.hdr: out of memory");
 }
 
 #[test]

@@ -6,7 +6,10 @@ mod compare;
 #[cfg(target_os = "linux")]
 mod cuda;
 mod data;
+mod degenerate;
 mod determinism;
+#[cfg(unix)]
+mod files;
 mod formats;
 mod geometry;
 mod gltf;

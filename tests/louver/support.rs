@@ -27,6 +27,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let (output, text) = (command.output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
+        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
     #[track_caller]
     pub fn ok(self) -> Self {
         self.exits(0, &[])
@@ -78,9 +83,7 @@ impl Folder {
 
     /// `flags` are split at spaces; `file` is not.
     pub fn run(&self, subcommand: &str, file: &str, flags: &str) -> Outcome {
-        let output = self.command().args([subcommand, file]).args(flags.split_whitespace()).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Outcome { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Outcome::of(self.command().args([subcommand, file]).args(flags.split_whitespace()))
     }
 
     /// The linear picture of a scene, at 64x64 unless `flags` give a size. Unless they or a TOML file choose the

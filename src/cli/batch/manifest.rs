@@ -49,13 +49,16 @@ impl Manifest {
         Self { path, shard, entries, next_write: Instant::now() }
     }
 
-    /// What the file says of each model that an earlier run has finished, by its name.
+    /// What the file says of each model of an earlier run, by its name.
     pub fn earlier(&self) -> HashMap<String, Value> {
         let file =
             files::read(&self.path).ok().and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
         let entries = file.and_then(|mut file| file.get_mut("models")?.as_array_mut().map(std::mem::take));
-        let finished = entries.into_iter().flatten().filter(|entry| entry.get("error").is_none());
-        finished.filter_map(|entry| Some((entry["name"].as_str()?.to_owned(), entry))).collect()
+        entries
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| Some((entry["name"].as_str()?.to_owned(), entry)))
+            .collect()
     }
 
     pub fn set(&mut self, index: usize, model: &Model, status: Status, keys: Value) {

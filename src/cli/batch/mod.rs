@@ -2,6 +2,7 @@
 
 mod manifest;
 mod models;
+mod record;
 mod supervisor;
 mod worker;
 
@@ -14,10 +15,13 @@ use serde_json::{Value, json};
 
 use self::manifest::{Manifest, Status};
 use self::models::Model;
+use self::record::Record;
 use self::supervisor::{Allowance, Outcome, Worker};
 use self::worker::Order;
 use super::aov::AovFlags;
+use super::clashes::{self, Content};
 use super::flags::{MachineFlags, SceneFlags};
+use super::given::Given;
 use super::outputs::{Outputs, write_json};
 use super::progress::Progress;
 use super::rank::Rank;
@@ -59,7 +63,7 @@ pub struct Batch {
     #[command(flatten)]
     aovs: AovFlags,
 
-    /// Leave out the models whose files all exist
+    /// Leave out the models that are complete, and were made from the same files and flags
     #[arg(long, help_heading = "Long jobs")]
     skip_existing: bool,
     /// Render share I, from 0, of N of the models; auto asks Slurm or MPI
@@ -93,9 +97,9 @@ fn elevation(text: &str) -> std::result::Result<[f64; 2], String> {
 }
 
 impl Batch {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self, given: &Given) -> Result<ExitCode> {
         if self.worker {
-            return worker::serve(self).map(|()| ExitCode::SUCCESS);
+            return worker::serve(self, given).map(|()| ExitCode::SUCCESS);
         }
         self.flags.progress.adopt();
         if self.flags.picture.has_region() {
@@ -118,18 +122,35 @@ impl Batch {
 
         let Some(worker) = Worker::start()? else { return Ok(ExitCode::SUCCESS) };
         worker.note.iter().for_each(terminal::note);
-        stats.iter().chain([&manifest.path]).try_for_each(|path| files::check_writable(path))?;
-        let mut earlier = if self.skip_existing { manifest.earlier() } else { Default::default() };
-        let mut wanted = Vec::new();
-        for (index, (model, problem)) in models.into_iter().enumerate() {
-            if self.skip_existing && self.is_complete(&folder.join(&model.name), views) {
-                let keys = earlier.remove(&*model.name.to_string_lossy()).unwrap_or_default();
-                manifest.set(index, &model, Status::Skipped, keys);
-            } else {
-                wanted.push((index, model, problem));
-            }
+        let reports = stats
+            .iter()
+            .map(|path| Content::Stats.at(path))
+            .chain([Content::Of("--out-dir").at(&manifest.path)]);
+        clashes::prepare(models.iter().map(|(model, _)| &*model.file).chain(self.flags.files()), reports)?;
+        stats.as_deref().map_or(Ok(()), check_is_a_report)?;
+        let mut wanted: Vec<_> =
+            models.into_iter().enumerate().map(|(index, (model, problem))| (index, model, problem)).collect();
+        if self.skip_existing {
+            let (flags, mut earlier, mut unrecorded) = (given.digest()?, manifest.earlier(), Vec::new());
+            wanted.retain(|(index, model, _)| {
+                let (own, keys) = (
+                    folder.join(&model.name),
+                    earlier.remove(&*model.name.to_string_lossy()).unwrap_or_default(),
+                );
+                let is_skipped = keys.get("error").is_none() && self.is_complete(&own, views) && {
+                    let record = Record::read(&own.join(CAMERAS));
+                    unrecorded.extend(record.is_none().then_some(own));
+                    record.is_none_or(|record| {
+                        record.is_current(&model.file, &self.flags.load_options(model.is_found), flags)
+                    })
+                };
+                if is_skipped {
+                    manifest.set(*index, model, Status::Skipped, keys);
+                }
+                !is_skipped
+            });
+            terminal::warn_of_unrecorded(&unrecorded);
         }
-        drop(earlier);
 
         let _deferred = signals::defer();
         let mut totals =
@@ -165,7 +186,11 @@ impl Batch {
         for (done, (index, model, problem)) in models.into_iter().enumerate() {
             manifest.write_if_due()?;
             progress.reach(done as f64);
-            let order = Order { file: model.file.clone().into(), folder: folder.join(&model.name).into() };
+            let order = Order {
+                file: model.file.clone().into(),
+                folder: folder.join(&model.name).into(),
+                is_found: model.is_found,
+            };
             let outcome = if let Some(error) = problem {
                 Outcome::Failed { reason: "input", cause: error.to_string() }
             } else {
@@ -224,6 +249,18 @@ impl Batch {
         CameraFile::read(&folder.join(CAMERAS)).is_ok_and(|cameras| cameras.views() == views as usize)
             && (0..views as usize).all(|view| self.outputs(folder, view).files().all(|path| path.is_file()))
     }
+}
+
+/// Which files the models read is known only as each is loaded, so the stats replace nothing but a report.
+fn check_is_a_report(stats: &Path) -> Result<()> {
+    let head = files::head(stats, 64).unwrap_or_default();
+    if head.is_empty()
+        || head.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\"schema\""))
+    {
+        return Ok(());
+    }
+    let cause = "the stats need a name of their own; this file is no report, and a model may read it";
+    Err(Error::usage(format_args!("{}: {cause}", stats.display())))
 }
 
 /// Adds a model's figures to those of the batch.

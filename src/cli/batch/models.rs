@@ -11,6 +11,8 @@ pub struct Model {
     /// From the deepest folder that holds everything that was named. Its results go there within the output folder.
     pub name: PathBuf,
     pub file: PathBuf,
+    /// In a folder, and not named by the user.
+    pub is_found: bool,
 }
 
 /// In the order of their names, which is the same on every node. A folder that cannot be read comes with the cause.
@@ -30,7 +32,7 @@ pub fn find(inputs: &[PathBuf], out_dir: &Path) -> Vec<(Model, Option<Error>)> {
             let place = base.join(file.strip_prefix(input).unwrap_or(file));
             let steps = place.strip_prefix(&root).unwrap_or(&place).components();
             let name = steps.filter(|step| matches!(step, Component::Normal(_))).collect();
-            models.push((Model { name, file: file.to_owned() }, problem));
+            models.push((Model { name, file: file.to_owned(), is_found: file != input }, problem));
         };
         if !input.is_dir() {
             add(input, None);
@@ -60,7 +62,7 @@ pub fn find(inputs: &[PathBuf], out_dir: &Path) -> Vec<(Model, Option<Error>)> {
             }
         }
     }
-    models.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
+    models.sort_by(|(a, _), (b, _)| (&a.name, a.is_found).cmp(&(&b.name, b.is_found)));
     models.dedup_by(|(a, _), (b, _)| a.name == b.name);
     models
 }

@@ -1,7 +1,7 @@
 //! Runs the worker in a process of its own, so that a model that hangs, crashes or fills the memory costs only itself.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -81,7 +81,7 @@ impl Worker {
                     return Err(Error::verbatim(crate::cli::kind_of(exit_code), cause));
                 }
                 Err(RecvTimeoutError::Disconnected) => {
-                    return worker.ending().map_or(Ok(None), |cause| Err(failure(&cause)));
+                    return worker.ending().map_or(Ok(None), |(_, cause)| Err(failure(&cause)));
                 }
                 _ => {}
             }
@@ -126,7 +126,9 @@ impl Worker {
                 }
                 Ok(Answer::Progress(share)) => on_share(share),
                 Err(RecvTimeoutError::Disconnected) => {
-                    return self.ending().map_or((Outcome::Stopped, None), |cause| failed("crash", cause));
+                    return self
+                        .ending()
+                        .map_or((Outcome::Stopped, None), |(reason, cause)| failed(reason, cause));
                 }
                 Ok(Answer::Ready(_)) | Err(RecvTimeoutError::Timeout) => {}
             }
@@ -156,20 +158,49 @@ impl Worker {
         self.system.process(id).map_or(0, |process| process.memory())
     }
 
-    /// How it ended, unless that was by a signal to the whole batch.
-    fn ending(&mut self) -> Option<String> {
+    /// The reason for the manifest and the cause, unless it ended by a signal to the whole batch.
+    fn ending(&mut self) -> Option<(&'static str, String)> {
         let status = self.process.wait();
         // Such a signal may reach the worker first.
         std::thread::sleep(4 * BETWEEN_LOOKS);
-        let status = status.map_or_else(|cause| cause.to_string(), |status| status.to_string());
         signals::exit_code()
             .is_none()
-            .then(|| format!("the worker ended with {status}; it may have run out of memory"))
+            .then(|| status.map_or_else(|cause| ("crash", cause.to_string()), explain))
+    }
+}
+
+fn explain(status: ExitStatus) -> (&'static str, String) {
+    const PANIC: i32 = 101;
+    #[cfg(unix)]
+    if std::os::unix::process::ExitStatusExt::signal(&status) == Some(libc::SIGKILL) {
+        return ("crash", "the worker was killed by SIGKILL, as the system does when memory runs out".into());
+    }
+    match status.code() {
+        Some(PANIC) => {
+            ("crash", "the worker panicked, which is a bug in louver; its message is on stderr".into())
+        }
+        Some(code) if code == i32::from(crate::cli::exit_code(ErrorKind::Device)) => {
+            ("device", "the worker ran out of memory".into())
+        }
+        _ => ("crash", format!("the worker ended with {status}")),
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
         let _ = (self.process.kill(), self.process.wait());
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_not_called_a_lack_of_memory() {
+        let ending = |script| explain(Command::new("sh").args(["-c", script]).status().unwrap());
+        let (reason, cause) = ending("exit 101");
+        assert!(reason == "crash" && cause.contains("panicked") && !cause.contains("memory"), "{cause}");
+        assert_eq!(ending("exit 4"), ("device", "the worker ran out of memory".into()));
     }
 }

@@ -9,16 +9,20 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::record::{self, Record};
 use super::{Batch, CAMERAS};
+use crate::cli::clashes::{self, Content};
 use crate::cli::flags::Purpose;
+use crate::cli::given::Given;
 use crate::cli::outputs::{Outputs, write_json};
+use crate::cli::render::saves::Saves;
 use crate::cli::render::take::Take;
 use crate::cli::terminal::{self, Voice};
 use crate::cli::{report, signals};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::film::Layers;
-use crate::import::CameraFile;
+use crate::import::{CameraFile, Resolver};
 use crate::render::{Job, Renderer};
 use crate::scene::{Camera, Orbit};
 use crate::stats::{RayCounts, Usage};
@@ -28,6 +32,7 @@ use crate::stats::{RayCounts, Usage};
 pub struct Order {
     pub file: OsString,
     pub folder: OsString,
+    pub is_found: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,14 +49,16 @@ pub enum Answer {
     },
 }
 
-pub fn serve(mut batch: Batch) -> Result<()> {
+pub fn serve(mut batch: Batch, given: &Given) -> Result<()> {
     terminal::speak_in(Voice::Silent);
     let answer = |answer: Answer| terminal::print(json!(answer));
-    let failure =
-        |error: Error| Answer::Failed { exit_code: crate::cli::exit_code(&error), cause: error.to_string() };
-    let renderer = batch.flags.picture.keep_environment().and_then(|()| batch.flags.check());
-    let renderer = match renderer.and_then(|()| batch.machine.renderer()) {
-        Ok(renderer) => renderer,
+    let failure = |error: Error| Answer::Failed {
+        exit_code: crate::cli::exit_code(error.kind()),
+        cause: error.to_string(),
+    };
+    let checked = batch.flags.picture.keep_environment().and_then(|()| batch.flags.check());
+    let (flags, renderer) = match checked.and_then(|()| Ok((given.digest()?, batch.machine.renderer()?))) {
+        Ok(started) => started,
         Err(error) => return answer(failure(error)),
     };
     answer(Answer::Ready(
@@ -68,32 +75,38 @@ pub fn serve(mut batch: Batch) -> Result<()> {
         std::process::exit(0)
     });
     for order in orders {
-        let done = render(&batch, &order, &renderer, |share| _ = answer(Answer::Progress(share)));
+        let done = render(&batch, flags, &order, &renderer, |share| _ = answer(Answer::Progress(share)));
         let Some(done) = done.transpose() else { break };
         answer(done.map_or_else(failure, Answer::Done))?;
     }
     Ok(())
 }
 
-/// The keys for the manifest, unless a signal stops it.
+/// The keys for the manifest, unless a signal stops it. `flags` is the digest of the command line.
 fn render(
     batch: &Batch,
+    flags: u64,
     order: &Order,
     renderer: &Renderer,
     on_share: impl Fn(f64),
 ) -> Result<Option<Value>> {
-    let (start, Order { file, folder }) = (Instant::now(), order);
+    let (start, Order { file, folder, is_found }) = (Instant::now(), order);
     let (file, folder) = (Path::new(file), Path::new(folder));
-    let mut job = batch.flags.prepare(file, Purpose::default(), renderer, [].into_iter())?;
+    let (index, purpose) = (folder.join(CAMERAS), Purpose { is_found: *is_found, ..Purpose::default() });
+    let mut job = batch.flags.prepare(file, purpose, renderer, &Resolver::default(), |sources| {
+        let of_view = |view| batch.outputs(folder, view).listed().collect::<Vec<_>>();
+        let pictures = (0..batch.views()? as usize).flat_map(of_view);
+        clashes::check(sources.files(), pictures.chain([Content::Of("--out-dir").at(&index)]))
+    })?;
+    // Now, while the files are most likely to be as they were read.
+    job.sources.digest()?;
     if job.scene.bounds().is_empty() {
         return Err(Error::input(file, "there is nothing to render"));
     }
     let cameras = renderer.cpu.pool.install(|| cameras(batch, &mut job))?;
     // It is written last, so a folder that has it is complete.
-    let index = folder.join(CAMERAS);
     files::check_writable(&index)?;
     let _ = std::fs::remove_file(&index);
-    files::remove_leftovers_in(folder);
 
     let (mut views, mut rays, mut least) = (Vec::new(), RayCounts::default(), job.scene.settings.spp);
     let [mut tracing, mut post, mut write] = [Duration::ZERO; 3];
@@ -101,8 +114,8 @@ fn render(
         let outputs = &batch.outputs(folder, view);
         job.scene.settings.layers = outputs.aovs.layers().fold(job.scene.settings.layers, Layers::with);
         job.camera = camera;
-        let report =
-            Take { time_limit: batch.time_limit, ..Take::new(renderer, outputs) }.run(&job, None, &|_| {})?;
+        let take = Take { time_limit: batch.time_limit, ..Take::new(renderer, outputs) };
+        let report = take.run(&job, job.draft()?, Saves::default(), &|_| {})?;
         if signals::exit_code().is_some() {
             return Ok(None);
         }
@@ -112,9 +125,11 @@ fn render(
         views.push((camera, names_in(outputs)));
         on_share((view + 1) as f64 / cameras.len() as f64);
     }
-    write_json(&index, &CameraFile::json(job.scene.settings.size, views))?;
+    let (spp, mut listing) = (job.scene.settings.spp, CameraFile::json(job.scene.settings.size, views));
+    listing[record::KEY] = json!(Record::new(&job.sources, flags, least == spp)?);
+    write_json(&index, &listing)?;
 
-    let (spp, mut warnings) = (job.scene.settings.spp, job.scene.warnings().to_vec());
+    let mut warnings = job.scene.warnings().to_vec();
     warnings.extend((least < spp).then(|| format!("the time limit came at {least} of {spp} samples")));
     Ok(Some(json!({
         "views": cameras.len(),

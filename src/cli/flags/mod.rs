@@ -6,7 +6,7 @@ mod machine;
 mod picture;
 mod source;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::Args;
 
@@ -17,8 +17,7 @@ use self::picture::PictureFlags;
 pub use self::source::{SceneFile, SourceFlags, pose};
 use super::{progress, terminal};
 use crate::error::{Error, Result, printable};
-use crate::files;
-use crate::import::CameraFile;
+use crate::import::{CameraFile, LoadOptions, Resolver, Sources};
 use crate::measure::figures::counted;
 use crate::render::{Job, Renderer};
 use crate::scene::{Scene, View};
@@ -50,34 +49,36 @@ pub struct Purpose {
     pub delay: Option<f64>,
     /// The picture is finished elsewhere, so this machine needs no denoiser.
     pub makes_a_part: bool,
+    /// It was found in a folder, so it is not the user's own instruction.
+    pub is_found: bool,
 }
 
 impl SceneFlags {
-    /// Loads and builds the scene. In between it checks `outputs`, so that bad input leaves no folder behind
+    /// Loads and builds the scene. In between it calls `check_outputs`, so that bad input leaves no folder behind
     /// and a bad output wastes no time.
-    pub fn prepare<'a>(
+    pub fn prepare(
         &self,
         file: &Path,
         purpose: Purpose,
         renderer: &Renderer,
-        mut outputs: impl Iterator<Item = &'a PathBuf>,
+        resolver: &Resolver,
+        check_outputs: impl FnOnce(&Sources) -> Result<()>,
     ) -> Result<Job> {
-        files::log::restart();
         let time = self.time(purpose.delay);
-        let load = || self.load(file, purpose).map(|scene| (scene.camera(scene.settings.size), scene));
+        let load =
+            || self.load(file, purpose, resolver).map(|scene| (scene.camera(scene.settings.size), scene));
         let (loaded, load_time) = timed(|| renderer.cpu.pool.install(load));
-        let (camera, scene) = loaded?;
+        let ((camera, scene), sources) = (loaded?, resolver.sources());
         camera.check().map_err(Error::usage)?;
-        outputs.try_for_each(|path| files::check_writable(path))?;
+        check_outputs(&sources)?;
         let (world, build_time) = timed(|| renderer.build(&scene));
         let world = world?;
         if world.is_in_studio(&scene) {
             terminal::note("the file has no lights, so the studio lights are used");
         }
         let name = printable(&file.file_name().unwrap_or_default().to_string_lossy());
-        let (mut files, choices) = (files::log::paths(), self.source.choices());
-        files.retain(|path| Some(path.as_path()) != self.source.camera_file());
-        Ok(Job { name, files, choices, time, scene, camera, world, load_time, build_time })
+        let choices = self.source.options().choices;
+        Ok(Job { name, sources, choices, time, scene, camera, world, load_time, build_time })
     }
 
     /// Moves a job on to `delay` seconds after `--time`.
@@ -100,6 +101,15 @@ impl SceneFlags {
         scene.camera(scene.settings.size).check().map_err(Error::usage)
     }
 
+    pub fn load_options(&self, is_found: bool) -> LoadOptions {
+        LoadOptions { confine_toml: is_found, ..self.source.options() }
+    }
+
+    /// Those that the flags name.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.picture.environment_file().into_iter().chain(self.source.camera_file())
+    }
+
     pub fn read_cameras(&self) -> Result<Option<CameraFile>> {
         if self.camera.view().is_some() && self.source.camera_file().is_none() {
             return Err(Error::usage("--view needs --camera FILE.json"));
@@ -117,8 +127,10 @@ impl SceneFlags {
     }
 
     /// Reads the scene, applies the flags, and tells the user what was left out or added.
-    fn load(&self, file: &Path, purpose: Purpose) -> Result<Scene> {
-        let mut scene = Scene::load_choosing(file, &self.source.choices())?;
+    fn load(&self, file: &Path, purpose: Purpose, resolver: &Resolver) -> Result<Scene> {
+        let mut scene = Scene::load_through(file, &self.load_options(purpose.is_found), resolver)?;
+        self.picture.note_environment(resolver);
+        self.source.camera_file().into_iter().for_each(|path| resolver.add_unread(path));
         self.apply(file, &mut scene, purpose)?;
         terminal::warn(scene.warnings());
         if self.strict && !scene.warnings().is_empty() {

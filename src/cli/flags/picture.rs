@@ -8,6 +8,7 @@ use glam::Vec3;
 use crate::cli::parse;
 use crate::error::{Error, Result, quoted};
 use crate::film::Layer;
+use crate::import::Resolver;
 use crate::picture;
 use crate::scene::{Environment, Filter, Integrator, Panorama, Region, Sampler, Scene, limits};
 
@@ -104,6 +105,22 @@ impl PictureFlags {
 
     pub fn has_region(&self) -> bool {
         self.region.is_some()
+    }
+
+    /// The words and the colours that `--env` takes are no names of files.
+    pub fn environment_file(&self) -> Option<&Path> {
+        let is_file =
+            |path: &&Path| path.extension().is_some() && parse::color(&path.to_string_lossy()).is_err();
+        self.env.as_deref().filter(is_file)
+    }
+
+    /// As one of the scene's files, unless it serves many scenes.
+    pub fn note_environment(&self, resolver: &Resolver) {
+        match self.environment_file() {
+            Some(path) if self.kept_environment.is_some() => resolver.add_unread(path),
+            Some(path) => resolver.add("environment", path),
+            None => {}
+        }
     }
 
     /// Reads it once, for many scenes.

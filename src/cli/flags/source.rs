@@ -7,7 +7,7 @@ use clap::Args;
 use crate::cli::parse;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::import::Choices;
+use crate::import::{Choices, LoadOptions};
 use crate::scene::{Scene, limits};
 
 #[derive(Args)]
@@ -27,6 +27,9 @@ impl SceneFile {
 
 #[derive(Args)]
 pub struct SourceFlags {
+    /// Let a model read from this folder too, besides its own; may be repeated
+    #[arg(long, value_name = "DIR", value_parser = parse::folder())]
+    allow_path: Vec<PathBuf>,
     /// One of the scene's cameras, which count from 0 in the order of their nodes, or a transforms.json
     /// [default: 0]
     #[arg(long, value_name = "NAME|INDEX|FILE.json", help_heading = "Camera")]
@@ -48,13 +51,14 @@ impl SourceFlags {
         self.camera.as_deref().filter(|path| files::extension(path) == "json")
     }
 
-    pub fn choices(&self) -> Choices {
+    pub fn options(&self) -> LoadOptions {
         let camera = self.camera.as_ref().filter(|_| self.camera_file().is_none());
-        Choices {
+        let choices = Choices {
             camera: camera.map(|name| name.to_string_lossy().into()),
             animation: self.animation.clone(),
             variant: self.variant.clone(),
-        }
+        };
+        LoadOptions { allow_paths: self.allow_path.clone(), confine_toml: false, choices }
     }
 
     pub fn time(&self) -> Option<f64> {

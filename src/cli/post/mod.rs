@@ -9,11 +9,11 @@ use clap::Args;
 
 use self::source::Source;
 use super::aov::Aovs;
+use super::clashes::{self, Content};
 use super::flags::{DisplayFlags, ProcessorFlags, choose_denoiser};
 use super::outputs::{Delivered, ReportFlags};
 use super::{parse, report, terminal};
 use crate::error::{Result, Warnings};
-use crate::files;
 use crate::scene::{Display, ToneMap};
 use crate::stats::timed;
 
@@ -49,7 +49,9 @@ impl Post {
         display.tone_map.get_or_insert(if is_linear { ToneMap::Neutral } else { ToneMap::None });
         terminal::warn(warnings.as_slice());
         let outputs = self.reports.with(self.output.clone(), Aovs::default());
-        outputs.files().try_for_each(|path| files::check_writable(path))?;
+        // A picture may be finished in place.
+        clashes::check([&*self.image], outputs.listed().filter(|output| output.content != Content::Picture))?;
+        clashes::prepare([], outputs.listed())?;
 
         let Delivered { finished, post, write } = outputs.deliver(&cpu, film, 1, &display)?;
         let phases = [("load", load), ("post", post), ("write", write), ("total", start.elapsed())];

@@ -22,7 +22,7 @@ pub struct FrameFlags {
     /// Go once around the scene in this many frames
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(limits::FRAMES)))]
     pub turntable: Option<u32>,
-    /// Leave out the frames whose files exist
+    /// Leave out the frames that are complete, and were made from the same files and flags
     #[arg(long)]
     pub skip_existing: bool,
 }

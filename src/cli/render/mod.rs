@@ -2,9 +2,12 @@
 
 mod frames;
 mod plan;
+mod record;
+pub mod saves;
 pub mod take;
 mod watch;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -12,19 +15,25 @@ use clap::Args;
 
 use self::frames::FrameFlags;
 use self::plan::Plan;
+use self::record::Standing;
+use self::saves::{Request, Saves};
 use self::take::Take;
 use super::aov::AovFlags;
 use super::flags::{MachineFlags, Purpose, SceneFile, SceneFlags};
+use super::given::Given;
 use super::outputs::ReportFlags;
 use super::progress::Progress;
 use super::rank::Rank;
-use super::{parse, signals, terminal};
+use super::{clashes, parse, signals, terminal};
 use crate::error::Result;
 use crate::files;
 use crate::film::{Layer, Layers};
+use crate::import::Resolver;
 use crate::measure::figures::{counted, seconds};
 use crate::render::{Job, Renderer, Stop};
 use crate::scene::{Integrator, Orbit};
+
+const NO_FRAME: &str = "no frame is left for this process";
 
 /// Render a scene or a mesh to a picture, or to a sequence of them
 #[derive(Args)]
@@ -55,12 +64,15 @@ pub struct Render {
     /// Trace each picture for at most this long, but for at least one sample
     #[arg(long, value_name = "SECONDS", value_parser = parse::seconds, help_heading = "Long jobs")]
     time_limit: Option<Duration>,
-    /// Save the samples here now and then, at the end, and on SIGINT or SIGTERM
+    /// Save the samples here now and then, at the end, and on a signal; go on from those that it holds
     #[arg(long, value_name = "FILE", help_heading = "Long jobs")]
     checkpoint: Option<PathBuf>,
     /// Go on from a checkpoint or a part, also to a higher --spp. If this run writes it, it need not exist yet
     #[arg(long, value_name = "FILE", help_heading = "Long jobs")]
     resume: Option<PathBuf>,
+    /// Let a checkpoint or a part replace an unfinished one of another render, or any other file
+    #[arg(long, help_heading = "Long jobs")]
+    overwrite: bool,
     /// The time between saves of the checkpoint and the picture so far [default: from 5, growing to 60]
     #[arg(long, value_name = "SECONDS", value_parser = parse::seconds, help_heading = "Long jobs")]
     save_every: Option<Duration>,
@@ -74,45 +86,77 @@ pub struct Render {
     reports: ReportFlags,
 }
 
+/// What a command keeps from one render of a watch to the next.
+struct Run<'a> {
+    plan: &'a Plan<'a>,
+    given: &'a Given,
+    renderer: &'a Renderer,
+    resolver: &'a Resolver,
+    /// The frames whose checkpoints it has taken over, and may replace when the scene changes.
+    saved: HashSet<Option<u32>>,
+}
+
 impl Render {
-    pub fn run(&self) -> Result<()> {
+    pub fn run(&self, given: &Given) -> Result<()> {
         self.flags.progress.adopt();
         let (start, plan) = (Instant::now(), Plan::new(self)?);
-        let renderer = self.machine.renderer()?;
-        match self.watch {
-            true => watch::repeat(|| self.render(&plan, &renderer, Instant::now())),
-            false => self.render(&plan, &renderer, start),
+        let (renderer, resolver) = (self.machine.renderer()?, Resolver::default());
+        let mut run =
+            Run { plan: &plan, given, renderer: &renderer, resolver: &resolver, saved: HashSet::new() };
+        if !self.watch {
+            return self.render(&mut run, start);
         }
+        watch::repeat(&resolver, || self.render(&mut run, Instant::now()))
     }
 
-    fn render(&self, plan: &Plan, renderer: &Renderer, mut start: Instant) -> Result<()> {
+    fn render(&self, run: &mut Run, mut start: Instant) -> Result<()> {
+        let Run { plan, given, renderer, .. } = *run;
         let Some(&first) = plan.frames.first() else {
-            terminal::note("no frame is left for this process");
+            terminal::note(NO_FRAME);
             return Ok(());
         };
-        let mut job = self.prepare(plan, first, renderer)?;
+        let mut job = self.prepare(run, first)?;
+        let digests = plan.is_sequence.then(|| Ok([job.sources.digest()?, given.digest()?])).transpose()?;
+        let made_from = |frame: Option<u32>| Some(record::made_from(digests?, frame?));
+        let frames = self.wanted(plan, made_from);
+        if frames.is_empty() {
+            terminal::note(NO_FRAME);
+            return Ok(());
+        }
+
         let (settings, began, mut summary) = (job.scene.settings.clone(), start, String::new());
-        let progress = Progress::new(self.flags.progress, "rendering", plan.frames.len() as u64);
-        for (done, &frame) in plan.frames.iter().enumerate() {
-            let files = plan.files(frame);
+        let progress = Progress::new(self.flags.progress, "rendering", frames.len() as u64);
+        for (done, &frame) in frames.iter().enumerate() {
+            let mut files = plan.files(frame);
             job.scene.settings = settings.clone();
-            if let Some(frame) = frame {
+            if let Some(number) = frame {
                 files.written().try_for_each(|path| files::check_writable(path))?;
-                self.move_to(frame, done == 0, &mut job, renderer)?;
+                self.move_to(number, frame == first, &mut job, renderer)?;
+            }
+            let request = Request {
+                checkpoints: &files.checkpoints,
+                resume: files.resume.as_deref(),
+                overwrites: self.overwrite || run.saved.contains(&frame),
+                has_fixed_samples: self.flags.picture.fixes_samples(),
+                aovs: files.outputs.aovs.layers().collect(),
+            };
+            let (saves, draft) = Saves::open(request, &mut job, renderer)?;
+            run.saved.extend(self.watch.then_some(frame));
+            if let Some(made_from) = made_from(frame).filter(|_| self.frames.skip_existing) {
+                files.outputs =
+                    files.outputs.only(|path| record::standing(path, made_from) != Standing::Unrecorded);
             }
             let take = Take {
                 renderer,
                 outputs: &files.outputs,
-                checkpoints: &files.checkpoints,
                 time_limit: self.time_limit,
                 save_every: self.save_every,
                 shows_drafts: !plan.is_sequence,
                 frame,
+                made_from: made_from(frame),
                 start,
             };
-            let resume = |path| take.resume(&mut job, path, self.flags.picture.fixes_samples());
-            let resumed = files.resume.as_deref().map(resume).transpose()?;
-            let report = take.run(&job, resumed, &|share| progress.reach(done as f64 + share))?;
+            let report = take.run(&job, draft, saves, &|share| progress.reach(done as f64 + share))?;
             if report.stop == Stop::Cancelled || signals::exit_code().is_some() {
                 return Ok(());
             }
@@ -120,17 +164,40 @@ impl Render {
         }
         progress.finish();
         if plan.is_sequence {
-            let (frames, time) = (counted(plan.frames.len() as u64, "frame"), began.elapsed().as_secs_f64());
+            let (frames, time) = (counted(frames.len() as u64, "frame"), began.elapsed().as_secs_f64());
             summary = format!("{frames} in {}; the last had {summary}", seconds(time));
         }
         terminal::summary(summary);
         Ok(())
     }
 
-    fn prepare(&self, plan: &Plan, frame: Option<u32>, renderer: &Renderer) -> Result<Job> {
+    /// The frames that `--skip-existing` leaves.
+    fn wanted(&self, plan: &Plan, made_from: impl Fn(Option<u32>) -> Option<u64>) -> Vec<Option<u32>> {
+        let (mut frames, mut unrecorded) = (plan.frames.clone(), Vec::new());
+        frames.retain(|&frame| {
+            let Some(made_from) = made_from(frame).filter(|_| self.frames.skip_existing) else { return true };
+            let mut is_wanted = false;
+            for path in plan.files(frame).outputs.of_the_film() {
+                match record::standing(path, made_from) {
+                    Standing::Current => {}
+                    Standing::Wanted => is_wanted = true,
+                    Standing::Unrecorded => unrecorded.push(path.clone()),
+                }
+            }
+            is_wanted
+        });
+        terminal::warn_of_unrecorded(&unrecorded);
+        frames
+    }
+
+    fn prepare(&self, run: &Run, frame: Option<u32>) -> Result<Job> {
+        let Run { plan, renderer, resolver, .. } = *run;
         let (delay, files) = (frame.and_then(|frame| self.frames.delay(frame)), plan.files(frame));
-        let purpose = Purpose { delay, makes_a_part: plan.makes_a_part };
-        let mut job = self.flags.prepare(&self.file.scene, purpose, renderer, files.written())?;
+        let purpose = Purpose { delay, makes_a_part: plan.makes_a_part, ..Purpose::default() };
+        let mut job = self.flags.prepare(&self.file.scene, purpose, renderer, resolver, |sources| {
+            clashes::check(sources.files(), plan.outputs())?;
+            files.written().try_for_each(|path| files::check_writable(path))
+        })?;
         if delay.is_some() && job.scene.duration().is_none() {
             terminal::warn([format_args!("{} has no animation to play", job.name)]);
         }

@@ -3,26 +3,26 @@
 use std::path::{Path, PathBuf};
 
 use super::Render;
+use crate::cli::clashes::{Content, Output};
 use crate::cli::names;
 use crate::cli::outputs::Outputs;
 use crate::cli::rank::Rank;
 use crate::cli::terminal;
 use crate::error::{Error, Result};
+use crate::files::FileId;
 use crate::film::Shard;
 use crate::picture::Format;
 
-pub struct Plan {
+pub struct Plan<'a> {
+    command: &'a Render,
     pub shard: Shard,
     /// A single picture has no number.
     pub frames: Vec<Option<u32>>,
     pub is_sequence: bool,
     /// Whether the shard is one of rows, and goes to a part.
     pub makes_a_part: bool,
-    /// With `{shard}` and `####` still in their names.
-    files: Files,
 }
 
-#[derive(Clone)]
 pub struct Files {
     pub outputs: Outputs,
     /// The checkpoint, and a shard's parts.
@@ -36,80 +36,81 @@ impl Files {
     }
 }
 
-impl Plan {
-    pub fn new(command: &Render) -> Result<Self> {
+impl<'a> Plan<'a> {
+    pub fn new(command: &'a Render) -> Result<Self> {
         let (shard, range) = (command.shard.map_or(Ok(Shard::WHOLE), Rank::shard)?, command.frames.range()?);
         let is_picture = |path: &PathBuf| Format::of(path).is_ok();
         let is_sequence = range.is_some();
         let makes_a_part = command.shard.is_some()
             && !is_sequence
             && (shard.count > 1 || command.output.is_empty() || !command.output.iter().all(is_picture));
-        let ending = if makes_a_part {
-            "-{shard}.part"
-        } else if is_sequence {
-            "-####.png"
-        } else {
-            ".png"
-        };
-        let named = Some(command.output.clone()).filter(|named| !named.is_empty());
-        let named = named.unwrap_or_else(|| vec![command.file.default_output(ending)]);
-        if let Some(path) = named.iter().find(|path| is_picture(path) == makes_a_part) {
+        if let Some(path) = command.output.iter().find(|path| is_picture(path) == makes_a_part) {
             let part =
                 "a shard of a picture goes to a part, such as part-{shard}.part, which `louver merge` joins";
             return Err(usage(path, Format::of(path).err().unwrap_or(part)));
         }
 
-        let mut checkpoints = Vec::from_iter(command.checkpoint.clone());
-        let mut outputs = command.reports.with(named.clone(), command.aovs.beside(&named));
-        if makes_a_part {
-            if command.aovs.name_files() || !outputs.histograms.is_empty() {
-                terminal::warn([
-                    "a shard writes only its part; name the files of --aov and --histogram to `merge`",
-                ]);
-            }
-            outputs =
-                Outputs { aovs: outputs.aovs.without_files(), stats: outputs.stats, ..Outputs::default() };
-            checkpoints.extend(named);
+        // With only the names that were typed.
+        let typed = command.reports.with(command.output.clone(), command.aovs.beside(&[]));
+        if makes_a_part && (command.aovs.name_files() || !typed.histograms.is_empty()) {
+            terminal::warn([
+                "a shard writes only its part; name the files of --aov and --histogram to `merge`",
+            ]);
         }
+        let shared = command.checkpoint.iter().chain(&command.output).find(|path| !names::has_shard(path));
         if let Some(path) =
-            command.checkpoint.as_ref().filter(|path| outputs.files().any(|other| other == *path))
+            shared.filter(|_| makes_a_part && shard.count > 1 && command.shard == Some(Rank::Auto))
         {
-            return Err(usage(path, "the checkpoint needs a name of its own"));
-        }
-        let shared =
-            checkpoints.iter().find(|path| makes_a_part && shard.count > 1 && !names::has_shard(path));
-        if let Some(path) = shared.filter(|_| command.shard == Some(Rank::Auto)) {
             return Err(usage(path, "every rank would write this file; put {shard} in its name"));
         }
         if range.as_ref().is_some_and(|range| range.start() < range.end()) {
-            let mut each = outputs.of_the_film().chain(&checkpoints).chain(&command.resume);
+            let mut each = typed.of_the_film().chain(&command.checkpoint).chain(&command.resume);
             if let Some(path) = each.find(|path| !names::has_frame(path)) {
                 return Err(usage(path, "every frame would use this file; put #### in its name"));
             }
         }
-
         let frames = range.map_or(vec![None], |range| shard.share(range).map(Some).collect());
-        let files = Files { outputs, checkpoints, resume: command.resume.clone() };
-        let mut plan = Self { shard, frames, is_sequence, makes_a_part, files };
-        if command.frames.skip_existing {
-            let is_lacking =
-                |frame: &Option<u32>| !plan.files(*frame).outputs.of_the_film().all(|path| path.is_file());
-            plan.frames = plan.frames.iter().copied().filter(is_lacking).collect();
-        }
-        Ok(plan)
+        Ok(Self { command, shard, frames, is_sequence, makes_a_part })
     }
 
     pub fn files(&self, frame: Option<u32>) -> Files {
+        let Render { file, output, aovs, reports, checkpoint, resume, .. } = self.command;
         let fill = |path: &Path| names::filled(path, self.shard, frame);
-        let Files { outputs, checkpoints, resume } = &self.files;
-        // So that the same command can both begin and go on.
-        let may_be_absent =
-            self.is_sequence || resume.as_ref().is_some_and(|path| checkpoints.contains(path));
-        Files {
-            outputs: outputs.clone().renamed(fill),
-            checkpoints: checkpoints.iter().map(|path| fill(path)).collect(),
-            resume: resume.as_deref().map(fill).filter(|path| !may_be_absent || path.exists()),
+        let mut named: Vec<_> = output.iter().map(|path| fill(path)).collect();
+        if named.is_empty() {
+            named.push(file.default_output(&match frame {
+                Some(frame) => format!("-{frame:04}.png"),
+                None if self.makes_a_part => format!("-{}.part", self.shard.index),
+                None => ".png".into(),
+            }));
         }
+        let mut checkpoints = Vec::from_iter(checkpoint.as_deref().map(fill));
+        let mut outputs = reports.renamed(fill).with(named.clone(), aovs.renamed(fill).beside(&named));
+        if self.makes_a_part {
+            outputs =
+                Outputs { aovs: outputs.aovs.without_files(), stats: outputs.stats, ..Outputs::default() };
+            checkpoints.extend(named);
+        }
+        // So that the same command can both begin and go on.
+        let may_be_absent = |path: &Path| {
+            self.is_sequence || checkpoints.iter().any(|own| FileId::of(own) == FileId::of(path))
+        };
+        let resume = resume.as_deref().map(fill).filter(|path| path.exists() || !may_be_absent(path));
+        Files { outputs, checkpoints, resume }
+    }
+
+    /// Of every frame.
+    pub fn outputs(&self) -> impl Iterator<Item = Output> {
+        self.frames.iter().flat_map(|&frame| {
+            let Files { outputs, checkpoints, resume } = self.files(frame);
+            let saved = checkpoints.into_iter().chain(resume).map(|path| Content::Checkpoint.at(path));
+            // One file may take each frame's stats in turn.
+            let of_frame = |output: Output| Output {
+                frame: frame.filter(|_| output.content != Content::Stats),
+                ..output
+            };
+            saved.chain(outputs.listed()).map(of_frame).collect::<Vec<_>>()
+        })
     }
 }
 

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use crate::cli::{signals, terminal};
 use crate::error::{ErrorKind, Result};
-use crate::files::log;
+use crate::import::Resolver;
 
 /// Polling also sees changes on network file systems, and files that an editor replaces.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
 
 /// Until a signal comes. A change cancels the render in progress.
-pub fn repeat(render: impl Fn() -> Result<()>) -> Result<()> {
+pub fn repeat(resolver: &Resolver, mut render: impl FnMut() -> Result<()>) -> Result<()> {
     let cancel = signals::cancel_flag();
     loop {
         let is_over = AtomicBool::new(false);
@@ -20,7 +20,7 @@ pub fn repeat(render: impl Fn() -> Result<()>) -> Result<()> {
             scope.spawn(|| {
                 while !is_over.load(Ordering::Relaxed) {
                     thread::sleep(BETWEEN_LOOKS);
-                    cancel.fetch_or(log::has_any_changed(), Ordering::Relaxed);
+                    cancel.fetch_or(resolver.has_any_changed(), Ordering::Relaxed);
                 }
             });
             let outcome = render();
@@ -35,12 +35,12 @@ pub fn repeat(render: impl Fn() -> Result<()>) -> Result<()> {
             return Ok(());
         }
         terminal::note("waiting for the scene to change");
-        while !log::has_any_changed() {
+        while !resolver.has_any_changed() {
             thread::sleep(BETWEEN_LOOKS);
         }
         // An editor may write in several steps.
         thread::sleep(BETWEEN_LOOKS);
-        log::restart();
+        resolver.forget();
         cancel.store(false, Ordering::Relaxed);
     }
 }

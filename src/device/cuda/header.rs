@@ -10,8 +10,8 @@ use crate::kernel::launch::{Frame, frame};
 use crate::kernel::{bsdf, lights, path, ray, sampler, triangle, whitted};
 use crate::math;
 use crate::world::layout::{
-    self, Binding, Emitter, EmitterSource, Extras, Instance, Light, Material, Pbr, Rectangle, Sky, Sphere,
-    Sun, Texture, Values,
+    self, Binding, Emitter, EmitterSource, Extras, Instance, Light, Material, Member, Pbr, Rectangle, Sky,
+    Sphere, Sun, Texture, Values,
 };
 
 /// The declaration of a struct, which must list all of its fields in order.
@@ -61,7 +61,7 @@ fn header() -> String {
         constants!(namespace feature, layout::feature => GLOSS, GLASS, COAT, SHEEN, TEXTURED, LAYERS, ANISOTROPIC, SOLID,
             ABSORBS, EMITS, DOUBLE_SIDED, UNLIT, NORMAL_MAP, COAT_NORMAL_MAP, TANGENTS, MASK, CUT_OUT),
         constants!(namespace albedo, layout::albedo => SIDE, GLOSS, SHEEN, ANISOTROPIC, STEPS),
-        constants!(namespace emitter, layout::emitter => SPHERE, PARALLELOGRAM, DOUBLE_SIDED, TEXTURED),
+        constants!(namespace emitter, layout::emitter => SPHERE, PARALLELOGRAM, DOUBLE_SIDED, TEXTURED, GROUP, MIRRORED),
         constants!(namespace cluster, layout::cluster => CENTER, HALF_SIZE, AXIS, SLACK, SPREAD, POWER, SOFTENING),
         constants!(namespace frame, frame => GRID, GAUSSIAN, PATH, SHOWS_SKY),
         constants!(namespace purpose, sampler::purpose => LENS, SCATTER, LIGHT, CHOICE, REFRACT, RAY_ALPHA,
@@ -84,10 +84,11 @@ fn header() -> String {
         record!(Pbr { values, features, first_binding, binding_count, ior, grazing, normal_scale, coat_normal_scale,
             rotation, absorption, glass_table, alpha, alpha_cutoff, alpha_texture, alpha_channel }),
         record!(Binding { texture, channel, count, value }),
-        record!(Texture { first_texel, size, flags, transform }),
+        record!(Texture { first_texel, size, flags, transform, picture }),
         record!(Light { vector, flags, color, extent, axis, shift }),
         record!(Emitter { corner, edges, size, color, clearance, flags, parent }),
-        record!(EmitterSource { object, slot, texture, uvs }),
+        record!(EmitterSource { object, slot, texture, uvs, first_member, members }),
+        record!(Member { before, pmf, slot, flags, color, corner, edges, texture, uvs }),
         record!(Cluster { rows, child, parent, child_count }),
         record!(Sun { towards, extent, color, flags, before, chance }),
         record!(Sky { color, texture, to_panorama, cells, glare, up, ground, has_ground }),

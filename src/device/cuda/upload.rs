@@ -22,11 +22,13 @@ use crate::world::{World, layout};
 macro_rules! world_record {
     (|$world:ident, $trees:ident, $albedos:ident|
      arrays { $($array:ident: $element:ty = $source:expr,)* }
+     joined { $($joined:ident: $part:ty = $parts:expr,)* }
      values { $($field:ident: $type:ty = $value:expr,)* }) => {
         #[derive(Clone, Copy, Pod, Zeroable)]
         #[repr(C)]
         pub struct WorldRecord {
             $($array: Array<$element>,)*
+            $($joined: Array<$part>,)*
             $($field: $type,)*
         }
 
@@ -37,12 +39,12 @@ macro_rules! world_record {
                 $albedos: &'a [[f32; 2]],
                 staging: &mut Staging<'a>,
             ) -> DriverResult<Self> {
-                Ok(Self { $($array: staging.add($source)?,)* $($field: $value,)* })
+                Ok(Self { $($array: staging.add([&$source[..]])?,)* $($joined: staging.add($parts)?,)* $($field: $value,)* })
             }
 
             #[cfg(test)]
             pub fn declaration() -> String {
-                super::header::record!(WorldRecord as "World", { $($array,)* $($field,)* })
+                super::header::record!(WorldRecord as "World", { $($array,)* $($joined,)* $($field,)* })
             }
         }
     };
@@ -63,7 +65,6 @@ world_record! {
         materials: layout::Material = &world.appearance.materials,
         lights: layout::Light = &world.appearance.lights,
         textures: layout::Texture = &world.textures.maps,
-        texels: u32 = &world.textures.texels,
         levels: f32 = &world.textures.levels,
         extras: layout::Extras = &world.extras,
         tangents: [u32; 3] = &world.triangles.tangents,
@@ -75,9 +76,13 @@ world_record! {
         albedos: [f32; 2] = albedos,
         emitters: layout::Emitter = &world.lights.emitters,
         sources: layout::EmitterSource = &world.lights.sources,
+        members: layout::Member = &world.lights.members,
         clusters: Cluster = &trees.clusters,
         suns: layout::Sun = &world.lights.suns,
         sky_shares: f32 = &world.sky_shares,
+    }
+    joined {
+        texels: u32 = world.textures.words(),
     }
     values {
         roots: Roots = trees.roots,
@@ -142,34 +147,48 @@ impl Copies {
     }
 }
 
+type Parts<'a> = Vec<Cow<'a, [u8]>>;
+
 /// Arrays that have room on the GPU. They are copied together, so that the copy can be timed alone.
 struct Staging<'a> {
     stream: &'a Arc<CudaStream>,
-    arrays: Vec<(Cow<'a, [u8]>, CudaSlice<u8>)>,
+    arrays: Vec<(Parts<'a>, CudaSlice<u8>)>,
     bytes: u64,
 }
 
 impl<'a> Staging<'a> {
-    /// Kernels read the `elements` as `T`.
-    fn add<T, Source: Pod>(&mut self, elements: &'a [Source]) -> DriverResult<Array<T>> {
+    /// Kernels read the elements of the `parts`, one after another, as `T`.
+    fn add<T, Source: Pod>(
+        &mut self,
+        parts: impl IntoIterator<Item = &'a [Source]>,
+    ) -> DriverResult<Array<T>> {
         const { assert!(size_of::<T>() == size_of::<Source>()) };
+        let parts = Vec::from_iter(parts);
+        let length: usize = parts.iter().map(|part| part.len()).sum();
         // The driver refuses to allocate nothing.
-        if elements.is_empty() {
+        if length == 0 {
             return Ok(Array([0, 0], PhantomData));
         }
-        let bytes = padded(elements);
-        self.bytes += bytes.len() as u64;
+        let parts: Vec<_> = parts.into_iter().map(padded).collect();
+        let bytes = parts.iter().map(|part| part.len()).sum();
+        self.bytes += bytes as u64;
         // SAFETY: `copy` fills it before any kernel runs.
-        let array = unsafe { self.stream.alloc(bytes.len()) }?;
+        let array = unsafe { self.stream.alloc(bytes) }?;
         let address = array.device_ptr(self.stream).0;
-        self.arrays.push((bytes, array));
-        Ok(Array([address, elements.len() as u64], PhantomData))
+        self.arrays.push((parts, array));
+        Ok(Array([address, length as u64], PhantomData))
     }
 
     fn copy(&mut self) -> DriverResult<Duration> {
         let stopwatch = Stopwatch::new(self.stream.context())?;
         stopwatch.start.record(self.stream)?;
-        self.arrays.iter_mut().try_for_each(|(bytes, array)| self.stream.memcpy_htod(&bytes[..], array))?;
+        for (parts, array) in &mut self.arrays {
+            let mut start = 0;
+            for part in parts {
+                self.stream.memcpy_htod(&part[..], &mut array.slice_mut(start..start + part.len()))?;
+                start += part.len();
+            }
+        }
         stopwatch.end.record(self.stream)?;
         stopwatch.wait()
     }

@@ -1,13 +1,15 @@
 //! The bytes that a glTF file refers to. A view is decompressed on first use.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::OnceLock;
 
 use super::json::Json;
 use super::meshopt;
 use super::uri::Resource;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::import::contents::Contents;
+use crate::import::resolver::{Kind, Resolver};
 use crate::scene::limits;
 
 pub struct Buffers<'a> {
@@ -19,7 +21,7 @@ pub struct Buffers<'a> {
 }
 
 impl<'a> Buffers<'a> {
-    pub fn new(root: Json<'a>, binary: Option<&'a [u8]>) -> Result<Self> {
+    pub fn new(root: Json<'a>, binary: Option<&'a [u8]>, resolver: &Resolver) -> Result<Self> {
         let mut unpacked = 0usize;
         for packed in root.list("bufferViews")?.filter_map(meshopt::extension) {
             unpacked = unpacked.saturating_add(meshopt::declared_bytes(packed)?);
@@ -28,7 +30,16 @@ impl<'a> Buffers<'a> {
         }
         let mut loaded = HashMap::new();
         for uri in root.list("buffers")?.filter_map(|buffer| buffer.get("uri")) {
-            loaded.entry(uri.string()?).or_insert_with_key(|uri| Resource::find(root.path(), uri)?.read());
+            let Entry::Vacant(entry) = loaded.entry(uri.string()?) else { continue };
+            let contents = match Resource::find(resolver, root.path(), entry.key(), Kind::Data) {
+                Ok(Resource::Data(bytes)) => Ok(Contents::Plain(bytes)),
+                Ok(Resource::File(path)) => match Contents::read(&path) {
+                    Err(error) if error.kind() == ErrorKind::Device => return Err(error),
+                    read => read.map_err(|error| error.to_string()),
+                },
+                Err(cause) => Err(cause),
+            };
+            entry.insert(contents);
         }
         Ok(Self {
             binary,

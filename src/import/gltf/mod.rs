@@ -37,7 +37,10 @@ pub fn read(path: &Path, choices: &Choices, assets: &mut Assets) -> Result<Scene
     let root = document.root();
     check_version(root)?;
     extensions::check(root, &mut assets.warnings)?;
-    let buffers = Buffers::new(root, chunks.binary)?;
+    let buffers = Buffers::new(root, chunks.binary, &assets.resolver)?;
+    for image in root.list("images")?.filter_map(|image| image.get("uri")?.string().ok()) {
+        uri::pass_over(&assets.resolver, path, image);
+    }
 
     let Hierarchy { nodes, order, in_scene, hidden } = Hierarchy::read(root)?;
     let mut shown: Vec<_> = (0..).zip(root.list("nodes")?).filter(|&(i, _)| in_scene[i as usize]).collect();

@@ -1,7 +1,6 @@
 //! The textures that materials use, and the images behind them.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
 use std::sync::Arc;
 
 use glam::{Affine2, DVec2, Vec2};
@@ -12,7 +11,8 @@ use super::json::Json;
 use super::uri::Resource;
 use crate::error::Result;
 use crate::import::assets::Assets;
-use crate::picture::{self, Texels, Texture};
+use crate::import::resolver::{Kind, Resolver};
+use crate::picture::{Encoded, Texels, Texture, Undecoded};
 use crate::scene::{Slot, TextureMap, Wrap};
 
 /// Each names an image that takes the place of a texture's own.
@@ -104,19 +104,23 @@ impl Images {
                 forms.push(used.glossiness);
             }
         }
-        let size = |json| with_bytes(json, buffers, picture::texture_bytes).ok()?.ok()?;
-        let sizes: Vec<_> = wanted.par_iter().map(|(_, &(json, _))| size(json).unwrap_or(0)).collect();
+        let found = wanted.values().map(|&(json, _)| Image::find(json, buffers, &assets.resolver));
+        let found = found.collect::<Result<Vec<_>>>()?;
+        let sizes: Vec<_> =
+            found.par_iter().map(|image| image.as_ref().ok()?.encoded().texel_bytes()).collect();
         for ((json, forms), bytes) in wanted.values().zip(sizes) {
-            assets.count_texels(bytes * forms.len()).map_err(|cause| json.error(cause))?;
+            assets.count_texels(bytes.unwrap_or(0) * forms.len()).map_err(|cause| json.error(cause))?;
         }
-        let decoded: Vec<_> = wanted.par_iter().map(|(_, &(json, _))| decode(json, buffers)).collect();
+        let decoded: Vec<_> =
+            found.into_par_iter().map(|image| image.map_err(Undecoded::Broken)?.encoded().decode()).collect();
         let mut images = HashMap::new();
         for ((index, (json, forms)), texture) in wanted.into_iter().zip(decoded) {
-            match texture? {
+            match texture.map(Arc::new) {
                 Ok(texture) => images.extend(forms.into_iter().map(|form| {
                     let made = form.map(|bits| Arc::new(gloss_to_roughness(&texture, f32::from_bits(bits))));
                     ((index, form), made.unwrap_or_else(|| texture.clone()))
                 })),
+                Err(cause) if cause.stops_a_load() => return Err(json.error(&cause).of_kind(cause.kind())),
                 Err(cause) => assets.warnings.add(format_args!(
                     "{}: images[{index}]: {cause}; the plain colour is used",
                     json.path().display()
@@ -127,24 +131,31 @@ impl Images {
     }
 }
 
-/// The outer error is a fault in the glTF file; the inner one is in the image alone.
-type Found<T> = Result<std::result::Result<T, String>>;
-
-/// Calls `read` with the file of `image`, if it has one, and its bytes.
-fn with_bytes<T>(image: Json, buffers: &Buffers, read: impl FnOnce(Option<&Path>, &[u8]) -> T) -> Found<T> {
-    Ok(match image.get("bufferView") {
-        Some(view) => Ok(read(None, buffers.view(view)?)),
-        None => Resource::find(image.path(), image.require("uri")?.string()?)
-            .and_then(|resource| Ok(read(resource.path(), &resource.read()?))),
-    })
+enum Image<'a> {
+    InBuffer(&'a [u8]),
+    Named(Resource),
 }
 
-fn decode(image: Json, buffers: &Buffers) -> Found<Arc<Texture>> {
-    match with_bytes(image, buffers, picture::decode_texture)? {
-        Ok(Ok(texture)) => Ok(Ok(Arc::new(texture))),
-        Ok(Err(cause)) if cause.is::<picture::TooLarge>() => Err(image.error(cause)),
-        Ok(Err(cause)) => Ok(Err(cause.to_string())),
-        Err(cause) => Ok(Err(cause)),
+impl<'a> Image<'a> {
+    /// The outer error is a fault in the glTF file; the inner one is in the image alone.
+    fn find(
+        json: Json,
+        buffers: &'a Buffers,
+        resolver: &Resolver,
+    ) -> Result<std::result::Result<Self, String>> {
+        Ok(match json.get("bufferView") {
+            Some(view) => Ok(Self::InBuffer(buffers.view(view)?)),
+            None => Resource::find(resolver, json.path(), json.require("uri")?.string()?, Kind::Texture)
+                .map(Self::Named),
+        })
+    }
+
+    fn encoded(&self) -> Encoded<'_> {
+        match self {
+            Self::InBuffer(bytes) => Encoded::Bytes(bytes),
+            Self::Named(Resource::Data(bytes)) => Encoded::Bytes(bytes),
+            Self::Named(Resource::File(path)) => Encoded::File(path),
+        }
     }
 }
 

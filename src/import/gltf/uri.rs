@@ -9,48 +9,48 @@ use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
 use crate::error::quoted;
-use crate::import::assets::locate;
-use crate::import::contents::Contents;
+use crate::import::resolver::{Kind, Resolver};
 
-pub enum Resource<'a> {
-    /// What follows `data:`.
-    Data(&'a str),
+pub enum Resource {
+    Data(Vec<u8>),
     File(PathBuf),
 }
 
-impl<'a> Resource<'a> {
-    pub fn find(owner: &Path, uri: &'a str) -> Result<Self, String> {
-        let after = |scheme: &str| {
-            uri.split_at_checked(scheme.len())
-                .filter(|(head, _)| head.eq_ignore_ascii_case(scheme))
-                .map(|x| x.1)
-        };
-        if let Some(data) = after("data:") {
-            return Ok(Self::Data(data));
+impl Resource {
+    pub fn find(resolver: &Resolver, owner: &Path, uri: &str, kind: Kind) -> Result<Self, String> {
+        if let Some(data) = after(uri, "data:") {
+            return decode_data(data).map(Self::Data);
         }
-        let name = after("file://").unwrap_or(uri);
+        let name = after(uri, "file://").unwrap_or(uri);
         if name.contains("://") {
             return Err(format!("{} is on a network, and nothing is ever fetched", quoted(uri)));
         }
-        // Not every exporter escapes names, so a `%` may be meant as it stands.
-        let path =
-            locate(owner, &percent_decode_str(name).decode_utf8_lossy()).or_else(|| locate(owner, name));
-        path.map(Self::File).ok_or_else(|| format!("cannot find {}", quoted(uri)))
+        let [meant, as_written] = readings(name);
+        let found = resolver
+            .find(owner, &meant, kind)
+            .or_else(|missing| resolver.find(owner, &as_written, kind).map_err(|_| missing));
+        found.map(Self::File).map_err(|missing| format!("cannot find {missing}"))
     }
+}
 
-    pub fn path(&self) -> Option<&Path> {
-        match self {
-            Self::Data(_) => None,
-            Self::File(path) => Some(path),
-        }
+/// For an image that may go unused.
+pub fn pass_over(resolver: &Resolver, owner: &Path, uri: &str) {
+    if after(uri, "data:").is_none() {
+        readings(after(uri, "file://").unwrap_or(uri))
+            .iter()
+            .for_each(|name| resolver.pass_over(owner, name));
     }
+}
 
-    pub fn read(&self) -> Result<Contents, String> {
-        match self {
-            Self::Data(data) => decode_data(data).map(Contents::Plain),
-            Self::File(path) => Contents::read(path).map_err(|error| error.to_string()),
-        }
-    }
+/// Not every exporter escapes names, so a `%` may be meant as it stands.
+fn readings(name: &str) -> [Cow<'_, str>; 2] {
+    [percent_decode_str(name).decode_utf8_lossy(), name.into()]
+}
+
+fn after<'a>(uri: &'a str, scheme: &str) -> Option<&'a str> {
+    uri.split_at_checked(scheme.len())
+        .filter(|(head, _)| head.eq_ignore_ascii_case(scheme))
+        .map(|(_, rest)| rest)
 }
 
 fn decode_data(data: &str) -> Result<Vec<u8>, String> {

@@ -8,6 +8,7 @@ use glam::{Affine2, Vec2, Vec3};
 
 use self::lower::Definition;
 use super::assets::{Assets, file_name};
+use super::resolver::{Kind, Resolver};
 use super::text::{Text, Words};
 use crate::error::{Result, quoted};
 use crate::picture::{Texels, Texture};
@@ -18,7 +19,7 @@ const SHEEN_ROUGHNESS: f32 = 0.5;
 
 pub fn read(text: &Text, assets: &mut Assets) -> Result<HashMap<String, Material>> {
     let mut definitions: Vec<([&str; 2], Definition)> = Vec::new();
-    assets.read_ahead(text.path, texture_names(text).into_iter())?;
+    assets.read_ahead(text.path, texture_names(text, &assets.resolver).into_iter())?;
     let from_blender = text.content.trim_start().starts_with("# Blender");
     let mut lines = text.words_outside_comments();
     while let Some(mut line) = lines.line() {
@@ -77,16 +78,10 @@ impl Definition {
             "anisor" => self.extras.anisotropy_rotation = share(line)? * std::f32::consts::TAU,
             // Exporters repeat the diffuse texture here.
             "map_ka" => {}
-            _ if keyword.starts_with("map_")
-                || matches!(keyword, "bump" | "disp" | "decal" | "refl" | "norm") =>
-            {
-                match slot_of(keyword, self.from_blender) {
-                    Some(slot) => self.add_texture(slot, keyword, line, assets)?,
-                    None => {
-                        assets.warnings.add(format_args!("{file}: {} textures are ignored", quoted(keyword)))
-                    }
-                }
-            }
+            _ if names_a_texture(keyword) => match slot_of(keyword, self.from_blender) {
+                Some(slot) => self.add_texture(slot, keyword, line, assets)?,
+                None => assets.warnings.add(format_args!("{file}: {} textures are ignored", quoted(keyword))),
+            },
             _ => {}
         }
         Ok(())
@@ -99,7 +94,7 @@ impl Definition {
         line: &mut Words,
         assets: &mut Assets,
     ) -> Result<()> {
-        let options = texture_options(line)?;
+        let options = texture_options(line, &assets.resolver)?;
         let name = Some(options.name).filter(|name| !name.is_empty());
         let texture = name.map(|name| assets.texture(line.text.path, name)).transpose()?.flatten();
         let Some(map) = texture.map(|texture| TextureMap::for_slot(slot, texture)) else { return Ok(()) };
@@ -120,6 +115,10 @@ impl Definition {
         self.extras.set_texture(slot, TextureMap { transform, wrap, channel, ..map });
         Ok(())
     }
+}
+
+fn names_a_texture(keyword: &str) -> bool {
+    keyword.starts_with("map_") || matches!(keyword, "bump" | "disp" | "decal" | "refl" | "norm")
 }
 
 fn slot_of(keyword: &str, from_blender: bool) -> Option<Slot> {
@@ -163,12 +162,15 @@ fn color(line: &mut Words) -> Result<Vec3> {
     Ok(if line.peek().is_some() { Vec3::new(red, amount(line)?, amount(line)?) } else { Vec3::splat(red) })
 }
 
-/// Mistakes are left for the reading proper to report.
-fn texture_names<'a>(text: &'a Text) -> Vec<&'a str> {
+/// Of those that have a slot; the others are passed over. Mistakes are left for the reading proper to report.
+fn texture_names<'a>(text: &'a Text, resolver: &Resolver) -> Vec<&'a str> {
     let (mut lines, mut names) = (text.words_outside_comments(), Vec::new());
     while let Some(mut line) = lines.line() {
-        if line.next().is_some_and(|keyword| slot_of(&keyword.to_ascii_lowercase(), false).is_some()) {
-            names.extend(texture_options(&mut line).ok().map(|options| options.name));
+        let keyword = line.next().unwrap_or_default().to_ascii_lowercase();
+        match names_a_texture(&keyword).then(|| texture_options(&mut line, resolver)) {
+            Some(Ok(options)) if slot_of(&keyword, false).is_some() => names.push(options.name),
+            Some(Ok(options)) => resolver.pass_over(text.path, options.name),
+            _ => {}
         }
     }
     names
@@ -183,7 +185,7 @@ struct TextureOptions<'a> {
 }
 
 /// Options, then a file name that may have spaces.
-fn texture_options<'a>(line: &mut Words<'a>) -> Result<TextureOptions<'a>> {
+fn texture_options<'a>(line: &mut Words<'a>, resolver: &Resolver) -> Result<TextureOptions<'a>> {
     let (mut scale, mut offset, mut clamp) = (Vec2::ONE, Vec2::ZERO, false);
     let (mut channel, mut bump_strength) = (None, 1.0);
     loop {
@@ -206,7 +208,7 @@ fn texture_options<'a>(line: &mut Words<'a>) -> Result<TextureOptions<'a>> {
         *line = rest;
     }
     Ok(TextureOptions {
-        name: file_name(line),
+        name: file_name(line, resolver, Kind::Texture),
         transform: Affine2::from_scale_angle_translation(scale, 0.0, offset),
         wrap: if clamp { Wrap::Clamp } else { Wrap::Repeat },
         channel: channel.map(|channel| channel as u8),

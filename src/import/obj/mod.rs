@@ -6,12 +6,13 @@ use std::collections::{HashMap, HashSet};
 
 use self::vertices::Vertices;
 
-use super::assets::{Assets, file_name, locate};
+use super::assets::{Assets, file_name};
+use super::contents::Contents;
 use super::mtl;
 use super::polygons::Polygons;
+use super::resolver::Kind;
 use super::text::{Text, Words};
 use crate::error::{Result, quoted};
-use crate::files;
 use crate::math::NONE;
 use crate::scene::Material;
 
@@ -131,12 +132,12 @@ impl<'a> Reader<'a> {
 
     /// The line holds one name that may have spaces, or several with their spaces escaped.
     fn read_libraries(&mut self, line: &mut Words<'a>, assets: &mut Assets) -> Result<()> {
-        let (owner, whole) = (line.text.path, file_name(line));
+        let (owner, whole) = (line.text.path, file_name(line, &assets.resolver, Kind::Data));
         if !self.seen_libraries.insert(whole) {
             return Ok(());
         }
         let mut names = vec![whole.to_owned()];
-        if locate(owner, whole).is_none() {
+        if assets.resolver.find(owner, whole, Kind::Data).is_err() {
             let pieces = whole.split_inclusive([' ', '\t']);
             names = vec![String::new()];
             for piece in pieces {
@@ -148,15 +149,15 @@ impl<'a> Reader<'a> {
             }
         }
         for name in names.iter().map(|name| name.trim()).filter(|name| !name.is_empty()) {
-            if let Some(path) = locate(owner, name) {
-                self.library.extend(mtl::read(&Text::decode(&path, &files::read(&path)?), assets)?);
-            } else {
-                self.library_is_missing = true;
-                assets.warnings.add(format_args!(
-                    "{}: cannot find the material library {}",
-                    owner.display(),
-                    quoted(name)
-                ));
+            match assets.resolver.find(owner, name, Kind::Data) {
+                Ok(path) => self
+                    .library
+                    .extend(mtl::read(&Text::decode(&path, &Contents::read_text(&path)?), assets)?),
+                Err(missing) => {
+                    self.library_is_missing = true;
+                    let file = owner.display();
+                    assets.warnings.add(format_args!("{file}: cannot find the material library {missing}"));
+                }
             }
         }
         Ok(())

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use super::source::Place;
 use super::statement::Statement;
 use crate::error::{Result, Warnings, quoted};
-use crate::import::assets::{Assets, locate};
+use crate::import::assets::Assets;
+use crate::import::resolver::{Found, Kind};
 
 pub struct Context<'a> {
     /// Names are relative to this file, also in those that it includes.
@@ -36,8 +37,13 @@ impl<'a> Context<'a> {
         }
     }
 
+    pub fn look_for(&self, place: &Place, name: &str, kind: Kind) -> Found {
+        let find = |owner| self.assets.resolver.find(owner, name, kind);
+        find(self.scene_file).or_else(|missing| find(place.path()).map_err(|_| missing))
+    }
+
     pub fn find(&self, place: &Place, name: &str) -> Result<PathBuf> {
-        let found = locate(self.scene_file, name).or_else(|| locate(place.path(), name));
-        found.ok_or_else(|| place.error(format_args!("cannot find {}", quoted(name))))
+        self.look_for(place, name, Kind::Data)
+            .map_err(|missing| place.error(format_args!("cannot find {missing}")))
     }
 }

@@ -12,6 +12,7 @@ use super::spectrum::{LUMINANCE, Spectrum};
 use super::statement::Statement;
 use super::textures::Painter;
 use crate::error::{Result, quoted};
+use crate::import::resolver::Kind;
 use crate::picture::{self, Texture};
 use crate::scene::{Cone, Environment, Light, Panorama, Pbr, Scene, Slot, Source, limits};
 
@@ -126,11 +127,12 @@ fn add_infinite(painter: &mut Painter, placed: &Placed, gain: f64, scene: &mut S
 fn panorama(painter: &mut Painter, light: &Statement) -> Result<Option<Texture>> {
     let (equal_area, by_longitude) = (light.string("filename")?, light.string("mapname")?);
     let Some(name) = equal_area.or(by_longitude) else { return Ok(None) };
-    let Ok(path) = painter.context.find(&light.place, name) else {
-        painter
-            .context
-            .warn(&light.place, format_args!("cannot find {}; the light is uniform", quoted(name)));
-        return Ok(None);
+    let path = match painter.context.look_for(&light.place, name, Kind::Texture) {
+        Ok(path) => path,
+        Err(missing) => {
+            painter.context.warn(&light.place, format_args!("cannot find {missing}; the light is uniform"));
+            return Ok(None);
+        }
     };
     let picture = picture::read_texture(&path)?;
     if equal_area.is_some() && picture.size[0] == picture.size[1] {

@@ -9,8 +9,8 @@ use super::source::read_unpacked;
 use super::statement::Statement;
 use super::subdivision::subdivide;
 use crate::error::{Error, Result};
-use crate::import::assets::Assets;
 use crate::import::ply;
+use crate::import::resolver::{Kind, Resolver};
 use crate::scene::{Attribute, Mesh, limits};
 
 /// A twisted patch is cut into up to this many cells along each side.
@@ -137,8 +137,11 @@ pub fn bilinear(shape: &Statement) -> Result<Mesh> {
 }
 
 /// pbrt takes neither colours nor textures from the file.
-pub fn ply(path: &Path) -> Result<Mesh> {
-    let polygons = ply::read(path, &read_unpacked(path)?, &mut Assets::default())?;
+pub fn ply(path: &Path, resolver: &Resolver) -> Result<Mesh> {
+    let (polygons, textures) =
+        ply::read_geometry(path, &read_unpacked(path, ply::may_start, "PLY")?, resolver)?;
+    // Checkpoints list them among the scene's files.
+    textures.iter().for_each(|name| _ = resolver.find(path, name, Kind::Texture));
     let mesh = polygons.into_any_mesh().map_err(|cause| Error::input(path, cause))?;
     Ok(Mesh { colors: None, triangle_materials: Vec::new(), ..mesh })
 }

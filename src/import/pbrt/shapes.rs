@@ -128,9 +128,10 @@ impl Builder<'_, '_, '_> {
                 self.paths.insert(index, path);
             }
         }
+        let resolver = painter.context.assets.resolver.clone();
         let read: Vec<_> = users
             .into_par_iter()
-            .map(|(path, users)| meshes::ply(&path).map(|mesh| (path, (mesh, users))))
+            .map(|(path, users)| meshes::ply(&path, &resolver).map(|mesh| (path, (mesh, users))))
             .collect();
         self.files = read.into_iter().collect::<Result<_>>()?;
         Ok(())

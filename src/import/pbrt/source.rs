@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::error::{Error, Result, line_number, quoted};
-use crate::import::contents::Contents;
+use crate::import::contents::{Contents, may_be_text};
 use crate::import::text::Text;
 use crate::scene::limits;
 
@@ -41,10 +41,11 @@ impl Place {
     }
 }
 
-/// The content of a file, unpacked if it is gzipped.
-pub fn read_unpacked(path: &Path) -> Result<Contents> {
-    let bytes = Contents::read(path)?;
-    if !bytes.starts_with(&[0x1f, 0x8b]) {
+/// The content of a file, unpacked if it is gzipped. The rest is as for [`Contents::read_if`].
+pub fn read_unpacked(path: &Path, may_start: fn(&[u8]) -> bool, kind: &str) -> Result<Contents> {
+    let is_gzip = |head: &[u8]| head.starts_with(&[0x1f, 0x8b]);
+    let bytes = Contents::read_if(path, |head| is_gzip(head) || may_start(head), kind)?;
+    if !is_gzip(&bytes) {
         return Ok(bytes);
     }
     let (least, ratio) = (limits::UNPACKED_BYTES, limits::UNPACKED_RATIO);
@@ -68,7 +69,7 @@ pub struct Tokens {
 
 impl Tokens {
     pub fn open(path: &Path) -> Result<Self> {
-        let text = Text::decode(path, &read_unpacked(path)?).content.into_owned();
+        let text = Text::decode(path, &read_unpacked(path, may_be_text, "text")?).content.into_owned();
         let mut tokens = Self { source: Rc::new(Source { path: path.to_owned(), text }), next: 0..0 };
         tokens.advance();
         Ok(tokens)

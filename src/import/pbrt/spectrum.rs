@@ -4,8 +4,9 @@ use glam::{DMat3, DVec3};
 
 use super::context::Context;
 use super::statement::{ANY, Parameter};
-use crate::error::{Result, quoted};
-use crate::files;
+use crate::error::Result;
+use crate::import::contents::Contents;
+use crate::import::resolver::{Kind, Missing};
 use crate::import::text::Text;
 
 /// IEC 61966-2-1.
@@ -130,11 +131,12 @@ impl Spectrum {
     }
 
     fn from_file(parameter: &Parameter, name: &str, context: &Context) -> Result<Self> {
-        let unknown = |_| {
-            parameter.place.error(format_args!("{} is neither a known spectrum nor a file", quoted(name)))
+        let unknown = |missing: Missing| match missing.is_out_of_reach() {
+            true => parameter.place.error(format_args!("cannot find {missing}")),
+            false => parameter.place.error(format_args!("{missing} is neither a known spectrum nor a file")),
         };
-        let path = context.find(&parameter.place, name).map_err(unknown)?;
-        let bytes = files::read(&path)?;
+        let path = context.look_for(&parameter.place, name, Kind::Data).map_err(unknown)?;
+        let bytes = Contents::read_text(&path)?;
         let text = Text::decode(&path, &bytes);
         let (mut words, mut samples) = (text.words_outside_comments(), Vec::new());
         while words.peek().is_some() {

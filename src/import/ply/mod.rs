@@ -11,15 +11,22 @@ use self::header::{Encoding, Header};
 use self::values::Bytes;
 use super::assets::Assets;
 use super::polygons::{Layer, Polygons};
+use super::resolver::Resolver;
 use super::text::Text;
 use crate::error::Result;
 use crate::scene::{Material, TextureMap};
 
-pub fn read(path: &Path, bytes: &[u8], assets: &mut Assets) -> Result<Polygons> {
+/// Whether a file that starts so can be one.
+pub fn may_start(head: &[u8]) -> bool {
+    Text::decode(Path::new(""), head).words().next().is_some_and(|word| word.eq_ignore_ascii_case("ply"))
+}
+
+/// With the names of the textures that it uses.
+pub fn read_geometry(path: &Path, bytes: &[u8], resolver: &Resolver) -> Result<(Polygons, Vec<String>)> {
     let (head, rest) = bytes.split_at(header_len(bytes));
     let header = Header::read(&mut Text::decode(path, head).words())?;
     let file_len = bytes.len();
-    let mut polygons = match header.encoding {
+    let polygons = match header.encoding {
         Encoding::LittleEndian => body::read(&header, Bytes::<false> { path, file_len, rest }),
         Encoding::BigEndian => body::read(&header, Bytes::<true> { path, file_len, rest }),
         Encoding::Ascii => {
@@ -29,8 +36,15 @@ pub fn read(path: &Path, bytes: &[u8], assets: &mut Assets) -> Result<Polygons> 
             body::read(&header, words)
         }
     }?;
+    if polygons.uvs.values.is_empty() {
+        header.textures.iter().for_each(|name| resolver.pass_over(path, name));
+        return Ok((polygons, Vec::new()));
+    }
+    Ok((polygons, header.textures))
+}
 
-    let names = if polygons.uvs.values.is_empty() { &[] } else { &header.textures[..] };
+pub fn read(path: &Path, bytes: &[u8], assets: &mut Assets) -> Result<Polygons> {
+    let (mut polygons, names) = read_geometry(path, bytes, &assets.resolver)?;
     assets.read_ahead(path, names.iter().map(String::as_str))?;
     let maps = names.iter().map(|name| Ok(assets.texture(path, name)?.map(TextureMap::new)));
     let maps = maps.collect::<Result<Vec<_>>>()?;

@@ -8,6 +8,7 @@ use super::keys;
 use super::table::Table;
 use super::value::Value;
 use crate::error::Result;
+use crate::import::resolver::{Kind, Resolver};
 use crate::picture;
 use crate::scene::{Cone, Environment, Light, Panorama, Scene, Source};
 
@@ -46,36 +47,37 @@ fn cone(table: &Table) -> Result<Cone> {
     Ok(Cone { axis, inner: inner.to_radians(), outer: outer.to_radians(), smoothstep: false })
 }
 
-pub fn world(table: &Table, scene: &mut Scene) -> Result<()> {
+pub fn world(table: &Table, scene: &mut Scene, resolver: &Resolver) -> Result<()> {
     table.allow(&[keys::WORLD])?;
     scene.settings.background = table.optional("background", Value::color)?.map(Into::into);
     scene.up = table.optional("up", Value::direction)?.or(scene.up);
     table.set("ground", &mut scene.ground, Value::boolean)?;
     let upright = scene.upright();
-    table.set("environment", &mut scene.environment, |value| environment(value, upright))
+    table.set("environment", &mut scene.environment, |value| environment(value, upright, resolver))
 }
 
-fn environment(value: Value, upright: DMat3) -> Result<Environment> {
+fn environment(value: Value, upright: DMat3, resolver: &Resolver) -> Result<Environment> {
     match (value.as_string(), value.as_table()) {
         (Some("studio"), _) => Ok(Environment::Studio),
         (Some(name), _) if !name.contains('.') => {
             Err(value.must_be("a colour, \"studio\" or the name of a picture"))
         }
-        (Some(_), _) => panorama(value).map(Environment::Panorama),
+        (Some(_), _) => panorama(value, resolver).map(Environment::Panorama),
         (_, Some(table)) => {
             table.allow(&[keys::PANORAMA])?;
             let turn = |angle| upright * DMat3::from_rotation_y(angle);
             Ok(Environment::Panorama(Panorama {
                 color: table.optional("strength", Value::color)?.unwrap_or(Vec3::ONE),
                 orientation: table.optional("rotation", Value::angle)?.map(turn),
-                ..panorama(table.require("file")?)?
+                ..panorama(table.require("file")?, resolver)?
             }))
         }
         _ => Ok(Environment::Uniform(value.color()?.into())),
     }
 }
 
-fn panorama(name: Value) -> Result<Panorama> {
-    let picture = picture::read_texture(&name.path()?).map_err(|error| name.error(error))?;
+fn panorama(name: Value, resolver: &Resolver) -> Result<Panorama> {
+    let picture = picture::read_texture(&name.find(resolver, Kind::Environment)?)
+        .map_err(|error| name.error(&error).of_kind(error.kind()))?;
     Ok(Panorama { picture: Arc::new(picture), color: Vec3::ONE, orientation: None })
 }

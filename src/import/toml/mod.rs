@@ -63,7 +63,7 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
     let camera = root.optional("camera", Value::table)?;
     scene.view = camera.as_ref().map_or(Ok(View::default()), view)?;
     scene.up = scene.view.up;
-    root.optional("world", |value| lighting::world(&value.table()?, &mut scene))?;
+    root.optional("world", |value| lighting::world(&value.table()?, &mut scene, &assets.resolver))?;
     root.set("lights", &mut scene.lights, |value| value.tables()?.iter().map(lighting::light).collect())?;
 
     let shapes = root.optional("shapes", Value::tables)?.unwrap_or_default();

@@ -10,6 +10,7 @@ use super::table::Table;
 use super::value::Value;
 use crate::error::Result;
 use crate::import::assets::Assets;
+use crate::import::resolver::Kind;
 use crate::import::{Choices, gltf, is_gltf, read_mesh};
 use crate::scene::{Instance, Material, Rectangle, Scene, Sphere, limits};
 
@@ -135,7 +136,7 @@ impl Reader<'_> {
     /// The instances that make up one copy of the file.
     fn load(&mut self, shape: &Table) -> Result<Vec<Instance>> {
         let name = shape.require("file")?;
-        let path = name.path()?;
+        let path = name.find(&self.assets.resolver, Kind::Model)?;
         let normals =
             shape.optional("normals", |value| value.choice(&keys::NORMALS))?.unwrap_or(Normals::FromFile);
         let crease = shape.optional("crease_angle", |value| match normals {
@@ -146,9 +147,6 @@ impl Reader<'_> {
         let key = (path, normals, crease.to_bits());
         if let Some(parts) = self.meshes.get(&key) {
             return Ok(parts.clone());
-        }
-        if let Err(cause) = key.0.metadata() {
-            return Err(name.error(format_args!("cannot read {}: {cause}", key.0.display())));
         }
 
         let model = if is_gltf(&key.0) {

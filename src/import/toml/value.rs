@@ -11,6 +11,7 @@ use glam::{DVec3, Vec3};
 use super::keys;
 use super::table::Table;
 use crate::error::{Error, Result, quoted};
+use crate::import::resolver::{Kind, Resolver};
 use crate::import::text::Text;
 
 #[derive(Clone, Copy)]
@@ -70,9 +71,16 @@ impl<'a> Value<'a> {
         self.text.path
     }
 
-    /// A name that is relative to the scene file.
-    pub fn path(self) -> Result<PathBuf> {
-        Ok(self.file().with_file_name(self.string()?.replace('\\', "/")))
+    /// The file that it names, relative to the scene file.
+    pub fn find(self, resolver: &Resolver, kind: Kind) -> Result<PathBuf> {
+        let name = self.string()?;
+        resolver.find(self.file(), name, kind).map_err(|missing| {
+            let path = self.file().with_file_name(name.replace('\\', "/"));
+            match path.metadata().err().filter(|_| !missing.is_out_of_reach()) {
+                Some(cause) => self.error(format_args!("cannot read {}: {cause}", path.display())),
+                None => self.error(format_args!("cannot find {missing}")),
+            }
+        })
     }
 
     pub fn boolean(self) -> Result<bool> {

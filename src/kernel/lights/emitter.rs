@@ -4,8 +4,8 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 
-use super::Arrival;
 use super::tree::{self, Pick, Receiver};
+use super::{Arrival, group};
 use crate::kernel::lighting::shaping;
 use crate::kernel::warp::{self, Basis};
 use crate::math::ROUNDING_BOUND;
@@ -49,15 +49,31 @@ pub fn sample<L: Lanes>(
     world: &World,
     pick: &Pick<L>,
     position: Vector<L>,
-    numbers: [Float<L>; 2],
+    mut numbers: [Float<L>; 2],
 ) -> (Arrival<L>, Vector<L>) {
     let (lanes, indices) = (position.lanes(), pick.emitter.to_array());
-    let record: [_; 16] = Keys::new(lanes, &indices, pick.found).fetch_in_place(
+    let mut record: [_; 16] = Keys::new(lanes, &indices, pick.found).fetch_in_place(
         lanes,
         &indices,
         #[inline(always)]
         |index| bytemuck::cast_ref(&world.lights.emitters[index as usize]),
     );
+    let (groups, mut chance, choices) =
+        (pick.found & record[14].to_bits().has(emitter::GROUP), pick.chance, numbers[0]);
+    let member = |lane: usize| group::sample(world, indices[lane] as usize, choices.lane(lane));
+    if groups.any() {
+        let sampled: [_; 18] = gather(lanes, groups.bits(), |lane| {
+            let (group::Sampled { emitter, pmf, leftover, .. }, mut fields) = (member(lane), [0.0; 18]);
+            fields[..16].copy_from_slice(bytemuck::cast_ref::<_, [f32; 16]>(&emitter));
+            (fields[16], fields[17]) = (pmf, leftover);
+            fields
+        });
+        for (field, own) in record.iter_mut().zip(sampled) {
+            *field = groups.select(own, *field);
+        }
+        (chance, numbers[0]) =
+            (groups.select(chance * sampled[16], chance), groups.select(sampled[17], numbers[0]));
+    }
     let (corner, edges, mut color) =
         (Vector::at(&record, 0), [Vector::at(&record, 3), Vector::at(&record, 6)], Vector::at(&record, 10));
     let (size, clearance, flags) = (record[9], record[13], pick.found.select_uint(record[14].to_bits(), 0));
@@ -76,7 +92,9 @@ pub fn sample<L: Lanes>(
     if textured.any() {
         let (us, vs) = (weights[0].to_array(), weights[1].to_array());
         let texels = gather(lanes, textured.bits(), |lane| {
-            let source = &world.lights.sources[indices[lane] as usize];
+            let is_member = groups.bits() >> lane & 1 != 0;
+            let source =
+                if is_member { member(lane).source } else { world.lights.sources[indices[lane] as usize] };
             let [a, b, c] = source.uvs.map(Vec2::from);
             let uv = a + (b - a) * us[lane] + (c - a) * vs[lane];
             world
@@ -87,11 +105,11 @@ pub fn sample<L: Lanes>(
         });
         color = (color * Vector::at(&texels, 0)).where_else(textured, color);
     }
-    let found = pick.found & spot.share.gt(1e-30) & pick.chance.gt(1e-20);
+    let found = pick.found & spot.share.gt(1e-30) & chance.gt(1e-20);
     let arrival = Arrival {
         direction: spot.direction,
-        light: (color * (spot.share / pick.chance)).min(1e30).only(found),
-        density: (pick.chance / spot.share).only(found & !points),
+        light: (color * (spot.share / chance)).min(1e30).only(found),
+        density: (chance / spot.share).only(found & !points),
         casts_shadows: flags.has(light::SHADOWS),
     };
     (arrival, spot.end)
@@ -165,11 +183,18 @@ pub fn density<L: Lanes>(
     [distance, cosine]: [f32; 2],
 ) -> f32 {
     let (lights, slot) = (&world.lights, if id < object::INSTANCE { 0 } else { slot });
-    let Ok(index) = lights.sources.binary_search_by_key(&(id, slot), |source| (source.object, source.slot))
-    else {
+    let after = lights.sources.partition_point(|source| (source.object, source.slot) <= (id, slot));
+    let Some(index) = after.checked_sub(1).filter(|&index| lights.sources[index].object == id) else {
         return 0.0;
     };
-    let (shape, chance) = (&lights.emitters[index], tree::chance(lanes, world, index, receiver));
+    let (mut shape, mut pmf) = (lights.emitters[index], 1.0);
+    if shape.flags & emitter::GROUP != 0 {
+        let Some(member) = group::find(world, index, slot) else { return 0.0 };
+        (shape, pmf) = (member.emitter, member.pmf);
+    } else if lights.sources[index].slot != slot {
+        return 0.0;
+    }
+    let chance = tree::chance(lanes, world, index, receiver) * pmf;
     if shape.flags & emitter::SPHERE == 0 {
         return chance * distance * distance / (shape.size * cosine.abs()).max(1e-30);
     }

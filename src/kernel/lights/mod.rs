@@ -1,6 +1,7 @@
 //! Draws directions towards the path tracer's lights, and says how likely any direction was to be drawn.
 
 pub mod emitter;
+mod group;
 pub mod sky;
 pub mod sun;
 pub mod tree;

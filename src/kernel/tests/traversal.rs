@@ -249,6 +249,44 @@ lane_test! {
 }
 
 lane_test! {
+    fn degenerate_rays_stay_in_the_trees_and_leave_their_neighbours_alone(lanes) {
+        const ODD: [f32; 9] = [f32::NAN, f32::INFINITY, f32::MAX, 1e30, 1e19, 1e-30, 1e-45, 0.0, 1.0];
+        let mut random = Rng::with_seed(15);
+        for counts in SHAPE_COUNTS {
+            let world = World::build(&random_scene(&mut random, counts)).unwrap();
+            let sound = random_rays(&mut random, 160);
+            let (mut rays, mut is_sound) = (sound.clone(), vec![true; sound.len()]);
+            for (bundle, is_sound) in rays.chunks_mut(16).zip(is_sound.chunks_mut(16)) {
+                // The same fault in several rays keeps them together in a packet.
+                let (spoiled, fields) = (random.u16(..) | if random.bool() { !0 } else { 0 }, random.u8(1..64));
+                let values = [(); 6].map(|()| ODD[random.usize(..ODD.len())].copysign(random.f32() - 0.5));
+                for lane in set_bits(spoiled.into()) {
+                    let LoneRay { origin, direction } = &mut bundle[lane];
+                    let all = origin.iter_mut().chain(direction).zip(values).enumerate();
+                    all.filter(|(i, _)| fields >> i & 1 != 0).for_each(|(_, (field, value))| *field = value);
+                    is_sound[lane] = false;
+                }
+            }
+            let (mut hits, mut stream): (Box<Hits>, Box<Stream>) = (bytemuck::zeroed_box(), bytemuck::zeroed_box());
+            let (geometry, expected) = (Geometry::new(&world), nearest(lanes, &world, &sound, BATCH));
+            for (first, way) in (0..rays.len()).step_by(BATCH).flat_map(|first| (0..4).map(move |way| (first, way))) {
+                let (mut batch, mut packets) = (batch(&rays[first..][..BATCH], ENDLESS), Choice::zeroed());
+                match way {
+                    0 => packets.trace::<L, false>(lanes, &mut stream, &geometry, &mut batch, &mut hits),
+                    1 => stream.trace::<L, false>(lanes, &geometry, &mut batch, &mut hits, None),
+                    2 => packets.trace::<L, true>(lanes, &mut stream, &geometry, &mut batch, &mut hits),
+                    _ => stream.trace::<L, true>(lanes, &geometry, &mut batch, &mut hits, None),
+                }
+                for at in (0..BATCH).filter(|at| is_sound[first + at]) {
+                    let reach = expected[first + at].map_or(ENDLESS, |hit| if way < 2 { hit.distance } else { OFF });
+                    assert_eq!(batch.reach.get(at), reach, "{counts:?} {way} {:?}", rays[first + at]);
+                }
+            }
+        }
+    }
+}
+
+lane_test! {
     fn distances_agree_with_the_textbook_in_f64(lanes) {
         let mut random = Rng::with_seed(4);
         for counts in SHAPE_COUNTS {

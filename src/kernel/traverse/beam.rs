@@ -111,6 +111,12 @@ impl Beam {
         }
     }
 
+    /// Whether its bounds mean anything. One degenerate ray can make them infinite.
+    #[inline(always)]
+    pub fn is_tame(&self) -> bool {
+        self.radius + self.spread < 1e18
+    }
+
     #[inline(always)]
     pub fn may_hit_sphere(&self, sphere: &Sphere) -> bool {
         let (to_center, radius) =

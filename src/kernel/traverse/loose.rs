@@ -21,13 +21,9 @@ pub fn trace<L: Lanes, const ANY: bool>(lanes: L, geometry: &Geometry, rays: &mu
         if geometry.has_loose_shapes()
             && let Some(beam) = Beam::around(lanes, rays)
         {
-            Candidates::all(geometry).within::<L>(geometry, &beam).trace::<L, ANY>(
-                lanes,
-                geometry,
-                rays.span(),
-                rays,
-                hits,
-            );
+            let all = Candidates::all(geometry);
+            let kept = if beam.is_tame() { all.within::<L>(geometry, &beam) } else { all };
+            kept.trace::<L, ANY>(lanes, geometry, rays.span(), rays, hits);
         }
     });
 }

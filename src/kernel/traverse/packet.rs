@@ -172,6 +172,10 @@ impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
             return self.split_up(active, root, &alone);
         }
         let slabs = Slabs::new(ray, heading);
+        // One degenerate ray would spoil the hull of all.
+        if (active & !slabs.are_tame()).any() {
+            return self.split_up(active, root, &alone);
+        }
         let hull = slabs.hull(ray, active);
         let prepared = prepare(heading);
 

@@ -99,6 +99,12 @@ impl<L: Lanes> Slabs<L> {
         Vector::new(pad.flip_by(direction.x), pad.flip_by(direction.y), pad.flip_by(direction.z))
     }
 
+    /// The lanes whose terms are numbers, and far from overflow.
+    #[inline(always)]
+    pub fn are_tame(&self) -> Mask<L> {
+        (self.near_scale.abs() + self.near_shift.abs()).mean().lt(1e28)
+    }
+
     /// Slabs that pass every box that an `active` lane of these does, no further away: interval
     /// arithmetic over the packet (Wald, Boulos and Shirley 2007).
     #[inline(always)]
@@ -176,8 +182,17 @@ impl<L: Lanes> Slabs<L> {
         let near = self.heading.planes(node, false, &load).mul_add(self.near_scale, self.near_shift);
         let far = self.heading.planes(node, true, &load).mul_add(self.far_scale, self.far_shift);
         let near = near.x.max(near.y).max(near.z.max(floor));
-        (near, near.le(far.x.min(far.y).min(far.z.min(reach))))
+        (near, near.le(exit(far, reach)))
     }
+}
+
+/// Where a ray leaves a box, or ends.
+///
+/// In an unused slot `far.z` is −∞ or NaN, whatever the ray. It comes last, where `min` passes NaN on, so that no ray
+/// enters such a slot and the trees can be read unchecked.
+#[inline(always)]
+pub fn exit<L: Lanes>(far: Vector<L>, reach: Float<L>) -> Float<L> {
+    far.x.min(far.y).min(reach.min(far.z))
 }
 
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! The bytes of a checkpoint. docs/long-jobs.md describes them.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -42,21 +42,40 @@ impl Header {
     }
 }
 
+/// The one that is stored in the file, which tells one save from another.
+pub fn checksum(path: &Path) -> Option<u64> {
+    let ((mut file, _), mut stored) = (files::open(path).ok()?, [0; 8]);
+    file.seek(SeekFrom::End(-8)).and_then(|_| file.read_exact(&mut stored)).ok()?;
+    Some(u64::from_le_bytes(stored))
+}
+
 impl Checkpoint {
-    /// It is on the disk, and not only in the system's cache, before it replaces an earlier one.
-    pub fn write(path: &Path, about: &About, draft: &Draft) -> Result<()> {
+    /// Returns its checksum, unless `may_replace` has refused. It is on the disk, and not only in the system's cache,
+    /// before it replaces an earlier one.
+    pub(super) fn write(
+        path: &Path,
+        about: &About,
+        draft: &Draft,
+        may_replace: impl FnOnce() -> Result<bool>,
+    ) -> Result<Option<u64>> {
         let Draft { size, shard, layers, ref sums, ref samples } = *draft;
-        let layers = layers.iter().map(|(layer, _)| layer).collect();
-        files::write_durably(path, |out| {
+        let (layers, mut checksum) = (layers.iter().map(|(layer, _)| layer).collect(), Xxh3Default::new());
+        let fill = |out: &mut io::BufWriter<&std::fs::File>| {
             let header = serde_json::to_vec(&Header { size, shard, layers, about: about.clone() })?;
-            let (numbers, mut checksum) = ([VERSION, header.len() as u32], Xxh3Default::new());
+            let numbers = [VERSION, header.len() as u32];
             let cast = bytemuck::cast_slice::<u32, u8>;
             for bytes in [&MAGIC, cast(&numbers), &header, cast(samples), bytemuck::cast_slice(sums)] {
                 checksum.update(bytes);
                 out.write_all(bytes)?;
             }
             out.write_all(&checksum.digest().to_le_bytes())
-        })
+        };
+        Ok(files::write_durably_if(path, fill, may_replace)?.then(|| checksum.digest()))
+    }
+
+    /// Whether the file at `path` starts as one.
+    pub fn is_at(path: &Path) -> bool {
+        files::head(path, MAGIC.len() as u64).is_ok_and(|head| head == MAGIC)
     }
 
     pub fn read(path: &Path) -> Result<Self> {

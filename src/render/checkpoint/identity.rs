@@ -4,10 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Result, quoted};
-use crate::files;
 use crate::film::Layer;
 use crate::render::Job;
 use crate::scene::{Environment, Filter, Integrator, Projection, Region, Sampler, name_in};
@@ -17,37 +15,35 @@ pub struct Identity {
     /// The names of the files that make the scene, by the hashes of their bytes. A hash of what was built from
     /// them could change with the machine or the release.
     files: BTreeMap<String, String>,
+    /// A hash of which of those files plays which part in the scene. It is optional in the format.
+    roles: Option<String>,
     /// Those that are not set are left out, so that a later release can add some.
     settings: BTreeMap<String, String>,
 }
 
 impl Identity {
     pub fn of(job: &Job) -> Result<Self> {
-        let entry = |path: &Path| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            Ok((format!("{:016x}", xxh3_64(&files::read(path)?)), name))
+        let entry = |(path, hash): (&Path, u64)| {
+            (format!("{hash:016x}"), path.file_name().unwrap_or_default().to_string_lossy().into_owned())
         };
-        let files = job.files.iter().map(|path| entry(path)).collect::<Result<_>>()?;
         let settings = settings(job).into_iter().filter_map(|(key, value)| Some((key.into(), value?)));
-        Ok(Self { files, settings: settings.collect() })
+        Ok(Self {
+            files: job.sources.hashes()?.map(entry).collect(),
+            roles: Some(format!("{:016x}", job.sources.digest()?)),
+            settings: settings.collect(),
+        })
     }
 
     /// Each says what this has, and then what `other` has.
     pub fn differences(&self, other: &Self) -> Vec<String> {
-        let mut differences = Vec::new();
-        if !self.files.keys().eq(other.files.keys()) {
-            let [own, others] =
-                [(self, other), (other, self)].map(|(one, another)| one.files_not_in(another));
-            differences.push(match own == others {
-                true => format!("the scene differs: {own} has changed"),
-                false => format!("the scene differs: it has {own} in place of {others}"),
-            });
-        }
+        let mut differences =
+            Vec::from_iter(self.change_of_files(other).map(|change| format!("the scene differs: {change}")));
+        let is_another_scene = !differences.is_empty();
         for key in self.settings.keys().chain(other.settings.keys()).collect::<BTreeSet<_>>() {
             let [own, others] =
                 [self, other].map(|one| one.settings.get(key).map_or("unset", String::as_str));
             // Another scene is framed otherwise too, which goes without saying.
-            let follows_the_scene = key.starts_with("camera") && !self.files.keys().eq(other.files.keys());
+            let follows_the_scene = key.starts_with("camera") && is_another_scene;
             if own != others && !follows_the_scene {
                 differences.push(format!("it has {key} {own}, not {others}"));
             }
@@ -55,14 +51,42 @@ impl Identity {
         differences
     }
 
-    fn files_not_in(&self, other: &Self) -> String {
-        let own = self.files.iter().filter(|(hash, _)| !other.files.contains_key(*hash));
-        let names: BTreeSet<_> = own.map(|(_, name)| quoted(name)).collect();
-        match names.len() {
-            0 => "no file".into(),
-            1..=3 => Vec::from_iter(names).join(", "),
-            count => format!("{} and {} more files", names.first().map_or("", String::as_str), count - 1),
+    fn change_of_files(&self, other: &Self) -> Option<String> {
+        if !self.files.keys().eq(other.files.keys()) {
+            let [own, others] = [(self, other), (other, self)].map(|(one, another)| {
+                listed(one.files.iter().filter(|(hash, _)| !another.files.contains_key(*hash)))
+            });
+            return Some(if own == others {
+                format!("{own} has changed")
+            } else {
+                format!("it has {own} in place of {others}")
+            });
         }
+        // Without roles, the sign of an exchange is that bytes have moved to a name which others had.
+        let names: BTreeSet<_> = self.files.values().collect();
+        let moved = || {
+            self.files
+                .iter()
+                .filter(|&(hash, name)| other.files[hash] != *name && names.contains(&other.files[hash]))
+        };
+        let is_exchanged = match (&self.roles, &other.roles) {
+            (Some(own), Some(others)) => own != others,
+            _ => moved().next().is_some(),
+        };
+        is_exchanged.then(|| match moved().next() {
+            Some(_) => format!("the contents of {} have changed places", listed(moved())),
+            None => "its files have changed places".into(),
+        })
+    }
+}
+
+/// The names of some of [`Identity::files`].
+fn listed<'a>(files: impl Iterator<Item = (&'a String, &'a String)>) -> String {
+    let names: BTreeSet<_> = files.map(|(_, name)| quoted(name)).collect();
+    match names.len() {
+        0 => "no file".into(),
+        1..=3 => Vec::from_iter(names).join(", "),
+        count => format!("{} and {} more files", names.first().map_or("", String::as_str), count - 1),
     }
 }
 

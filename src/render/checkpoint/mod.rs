@@ -1,5 +1,6 @@
 //! A draft with what it takes to go on with it, or to join it to others. A shard's part is a checkpoint too.
 
+mod destination;
 mod file;
 mod identity;
 mod merge;
@@ -9,6 +10,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::destination::Destination;
 use self::identity::Identity;
 pub use self::merge::merge;
 use super::{Job, Renderer};
@@ -46,6 +48,11 @@ impl About {
         })
     }
 
+    /// For a render that goes on from the samples of `earlier`.
+    pub fn follow(&mut self, earlier: Self) {
+        self.makers.extend(earlier.makers);
+    }
+
     pub fn warning(&self) -> Option<String> {
         let makers = self.makers.iter().map(String::as_str).collect::<Vec<_>>().join(" and ");
         (self.makers.len() > 1).then(|| {
@@ -55,31 +62,42 @@ impl About {
 }
 
 impl Checkpoint {
-    /// Reads the one at `path` to go on with `job`, which `about` describes.
-    pub fn resume(path: &Path, job: &Job, mut about: About) -> Result<Self> {
-        let (Self { about: earlier, draft }, settings) = (Self::read(path)?, &job.scene.settings);
-        let mut differences = earlier.identity.differences(&about.identity);
-        if draft.shard != settings.shard {
-            differences.push(format!("it has shard {}, not {}", draft.shard, settings.shard));
+    /// Reads the one at `path` to go on with the render of `about` and `draft`.
+    pub fn resume(path: &Path, about: &About, draft: &Draft) -> Result<Self> {
+        let stored = Self::read(path)?;
+        match &stored.differences(about, draft)[..] {
+            [] => Ok(stored),
+            differences => {
+                Err(Error::input(path, format_args!("this is another render: {}", differences.join("; "))))
+            }
+        }
+    }
+
+    fn is_finished(&self) -> bool {
+        self.draft.samples_short_of(self.about.spp) == 0
+    }
+
+    /// Whether it has the samples of that render, though maybe not all of its layers.
+    fn is_of_job(&self, about: &About, draft: &Draft) -> bool {
+        self.draft.shard == draft.shard && self.about.identity.differences(&about.identity).is_empty()
+    }
+
+    /// What keeps that render from going on from this.
+    fn differences(&self, about: &About, draft: &Draft) -> Vec<String> {
+        let (mut differences, own) = (self.about.identity.differences(&about.identity), &self.draft);
+        if own.shard != draft.shard {
+            differences.push(format!("it has shard {}, not {}", own.shard, draft.shard));
         }
         if differences.is_empty() {
-            let window = settings.window();
-            if draft.size != [window.width, window.height] {
-                differences.push(format!("it holds {}x{} pixels", draft.size[0], draft.size[1]));
+            if own.size != draft.size {
+                differences.push(format!("it holds {}x{} pixels", own.size[0], own.size[1]));
             }
-            let lacking: Vec<_> = settings.layers.missing_from(draft.layers).map(Layer::name).collect();
+            let lacking: Vec<_> = draft.layers.missing_from(own.layers).map(Layer::name).collect();
             if !lacking.is_empty() {
                 differences
                     .push(format!("it lacks layers that --denoise or --aov needs: {}", lacking.join(", ")));
             }
         }
-        if !differences.is_empty() {
-            return Err(Error::input(
-                path,
-                format_args!("this is another render: {}", differences.join("; ")),
-            ));
-        }
-        about.makers.extend(earlier.makers);
-        Ok(Self { about: About { spp: earlier.spp, ..about }, draft })
+        differences
     }
 }

@@ -31,6 +31,10 @@ pub mod emitter {
     pub const PARALLELOGRAM: u32 = 1 << 9;
     pub const DOUBLE_SIDED: u32 = 1 << 10;
     pub const TEXTURED: u32 = 1 << 11;
+    /// It stands for several [`Member`](super::Member)s, and has no shape of its own.
+    pub const GROUP: u32 = 1 << 12;
+    /// Of a group, whose instance turns its triangles inside out.
+    pub const MIRRORED: u32 = 1 << 13;
 }
 
 /// The shape that an emitter stands for. These are sorted by `object` and `slot`.
@@ -39,8 +43,29 @@ pub mod emitter {
 pub struct EmitterSource {
     /// `object::MISS` for a point.
     pub object: u32,
-    /// 0 unless it is a triangle.
+    /// That of a triangle, or of a group's first; else 0.
     pub slot: u32,
+    pub texture: u32,
+    pub uvs: [[f32; 2]; 3],
+    /// Of a group.
+    pub first_member: u32,
+    pub members: u32,
+}
+
+/// A triangle of a group, in its mesh's space. A group's are sorted by `slot`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Member {
+    /// The sum of the pmfs of the members before it, and its own.
+    pub before: f32,
+    pub pmf: f32,
+    pub slot: u32,
+    /// These are added to the group's, and the colours multiply.
+    pub flags: u32,
+    pub color: [f32; 3],
+    pub corner: [f32; 3],
+    pub edges: [[f32; 3]; 2],
+    /// Unless the group has one.
     pub texture: u32,
     pub uvs: [[f32; 2]; 3],
 }

@@ -145,13 +145,16 @@ pub mod lobe {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Texture {
-    /// Counted in words. A texel is one word of four levels, red lowest, or four words if it is `FLOAT`.
+    /// In the GPU's one array, counted in words. A texel is one word of four levels, red lowest, or four words if it
+    /// is `FLOAT`.
     pub first_texel: u32,
     pub size: [u32; 2],
     /// Of [`texture`].
     pub flags: u32,
     /// The rows of an affine map to coordinates that run from the top left.
     pub transform: [[f32; 3]; 2],
+    /// Among the CPU's separate pictures.
+    pub picture: u32,
 }
 
 pub mod texture {

@@ -1,6 +1,6 @@
 //! What happens when there is no GPU, or it fails.
 
-use super::standin::{outcome, skip};
+use super::standin::skip;
 use crate::support::{CLASSIC, Folder, Outcome};
 
 const FLAGS: &str = "--size 32x32 --band-height 8 -o a.png --stats a.json --progress none --device";
@@ -23,14 +23,14 @@ fn assert_fell_back(folder: &Folder, outcome: Outcome, reason: &str) {
 fn a_machine_with_no_driver_says_so() {
     let folder = Folder::new();
     // Asked of the loader, so that a fault in louver's own search cannot skip the test.
-    let preloaded = outcome(folder.command().arg("--version").env("LD_PRELOAD", "libcuda.so.1"));
+    let preloaded = Outcome::of(folder.command().arg("--version").env("LD_PRELOAD", "libcuda.so.1"));
     if preloaded.stderr.is_empty() {
         return skip("the missing driver: this machine has one");
     }
     let reason = "no NVIDIA driver was found";
     assert_refused(&folder, folder.run("render", CLASSIC, &format!("{FLAGS} cuda")), &[reason]);
     assert_refused(&folder, folder.run("sweep", CLASSIC, "--device cpu,cuda --json a.json"), &[reason]);
-    assert!(outcome(folder.command().arg("devices")).ok().stdout.contains(reason));
+    assert!(Outcome::of(folder.command().arg("devices")).ok().stdout.contains(reason));
     assert_fell_back(&folder, folder.run("render", CLASSIC, &format!("{FLAGS} auto")), reason);
 }
 

@@ -8,7 +8,7 @@ use louver::Simd;
 use serde_json::json;
 
 use super::standin::{data, other_ways};
-use crate::path::{FLOOR, it, pfm, ppm};
+use crate::path::{FLOOR, groups, it, pfm, ppm};
 use crate::support::{CLASSIC, Folder, ball_obj, box_obj, in_project};
 
 const AOVS: &str = "--aov albedo --aov normal --aov depth --aov distance --aov id";
@@ -69,6 +69,12 @@ fn folder_with_assets() -> Folder {
     folder.write("noise.ppm", ppm(7, &noise)).write("sky.pfm", pfm(16, &sky));
     folder.write("ball.obj", ball_obj(6, |p| p)).write("box.obj", box_obj());
     folder
+}
+
+#[test]
+fn groups_of_emissive_triangles_match_the_cpu() {
+    let folder = Folder::new();
+    assert_parity(&folder, groups::write_scene(&folder, true), "--size 24x24 --spp 4 --bounces 2");
 }
 
 #[test]

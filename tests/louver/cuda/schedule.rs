@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use louver::{Device, Integrator, Options, Renderer, Sampler, Scene};
 
-use super::standin::{outcome, with_standin};
-use crate::support::{CLASSIC, Folder, Picture, box_obj};
+use super::standin::with_standin;
+use crate::support::{CLASSIC, Folder, Outcome, Picture, box_obj};
 
 #[test]
 fn bands_launches_and_regions_change_no_bit() {
@@ -67,7 +67,7 @@ fn a_long_render_shows_progress_and_an_interrupt_keeps_the_picture() {
     ]);
     let mut child = command.args(["-o", "long.png"]).stderr(Stdio::piped()).spawn().unwrap();
     let first_line = BufReader::new(child.stderr.take().unwrap()).lines().next().unwrap().unwrap();
-    outcome(Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())])).ok();
+    Outcome::of(Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())])).ok();
     let status = child.wait().unwrap();
     assert!(first_line.starts_with("Progress: 0%"), "{first_line}");
     assert_eq!(status.code(), Some(128 + 15));
@@ -80,7 +80,7 @@ fn the_library_shares_a_world_among_threads_and_can_be_cancelled() {
     if std::env::var_os("STANDIN_DEVICES").is_none() {
         let name = std::thread::current().name().unwrap().to_owned();
         let mut again = with_standin(Command::new(std::env::current_exe().unwrap()), "DEVICES=2");
-        let stdout = outcome(again.args([&name, "--exact", "--nocapture"])).ok().stdout;
+        let stdout = Outcome::of(again.args([&name, "--exact", "--nocapture"])).ok().stdout;
         return assert!(stdout.contains("1 passed"), "{stdout}");
     }
     let (scene, cancel) = (Scene::load(CLASSIC).unwrap(), Arc::new(AtomicBool::new(false)));

@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use super::standin::{outcome, with_standin};
+use super::standin::with_standin;
 use crate::support::{CLASSIC, Folder, Outcome, in_project};
 
 /// Runs a copy of the script, away from the project, with the given shell scripts ahead on the path.
@@ -16,7 +16,7 @@ fn check(folder: &Folder, louver: &str, sanitizer: &str) -> Outcome {
     let path = format!("{}:{}", folder.path("bin").display(), std::env::var("PATH").unwrap());
     let mut bash = with_standin(Command::new("bash"), "");
     bash.current_dir(folder.path("")).env("PATH", path).env("LOUVER", env!("CARGO_BIN_EXE_louver"));
-    outcome(bash.args(["check.sh", "bin/louver", "cuda", "kept"]))
+    Outcome::of(bash.args(["check.sh", "bin/louver", "cuda", "kept"]))
 }
 
 fn verdicts<'a>(table: &'a str, check: &str) -> Vec<&'a str> {

@@ -32,11 +32,6 @@ pub fn data(test: &str) -> Option<PathBuf> {
     folder
 }
 
-pub fn outcome(command: &mut Command) -> Outcome {
-    let (output, text) = (command.output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
-    Outcome { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
-}
-
 fn build() -> Vec<(&'static str, String)> {
     let name = if sanitized() { "standin-sanitized" } else { "standin" };
     let folder: PathBuf = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
@@ -48,11 +43,12 @@ fn build() -> Vec<(&'static str, String)> {
     let out = folder.strip_prefix(in_project("")).unwrap_or(&folder);
     let mut make = Command::new("make");
     make.current_dir(in_project("")).args(["-j2", "-f", "tests/standin/Makefile"]);
-    outcome(make.arg(format!("OUT={}", out.display())).args(sanitized().then_some("SANITIZE=1"))).ok();
+    Outcome::of(make.arg(format!("OUT={}", out.display())).args(sanitized().then_some("SANITIZE=1"))).ok();
 
     let mut variables = vec![("LD_LIBRARY_PATH", folder.display().to_string())];
     if sanitized() {
-        let library = |name| outcome(Command::new("g++").arg(format!("-print-file-name={name}"))).ok().stdout;
+        let library =
+            |name| Outcome::of(Command::new("g++").arg(format!("-print-file-name={name}"))).ok().stdout;
         variables
             .push(("LD_PRELOAD", ["libasan.so", "libstdc++.so"].map(library).concat().replace('\n', " ")));
         // Fibers have stacks of their own, and the binary is not built to be searched for leaks.
@@ -74,7 +70,7 @@ pub fn with_standin(mut command: Command, settings: &str) -> Command {
 impl Folder {
     /// `flags` are split at spaces.
     pub fn run_on_standin(&self, settings: &str, arguments: &[&str], flags: &str) -> Outcome {
-        outcome(with_standin(self.command(), settings).args(arguments).args(flags.split_whitespace()))
+        Outcome::of(with_standin(self.command(), settings).args(arguments).args(flags.split_whitespace()))
     }
 
     /// The linear picture of a scene. Its stats go to gpu.json.

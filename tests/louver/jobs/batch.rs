@@ -108,11 +108,13 @@ fn a_worker_that_dies_costs_only_its_model() {
         .find(is_worker)
         .unwrap();
     Command::new("sh")
-        .args(["-c", &format!("kill -KILL {}", worker.split(' ').next().unwrap())])
+        .args(["-c", &format!("kill -TRAP {}", worker.split(' ').next().unwrap())])
         .status()
         .unwrap();
     assert_eq!(running.0.wait().unwrap().code(), Some(6));
-    assert_eq!(statuses(&folder.json("set/manifest.json")), ["a.toml crash", "b.toml done"]);
+    let manifest = folder.json("set/manifest.json");
+    assert_eq!(statuses(&manifest), ["a.toml crash", "b.toml done"]);
+    assert!(!manifest["models"][0]["error"].as_str().unwrap().contains("memory"));
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn a_render_resumed_to_more_samples_is_the_unbroken_one() {
     ] {
         let (folder, flags) = (Folder::new(), format!("{SMALL} {flags}"));
         folder.run("render", scene, &format!("{flags} --spp 64 -o whole.exr")).ok();
-        for first in [16, 7] {
+        for first in [7, 16] {
             folder
                 .run("render", scene, &format!("{flags} --spp {first} --checkpoint a.ckpt --threads 1"))
                 .ok();

@@ -3,8 +3,10 @@
 mod batch;
 mod cameras;
 mod checkpoints;
+mod overwriting;
 mod sequences;
 mod shards;
+mod skipping;
 mod stopping;
 mod stored;
 
@@ -61,7 +63,12 @@ fn wait_until(what: &str, has_happened: impl Fn() -> bool) {
 struct Running(Child);
 
 impl Running {
-    fn signal(mut self, name: &str) -> Outcome {
+    fn signal(self, name: &str) -> Outcome {
+        self.send(name);
+        self.finish()
+    }
+
+    fn send(&self, name: &str) {
         assert!(
             Command::new("sh")
                 .args(["-c", &format!("kill -{name} {}", self.0.id())])
@@ -69,6 +76,9 @@ impl Running {
                 .unwrap()
                 .success()
         );
+    }
+
+    fn finish(mut self) -> Outcome {
         let stderr =
             BufReader::new(self.0.stderr.take().unwrap()).lines().map(|line| line.unwrap() + "\n").collect();
         Outcome { code: self.0.wait().unwrap().code(), stdout: String::new(), stderr }

@@ -83,6 +83,34 @@ fn a_stopped_frame_leaves_its_checkpoint_and_no_picture() {
 }
 
 #[test]
+fn a_models_name_is_text_and_not_a_pattern() {
+    use std::os::unix::ffi::OsStrExt;
+    let (folder, path) = (Folder::new(), |name: &[u8]| std::ffi::OsStr::from_bytes(name).to_owned());
+    let names: [(&[u8], &str, &[u8]); 5] = [
+        (b"{shard}.obj", "", b"out/{shard}.png"),
+        (b"{shard}.obj", "--shard 1/2", b"out/{shard}-1.part"),
+        (b"#{shard}.obj", "--turntable 2 --aov id", b"out/#{shard}-0001.id.exr"),
+        (b"caf\xe9.obj", "--turntable 2", b"out/caf\xe9-0001.png"),
+        (b"caf\xe9.obj", "--shard 1/2", b"out/caf\xe9-1.part"),
+    ];
+    let render = |model: &[u8], flags: &str| {
+        std::fs::write(folder.path("").join(path(model)), box_obj()).unwrap();
+        let mut command = folder.command();
+        command.arg("render").arg(path(model)).args(QUICK.split(' ')).args(flags.split_whitespace());
+        command
+    };
+    // macOS has only names that are UTF-8.
+    for (model, flags, output) in &names[..if cfg!(target_os = "linux") { 5 } else { 3 }] {
+        Outcome::of(&mut render(model, flags)).ok();
+        assert!(folder.path("").join(path(output)).is_file(), "{flags}");
+    }
+    if cfg!(target_os = "linux") {
+        Outcome::of(render(b"a.obj", "--turntable 2 -o").arg(path(b"\xe9-##.png"))).ok();
+        assert!(folder.path("").join(path(b"\xe9-01.png")).is_file());
+    }
+}
+
+#[test]
 fn wrong_sequences_are_usage_errors() {
     let folder = Folder::new();
     folder.write("box.obj", box_obj());

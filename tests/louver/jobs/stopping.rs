@@ -7,7 +7,7 @@ use crate::support::{Picture, STARTER};
 const ENDLESS: &str = "--size 200x120 --spp 65536";
 
 /// The samples of each row, by the layout in the manual.
-fn samples_in(checkpoint: &[u8], rows: usize) -> Vec<u32> {
+pub fn samples_in(checkpoint: &[u8], rows: usize) -> Vec<u32> {
     let header = u32::from_le_bytes(checkpoint[12..16].try_into().unwrap()) as usize;
     bytemuck::pod_collect_to_vec(&checkpoint[16 + header..][..4 * rows])
 }

@@ -7,6 +7,48 @@ fn stored(name: &str) -> String {
     in_project("tests/stored/1").join(name).into_os_string().into_string().unwrap()
 }
 
+/// A copy of one of the folders of tests/stored.
+fn copy_of(name: &str) -> Folder {
+    let (folder, source) = (Folder::new(), in_project("tests/stored").join(name));
+    for entry in walkdir::WalkDir::new(&source).into_iter().flatten().filter(|entry| entry.path().is_file()) {
+        let name = entry.path().strip_prefix(&source).unwrap().to_str().unwrap();
+        folder.write(name, std::fs::read(entry.path()).unwrap());
+    }
+    folder
+}
+
+#[test]
+fn checkpoints_with_and_without_roles_know_their_textures() {
+    let folder = copy_of("records-1");
+    let resume = |file: &str| folder.run("render", "m.obj", &format!("--size 4x4 --spp 3 --resume {file}"));
+    let files = ["without-roles.ckpt", "with-roles.ckpt"];
+    files.iter().for_each(|file| _ = resume(file).exits(0, &["resuming at 2 of 3"]));
+    let [a, b] = ["a.ppm", "b.ppm"].map(|name| folder.read(name));
+    folder.write("a.ppm", b).write("b.ppm", a);
+    files.iter().for_each(|file| _ = resume(file).exits(3, &["`a.ppm`, `b.ppm` have changed places"]));
+}
+
+#[test]
+fn the_records_of_frames_and_models_still_count() {
+    let folder = copy_of("records-1");
+    for (command, flags) in
+        [("render", "--turntable 1 -o frames/#.ppm"), ("batch", "--out-dir set --format ppm")]
+    {
+        let run = |spp| {
+            folder
+                .run(command, "m.obj", &format!("{flags} --size 4x4 --spp {spp} --skip-existing"))
+                .ok()
+                .stderr
+        };
+        let [same, other] = [2, 3].map(run);
+        assert!(
+            !same.contains("warning") && (same.contains("no frame is left") || same.contains("1 skipped")),
+            "{same}"
+        );
+        assert!(other.contains("1 frame in") || other.contains("1 model rendered"), "{other}");
+    }
+}
+
 #[test]
 fn the_files_of_version_one_still_open() {
     let (folder, scene) = (Folder::new(), stored("scene.toml"));

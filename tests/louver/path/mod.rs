@@ -4,6 +4,7 @@ mod colour;
 mod determinism;
 mod energy;
 mod geometry;
+pub mod groups;
 mod lights;
 
 use crate::support::{Folder, Picture};

@@ -70,6 +70,9 @@ pub fn parse(context: &mut Context) -> Result<Description> {
     Ok(parser.description)
 }
 
+/// These name files, whether or not anything reads them.
+const FILE_PARAMETERS: [&str; 5] = ["filename", "mapname", "normalmap", "emissionfilename", "lensfile"];
+
 fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
@@ -193,6 +196,13 @@ impl Parser<'_, '_> {
         let (kind, mut parameters) = (tokens.string()?, Vec::new());
         while tokens.next_is_string() {
             parameters.push(Rc::new(Parameter::read(tokens)?));
+        }
+        // A film's is the name of the picture to write.
+        for parameter in parameters.iter().filter(|_| place.text() != "Film") {
+            if FILE_PARAMETERS.contains(&parameter.name.as_str()) {
+                let Context { assets, scene_file, .. } = &self.context;
+                parameter.strings.iter().for_each(|name| assets.resolver.pass_over(scene_file, name));
+            }
         }
         // In pbrt, the last of two with one name counts.
         parameters.reverse();

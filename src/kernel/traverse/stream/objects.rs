@@ -42,9 +42,7 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
         for index in 0..others {
             let (walker, item) = self.stream.objects.get(index);
             if item != END {
-                // Only a ray that is not finite enters an unused child.
-                let is_unused = Child(item) == Child::UNUSED;
-                let walker = if is_unused { walker } else { self.visit_shape(walker, Child(item).index()) };
+                let walker = self.visit_shape(walker, Child(item).index());
                 let (walker, item) = self.stream.stacks.pop(walker);
                 self.stream.moved.push(walker, item);
             } else if let Some(walker) = self.stream.successor(walker) {

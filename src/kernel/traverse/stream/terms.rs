@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 use super::stacks::Entered;
 use crate::bvh::{LEAF_SIZE, Node, WIDTH};
 use crate::kernel::ray::Ray;
-use crate::kernel::traverse::slabs::{Slabs, main_axes};
+use crate::kernel::traverse::slabs::{Slabs, exit, main_axes};
 use crate::kernel::triangle::ShearedRay;
 use crate::simd::{BATCH, Float, Lanes, MAX_QUADS, Mask, Vector};
 use crate::world::layout::TriangleBlock;
@@ -101,11 +101,11 @@ impl BoxTerms {
             let near = planes(lanes, node, [x, y, z], first).mul_add(scale, self.0.vector(lanes, ray, 1));
             let far = planes(lanes, node, opposite, first).mul_add(scale, self.0.vector(lanes, ray, 2));
             let near = near.x.max(near.y).max(near.z.max(0.0));
-            // A tie with the reach can be the nearest hit, but cannot block.
+            // A tie with the reach can be the nearest hit, but cannot block. As in `exit`, `far.z` comes last.
             let enters = if ANY {
                 near.le(far.x.min(far.y).min(far.z)) & near.lt(reach)
             } else {
-                near.le(far.x.min(far.y).min(far.z.min(reach)))
+                near.le(exit(far, Float::splat(lanes, reach)))
             };
             if !ANY {
                 enters.select(near, f32::MAX).store(&mut entered.nears[first..]);

@@ -2,31 +2,29 @@
 //!
 //! An emissive shape that is left out is still found by scattered rays, so leaving one out adds only noise.
 
+mod triangles;
+
 use std::f32::consts::PI;
-use std::mem::offset_of;
 
 use bytemuck::Zeroable;
-use glam::{DVec3, Vec2, Vec3};
+use glam::Vec3;
 
 use super::World;
 use super::appearance::flatten_light;
 use super::arrangement::Arrangement;
-use super::layout::{
-    Emitter, EmitterSource, LightNode, Sun, Values, emitter, feature, light, object, texture,
-};
-use super::light_tree;
+use super::layout::{Emitter, EmitterSource, LightNode, Member, Sun, emitter, feature, light, object};
+use super::light_tree::{self, Cluster};
 use super::meshes::MeshPlace;
 use crate::math::{NONE, ROUNDING_BOUND};
 use crate::scene::{Integrator, Scene};
-
-/// Instances can multiply emissive triangles past any memory.
-const MOST_EMITTERS: usize = 1 << 22;
 
 #[derive(Default)]
 pub struct Lights {
     pub emitters: Vec<Emitter>,
     /// One for each emitter.
     pub sources: Vec<EmitterSource>,
+    /// Of the emitters that are groups.
+    pub members: Vec<Member>,
     pub nodes: Vec<LightNode>,
     pub suns: Vec<Sun>,
     /// The sum of the emitters' peak intensities.
@@ -36,21 +34,21 @@ pub struct Lights {
 struct Collector<'a> {
     world: &'a World,
     lights: Lights,
-    /// The peak intensity of each emitter.
-    powers: Vec<f32>,
+    /// One for each emitter.
+    leaves: Vec<Cluster>,
 }
 
 impl Lights {
     pub fn new(world: &World, scene: &Scene, shapes: &Arrangement, places: &[MeshPlace]) -> Self {
-        let mut collector = Collector { world, lights: Self::default(), powers: Vec::new() };
+        let mut collector = Collector { world, lights: Self::default(), leaves: Vec::new() };
         if world.materials.features & feature::EMITS != 0 {
             collector.add_shapes(shapes);
             collector.add_triangles(shapes, places);
         }
         collector.add_lights(scene);
-        let Collector { mut lights, powers, .. } = collector;
-        lights.power = powers.iter().copied().map(f64::from).sum();
-        lights.nodes = light_tree::build(&mut lights.emitters, &powers, lights.power);
+        let Collector { mut lights, leaves, .. } = collector;
+        lights.power = leaves.iter().map(|leaf| f64::from(leaf.power)).sum();
+        lights.nodes = light_tree::build(&mut lights.emitters, leaves, lights.power);
         lights
     }
 
@@ -67,11 +65,14 @@ impl Collector<'_> {
     }
 
     fn add(&mut self, emitter: Emitter, source: EmitterSource, share: f32) {
-        let power = brightness(emitter.color) * share;
-        if power.is_normal() {
+        self.push(emitter, source, Cluster::of(&emitter, brightness(emitter.color) * share));
+    }
+
+    fn push(&mut self, emitter: Emitter, source: EmitterSource, leaf: Cluster) {
+        if leaf.power.is_normal() {
             self.lights.emitters.push(emitter);
             self.lights.sources.push(source);
-            self.powers.push(power);
+            self.leaves.push(leaf);
         }
     }
 
@@ -120,75 +121,6 @@ impl Collector<'_> {
                 );
             }
         }
-    }
-
-    fn add_triangles(&mut self, shapes: &Arrangement, places: &[MeshPlace]) {
-        let triangles = &self.world.triangles;
-        let own: Vec<Vec<u32>> = (places.iter())
-            .map(|place| {
-                place.slots.clone().filter(|&slot| self.is_sampled(triangles.material_at(slot))).collect()
-            })
-            .collect();
-        for (placed, object) in shapes.placed.iter().zip(object::INSTANCE..) {
-            let place = &places[placed.assembly];
-            let slots = match placed.material {
-                None => &own[placed.assembly],
-                Some(material) if self.is_sampled(material) => {
-                    &place.slots.clone().filter(|&slot| triangles.material_at(slot) != NONE).collect()
-                }
-                Some(_) => continue,
-            };
-            for &slot in slots {
-                if self.powers.len() == MOST_EMITTERS {
-                    return;
-                }
-                let (vertices, material) =
-                    (triangles.vertices_at(slot), placed.material.unwrap_or(triangles.material_at(slot)));
-                let [a, b, c] = vertices.map(|vertex| placed.placement.transform_point3(vertex.as_dvec3()));
-                let mirrored = placed.placement.matrix3.determinant() < 0.0;
-                let mut source = self.textured_source(material, place, slot);
-                if mirrored {
-                    source.uvs.swap(1, 2);
-                }
-                let edges: [DVec3; 2] = if mirrored { [c - a, b - a] } else { [b - a, c - a] };
-                let area = edges[0].cross(edges[1]).length() as f32 / 2.0;
-                let flags = if source.texture == NONE { 0 } else { emitter::TEXTURED };
-                let corner = (a - self.world.origin).as_vec3();
-                let shape = self.shape(corner, edges.map(|edge| edge.as_vec3()), area, material, flags);
-                self.add(shape, EmitterSource { object, slot, ..source }, area * self.mean_texel(&source));
-            }
-        }
-    }
-
-    fn textured_source(&self, material: u32, place: &MeshPlace, slot: u32) -> EmitterSource {
-        let World { materials, textures, triangles, .. } = self.world;
-        let record = &materials.records[material as usize];
-        let bindings = &materials.bindings[record.first_binding as usize..][..record.binding_count as usize];
-        let binding =
-            bindings.iter().find(|binding| binding.value as usize * 4 == offset_of!(Values, emission));
-        let mut source = EmitterSource { texture: NONE, ..Zeroable::zeroed() };
-        if let Some(binding) = binding {
-            let second = textures.maps[binding.texture as usize].flags & texture::SECOND_UVS != 0;
-            let first = if second { place.second_uvs } else { place.uvs };
-            source.texture = binding.texture;
-            if first != NONE {
-                source.uvs = triangles.uvs[(first + slot - place.slots.start) as usize];
-            }
-        }
-        source
-    }
-
-    fn mean_texel(&self, source: &EmitterSource) -> f32 {
-        const SIDE: u32 = 6;
-        let Some(map) = self.world.textures.maps.get(source.texture as usize) else { return 1.0 };
-        let [a, b, c] = source.uvs.map(Vec2::from);
-        let texels = (0..SIDE).flat_map(|i| (0..SIDE - i).map(move |j| [i, j])).map(|cell| {
-            let [u, v] = cell.map(|i| (i as f32 + 1.0 / 3.0) / SIDE as f32);
-            brightness(
-                self.world.textures.look_up(map, (a + (b - a) * u + (c - a) * v).into()).truncate().into(),
-            )
-        });
-        texels.sum::<f32>() / (SIDE * (SIDE + 1) / 2) as f32
     }
 
     fn add_lights(&mut self, scene: &Scene) {

@@ -1,0 +1,99 @@
+//! The files that a scene was read from, each with its role in it.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::Kind;
+use crate::error::Result;
+use crate::files;
+
+/// One file's request for another.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Lookup {
+    /// The number of the lookup that found the file which asks. The scene itself is 0.
+    pub by: usize,
+    pub kind: Kind,
+    /// As that file spells it.
+    pub name: String,
+}
+
+/// A path, with the length and the time of the last change of what was there.
+#[derive(Clone)]
+pub struct Stamped {
+    pub path: PathBuf,
+    stamp: Option<(u64, SystemTime)>,
+}
+
+impl Stamped {
+    pub fn new(path: PathBuf) -> Self {
+        let stamp = path.metadata().and_then(|metadata| Ok((metadata.len(), metadata.modified()?))).ok();
+        Self { path, stamp }
+    }
+
+    pub fn has_changed(&self) -> bool {
+        Self::new(self.path.clone()).stamp != self.stamp
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Sources {
+    /// Each with a hash of the names that lead to it from the scene, which stays when the scene moves.
+    pub(super) read: Vec<(u64, Stamped)>,
+    /// Files that the scene names and that are not read: unused, refused or missing.
+    pub(super) unread: Vec<Stamped>,
+    /// From number 1 on.
+    pub(super) lookups: Vec<Lookup>,
+    pub(super) hashes: OnceLock<Vec<u64>>,
+}
+
+pub fn role(of_owner: u64, name: &str) -> u64 {
+    xxh3_64_with_seed(name.as_bytes(), of_owner)
+}
+
+impl Sources {
+    /// All that the scene names and that are there, whether or not they are read.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.all().filter(|file| file.stamp.is_some()).map(|file| &*file.path)
+    }
+
+    pub fn lookups(&self) -> &[Lookup] {
+        &self.lookups
+    }
+
+    /// Each file that was read, with the hash of its bytes.
+    pub fn hashes(&self) -> Result<impl Iterator<Item = (&Path, u64)>> {
+        let hashes = match self.hashes.get() {
+            Some(hashes) => hashes,
+            None => {
+                let mut known = std::collections::HashMap::new();
+                let mut hash = |file: &Stamped| match known.get(&file.path) {
+                    Some(&hash) => Ok(hash),
+                    // A file that has changed since it was read must not vouch for the scene.
+                    None => files::hash(&file.path).map(|hash| {
+                        *known.entry(file.path.clone()).or_insert(hash ^ u64::from(file.has_changed()))
+                    }),
+                };
+                let hashes = self.read.iter().map(|(_, file)| hash(file)).collect::<Result<_>>()?;
+                self.hashes.get_or_init(|| hashes)
+            }
+        };
+        Ok(self.read.iter().map(|(_, file)| &*file.path).zip(hashes.iter().copied()))
+    }
+
+    /// One hash of which bytes play which role.
+    pub fn digest(&self) -> Result<u64> {
+        let mut pairs: Vec<_> =
+            self.read.iter().zip(self.hashes()?).map(|((role, _), (_, hash))| [*role, hash]).collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        Ok(xxh3_64(bytemuck::cast_slice(&pairs)))
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Stamped> {
+        self.read.iter().map(|(_, file)| file).chain(&self.unread)
+    }
+}
