@@ -82,14 +82,10 @@ impl Simd {
     }
 
     fn try_dispatch<const COUNTING: bool, T: WithLanes>(self, task: T) -> Option<T::Output> {
-        if const { cfg!(fuzzing) } {
-            // The fuzzer traces no rays, and builds several times quicker without the kernels.
-            return None;
-        }
         let level = Level::new();
         #[cfg(target_arch = "x86_64")]
-        if const { option_env!("LOUVER_ONLY_AVX2").is_some() } {
-            // A build that is several times quicker, for work on the kernels.
+        if const { cfg!(fuzzing) || option_env!("LOUVER_ONLY_AVX2").is_some() } {
+            // A build that is several times quicker, for work on the kernels and for the fuzzer.
             return Some(task.run(wide::X8::<_, COUNTING>(level.as_avx2().filter(|_| self == Self::Avx2)?)));
         }
         Some(match self {
