@@ -1,14 +1,17 @@
-// Whether a ray passes through a triangle whose material has alpha.
+// Whether a ray passes through a triangle whose material has alpha, or that is culled.
 #pragma once
 
+#include "culling.cuh"
 #include "mesh_surface.cuh"
 #include "sampler.cuh"
 
 // A filter for traversal, with the dice of its ray for the triangles that stop only some.
 struct Cutouts {
     const World& world;
-    // Whether any material has alpha. Whitted has none.
-    bool needed;
+    const Frame& frame;
+    // Whether any material has alpha, or a shell is open; and whether this is a camera ray that culls.
+    bool needed, culls;
+    const Vector& direction;
     const sampler::Dice& dice;
     u32 depth, purpose;
     // Blended surfaces count as masked at one half, so that no dice are thrown.
@@ -18,6 +21,8 @@ struct Cutouts {
     INLINE bool lets_through(const Hit& hit, const Triangle& triangle) const {
         Instance instance = world.instances[object::index(hit.object)];
         Pbr material = world.pbrs[instance.material == NONE ? triangle.material : instance.material];
+        Face face = {instance, triangle, material};
+        if ((culls && face.is_culled(frame, direction, hit.reach)) || face.is_cut_away(frame)) return true;
         if (!(material.features & feature::CUT_OUT)) return false;
         Extras extras = world.extras[object::index(hit.object)];
         auto blend = [&](Vector at) { return at.x + (at.y - at.x) * hit.u + (at.z - at.x) * hit.v; };
@@ -40,6 +45,6 @@ struct Cutouts {
     }
 
     INLINE bool operator()(const Hit& hit, const Triangle& triangle) const {
-        return !needed || !lets_through(hit, triangle);
+        return !(needed || culls) || !lets_through(hit, triangle);
     }
 };

@@ -53,6 +53,7 @@ constexpr u32 NEAREST = 16u;
 constexpr u32 SRGB = 32u;
 constexpr u32 FLOAT = 64u;
 constexpr u32 SECOND_UVS = 128u;
+constexpr u32 LEVELS_16 = 256u;
 } // namespace texture
 
 namespace light {
@@ -62,6 +63,7 @@ constexpr u32 SHADOWS = 4u;
 constexpr u32 ON_CAMERA = 8u;
 constexpr u32 SHAPED = 16u;
 constexpr u32 SMOOTHSTEP = 32u;
+constexpr u32 FOURTH_POWER = 64u;
 } // namespace light
 
 namespace feature {
@@ -82,6 +84,7 @@ constexpr u32 COAT_NORMAL_MAP = 4096u;
 constexpr u32 TANGENTS = 6176u;
 constexpr u32 MASK = 8192u;
 constexpr u32 CUT_OUT = 24576u;
+constexpr u32 CULLS_BACK = 32768u;
 } // namespace feature
 
 namespace albedo {
@@ -99,6 +102,7 @@ constexpr u32 DOUBLE_SIDED = 1024u;
 constexpr u32 TEXTURED = 2048u;
 constexpr u32 GROUP = 4096u;
 constexpr u32 MIRRORED = 8192u;
+constexpr u32 UNSEEN = 16384u;
 } // namespace emitter
 
 namespace cluster {
@@ -116,6 +120,7 @@ constexpr u32 GRID = 1u;
 constexpr u32 GAUSSIAN = 2u;
 constexpr u32 PATH = 4u;
 constexpr u32 SHOWS_SKY = 8u;
+constexpr u32 CULLS = 16u;
 } // namespace frame
 
 namespace purpose {
@@ -332,8 +337,9 @@ struct Pbr {
     float alpha_cutoff;
     u32 alpha_texture;
     u32 alpha_channel;
+    u32 shell;
 };
-static_assert(sizeof(Pbr) == 180);
+static_assert(sizeof(Pbr) == 184);
 static_assert(OFFSET_OF(Pbr, values) == 0);
 static_assert(OFFSET_OF(Pbr, features) == 112);
 static_assert(OFFSET_OF(Pbr, first_binding) == 116);
@@ -349,6 +355,7 @@ static_assert(OFFSET_OF(Pbr, alpha) == 164);
 static_assert(OFFSET_OF(Pbr, alpha_cutoff) == 168);
 static_assert(OFFSET_OF(Pbr, alpha_texture) == 172);
 static_assert(OFFSET_OF(Pbr, alpha_channel) == 176);
+static_assert(OFFSET_OF(Pbr, shell) == 180);
 
 struct Binding {
     u32 texture;
@@ -609,8 +616,10 @@ struct Frame {
     Vector background;
     float clamp;
     u32 layers;
+    Row<float, 2> clip;
+    u32 open_shells;
 };
-static_assert(sizeof(Frame) == 140);
+static_assert(sizeof(Frame) == 152);
 static_assert(OFFSET_OF(Frame, lens) == 0);
 static_assert(OFFSET_OF(Frame, spp) == 104);
 static_assert(OFFSET_OF(Frame, seed) == 108);
@@ -619,6 +628,8 @@ static_assert(OFFSET_OF(Frame, flags) == 116);
 static_assert(OFFSET_OF(Frame, background) == 120);
 static_assert(OFFSET_OF(Frame, clamp) == 132);
 static_assert(OFFSET_OF(Frame, layers) == 136);
+static_assert(OFFSET_OF(Frame, clip) == 140);
+static_assert(OFFSET_OF(Frame, open_shells) == 148);
 
 struct Counters {
     u64 bounce_rays;

@@ -49,9 +49,10 @@ INLINE Vector phong(const Material& material, const Surface& surface, const Shad
 
 // The share of a point light that its cone and its range let through. `along` is 0 at the cone's edge and 1
 // where it is full; `far` is the square of the distance over the range.
-INLINE float shaping(float along, bool smoothstep, float far) {
+INLINE float shaping(float along, u32 flags, float far) {
     along = saturate(along);
-    return along * along * (smoothstep ? fmaf(along, -2.0f, 3.0f) : 1.0f) *
+    float rest = flags & light::FOURTH_POWER ? along * along : 1.0f;
+    return along * along * (flags & light::SMOOTHSTEP ? fmaf(along, -2.0f, 3.0f) : rest) *
            fmaxf(fmaf(-far, far, 1.0f), 0.0f);
 }
 
@@ -65,8 +66,7 @@ INLINE Vector add_light(const Material& material, const Surface& surface, const 
     }
     if (light.flags & light::SHAPED) {
         float along = light.shift - dot(light.axis, shadow.ray.direction);
-        arriving = arriving * shaping(along, light.flags & light::SMOOTHSTEP,
-                                      shadow.reach * shadow.reach * light.extent);
+        arriving = arriving * shaping(along, light.flags, shadow.reach * shadow.reach * light.extent);
     }
     return phong(material, surface, shadow, arriving, radiance);
 }

@@ -44,6 +44,18 @@ INLINE Texel texel(const World& world, const Texture& map, u32 index) {
         };
         return {{word(0), word(1), word(2)}, word(3)};
     }
+    if (map.flags & LEVELS_16) {
+        u32 first = world.texels[map.first_texel + 2 * index],
+            last = world.texels[map.first_texel + 2 * index + 1];
+        auto decode = [&](u32 level) {
+            if (!(map.flags & SRGB)) return float(level) * (1.0f / 65535.0f);
+            u32 coarse = level / 257;
+            float below = world.levels[coarse], above = world.levels[coarse < 255 ? coarse + 1 : 255];
+            return below + (above - below) * (float(level % 257) * (1.0f / 257.0f));
+        };
+        return {{decode(first & 65535), decode(first >> 16), decode(last & 65535)},
+                float(last >> 16) * (1.0f / 65535.0f)};
+    }
     u32 levels = world.texels[map.first_texel + index];
     auto decode = [&](u32 level) {
         return map.flags & SRGB ? world.levels[level] : float(level) * (1.0f / 255.0f);

@@ -93,6 +93,11 @@ impl Error {
         self.message.strip_prefix(&Self::input(file, "").message).unwrap_or(&self.message)
     }
 
+    /// Without the lines that show its place.
+    pub(crate) fn headline(&self) -> &str {
+        self.message.lines().next().unwrap_or_default()
+    }
+
     /// Adds a line that says how the failing file was reached.
     pub(crate) fn note(mut self, note: impl fmt::Display) -> Self {
         self.message = format!("{}\n  {}", self.message, printable(&note.to_string()));

@@ -12,13 +12,15 @@ struct Glass {
     bool solid;
     // The index of refraction beyond the surface, over that on the view's side.
     float ratio;
+    // Scales what a solid reflects, unless that is all of the light.
+    float specular;
     // The weights of reflected and of transmitted light.
     Vector reflected, transmitted;
 
     // The share of light at `cosine` to a facet that it reflects, and the cosine of the rest `beyond` it.
     INLINE float split(float cosine, float& beyond) const {
         beyond = sqrtf(fmaxf(1.0f - (1.0f - cosine * cosine) / (ratio * ratio), 0.0f));
-        return solid ? fresnel::reflectance(ratio, cosine, beyond) : 0.0f;
+        return solid ? fresnel::reflectance(ratio, cosine, beyond) * (beyond > 0.0f ? specular : 1.0f) : 0.0f;
     }
 
     INLINE Scattering evaluate(Vector direction) const {

@@ -95,7 +95,7 @@ struct Recipe {
         Vector reflected = splat(weight / kept);
         // Radiance is denser in a denser medium.
         Vector transmitted = color * reflected * (solid ? recip(ratio * ratio) : 1.0f);
-        lobe = {lobe.basis, facets, solid, ratio, reflected, transmitted};
+        lobe = {lobe.basis, facets, solid, ratio, paint.values.specular, reflected, transmitted};
         return weight * (solid ? 1.0f : mean(color));
     }
 };

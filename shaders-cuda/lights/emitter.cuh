@@ -58,8 +58,7 @@ struct Seen : Emitter {
         Vector towards = corner - position, axis = edges[0];
         float shift = edges[1].x, extent = edges[1].y, squared = fmaxf(dot(towards, towards), 1e-30f);
         Vector direction = towards * recip_sqrt(squared);
-        float shaped =
-            lighting::shaping(shift - dot(axis, direction), flags & light::SMOOTHSTEP, squared * extent);
+        float shaped = lighting::shaping(shift - dot(axis, direction), flags, squared * extent);
         return {direction, corner, shaped / (flags & light::INVERSE_SQUARE ? squared : 1.0f)};
     }
 };
@@ -72,7 +71,8 @@ INLINE Arrival sample(const World& world, const tree::Pick& pick, Vector positio
     float chance = pick.chance;
     if (seen.flags & (GROUP | TEXTURED)) source = world.sources[pick.emitter];
     if (seen.flags & GROUP) {
-        Member member = group::search(world, source, [&](const Member& one) { return one.before <= numbers[0]; });
+        Member member =
+            group::search(world, source, [&](const Member& one) { return one.before <= numbers[0]; });
         group::place(world, member, seen, source);
         chance = chance * member.pmf;
         numbers[0] = sampler::stretch(numbers[0], member.before, member.pmf);
@@ -93,7 +93,8 @@ INLINE Arrival sample(const World& world, const tree::Pick& pick, Vector positio
         color = color * texture::look_up(world, world.textures[source.texture], blend(0), blend(1)).color;
     }
     return {spot.direction, min(color * (spot.share / chance), 1e30f),
-            is_point ? 0.0f : chance / spot.share, (seen.flags & light::SHADOWS) != 0};
+            seen.flags & (light::POINT | UNSEEN) ? 0.0f : chance / spot.share,
+            (seen.flags & light::SHADOWS) != 0};
 }
 
 // The last emitter that starts no later than this `slot` of `object`, or else the first.

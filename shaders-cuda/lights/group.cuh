@@ -1,4 +1,5 @@
-// Emitters that stand for several triangles of an instance. A triangle is picked by its power, and then placed.
+// Emitters that stand for several triangles of an instance. A triangle is picked by its power, and then
+// placed.
 #pragma once
 
 #include "../mesh_surface.cuh"
@@ -6,7 +7,8 @@
 namespace group {
 
 // The last member for which `is_reached` holds, or else the first.
-template <typename Test> INLINE Member search(const World& world, const EmitterSource& source, Test is_reached) {
+template <typename Test>
+INLINE Member search(const World& world, const EmitterSource& source, Test is_reached) {
     u32 index = source.first_member;
 #pragma unroll 1
     for (u32 left = source.members; left > 1; left -= left / 2) {

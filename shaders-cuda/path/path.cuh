@@ -62,8 +62,10 @@ template <bool WHITTED> struct Tracer {
     }
 
     INLINE Cutouts cutouts(const Path& path, u32 depth, u32 purpose, bool is_exact) const {
-        bool needed = !WHITTED && (world.features & feature::CUT_OUT) && (frame.flags & frame::PATH);
-        return {world, needed, path.dice, depth, purpose, is_exact};
+        bool needed = !WHITTED && ((world.features & feature::CUT_OUT) || frame.open_shells != 0) &&
+                      (frame.flags & frame::PATH);
+        bool culls = !WHITTED && purpose == purpose::RAY_ALPHA && depth == 0 && (frame.flags & frame::CULLS);
+        return {world, frame, needed, culls, path.ray.direction, path.dice, depth, purpose, is_exact};
     }
 
     INLINE Hit trace(const Path& path, bool is_exact) const {

@@ -18,7 +18,7 @@ use crate::film::Film;
 use crate::measure::SCHEMA;
 use crate::picture::{self, Extras};
 use crate::post::{self, Finished, LuminanceHistogram, Shown, Wanted};
-use crate::scene::Display;
+use crate::scene::{Display, Look};
 use crate::stats::timed;
 
 #[derive(Args)]
@@ -123,9 +123,11 @@ impl Outputs {
     fn picture_writer(&self, finished: &Finished, is_hurried: bool) -> impl Fn(&Path) -> Result<()> {
         let (linear, alpha) = (LazyCell::new(|| finished.linear()), finished.alpha());
         let channels = self.aovs.exr_channels(&finished.film);
+        let look = finished.look.map(Look::to_text);
         move |path| {
             let shown = finished.shown.as_ref().filter(|_| !picture::holds_floats(path));
-            let extras = Extras { alpha: alpha.as_deref(), channels: &channels, is_hurried };
+            let extras =
+                Extras { alpha: alpha.as_deref(), channels: &channels, look: look.as_deref(), is_hurried };
             picture::write_with(path, shown.map_or_else(|| &*linear, |shown| &shown.picture), extras)
         }
     }

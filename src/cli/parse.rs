@@ -10,6 +10,7 @@ use glam::DVec3;
 
 use crate::files;
 use crate::picture::Format;
+use crate::picture::color::srgb_to_linear;
 use crate::scene::{Region, Settings, limits};
 use crate::simd::Simd;
 
@@ -21,7 +22,9 @@ fn list<T: FromStr, const N: usize>(text: &str, separators: &[char], form: &str)
 }
 
 pub fn size(text: &str) -> Parsed<[u32; 2]> {
-    let sides: [u64; 2] = list(text, &['x', 'X', '×'], "WIDTHxHEIGHT, such as 1280x720")?;
+    let square = text.trim().parse().map(|side| [side; 2]);
+    let sides: [u64; 2] = square
+        .or_else(|_| list(text, &['x', 'X', '×', ','], "WIDTHxHEIGHT, such as 1280x720, or one side"))?;
     let size = sides.map(|side| side.try_into().unwrap_or(u32::MAX));
     Settings::check_size(size).map(|()| size)
 }
@@ -43,8 +46,57 @@ pub fn vector(text: &str) -> Parsed<DVec3> {
     Ok(values.into())
 }
 
+/// An axis, such as `z` or `-y`, or a vector.
+pub fn direction(text: &str) -> Parsed<DVec3> {
+    let (sign, name) =
+        text.strip_prefix('-').map_or((1.0, text.trim_start_matches('+')), |name| (-1.0, name));
+    match ["x", "y", "z"].iter().position(|axis| axis.eq_ignore_ascii_case(name)) {
+        Some(axis) => Ok(DVec3::AXES[axis] * sign + 0.0),
+        None => vector(text).map_err(|cause| format!("{cause}, or an axis such as z or -y")),
+    }
+}
+
+/// As CSS has them.
+const COLOR_NAMES: [(&str, u32); 16] = [
+    ("black", 0x000000),
+    ("blue", 0x0000ff),
+    ("brown", 0xa52a2a),
+    ("cyan", 0x00ffff),
+    ("gray", 0x808080),
+    ("green", 0x008000),
+    ("grey", 0x808080),
+    ("magenta", 0xff00ff),
+    ("navy", 0x000080),
+    ("orange", 0xffa500),
+    ("pink", 0xffc0cb),
+    ("purple", 0x800080),
+    ("red", 0xff0000),
+    ("silver", 0xc0c0c0),
+    ("white", 0xffffff),
+    ("yellow", 0xffff00),
+];
+
+/// Linear. Names and hexadecimal levels are sRGB.
 pub fn color(text: &str) -> Parsed<[f32; 3]> {
-    list(text, &[','], "three numbers, R,G,B")
+    let named =
+        COLOR_NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|&(_, levels)| levels);
+    let digits = text.strip_prefix('#').filter(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    let digits = digits.map(|digits| {
+        if digits.len() == 3 {
+            digits.chars().flat_map(|digit| [digit; 2]).collect()
+        } else {
+            digits.to_owned()
+        }
+    });
+    match named.or(digits
+        .filter(|digits| digits.len() == 6)
+        .and_then(|digits| u32::from_str_radix(&digits, 16).ok()))
+    {
+        Some(levels) => {
+            Ok([16, 8, 0].map(|shift| srgb_to_linear(f64::from(levels >> shift & 255) / 255.0) as f32))
+        }
+        None => list(text, &[','], "three numbers, R,G,B, or #RRGGBB, or a name such as white"),
+    }
 }
 
 pub fn number(range: RangeInclusive<f64>) -> impl Fn(&str) -> Parsed<f64> + Clone {

@@ -143,6 +143,7 @@ impl<'a> Report<'a> {
             },
             "bounces": settings.bounces,
             "seed": settings.seed,
+            "studio": self.job.world.is_in_studio(scene),
             "warnings": scene.warnings(),
             "timings": timings,
             "rays": rays(self.stats.rays),

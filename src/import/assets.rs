@@ -8,9 +8,10 @@ use rayon::prelude::*;
 
 use super::resolver::{Kind, Resolver};
 use super::text::Words;
-use crate::error::{Error, Result, Warnings};
+use super::udim::{self, Atlas};
+use crate::error::{Error, Result, Warnings, quoted};
 use crate::files::FileId;
-use crate::picture::{Encoded, Texture};
+use crate::picture::{Encoded, MAX_PIXELS, Texture};
 use crate::scene::limits;
 
 /// The outer error stops the load. The inner one is a reason to do without the texture.
@@ -21,16 +22,26 @@ pub struct Assets {
     pub warnings: Warnings,
     /// A file is decoded once, however many names it has.
     textures: HashMap<FileId, Fetched>,
+    atlases: HashMap<Vec<([u32; 2], PathBuf)>, Arc<Texture>>,
     texel_bytes: usize,
 }
 
 impl Assets {
     pub fn new(resolver: Resolver) -> Self {
-        Self { resolver, warnings: Warnings::default(), textures: HashMap::new(), texel_bytes: 0 }
+        Self {
+            resolver,
+            warnings: Warnings::default(),
+            textures: HashMap::new(),
+            atlases: HashMap::new(),
+            texel_bytes: 0,
+        }
     }
 
     /// The texture that the file `owner` calls `name`. One that cannot be had is a warning, unless it is past a limit.
     pub fn texture(&mut self, owner: &Path, name: &str) -> Result<Option<Arc<Texture>>> {
+        if let Some(atlas) = self.atlas(owner, name)? {
+            return Ok(Some(atlas));
+        }
         let fetched = match self.resolver.find(owner, name, Kind::Texture) {
             Ok(path) => {
                 let id = FileId::of(&path);
@@ -40,6 +51,33 @@ impl Assets {
             Err(missing) => Err(format!("{}: cannot find the texture {missing}", owner.display())),
         };
         Ok(fetched.map_err(|cause| self.warnings.add(format_args!("{cause}; the plain colour is used"))).ok())
+    }
+
+    /// Nothing unless `name` stands for UDIM tiles, and some of them can be had.
+    fn atlas(&mut self, owner: &Path, name: &str) -> Result<Option<Arc<Texture>>> {
+        let find =
+            |(place, name): (_, String)| Some((place, self.resolver.find(owner, &name, Kind::Texture).ok()?));
+        let found: Vec<([u32; 2], PathBuf)> = udim::names(name).filter_map(find).collect();
+        if found.is_empty() || self.atlases.contains_key(&found) {
+            return Ok(self.atlases.get(&found).cloned());
+        }
+        let bytes = found.iter().filter_map(|(_, path)| Encoded::File(path).texel_bytes()).sum();
+        self.count_texels(bytes).map_err(|cause| Error::input(owner, cause))?;
+        let mut tiles = Vec::new();
+        for (place, fetched) in
+            found.par_iter().map(|(place, path)| (*place, fetch(path))).collect::<Vec<_>>()
+        {
+            match fetched? {
+                Ok(tile) => tiles.push((place, tile)),
+                Err(cause) => self.warnings.add(format_args!("{cause}; the tile is grey")),
+            }
+        }
+        let tiles: Vec<_> = tiles.iter().map(|(place, tile)| (*place, &**tile)).collect();
+        let Some(atlas) = (!tiles.is_empty()).then(|| Atlas::new(&tiles)) else { return Ok(None) };
+        limits::check(atlas.pixels(), MAX_PIXELS as usize, "pixels in a set of tiles")
+            .and_then(|()| self.count_texels(atlas.bytes().saturating_sub(bytes)))
+            .map_err(|cause| Error::input(owner, format_args!("{}: {cause}", quoted(name))))?;
+        Ok(Some(self.atlases.entry(found).or_insert(Arc::new(atlas.stitch())).clone()))
     }
 
     /// Decodes in parallel the textures that are about to be asked for.

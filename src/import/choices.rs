@@ -4,12 +4,14 @@ use std::path::Path;
 
 use crate::error::{Error, Result, quoted};
 
-/// Each is a name, or an index from 0.
+/// Each string is a name, or an index from 0.
 #[derive(Clone, Debug, Default)]
 pub struct Choices {
     pub camera: Option<String>,
     pub animation: Option<String>,
     pub variant: Option<String>,
+    /// Leaves out its point, spot and directional lights.
+    pub drops_lights: bool,
 }
 
 /// The index that `choice` stands for among `names`, which are those of things of one `kind`.

@@ -4,7 +4,9 @@ mod assets;
 mod camera_file;
 mod choices;
 mod contents;
+mod flaws;
 mod gltf;
+mod heights;
 mod mtl;
 mod nff;
 mod obj;
@@ -17,8 +19,12 @@ mod tangents;
 mod text;
 mod toml;
 mod triangulate;
+mod udim;
+mod vertex_colors;
 
 use std::path::{Path, PathBuf};
+
+use glam::DVec3;
 
 use self::assets::Assets;
 pub use self::camera_file::CameraFile;
@@ -29,7 +35,7 @@ use self::text::Text;
 pub(crate) use self::toml::scene_schema;
 use crate::error::{Error, ErrorKind, Result};
 use crate::files;
-use crate::scene::{Environment, Instance, Mesh, Scene};
+use crate::scene::{Environment, Instance, Material, Mesh, Scene};
 
 /// What a scene may read, besides its own file.
 ///
@@ -98,13 +104,25 @@ fn read(path: &Path, choices: &Choices, mut assets: Assets) -> Result<Scene> {
         "toml" => toml::read(&Text::decode(path, &Contents::read_text(path)?), &mut assets),
         "pbrt" => pbrt::read(path, &mut assets),
         "gz" if files::extension(&path.with_extension("")) == "pbrt" => pbrt::read(path, &mut assets),
-        "nff" => nff::read(&Text::decode(path, &Contents::read_text(path)?)),
+        "nff" => nff::read(&Text::decode(path, &Contents::read_text(path)?), &mut assets.warnings),
         "obj" | "ply" | "stl" => read_mesh(path, &mut assets).map(in_studio),
         _ => Err(Error::input(
             path,
             "the name of a scene must end in .toml, .gltf, .glb, .pbrt, .nff, .obj, .ply or .stl",
         )),
     }?;
+    if choices.drops_lights {
+        scene.lights.clear();
+        scene.fall_back_on_studio();
+    }
+    if files::extension(path) == "stl" {
+        (scene.up, scene.view.up, scene.is_up_assumed) = (Some(DVec3::Z), Some(DVec3::Z), true);
+        scene
+            .meshes
+            .iter_mut()
+            .filter(|mesh| mesh.colors.is_none())
+            .for_each(|mesh| mesh.materials = vec![Material::part()]);
+    }
     if !is_gltf(path) {
         scene.offer.cameras.extend(scene.view.position.map(|_| String::new()));
         choices::pick(path, "camera", &choices.camera, &scene.offer.cameras)?;
@@ -119,15 +137,15 @@ fn is_gltf(path: &Path) -> bool {
 }
 
 fn read_mesh(path: &Path, assets: &mut Assets) -> Result<Mesh> {
-    let polygons = match files::extension(path).as_str() {
-        "obj" => obj::read(&Text::decode(path, &Contents::read_text(path)?), assets)?,
-        "ply" => ply::read(path, &Contents::read_if(path, ply::may_start, "PLY")?, assets)?,
-        "stl" => return stl::read(path, &Contents::read(path)?, &mut assets.warnings),
-        _ => {
-            return Err(Error::input(path, "the name of a mesh must end in .gltf, .glb, .obj, .ply or .stl"));
+    match files::extension(path).as_str() {
+        "obj" => obj::read(path, assets),
+        "ply" => {
+            let polygons = ply::read(path, &Contents::read_if(path, ply::may_start, "PLY")?, assets)?;
+            polygons.into_mesh(path, &mut assets.warnings)
         }
-    };
-    polygons.into_mesh().map_err(|cause| Error::input(path, cause))
+        "stl" => stl::read(path, &Contents::read(path)?, &mut assets.warnings),
+        _ => Err(Error::input(path, "the name of a mesh must end in .gltf, .glb, .obj, .ply or .stl")),
+    }
 }
 
 fn in_studio(mesh: Mesh) -> Scene {

@@ -1,12 +1,13 @@
 //! The Neutral File Format of Eric Haines's Standard Procedural Databases.
 
 use std::f64::consts::TAU;
+use std::path::Path;
 
 use glam::{DVec3, Vec3};
 
 use super::polygons::Polygons;
 use super::text::{Text, Words};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Warnings};
 use crate::picture::color::Transfer;
 use crate::scene::{
     Environment, Instance, Integrator, Light, Material, Phong, Sampler, Scene, Settings, Source, Sphere,
@@ -17,7 +18,7 @@ const CONE_SIDES: u32 = 48;
 /// Of each light that reaches a point. NFF leaves ambient light to the renderer.
 const AMBIENT: f32 = 0.05;
 
-pub fn read(text: &Text) -> Result<Scene> {
+pub fn read(text: &Text, warnings: &mut Warnings) -> Result<Scene> {
     let mut reader = Reader::default();
     // As the databases are meant to be rendered: one ray a pixel, and colours that are display values.
     reader.scene.settings = Settings { spp: 1, sampler: Sampler::Grid, ..Settings::of(Integrator::Whitted) };
@@ -38,7 +39,7 @@ pub fn read(text: &Text) -> Result<Scene> {
             _ => return Err(words.expected("an NFF entity (v, b, l, f, s, c, p or pp)", Some(entity))),
         }
     }
-    reader.finish().map_err(|cause| Error::input(text.path, cause))
+    reader.finish(text.path, warnings)
 }
 
 #[derive(Default)]
@@ -94,7 +95,7 @@ impl Reader {
         let what =
             format_args!("a number of vertices within the limit of {} to {}", corners.start(), corners.end());
         let count = words.parse(what, |word| word.parse().ok().filter(|count| corners.contains(count)))?;
-        let vertex = |_| Ok((words.point()?, has_normals.then(|| words.normal()).transpose()?));
+        let vertex = |_| Ok((words.point()?, has_normals.then(|| words.any_vector()).transpose()?));
         let vertices = (0..count).map(vertex).collect::<Result<Vec<_>>>()?;
         self.add_face(&vertices);
         Ok(())
@@ -132,7 +133,7 @@ impl Reader {
         self.polygons.face_materials.push(material);
     }
 
-    fn finish(self) -> std::result::Result<Scene, String> {
+    fn finish(self, path: &Path, warnings: &mut Warnings) -> Result<Scene> {
         let Self { mut scene, mut polygons, lights } = self;
         // The format leaves the strength of a plain light open; this keeps the sum of several in range.
         let plain = Vec3::splat((lights.len() as f32).sqrt().recip());
@@ -142,12 +143,15 @@ impl Reader {
             shadows: true,
         }));
         if polygons.sizes.is_empty() && scene.spheres.is_empty() {
-            return Err("there is nothing to render: the file has no spheres, cones or polygons".into());
+            return Err(Error::input(
+                path,
+                "there is nothing to render: the file has no spheres, cones or polygons",
+            ));
         }
         if !polygons.sizes.is_empty() {
             polygons.normals.finish_corners(polygons.corners.len());
             polygons.materials.clone_from(&scene.materials);
-            scene.meshes.push(polygons.into_mesh()?);
+            scene.meshes.push(polygons.into_mesh(path, warnings)?);
             scene.instances.push(Instance::of(0));
         }
         Ok(scene)

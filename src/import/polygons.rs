@@ -1,11 +1,14 @@
 //! Polygons as files hold them, and their conversion to a triangle mesh.
 
+use std::path::Path;
+
 use glam::{DVec3, Vec2, Vec3};
 use rayon::prelude::*;
 
+use super::flaws::Flaws;
 use super::triangulate::triangulate;
+use crate::error::{Error, Result, Warnings};
 use crate::math::NONE;
-use crate::picture::color::srgb_to_linear;
 use crate::scene::{Attribute, Material, Mesh, limits};
 
 /// Smoothing stops only where a surface folds right back on itself.
@@ -26,6 +29,8 @@ pub struct Polygons {
     pub face_materials: Vec<u32>,
     /// The smoothing group of each face, 0 being none; or empty.
     pub face_groups: Vec<u32>,
+    /// Of their file.
+    pub flaws: Flaws,
 }
 
 /// An optional attribute. It is absent while it has no values.
@@ -36,25 +41,13 @@ pub struct Layer<T> {
     pub corners: Option<Vec<u32>>,
 }
 
-/// Mesh files hold display colours, from 0 to 1.
-pub fn linear_color(encoded: [f64; 3]) -> Vec3 {
-    encoded.map(|value| if value > 0.0 { srgb_to_linear(value.min(1.0)) as f32 } else { 0.0 }).into()
-}
-
-pub fn with_area(mesh: Mesh) -> Result<Mesh, String> {
+/// Reports the `flaws` of its file too.
+pub fn with_area(mesh: Mesh, file: &Path, flaws: Flaws, warnings: &mut Warnings) -> Result<Mesh> {
+    flaws.report(usize::from(!mesh.bounds.is_empty()), warnings)?;
     if mesh.bounds.is_empty() {
-        Err("there is nothing to render: no face has an area".into())
-    } else {
-        Ok(mesh)
+        return Err(Error::input(file, "there is nothing to render: no face has an area"));
     }
-}
-
-/// The place of the first of `indices` that is not below `count`.
-pub fn first_beyond(indices: &[u32], count: usize) -> Option<usize> {
-    // A maximum is found in vector registers, and a search is not.
-    let highest =
-        indices.par_chunks(3 * Mesh::SHARE).map(|part| part.iter().fold(0, |a, &b| b.max(a))).max()?;
-    if (highest as usize) < count { None } else { indices.iter().position(|&index| index as usize >= count) }
+    Ok(mesh)
 }
 
 /// Without a copy. Corners that are left over are dropped.
@@ -74,17 +67,32 @@ impl Polygons {
     }
 
     /// Fails if there is nothing to see.
-    pub fn into_mesh(self) -> Result<Mesh, String> {
-        if self.sizes.iter().all(|&size| size < 3) {
+    pub fn into_mesh(self, file: &Path, warnings: &mut Warnings) -> Result<Mesh> {
+        if self.positions.is_empty() || self.sizes.iter().all(|&size| size < 3) {
             let vertices = self.positions.len();
             let points = if vertices > 0 { format!(", only {vertices} points") } else { String::new() };
-            return Err(format!("there is nothing to render: the file has no faces{points}"));
+            let lack = if self.sizes.iter().all(|&size| size < 3) { "faces" } else { "vertices" };
+            self.flaws.report(0, warnings)?;
+            return Err(Error::input(
+                file,
+                format_args!("there is nothing to render: the file has no {lack}{points}"),
+            ));
         }
-        with_area(self.into_any_mesh()?)
+        let (mesh, flaws) = self.into_any_mesh(file)?;
+        with_area(mesh, file, flaws, warnings)
     }
 
-    pub fn into_any_mesh(self) -> Result<Mesh, String> {
-        self.check()?;
+    pub fn into_any_mesh(mut self, file: &Path) -> Result<(Mesh, Flaws)> {
+        self.check().map_err(|cause| Error::input(file, cause))?;
+        let sizes = self.sizes.iter().map(|&size| size as usize);
+        self.flaws.collapse_broken_faces(
+            |cause| Error::input(file, cause),
+            &self.positions,
+            &mut self.corners,
+            sizes,
+        );
+        // Collapsed faces lie on the first.
+        self.positions.extend(self.positions.is_empty().then_some(DVec3::ZERO));
         let all_triangles = self.sizes.iter().all(|&size| size == 3);
         let picks = (!all_triangles).then(|| self.triangle_corners());
         let by_triangle = |corners: Vec<u32>| -> Vec<[u32; 3]> {
@@ -103,7 +111,8 @@ impl Polygons {
             if all_triangles { faces } else { faces.iter().zip(&self.sizes).flat_map(repeated).collect() }
         };
 
-        let mut mesh = Mesh::checked(&self.positions, by_triangle(self.corners))?;
+        let mut mesh = Mesh::checked(&self.positions, by_triangle(self.corners))
+            .map_err(|cause| Error::input(file, cause))?;
         mesh.normals = self.normals.into_attribute(by_triangle);
         mesh.colors = self.colors.into_attribute(by_triangle);
         mesh.uvs = self.uvs.into_attribute(by_triangle);
@@ -117,25 +126,15 @@ impl Polygons {
             let groups = for_each_triangle(self.face_groups);
             mesh.smooth(|triangle| Some(groups[triangle]).filter(|&group| group != 0), GROUP_CREASE_DEGREES);
         }
-        Ok(mesh)
+        Ok((mesh, self.flaws))
     }
 
-    fn check(&self) -> Result<(), String> {
+    fn check(&self) -> std::result::Result<(), String> {
         let vertices = self.positions.len();
         let triangles: usize = self.sizes.iter().map(|size| size.saturating_sub(2) as usize).sum();
         limits::check_triangles(triangles.max(vertices).max(self.corners.len() / 3))?;
         if let Some(face) = self.sizes.iter().position(|&size| size as usize > limits::POLYGON_CORNERS) {
             return Err(format!("face {face} is past the limit of {} corners", limits::POLYGON_CORNERS));
-        }
-        if let Some(corner) = first_beyond(&self.corners, vertices) {
-            let ends = self.sizes.iter().scan(0, |end, &size| {
-                *end += size as usize;
-                Some(*end)
-            });
-            let (face, vertex) = (ends.take_while(|&end| end <= corner).count(), self.corners[corner]);
-            return Err(format!(
-                "face {face} refers to vertex {vertex}, but there are only {vertices} vertices"
-            ));
         }
         Ok(())
     }

@@ -136,14 +136,18 @@ impl<'a> Words<'a> {
         self.rest.len()
     }
 
+    /// Whether no word is left, and not even the end of a line follows.
+    pub fn is_cut_off(&self) -> bool {
+        self.text.offset(self.rest) + self.rest.len() == self.text.content.len() && self.peek().is_none()
+    }
+
     pub fn expected(&self, what: impl Display, found: Option<&str>) -> Error {
         match found {
             Some(word) => self.text.error(word, format_args!("expected {what}, found {}", quoted(word))),
             None => {
-                let end = self.text.content.trim_end().len();
-                let (at, ends) = match self.text.offset(self.rest) {
-                    at if at < end => (at, "the line ends"),
-                    _ => (end, "the file ends: is it truncated?"),
+                let (at, ends) = match self.is_cut_off() {
+                    true => (self.text.content.trim_end().len(), "the file ends: is it truncated?"),
+                    false => (self.text.offset(self.rest), "the line ends"),
                 };
                 self.text.error_at(at..at, format_args!("expected {what}, but {ends}"))
             }
@@ -195,8 +199,9 @@ impl<'a> Words<'a> {
         Ok(DVec3::new(self.coordinate()?, self.coordinate()?, self.coordinate()?))
     }
 
-    /// Exporters write NaN where they have no normal.
-    pub fn normal(&mut self) -> Result<DVec3> {
+    /// Exporters write NaN where they have no normal, and scanners where they have no point.
+    #[inline]
+    pub fn any_vector(&mut self) -> Result<DVec3> {
         Ok(DVec3::new(self.number()?, self.number()?, self.number()?))
     }
 
@@ -220,9 +225,15 @@ impl<'a> Iterator for Words<'a> {
     }
 }
 
-/// Also reads what Microsoft's C library prints for NaN, such as `-1.#IND00` and `-nan(ind)`.
 #[inline]
-fn parse_number(word: &str) -> Option<f64> {
-    let is_nan = || ["1.#", "nan("].iter().any(|start| word.trim_start_matches('-').starts_with(start));
-    word.parse().ok().or_else(|| is_nan().then_some(f64::NAN))
+pub fn parse_number(word: &str) -> Option<f64> {
+    word.parse().ok().or_else(|| parse_unusual_number(word))
+}
+
+/// A decimal comma, as programs write it in many locales; and what Microsoft's C library prints for NaN, such as
+/// `-1.#IND00` and `-nan(ind)`.
+#[cold]
+fn parse_unusual_number(word: &str) -> Option<f64> {
+    let is_nan = ["1.#", "1,#", "nan("].iter().any(|start| word.trim_start_matches('-').starts_with(start));
+    if is_nan { Some(f64::NAN) } else { word.replacen(',', ".", 1).parse().ok() }
 }

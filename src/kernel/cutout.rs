@@ -1,8 +1,11 @@
-//! Whether a ray passes through a triangle whose material has alpha.
+//! Whether a ray passes through a triangle whose material has alpha, or that is culled.
 
+use super::culling::Face;
 use super::in_lanes;
+use super::launch::{Frame, frame};
 use super::mesh_surface::unpack_color;
-use super::sampler::{self, Dice};
+use super::ray::Rays;
+use super::sampler::{self, Dice, purpose};
 use crate::math::NONE;
 use crate::simd::{Column, Lanes, Uint};
 use crate::world::World;
@@ -11,6 +14,7 @@ use crate::world::layout::{feature, object, texture};
 /// The dice of a batch of rays, for the triangles that stop only some.
 pub struct Cutouts<'a> {
     pub world: &'a World,
+    pub frame: &'a Frame,
     pub keys: &'a Column<u32>,
     pub reversed: &'a Column<u32>,
     pub depth: u32,
@@ -20,14 +24,33 @@ pub struct Cutouts<'a> {
 }
 
 impl Cutouts<'_> {
+    /// By every ray.
+    #[inline(always)]
+    pub fn are_needed(world: &World, frame: &Frame) -> bool {
+        (world.materials.features & feature::CUT_OUT != 0 || frame.open_shells != 0)
+            && frame.flags & frame::PATH != 0
+    }
+
     /// It depends on no other hit, so triangles may be asked in any order.
     #[inline(never)]
-    pub fn lets_through<L: Lanes>(&self, lanes: L, ray: usize, id: u32, slot: u32, [u, v]: [f32; 2]) -> bool {
-        let World { instances, extras, triangles, materials, textures, .. } = self.world;
+    pub fn lets_through<L: Lanes>(
+        &self,
+        lanes: L,
+        rays: &Rays,
+        ray: usize,
+        [id, slot]: [u32; 2],
+        [distance, u, v]: [f32; 3],
+    ) -> bool {
+        let World { instances, extras, triangles, textures, .. } = self.world;
         let (instance, extras) = (&instances[object::index(id)], &extras[object::index(id)]);
-        let own = triangles.material_at(slot);
-        let material =
-            &materials.records[if instance.material == NONE { own } else { instance.material } as usize];
+        let (face, frame) = (Face { world: self.world, id, slot }, self.frame);
+        let culls = self.depth == 0 && self.purpose == purpose::RAY_ALPHA && frame.flags & frame::CULLS != 0;
+        if (culls && face.is_culled(frame, rays.direction.get(ray).into(), distance))
+            || (frame.open_shells != 0 && face.is_cut_away(frame))
+        {
+            return true;
+        }
+        let material = face.material();
         if material.features & feature::CUT_OUT == 0 {
             return false;
         }

@@ -4,10 +4,11 @@ use bytemuck::{Pod, Zeroable};
 
 use super::camera::Lens;
 use super::traverse::Geometry;
-use crate::film::{Layer, Layers, Shard};
+use crate::film::{Layers, Shard};
 use crate::math::{NONE, flag};
 use crate::scene::{Camera, Filter, Integrator, Region, Sampler, Settings};
 use crate::world::World;
+use crate::world::layout::feature;
 
 /// The camera and the settings, as the kernels of every device read them.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -25,6 +26,10 @@ pub struct Frame {
     pub clamp: f32,
     /// The bits of `film::Layers`.
     pub layers: u32,
+    /// The least and the greatest depth that camera rays see.
+    pub clip: [f32; 2],
+    /// The bits of the shells that the camera is outside of. No ray meets their faces that turn away from it.
+    pub open_shells: u32,
 }
 
 pub mod frame {
@@ -35,6 +40,8 @@ pub mod frame {
     pub const PATH: u32 = 4;
     /// Camera rays see the sky, not the background.
     pub const SHOWS_SKY: u32 = 8;
+    /// Camera rays may have to pass through backs, or through what is clipped.
+    pub const CULLS: u32 = 16;
 }
 
 pub struct Launch<'a> {
@@ -54,12 +61,13 @@ impl<'a> Launch<'a> {
     pub fn new(world: &'a World, camera: &Camera, settings: &Settings, goal: u32) -> Self {
         let lens = Lens::new(camera, settings.size, world.origin);
         let (is_path, layers) = (settings.integrator == Integrator::Path, settings.layers);
-        let chosen = if layers.has(Layer::Alpha) { Some([0.0; 3]) } else { settings.background };
+        let chosen = if settings.is_transparent() { Some([0.0; 3]) } else { settings.background };
         let background =
             chosen.unwrap_or(if is_path { world.sky.color } else { world.appearance.environment });
         let shows_sky = is_path
             && chosen.is_none()
             && (world.sky.texture != NONE || world.lights.suns.iter().any(|sun| sun.extent > 0.0));
+        let culls = camera.depths().is_some() || world.materials.features & feature::CULLS_BACK != 0;
         let frame = Frame {
             lens,
             spp: settings.spp,
@@ -69,10 +77,15 @@ impl<'a> Launch<'a> {
             flags: flag(settings.sampler == Sampler::Grid, frame::GRID)
                 | flag(settings.filter == Filter::Gaussian, frame::GAUSSIAN)
                 | flag(is_path, frame::PATH)
-                | flag(shows_sky, frame::SHOWS_SKY),
+                | flag(shows_sky, frame::SHOWS_SKY)
+                | flag(is_path && culls, frame::CULLS),
             background,
             clamp: settings.clamp.unwrap_or(f32::INFINITY),
             layers: layers.bits(),
+            clip: camera
+                .depths()
+                .map_or([f32::NEG_INFINITY, f32::INFINITY], |depths| depths.map(|depth| depth as f32)),
+            open_shells: 0,
         };
         Self {
             geometry: Geometry::new(world),

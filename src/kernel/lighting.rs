@@ -8,7 +8,7 @@ use super::surface::{Patch, Surfaces};
 use super::traverse::{Candidates, Geometry};
 use super::{in_lanes, tally};
 use crate::math::ROUNDING_BOUND;
-use crate::simd::{Column, Column3, Float, Lanes, Mask, Vector};
+use crate::simd::{Column, Column3, Float, Lanes, Uint, Vector};
 use crate::stats::Stage;
 use crate::world::layout::{Light, Material, light, lobe};
 
@@ -172,8 +172,8 @@ impl Shadows {
                     if light.flags & light::SHAPED != 0 {
                         let towards = self.direction(lanes, &lighting, at);
                         let along = -Vector::splat(lanes, light.axis).dot(towards) + light.shift;
-                        let smoothstep = Mask::splat(lanes, light.flags & light::SMOOTHSTEP != 0);
-                        arriving = arriving * shaping(along, smoothstep, reach * reach * light.extent);
+                        let flags = Uint::splat(lanes, light.flags);
+                        arriving = arriving * shaping(along, flags, reach * reach * light.extent);
                     }
                     let before = radiance.load(lanes, at);
                     let after = self.phong(&lighting, patch, at, &phong, arriving, before);
@@ -214,7 +214,11 @@ impl Shadows {
 /// The share of a point light that its cone and its range let through. `along` is 0 at the cone's edge and
 /// 1 where it is full; `far` is the square of the distance over the range.
 #[inline(always)]
-pub fn shaping<L: Lanes>(along: Float<L>, smoothstep: Mask<L>, far: Float<L>) -> Float<L> {
+pub fn shaping<L: Lanes>(along: Float<L>, flags: Uint<L>, far: Float<L>) -> Float<L> {
     let along = along.max(0.0).min(1.0);
-    along * along * smoothstep.select(along.mul_add(-2.0, 3.0), 1.0) * (-far).mul_add(far, 1.0).max(0.0)
+    let rest = flags.has(light::FOURTH_POWER).select(along * along, 1.0);
+    along
+        * along
+        * flags.has(light::SMOOTHSTEP).select(along.mul_add(-2.0, 3.0), rest)
+        * (-far).mul_add(far, 1.0).max(0.0)
 }

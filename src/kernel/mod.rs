@@ -6,6 +6,7 @@
 mod band;
 pub mod bsdf;
 pub mod camera;
+pub mod culling;
 mod cutout;
 mod fresnel;
 pub mod launch;

@@ -59,6 +59,14 @@ impl Queries {
         }
     }
 
+    /// Likewise, but finds the object id and the triangle slot.
+    pub fn identify<L: Lanes>(&mut self, lanes: L, geometry: &Geometry, rays: &[Ray], hits: &mut [[u32; 2]]) {
+        self.trace::<L, false>(lanes, geometry, rays);
+        for (at, hit) in hits.iter_mut().enumerate() {
+            *hit = [self.hits.object.get(at), self.hits.slot.get(at)];
+        }
+    }
+
     pub fn occluded<L: Lanes>(&mut self, lanes: L, geometry: &Geometry, rays: &[Ray], blocked: &mut [bool]) {
         self.trace::<L, true>(lanes, geometry, rays);
         for (at, (blocked, valid)) in blocked.iter_mut().zip(self.valid).enumerate() {

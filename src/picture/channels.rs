@@ -1,11 +1,12 @@
-//! Reads an EXR's channels by name.
+//! Reads an EXR's channels by name, and the look that louver gave it.
 
 use std::path::Path;
 
 use exr::meta::MetaData;
-use exr::prelude::{ReadChannels, ReadLayers};
+use exr::prelude::{AttributeValue, ReadChannels, ReadLayers};
 
 use super::Format;
+use super::write::LOOK;
 use crate::error::{Error, Result};
 
 /// Each group of names that the file has whole and at `size`, with its channels interleaved. Files of other
@@ -37,4 +38,13 @@ pub fn read_channels<K: Copy>(
         Some((key, (0..pixels).flat_map(pixel).collect()))
     };
     Ok(groups.iter().filter_map(read).collect())
+}
+
+pub fn read_look(path: &Path) -> Option<String> {
+    let header = MetaData::read_from_file(path, false).ok()?.headers.into_iter().next()?;
+    let mut attributes = header.own_attributes.other.iter().chain(&header.shared_attributes.other);
+    match attributes.find(|(name, _)| *name == LOOK)?.1 {
+        AttributeValue::Text(text) => Some(text.to_string()),
+        _ => None,
+    }
 }

@@ -1,6 +1,7 @@
-//! Decodes the formats of whole-number levels to 8-bit RGBA, with no second copy of the picture.
+//! Decodes the formats of whole-number levels to RGBA, with no second copy of the picture.
 
-use image::{DynamicImage, ImageDecoder};
+use bytemuck::Pod;
+use image::ImageDecoder;
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
@@ -17,61 +18,79 @@ pub fn spread<T: Copy, const N: usize>(values: &mut [T], widen: impl Fn([T; N]) 
 }
 
 /// Likewise for grey, grey with alpha, RGB or RGBA.
-fn spread_levels(texels: &mut [[u8; 4]], channels: usize) {
+fn spread_levels<T: Copy>(texels: &mut [[T; 4]], channels: usize, opaque: T) {
     match (texels.as_flattened_mut(), channels) {
-        (levels, 1) => spread(levels, |[grey]| [grey, grey, grey, 255]),
+        (levels, 1) => spread(levels, |[grey]| [grey, grey, grey, opaque]),
         (levels, 2) => spread(levels, |[grey, alpha]| [grey, grey, grey, alpha]),
-        (levels, 3) => spread(levels, |[r, g, b]| [r, g, b, 255]),
+        (levels, 3) => spread(levels, |[r, g, b]| [r, g, b, opaque]),
         _ => {}
     }
 }
 
-/// `fill` writes `channels` levels for each pixel.
-fn decode(size: [u32; 2], channels: usize, fill: impl FnOnce(&mut [u8]) -> Decoded<()>) -> Decoded<Texture> {
-    let mut texels = allocate::<[u8; 4]>(size)?;
+/// `fill` writes the bytes of `channels` values for each pixel.
+fn decode<T: Pod>(
+    size: [u32; 2],
+    (channels, opaque): (usize, T),
+    fill: impl FnOnce(&mut [u8]) -> Decoded<()>,
+) -> Decoded<Vec<[T; 4]>> {
+    let mut texels = allocate::<[T; 4]>(size)?;
     let length = texels.len() * channels;
-    fill(&mut texels.as_flattened_mut()[..length])?;
-    spread_levels(&mut texels, channels);
-    Ok(Texture { size, texels: Texels::Levels(texels) })
+    fill(bytemuck::cast_slice_mut(&mut texels.as_flattened_mut()[..length]))?;
+    spread_levels(&mut texels, channels, opaque);
+    Ok(texels)
 }
 
-pub fn png_size(source: impl Source) -> Decoded<[u32; 2]> {
-    Ok(png::Decoder::new(source).read_header_info()?.size().into())
+/// The size, and the bytes of a texel.
+pub fn png_layout(source: impl Source) -> Decoded<([u32; 2], usize)> {
+    let mut decoder = png::Decoder::new(source);
+    let header = decoder.read_header_info()?;
+    Ok((header.size().into(), if header.bit_depth == png::BitDepth::Sixteen { 8 } else { 4 }))
 }
 
 pub fn read_png(source: impl Source) -> Decoded<Texture> {
     let mut decoder = png::Decoder::new_with_limits(source, png::Limits { bytes: usize::MAX });
-    let size: [u32; 2] = decoder.read_header_info()?.size().into();
-    let mut texels = allocate::<[u8; 4]>(size)?;
     decoder.set_transformations(png::Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
+    let header = decoder.read_header_info()?;
+    let size: [u32; 2] = header.size().into();
+    let texels = match header.bit_depth {
+        png::BitDepth::Sixteen => Texels::Levels16(png_rows(decoder, size, u16::MAX, u16::from_be_bytes)?),
+        _ => Texels::Levels(png_rows(decoder, size, u8::MAX, u8::from_be_bytes)?),
+    };
+    Ok(Texture::new(size, texels))
+}
+
+fn png_rows<T: Pod, const BYTES: usize>(
+    decoder: png::Decoder<impl Source>,
+    size: [u32; 2],
+    opaque: T,
+    level: impl Fn([u8; BYTES]) -> T,
+) -> Decoded<Vec<[T; 4]>> {
+    let mut texels = allocate::<[T; 4]>(size)?;
     let mut reader = decoder.read_info()?;
-    let ((color, depth), width) = (reader.output_color_type(), size[0] as usize);
-    let (channels, is_deep) = (color.samples(), depth == png::BitDepth::Sixteen);
-    let widen = |stored: &[u8], row: &mut [[u8; 4]]| {
-        let levels = &mut row.as_flattened_mut()[..stored.len() >> usize::from(is_deep)];
-        if is_deep {
-            let narrow = |&bytes| ((u32::from(u16::from_be_bytes(bytes)) + 128) / 257) as u8;
-            levels.iter_mut().zip(stored.as_chunks().0).for_each(|(level, bytes)| *level = narrow(bytes));
-        } else {
-            levels.copy_from_slice(stored);
-        }
-        spread_levels(row, channels);
+    let (channels, width) = (reader.output_color_type().0.samples(), size[0] as usize);
+    let widen = |stored: &[u8], row: &mut [[T; 4]]| {
+        row.as_flattened_mut()
+            .iter_mut()
+            .zip(stored.as_chunks().0)
+            .for_each(|(to, &bytes)| *to = level(bytes));
+        spread_levels(row, channels, opaque);
     };
     let (mut next, mut pass) = (0, Vec::new());
     while let Some(row) = reader.next_interlaced_row()? {
-        let pixels = (row.data().len() >> usize::from(is_deep)) / channels;
+        let pixels = row.data().len() / BYTES / channels;
         if let png::InterlaceInfo::Adam7(place) = row.interlace() {
-            pass.resize(pixels, [0; 4]);
+            pass.resize(pixels, [opaque; 4]);
             widen(row.data(), &mut pass);
-            png::expand_interlaced_row(texels.as_flattened_mut(), 4 * width, pass.as_flattened(), place, 32);
+            let (all, part) = (bytemuck::cast_slice_mut(&mut texels), bytemuck::cast_slice(&pass));
+            png::expand_interlaced_row(all, 4 * BYTES * width, part, place, 32 * BYTES as u8);
         } else {
             widen(row.data(), &mut texels[next..][..pixels]);
             next += width;
         }
     }
-    Ok(Texture { size, texels: Texels::Levels(texels) })
+    Ok(texels)
 }
 
 fn jpeg<S: Source>(source: S) -> Decoded<([u32; 2], JpegDecoder<S>)> {
@@ -94,17 +113,24 @@ pub fn read_jpeg(source: impl Source) -> Decoded<Texture> {
         _ => ColorSpace::RGB,
     };
     decoder.set_options(decoder.options().jpeg_set_out_colorspace(space));
-    decode(size, space.num_components(), |levels| Ok(decoder.decode_into(levels)?))
+    let texels = decode(size, (space.num_components(), u8::MAX), |levels| Ok(decoder.decode_into(levels)?))?;
+    Ok(Texture::new(size, Texels::Levels(texels)))
+}
+
+/// The size, and the bytes of a texel.
+pub fn other_layout(decoder: &impl ImageDecoder) -> ([u32; 2], usize) {
+    let color = decoder.color_type();
+    (decoder.dimensions().into(), 4 * usize::from(color.bytes_per_pixel() / color.channel_count()))
 }
 
 pub fn read_other(decoder: impl ImageDecoder) -> Decoded<Texture> {
-    let (size, color) = (decoder.dimensions().into(), decoder.color_type());
-    if color.bytes_per_pixel() == color.channel_count() {
-        return decode(size, color.channel_count().into(), |levels| Ok(decoder.read_image(levels)?));
-    }
-    // Only a PPM of 16 bits comes this way.
-    decode(size, 4, |levels| {
-        levels.copy_from_slice(&DynamicImage::from_decoder(decoder)?.into_rgba8());
-        Ok(())
-    })
+    let ((size, texel_bytes), channels) =
+        (other_layout(&decoder), decoder.color_type().channel_count().into());
+    let fill = |bytes: &mut [u8]| Ok(decoder.read_image(bytes)?);
+    let texels = match texel_bytes {
+        4 => Texels::Levels(decode(size, (channels, u8::MAX), fill)?),
+        8 => Texels::Levels16(decode(size, (channels, u16::MAX), fill)?),
+        _ => Texels::Linear(decode(size, (channels, 1.0), fill)?),
+    };
+    Ok(Texture::new(size, texels))
 }

@@ -3,15 +3,19 @@
 mod channels;
 pub mod color;
 pub mod compare;
+mod envmap;
 mod levels;
+mod openexr;
 mod pfm;
 mod read;
+mod texture;
 mod write;
 
 use std::path::Path;
 
-pub use channels::read_channels;
-pub use read::{Encoded, Undecoded, read, read_texture};
+pub use channels::{read_channels, read_look};
+pub use read::{Encoded, Undecoded, read, read_panorama, read_texture};
+pub use texture::{Texels, Texture};
 pub use write::{Extras, encode, write, write_with};
 
 use crate::files;
@@ -32,34 +36,6 @@ pub enum Pixels {
     Levels(Vec<u8>),
     /// Linear radiance.
     Linear(Vec<f32>),
-}
-
-/// RGBA texels, row by row from the top left.
-#[derive(Debug)]
-pub struct Texture {
-    pub size: [u32; 2],
-    pub texels: Texels,
-}
-
-#[derive(Debug)]
-pub enum Texels {
-    /// Whoever uses them says whether they are sRGB-encoded.
-    Levels(Vec<[u8; 4]>),
-    /// Linear, finite and not negative.
-    Linear(Vec<[f32; 4]>),
-}
-
-impl Texture {
-    pub fn bytes(&self) -> usize {
-        match &self.texels {
-            Texels::Levels(texels) => size_of_val(&texels[..]),
-            Texels::Linear(texels) => size_of_val(&texels[..]),
-        }
-    }
-
-    pub fn is_linear(&self) -> bool {
-        matches!(self.texels, Texels::Linear(_))
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

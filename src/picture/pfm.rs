@@ -14,7 +14,8 @@ pub fn write(out: &mut impl Write, [width, height]: [u32; 2], pixels: &[f32]) ->
 pub struct Header {
     pub size: [u32; 2],
     channels: usize,
-    is_little_endian: bool,
+    /// It multiplies the values, and is negative if they are little-endian.
+    scale: f32,
 }
 
 impl Header {
@@ -32,13 +33,14 @@ impl Header {
         else {
             return Err(broken("the header must hold a width, a height and a scale"));
         };
-        Ok(Self { size: [width, height], channels, is_little_endian: scale < 0.0 })
+        Ok(Self { size: [width, height], channels, scale })
     }
 }
 
 pub fn read(mut source: impl BufRead) -> Decoded<Texture> {
-    let Header { size: size @ [width, height], channels, is_little_endian } = Header::read(&mut source)?;
-    let decode = if is_little_endian { f32::from_le_bytes } else { f32::from_be_bytes };
+    let Header { size: size @ [width, height], channels, scale } = Header::read(&mut source)?;
+    let decode = if scale < 0.0 { f32::from_le_bytes } else { f32::from_be_bytes };
+    let gain = if scale.is_normal() { scale.abs() } else { 1.0 };
     let mut texels = allocate::<[f32; 4]>(size)?;
     let mut stored = vec![[0; 4]; width as usize * channels];
     for row in texels.rchunks_mut(width as usize) {
@@ -49,9 +51,9 @@ pub fn read(mut source: impl BufRead) -> Decoded<Texture> {
             _ => cause.into(),
         })?;
         for (texel, values) in row.iter_mut().zip(stored.chunks_exact(channels)) {
-            let [r, g, b] = [0, 1, 2].map(|channel| decode(values[channel.min(channels - 1)]));
+            let [r, g, b] = [0, 1, 2].map(|channel| gain * decode(values[channel.min(channels - 1)]));
             *texel = [r, g, b, 1.0];
         }
     }
-    Ok(Texture { size, texels: Texels::Linear(texels) })
+    Ok(Texture::new(size, Texels::Linear(texels)))
 }

@@ -6,11 +6,10 @@ use std::path::Path;
 
 use bytemuck::Pod;
 use exr::meta::MetaData;
-use exr::prelude::{ReadChannels, ReadLayers, ReadSpecificChannel};
 use image::codecs::hdr::HdrDecoder;
 use image::{ImageDecoder, ImageFormat, ImageReader};
 
-use super::{Format, MAX_PIXELS, Picture, Pixels, Texels, Texture, levels, pfm};
+use super::{Format, MAX_PIXELS, Picture, Pixels, Texels, Texture, envmap, levels, openexr, pfm};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files;
 use crate::storage::Storage;
@@ -84,9 +83,13 @@ pub fn broken(cause: impl fmt::Display) -> Undecoded {
 /// Its floats are as they were stored, even if they are negative or not finite.
 pub fn read(path: &Path) -> Result<Picture> {
     Format::of(path).map_err(|cause| Error::input(path, cause))?;
-    let Texture { size, texels } = Encoded::File(path).decode_as_stored().map_err(|cause| cause.of(path))?;
+    let (Texture { size, texels, .. }, _) =
+        Encoded::File(path).decode_as_stored().map_err(|cause| cause.of(path))?;
     let pixels = match texels {
         Texels::Levels(texels) if !super::holds_floats(path) => Pixels::Levels(without_alpha(texels)),
+        Texels::Levels16(texels) if !super::holds_floats(path) => Pixels::Levels(
+            without_alpha(texels).into_iter().map(|level| ((u32::from(level) + 128) / 257) as u8).collect(),
+        ),
         Texels::Linear(texels) if super::holds_floats(path) => Pixels::Linear(without_alpha(texels)),
         _ => return Err(Error::input(path, "its content is not of the format that its name gives")),
     };
@@ -95,6 +98,30 @@ pub fn read(path: &Path) -> Result<Picture> {
 
 pub fn read_texture(path: &Path) -> Result<Texture> {
     Encoded::File(path).decode().map_err(|cause| cause.of(path))
+}
+
+/// By latitude and longitude, also if the file holds a cube map.
+pub fn read_panorama(path: &Path) -> Result<Texture> {
+    let (texture, layout) = Encoded::File(path).decode_as_stored().map_err(|cause| cause.of(path))?;
+    let texture = tamed(texture);
+    Ok(if layout == Layout::Cube { envmap::cube_to_panorama(&texture) } else { texture })
+}
+
+fn tamed(mut texture: Texture) -> Texture {
+    if let Texels::Linear(texels) = &mut texture.texels {
+        for value in texels.as_flattened_mut() {
+            *value = if *value > 0.0 { value.min(BRIGHTEST) } else { 0.0 };
+        }
+    }
+    texture
+}
+
+/// How stored texels differ from those of a texture.
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    Plain,
+    Premultiplied,
+    Cube,
 }
 
 fn without_alpha<T: Copy>(texels: Vec<[T; 4]>) -> Vec<T> {
@@ -125,34 +152,36 @@ impl<'a> Encoded<'a> {
             Codec::Pfm => (pfm::Header::read(&mut source).ok()?.size, float),
             Codec::Radiance => (radiance_size(&mut source).ok()?, float),
             Codec::Ktx => (ktx_size(&mut source).ok()?, level),
-            Codec::Png => (levels::png_size(source).ok()?, level),
+            Codec::Png => levels::png_layout(source).ok()?,
             Codec::Jpeg => (levels::jpeg_size(source).ok()?, level),
-            Codec::Other(format) => (decoder(source, format).ok()?.dimensions().into(), level),
+            Codec::Other(format) => levels::other_layout(&decoder(source, format).ok()?),
         };
         count_pixels(size).ok().map(|pixels| pixels * texel)
     }
 
     pub fn decode(self) -> Decoded<Texture> {
-        let mut texture = self.decode_as_stored()?;
-        if let Texels::Linear(texels) = &mut texture.texels {
-            for value in texels.as_flattened_mut() {
-                *value = if *value > 0.0 { value.min(BRIGHTEST) } else { 0.0 };
-            }
+        let (mut texture, layout) = self.decode_as_stored()?;
+        if layout == Layout::Premultiplied {
+            openexr::divide_out_alpha(&mut texture);
         }
-        Ok(texture)
+        Ok(tamed(texture))
     }
 
-    fn decode_as_stored(self) -> Decoded<Texture> {
+    fn decode_as_stored(self) -> Decoded<(Texture, Layout)> {
         let (codec, source) = self.open()?;
-        match codec {
-            Codec::Exr => read_exr(source),
+        let texture = match codec {
+            Codec::Exr => {
+                let (texture, is_cube) = openexr::read(source)?;
+                return Ok((texture, if is_cube { Layout::Cube } else { Layout::Premultiplied }));
+            }
             Codec::Pfm => pfm::read(source),
             Codec::Radiance => read_radiance(source),
             Codec::Ktx => read_basis(source),
             Codec::Png => levels::read_png(source),
             Codec::Jpeg => levels::read_jpeg(source),
             Codec::Other(format) => levels::read_other(decoder(source, format)?),
-        }
+        };
+        Ok((texture?, Layout::Plain))
     }
 
     /// The first bytes tell the format, so no more is read of a file that is no picture.
@@ -188,7 +217,7 @@ fn decoder<'a>(source: Box<dyn Source + 'a>, format: ImageFormat) -> Decoded<imp
     Ok(reader.into_decoder()?)
 }
 
-fn count_pixels(size: [impl Into<u64>; 2]) -> Decoded<usize> {
+pub fn count_pixels(size: [impl Into<u64>; 2]) -> Decoded<usize> {
     let [width, height] = size.map(Into::into);
     match width.saturating_mul(height) {
         0 => Err(broken("the picture has no pixels")),
@@ -205,7 +234,7 @@ pub fn allocate<T: Pod>(size: [u32; 2]) -> Decoded<Vec<T>> {
 }
 
 /// No length of a compressed file vouches for its header, and a failed allocation would not name the file.
-fn check_memory(bytes: usize) -> Decoded<()> {
+pub fn check_memory(bytes: usize) -> Decoded<()> {
     Storage::<u8>::zeroed(bytes).map(drop).map_err(|_| Undecoded::OutOfMemory(bytes))
 }
 
@@ -222,7 +251,7 @@ fn read_radiance(mut source: Box<dyn Source + '_>) -> Decoded<Texture> {
     let (count, values) = (texels.len(), texels.as_flattened_mut());
     HdrDecoder::new_nonstrict(source)?.read_image(bytemuck::cast_slice_mut(&mut values[..3 * count]))?;
     levels::spread::<_, 3>(values, |[r, g, b]| [r, g, b, 1.0]);
-    Ok(Texture { size, texels: Texels::Linear(texels) })
+    Ok(Texture::new(size, Texels::Linear(texels)))
 }
 
 /// It leaves `source` at its start.
@@ -251,39 +280,5 @@ fn read_basis(mut source: Box<dyn Source + '_>) -> Decoded<Texture> {
         return Err(explain(basisu::Error::InvalidData));
     }
     let texels = bytemuck::try_cast_vec(levels).unwrap_or_else(|(_, levels)| levels.as_chunks().0.to_vec());
-    Ok(Texture { size, texels: Texels::Levels(texels) })
-}
-
-/// The first layer that has colours or a luminance, with alpha.
-fn read_exr(mut source: Box<dyn Source + '_>) -> Decoded<Texture> {
-    let headers = MetaData::read_from_buffered(&mut source, false)?.headers;
-    for header in &headers {
-        check_memory(
-            count_pixels([header.layer_size.0 as u64, header.layer_size.1 as u64])? * size_of::<[f32; 4]>(),
-        )?;
-    }
-    source.rewind()?;
-    let has =
-        |name| headers.iter().flat_map(|header| &header.channels.list).any(|channel| channel.name.eq(name));
-    let is_grey = !has("R");
-    let image = exr::prelude::read()
-        .no_deep_data()
-        .largest_resolution_level()
-        .specific_channels()
-        .required(if is_grey && has("Y") { "Y" } else { "R" })
-        .optional("G", 0.0)
-        .optional("B", 0.0)
-        .optional("A", 1.0)
-        .collect_pixels(
-            |size, _| (size.0, vec![[0.0; 4]; size.area()]),
-            move |(width, pixels), at, (r, g, b, a): (f32, f32, f32, f32)| {
-                pixels[at.1 * *width + at.0] = if is_grey { [r, r, r, a] } else { [r, g, b, a] };
-            },
-        )
-        .first_valid_layer()
-        .all_attributes()
-        .from_buffered(source)?;
-    let layer = image.layer_data;
-    let size = [layer.size.0 as u32, layer.size.1 as u32];
-    Ok(Texture { size, texels: Texels::Linear(layer.channel_data.pixels.1) })
+    Ok(Texture::new(size, Texels::Levels(texels)))
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Cursor, Write};
 use std::path::Path;
 
-use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, Image, WritableImage};
+use exr::prelude::{AnyChannel, AnyChannels, AttributeValue, Encoding, FlatSamples, Image, WritableImage};
 use image::ExtendedColorType::{Rgb8, Rgba8};
 use image::ImageEncoder;
 use image::codecs::{jpeg::JpegEncoder, png::PngEncoder};
@@ -12,6 +12,7 @@ use super::{Format, Picture, Pixels, pfm};
 use crate::error::{Error, Result};
 use crate::files;
 
+pub const LOOK: &str = "louverLook";
 const JPEG_QUALITY: u8 = 95;
 
 /// What a file may hold besides the colour, and how.
@@ -21,6 +22,8 @@ pub struct Extras<'a> {
     pub alpha: Option<&'a [f32]>,
     /// Only EXR holds these.
     pub channels: &'a [(String, Vec<f32>)],
+    /// A text attribute of an EXR, called [`LOOK`].
+    pub look: Option<&'a str>,
     /// Leaves an EXR uncompressed, which is many times quicker.
     pub is_hurried: bool,
 }
@@ -91,9 +94,8 @@ fn write_exr(
     let encoding = if extras.is_hurried { Encoding::UNCOMPRESSED } else { Encoding::SMALL_LOSSLESS };
     // The encoder seeks, which a pipe cannot.
     let mut bytes = Cursor::new(Vec::new());
-    Image::from_encoded_channels((width as usize, height as usize), encoding, channels)
-        .write()
-        .to_buffered(&mut bytes)
-        .map_err(io::Error::other)?;
+    let mut image = Image::from_encoded_channels((width as usize, height as usize), encoding, channels);
+    image.attributes.other.extend(extras.look.map(|look| (LOOK.into(), AttributeValue::Text(look.into()))));
+    image.write().to_buffered(&mut bytes).map_err(io::Error::other)?;
     out.write_all(bytes.get_ref())
 }

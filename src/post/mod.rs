@@ -3,7 +3,7 @@
 mod bloom;
 mod chart;
 mod denoise;
-mod exposure;
+pub mod exposure;
 pub mod gaussian;
 pub mod histogram;
 pub mod image;
@@ -22,7 +22,7 @@ pub use self::shown::Shown;
 use crate::error::Result;
 use crate::film::{Film, Layer};
 use crate::picture::{Picture, Pixels};
-use crate::scene::Display;
+use crate::scene::{Display, Look};
 use crate::simd::Simd;
 use crate::storage::Storage;
 
@@ -38,13 +38,23 @@ pub struct Finished {
     pub film: Film,
     /// The colour and any alpha. Absent while the film holds just those.
     changed: Option<Storage<f32>>,
+    /// Whether the alpha only tells a backdrop from what lies before it.
+    is_opaque: bool,
+    pub look: Option<Look>,
     pub denoised: Option<Denoised>,
     pub shown: Option<Shown>,
 }
 
 /// Runs the stages that `display` asks for on `film`, whose pixels are means of `samples` samples.
 pub fn finish(film: Film, samples: u32, display: &Display, simd: Simd, wanted: Wanted) -> Result<Finished> {
-    let mut finished = Finished { film, changed: None, denoised: None, shown: None };
+    let mut finished = Finished {
+        film,
+        changed: None,
+        is_opaque: display.backdrop.is_some(),
+        look: display.look,
+        denoised: None,
+        shown: None,
+    };
     if let Some(denoiser) = display.denoiser {
         let run =
             |finished: &Finished, out: &mut _| denoise::denoise(&finished.film, samples, denoiser, simd, out);
@@ -79,7 +89,7 @@ impl Finished {
     }
 
     pub fn alpha(&self) -> Option<Vec<f32>> {
-        (self.channels() == 4)
+        (self.channels() == 4 && !self.is_opaque)
             .then(|| self.image().values.iter().skip(3).step_by(4).map(|alpha| alpha.min(1.0)).collect())
     }
 

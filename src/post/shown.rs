@@ -25,13 +25,22 @@ pub struct Shown {
 
 impl Shown {
     pub fn new(simd: Simd, image: Image, display: &Display, keeps_luminances: bool) -> Self {
-        let luminances = LazyCell::new(|| LuminanceHistogram::of(simd, image));
+        let backdrop = display.backdrop.filter(|_| image.channels == 4);
+        let luminances = LazyCell::new(|| match backdrop {
+            Some(backdrop) => {
+                LuminanceHistogram::of(simd, Image { values: &without(backdrop, image), ..image })
+            }
+            None => LuminanceHistogram::of(simd, image),
+        });
         let metered = if display.auto_exposure { exposure::meter(&luminances) } else { 0.0 };
         let map = display.tone_map.unwrap_or(ToneMap::None);
         let tone = Tone { exposure: display.exposure + metered, map, transfer: display.transfer };
         let pixels = image.size[0] * image.size[1];
         let mut values = vec![0; 3 * pixels];
-        tone.apply(simd, image, &mut values);
+        match backdrop {
+            Some(backdrop) => tone.apply_over(simd, image, backdrop, &mut values),
+            None => tone.apply(simd, image, &mut values),
+        }
 
         let levels = LevelHistogram::of(&values);
         let is_overexposed = levels.share_at_top() > TOLERATED_CLIPPING
@@ -55,4 +64,13 @@ impl Shown {
             )
         })
     }
+}
+
+/// The pixels of `image` as they would be over a transparent background.
+fn without(backdrop: [f32; 3], image: Image) -> Vec<f32> {
+    let own = |&[r, g, b, alpha]: &[f32; 4]| {
+        let [x, y, z] = backdrop.map(|value| value * (1.0 - alpha));
+        [r - x, g - y, b - z, alpha]
+    };
+    image.values.as_chunks().0.iter().flat_map(own).collect()
 }

@@ -7,7 +7,6 @@ use crate::device::Watch;
 use crate::error::Result;
 use crate::film::{Draft, Film};
 use crate::import::{Choices, Sources};
-use crate::kernel::Launch;
 use crate::post::{self, Finished, Wanted};
 use crate::scene::{Camera, Display, Scene};
 use crate::stats::{Work, timed};
@@ -55,7 +54,7 @@ impl Job {
     }
 
     pub fn display(&self) -> Display {
-        self.scene.display.for_integrator(self.scene.settings.integrator)
+        self.scene.display
     }
 
     /// Runs the stages that follow the tracing.
@@ -67,10 +66,7 @@ impl Job {
     /// The exact work of a render, and each pixel's share of it in register-wide steps.
     pub fn count(&self, renderer: &Renderer, on_work: &(dyn Fn(u64) + Sync)) -> Result<(Work, Vec<f32>)> {
         let (settings, mut costs) = (&self.scene.settings, self.draft()?);
-        let launch = renderer
-            .cpu
-            .pool
-            .install(|| Launch::new(&self.world.arrays, &self.camera, settings, settings.spp));
+        let launch = renderer.launch(&self.world.arrays, &self.camera, settings, settings.spp);
         let work = renderer.cpu.count(&launch, costs.rows(), Watch::telling(on_work));
         Ok((work, costs.sums.iter().step_by(settings.layers.width()).copied().collect()))
     }

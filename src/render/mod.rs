@@ -1,9 +1,13 @@
 //! The library's entry point: builds worlds and renders them into the caller's buffer.
 
+mod blank;
 pub mod checkpoint;
 mod job;
+mod look;
 mod passes;
+mod probe;
 mod queries;
+mod shells;
 mod studio;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
@@ -12,6 +16,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+pub use self::blank::Blank;
 pub use self::job::Job;
 pub use self::passes::{Passes, Stop};
 use crate::device::cuda::{Copies, Cuda};
@@ -150,7 +155,7 @@ impl Renderer {
     pub fn build(&self, scene: &Scene) -> Result<World> {
         let mut arrays = self.cpu.pool.install(|| world::World::build(scene))?;
         if matches!(scene.environment, Environment::StudioUnlessLit)
-            && !studio::is_lit(&self.cpu, scene, &arrays)
+            && scene.needs_studio.unwrap_or_else(|| !self.is_lit(scene, &arrays))
         {
             self.cpu.pool.install(|| arrays.light_sky(&Environment::Studio))?;
         }
@@ -185,14 +190,26 @@ impl Renderer {
         Watch { on_work, cancel: &self.cancel, pause_at: None }
     }
 
+    fn launch<'a>(
+        &self,
+        world: &'a world::World,
+        camera: &Camera,
+        settings: &Settings,
+        goal: u32,
+    ) -> Launch<'a> {
+        // Only the path tracer may have tables to make, and waking hundreds of threads takes long.
+        if settings.integrator != Integrator::Path {
+            return Launch::new(world, camera, settings, goal);
+        }
+        let mut launch = self.cpu.pool.install(|| Launch::new(world, camera, settings, goal));
+        launch.frame.open_shells = self.open_shells(world, camera);
+        launch
+    }
+
     /// Adds samples to `rows` until each has `goal`, or `watch` stops it.
     fn trace(&self, shot: Shot, goal: u32, rows: Rows, watch: Watch) -> Result<RenderStats> {
         let (Shot { world, camera, settings }, Rows { sums, samples }) = (shot, rows);
-        let launch = || {
-            let new = || Launch::new(&world.arrays, camera, settings, goal);
-            // Only the path tracer may have tables to make, and waking hundreds of threads takes long.
-            if settings.integrator == Integrator::Path { self.cpu.pool.install(new) } else { new() }
-        };
+        let launch = || self.launch(&world.arrays, camera, settings, goal);
         let mut stats = RenderStats::none();
         if let Some(cuda) = &self.cuda {
             let traced = self

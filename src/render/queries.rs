@@ -11,6 +11,7 @@ use crate::kernel::traverse::Geometry;
 use crate::scene::{Environment, Instance, Integrator, Mesh, Scene, Settings, limits};
 use crate::simd::{BATCH, Lanes, WithLanes};
 use crate::storage::Storage;
+use crate::world;
 
 /// The rays that a thread takes at a time.
 const SHARE: usize = 16 * BATCH;
@@ -69,6 +70,15 @@ impl Renderer {
         self.answer(world, rays, blocked)
     }
 
+    /// The object id and the triangle slot that each of a few rays hits, on the calling thread.
+    pub(super) fn identify(&self, world: &world::World, rays: &[Ray]) -> Vec<[u32; 2]> {
+        let (mut hits, mut queries) = (vec![[0; 2]; rays.len()], bytemuck::zeroed_box());
+        let share =
+            Share { queries: &mut queries, geometry: &Geometry::new(world), rays, answers: &mut hits };
+        self.cpu.simd.dispatch_variant::<false, _>(share);
+        hits
+    }
+
     fn answer<T: Answer>(&self, world: &World, rays: &[Ray], answers: &mut [T]) -> Result<()> {
         if rays.len() != answers.len() {
             let (rays, answers) = (rays.len(), answers.len());
@@ -107,6 +117,18 @@ impl Answer for Option<Hit> {
         answers: &mut [Self],
     ) {
         queries.intersect(lanes, geometry, rays, answers);
+    }
+}
+
+impl Answer for [u32; 2] {
+    fn find<L: Lanes>(
+        queries: &mut Queries,
+        lanes: L,
+        geometry: &Geometry,
+        rays: &[Ray],
+        answers: &mut [Self],
+    ) {
+        queries.identify(lanes, geometry, rays, answers);
     }
 }
 

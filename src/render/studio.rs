@@ -1,38 +1,52 @@
-//! Whether a model with no lights needs the studio.
+//! Whether a model's own lamps and emitters light it, or it needs the studio.
 
-use crate::device::{Cpu, Watch};
-use crate::film::{Layer, Layers, Rows};
-use crate::kernel::Launch;
-use crate::scene::{Scene, Settings};
+use super::Renderer;
+use super::probe::{BOUNCES, paths};
+use crate::scene::{Camera, Scene, View};
 use crate::world::World;
 use crate::world::layout::feature;
 
-const SIZE: [u32; 2] = [32, 32];
 /// A surface is lit if a white one there would show this much.
 const LIT: f32 = 0.1;
-/// Emitters that are themselves darker than that are meant for a longer exposure. Then this share of them will do.
+/// Lamps come in any unit, and the exposure makes up for a weak one. Below this, it was not meant for the model.
+const LIT_BY_LAMPS: f32 = 0.005;
+/// Emitters that are themselves darker than `LIT` are meant for a longer exposure. Then this share of them will do.
 const LIT_SHARE: f32 = 0.005;
+/// Of the surfaces in view. A glowing decal lights fewer, and so does a light that only picks out an edge.
+const LEAST_SURFACES: f32 = 1.0 / 3.0;
+/// Lamps with a camera, or from Blender, make a composed picture, of which most may be meant to be dark.
+const LEAST_SURFACES_IF_COMPOSED: f32 = 0.01;
 
-/// Whether emitters light a third of the surfaces that the camera sees in `world`, whose sky is black. A glowing decal
-/// does not. The probe has its own seed and size, so no setting changes the answer.
-pub fn is_lit(cpu: &Cpu, scene: &Scene, world: &World) -> bool {
-    if world.materials.features & feature::EMITS == 0 {
-        return false;
+impl Renderer {
+    /// The sky of `world` must be black.
+    pub(super) fn is_lit(&self, scene: &Scene, world: &World) -> bool {
+        let (has_lamps, is_composed) = (!scene.lights.is_empty(), !scene.offer.cameras.is_empty());
+        if !has_lamps && world.materials.features & feature::EMITS == 0 {
+            return false;
+        }
+        let emissions = world.materials.records.iter().flat_map(|material| material.values.emission);
+        let brightest = emissions.fold(0.0, f32::max);
+        let (level, share) = match has_lamps {
+            true if is_composed || scene.has_blender_lights => (0.0, LEAST_SURFACES_IF_COMPOSED),
+            true => (LIT_BY_LAMPS, LEAST_SURFACES),
+            false if brightest > LIT => (LIT, LEAST_SURFACES),
+            false => (LIT_SHARE * brightest, LEAST_SURFACES),
+        };
+        let is_lit_for = |camera: Camera| {
+            let [emitted, all] =
+                [0, BOUNCES].map(|bounces| self.probe(scene, world, &camera, paths(bounces)));
+            let surfaces = || emitted.iter().zip(&all).filter(|(_, all)| all.albedo > 0.01);
+            let lit =
+                surfaces().filter(|(emitted, all)| all.radiance - emitted.radiance > level * all.albedo);
+            // Light that comes around a door reaches few pixels of so small a picture, but is strong there.
+            let reflected: f32 = surfaces().map(|(emitted, all)| all.radiance - emitted.radiance).sum();
+            let is_lit_on_the_whole = reflected > level * surfaces().map(|(_, all)| all.albedo).sum::<f32>();
+            lit.count() as f32 > share * surfaces().count() as f32
+                || (is_composed && !has_lamps && is_lit_on_the_whole)
+        };
+        // A camera that looks at the shady side does not put a lamp out.
+        let from_afar = || scene.camera_for(&View { up: scene.up, ..View::default() });
+        is_lit_for(scene.camera_for(&scene.view))
+            || (has_lamps && scene.view.position.is_some() && is_lit_for(from_afar()))
     }
-    let emissions = world.materials.records.iter().flat_map(|material| material.values.emission);
-    let brightest = emissions.fold(0.0, f32::max);
-    let threshold = if brightest > LIT { LIT } else { LIT_SHARE * brightest };
-    let (camera, layers) = (scene.camera(SIZE), Layers::default().with(Layer::Albedo));
-    let [emitted, all] = [0, 3].map(|bounces| {
-        let settings = Settings { size: SIZE, spp: 8, bounces, layers, ..Settings::default() };
-        let mut values = vec![0.0; settings.buffer_len()];
-        let launch = cpu.pool.install(|| Launch::new(world, &camera, &settings, settings.spp));
-        let samples = &mut [0; SIZE[1] as usize];
-        cpu.trace(&launch, Rows { sums: &mut values, samples }, Watch::telling(&|_| {}));
-        Rows { sums: &mut values, samples }.average(layers, &cpu.pool);
-        values.as_chunks().0.iter().map(|&[r, g, b, x, y, z]| (r + g + b, x + y + z)).collect::<Vec<_>>()
-    });
-    let surfaces = || emitted.iter().zip(&all).filter(|(_, (_, albedo))| *albedo > 0.03);
-    let lit = surfaces().filter(|((emitted, _), (all, albedo))| all - emitted > threshold * albedo);
-    3 * lit.count() > surfaces().count()
 }

@@ -40,6 +40,14 @@ pub struct Camera {
     pub aperture: f64,
     /// The distance to the plane that is sharp. If absent, that of `look_at`.
     pub focus: Option<f64>,
+    pub(crate) clip: Option<Clip>,
+}
+
+/// The clipping planes of a file's camera. They suit only the place that it has there, so one that is moved has none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Clip {
+    pub depths: [f64; 2],
+    pub position: DVec3,
 }
 
 /// How rays leave a [`Camera`].
@@ -69,6 +77,9 @@ pub struct View {
     pub height: Option<f64>,
     pub aperture: f64,
     pub focus: Option<f64>,
+    pub clip: Option<Clip>,
+    /// The width of the picture over its height.
+    pub aspect: Option<f64>,
 }
 
 impl View {
@@ -80,7 +91,15 @@ impl View {
         };
         let (position, look_at, up) =
             (self.position?.into(), self.look_at?.into(), self.up.unwrap_or(DVec3::Y).into());
-        Some(Camera { position, look_at, up, projection, aperture: self.aperture, focus: self.focus })
+        Some(Camera {
+            position,
+            look_at,
+            up,
+            projection,
+            aperture: self.aperture,
+            focus: self.focus,
+            clip: self.clip,
+        })
     }
 
     /// For a file that gives only a direction. It looks at a point as deep as the middle of `scene`, which
@@ -91,7 +110,14 @@ impl View {
         // A camera that is level stays so when flags move it.
         let is_level = |axis: &DVec3| forward.cross(up).dot(*axis).abs() < 1e-7 && up.dot(*axis) > 0.1;
         let up = [DVec3::Y, DVec3::Z].into_iter().find(is_level).unwrap_or(up);
-        Self { position: Some(position), look_at: Some(position + forward * depth), up: Some(up), ..self }
+        let clip = self.clip.map(|clip| Clip { position, ..clip });
+        Self {
+            position: Some(position),
+            look_at: Some(position + forward * depth),
+            up: Some(up),
+            clip,
+            ..self
+        }
     }
 }
 
@@ -118,6 +144,11 @@ impl Basis {
 impl Camera {
     pub(crate) fn basis(&self) -> Basis {
         Basis::new(DVec3::from(self.look_at) - DVec3::from(self.position), self.up.into())
+    }
+
+    /// The least and the greatest that it sees.
+    pub(crate) fn depths(&self) -> Option<[f64; 2]> {
+        self.clip.filter(|clip| clip.position.to_array() == self.position).map(|clip| clip.depths)
     }
 
     pub(crate) fn check(&self) -> Result<(), String> {

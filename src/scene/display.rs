@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Integrator, limits};
+use super::{limits, name_in};
 use crate::film::{Layer, Layers};
 use crate::picture::color::Transfer;
 
@@ -18,9 +18,36 @@ pub struct Display {
     pub auto_exposure: bool,
     /// In stops.
     pub exposure: f32,
-    /// If absent, the integrator's own.
+    /// If absent, it is yet to be chosen.
     pub tone_map: Option<ToneMap>,
+    /// What the film shows where its alpha is 0, if it is not transparent there. It stays clear of the exposure and
+    /// the tone map.
+    #[serde(default)]
+    pub backdrop: Option<[f32; 3]>,
     pub transfer: Transfer,
+    /// It changes no pixel. EXR files carry it, for `post`.
+    #[serde(default)]
+    pub look: Option<Look>,
+}
+
+/// The exposure and the tone map that suit a scene, whatever its file and the flags ask for.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Look {
+    pub exposure: f32,
+    pub tone_map: ToneMap,
+}
+
+impl Look {
+    /// As the flags that give it.
+    pub fn to_text(self) -> String {
+        format!("--exposure {} --tone-map {}", self.exposure, name_in(&ToneMap::NAMES, self.tone_map))
+    }
+
+    pub fn from_text(text: &str) -> Option<Self> {
+        let (stops, name) = text.strip_prefix("--exposure ")?.split_once(" --tone-map ")?;
+        let exposure = stops.parse().ok().filter(|stops: &f32| f64::from(stops.abs()) <= limits::EXPOSURE)?;
+        Some(Self { exposure, tone_map: ToneMap::NAMES.iter().find(|(own, _)| *own == name)?.1 })
+    }
 }
 
 impl Display {
@@ -38,12 +65,6 @@ impl Display {
             && f64::from(self.exposure.abs()) <= limits::EXPOSURE;
         within.then_some(()).ok_or_else(|| "the blur, the bloom or the exposure is outside its limit".into())
     }
-
-    /// With the tone map of `integrator`, unless one was chosen.
-    pub fn for_integrator(self, integrator: Integrator) -> Self {
-        let own = if integrator == Integrator::Path { ToneMap::Neutral } else { ToneMap::None };
-        Self { tone_map: self.tone_map.or(Some(own)), ..self }
-    }
 }
 
 /// How 8-bit pictures show what is brighter than white.
@@ -54,6 +75,8 @@ pub enum ToneMap {
     None,
     /// Khronos PBR Neutral.
     Neutral,
+    /// The same shoulder, with shadows and midtones left as they are.
+    Soft,
     /// Sobotka's AgX, with no look.
     Agx,
     /// The output transform of ACES 1 for an sRGB monitor.
@@ -61,8 +84,13 @@ pub enum ToneMap {
 }
 
 impl ToneMap {
-    pub const NAMES: [(&'static str, Self); 4] =
-        [("none", Self::None), ("neutral", Self::Neutral), ("agx", Self::Agx), ("aces", Self::Aces)];
+    pub const NAMES: [(&'static str, Self); 5] = [
+        ("none", Self::None),
+        ("neutral", Self::Neutral),
+        ("soft", Self::Soft),
+        ("agx", Self::Agx),
+        ("aces", Self::Aces),
+    ];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,13 +4,20 @@ use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
 use super::camera::{Basis, DEFAULT_FOV};
-use super::{Camera, Projection, Scene, View};
+use super::{Camera, Environment, Projection, Scene, Source, View};
 use crate::math::Bounds;
 
 /// The share of the picture's width or height that the scene may span.
 const FILL: f64 = 0.9;
 /// Past this many instanced vertices, framing fits the instances' boxes, which is looser but quick.
 const MOST_VERTICES: usize = 1 << 26;
+/// The lengths of shadows that are kept in the picture, over the heights that cast them: the sky's, and at most.
+const SKY_SHADOW: f64 = 0.5;
+const LONGEST_SHADOW: f64 = 1.0;
+/// Likewise, for a model that is seen from every side.
+const SHADOW_ALL_ROUND: f64 = 0.6;
+/// Towards the studio's key light, with +Y up.
+const STUDIO_KEY: DVec3 = DVec3::new(-0.283, 0.743, 0.606);
 
 /// The camera that `view` describes, with what it leaves open fitted to `scene`.
 pub fn complete(view: &View, scene: &Scene, [width, height]: [u32; 2]) -> Camera {
@@ -29,7 +36,8 @@ pub fn complete(view: &View, scene: &Scene, [width, height]: [u32; 2]) -> Camera
     let slope = if view.orthographic { 0.0 } else { (fov.to_radians() / 2.0).tan() * FILL };
     let (axes, slopes) = ([basis.right, basis.up], [slope * aspect, slope]);
     let reach = |axis: usize| {
-        [1.0, -1.0].map(|side| support(scene, target, axes[axis] * side - basis.forward * slopes[axis]))
+        [1.0, -1.0]
+            .map(|side| support_with_shadow(scene, target, axes[axis] * side - basis.forward * slopes[axis]))
     };
     let needs_fit = view.position.is_none() || (view.orthographic && view.height.is_none());
     let reaches = if needs_fit && shown.is_some() { [reach(0), reach(1)] } else { [[1.0; 2]; 2] };
@@ -62,6 +70,7 @@ pub fn complete(view: &View, scene: &Scene, [width, height]: [u32; 2]) -> Camera
         projection,
         aperture: view.aperture,
         focus: view.focus,
+        clip: view.clip,
     }
 }
 
@@ -69,7 +78,12 @@ pub fn complete(view: &View, scene: &Scene, [width, height]: [u32; 2]) -> Camera
 pub fn all_round(scene: &Scene, size: [u32; 2]) -> Camera {
     let (view, Some(bounds)) = (scene.view, shown(scene)) else { return complete(&scene.view, scene, size) };
     let (up, target) = (view.up.unwrap_or(DVec3::Y), view.look_at.unwrap_or(bounds.center()));
-    let radius = radius(scene, target).max(bounds.reach() * 1e-6).max(1e-12);
+    let mut radius = radius(scene, target).max(bounds.reach() * 1e-6).max(1e-12);
+    if scene.ground {
+        let (below, above) = (scene.lowest(target, scene.zenith()), support(scene, target, scene.zenith()));
+        let across = (radius * radius - below.abs().min(above.abs()).powi(2)).max(0.0).sqrt();
+        radius = radius.max((across + SHADOW_ALL_ROUND * (above - below)).hypot(below));
+    }
     // The share of the height that the picture's shorter side has, less the margin.
     let room = FILL * (f64::from(size[0]) / f64::from(size[1])).min(1.0);
     let slope = (view.fov.unwrap_or(DEFAULT_FOV).to_radians() / 2.0).tan() * room;
@@ -82,7 +96,8 @@ pub fn all_round(scene: &Scene, size: [u32; 2]) -> Camera {
 /// The bounds of what must be in the picture, if there is anything.
 fn shown(scene: &Scene) -> Option<Bounds> {
     let envelope = scene.envelope.iter().copied().reduce(Bounds::union);
-    Some(envelope.unwrap_or_else(|| scene.bounds())).filter(|bounds| !bounds.is_empty())
+    Some(envelope.or_else(|| scene.subject()).unwrap_or_else(|| scene.bounds()))
+        .filter(|bounds| !bounds.is_empty())
 }
 
 /// The direction from the scene to the camera: a three-quarter view, turned to face a flat model.
@@ -110,6 +125,30 @@ pub fn support(scene: &Scene, from: DVec3, direction: DVec3) -> f64 {
     })
 }
 
+/// Likewise, and over the dark part of its shadow on the ground, if there is one.
+fn support_with_shadow(scene: &Scene, from: DVec3, direction: DVec3) -> f64 {
+    let own = support(scene, from, direction);
+    if !scene.ground {
+        return own;
+    }
+    let (up, upright) = (scene.zenith(), scene.upright());
+    let suns = scene.lights.iter().filter_map(|light| match light.source {
+        Source::Directional { towards, .. } => towards.try_normalize(),
+        Source::Point { .. } => None,
+    });
+    let in_studio = matches!(scene.environment, Environment::Studio | Environment::StudioUnlessLit);
+    let key = in_studio.then(|| upright * STUDIO_KEY);
+    // A sky darkens the ground all around. The shadow that reaches furthest is cast along `direction`.
+    let sky = up - direction.reject_from_normalized(up).normalize_or_zero() * SKY_SHADOW;
+    let ground = scene.lowest(from, up);
+    let of_shadow = |light: DVec3| {
+        let slant = light.reject_from_normalized(up) / light.dot(up);
+        let stretch = direction.dot(up + slant.clamp_length_max(LONGEST_SHADOW));
+        support(scene, from, direction - up * stretch) + ground * stretch
+    };
+    suns.take(2).filter(|sun| sun.dot(up) > 0.0).chain(key).chain([sky]).map(of_shadow).fold(own, f64::max)
+}
+
 /// The greatest distance of a point of the scene from `centre`.
 fn radius(scene: &Scene, centre: DVec3) -> f64 {
     greatest(scene, 1.0, |placement| move |point| placement.transform_point3(point).distance(centre))
@@ -127,6 +166,7 @@ fn greatest<F: Fn(DVec3) -> f64 + Sync>(
     if !scene.envelope.is_empty() {
         return scene.envelope.iter().copied().map(of_box).fold(f64::MIN, f64::max);
     }
+    let subject = scene.subject();
     let vertices: usize =
         scene.instances.iter().map(|instance| scene.mesh_of(instance).positions.len()).sum();
     let instances = scene.instances.par_iter().map(|instance| {
@@ -135,12 +175,18 @@ fn greatest<F: Fn(DVec3) -> f64 + Sync>(
             return f64::MIN;
         }
         if vertices > MOST_VERTICES {
-            return of_box(instance.bounds(mesh));
+            return of_box(subject.unwrap_or(instance.bounds(mesh)));
         }
-        let in_mesh = measure(instance.placement(mesh));
-        let values =
-            mesh.positions.par_iter().with_min_len(1 << 14).map(|position| in_mesh(position.as_dvec3()));
-        values.reduce(|| f64::MIN, f64::max)
+        let placement = instance.placement(mesh);
+        let counts = |position: &DVec3| {
+            subject.is_none_or(|subject| {
+                let point = placement.transform_point3(*position);
+                point.cmpge(subject.min).all() && point.cmple(subject.max).all()
+            })
+        };
+        let positions = mesh.positions.par_iter().with_min_len(1 << 14).map(|position| position.as_dvec3());
+        let in_mesh = measure(placement);
+        positions.filter(counts).map(&in_mesh).reduce(|| f64::MIN, f64::max)
     });
     let spheres = scene.spheres.iter().map(|sphere| in_scene(sphere.center) + sphere.radius * slope);
     let rectangles = scene.rectangles.iter().flat_map(|rectangle| rectangle.corners()).map(&in_scene);

@@ -38,8 +38,18 @@ pub struct Cone {
     pub axis: DVec3,
     pub inner: f64,
     pub outer: f64,
-    /// Between the angles it fades with the cosine: by a smooth step as in pbrt, or by a square as in glTF.
-    pub smoothstep: bool,
+    pub fade: Fade,
+}
+
+/// How a spot fades with the cosine, between its two angles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fade {
+    /// As in glTF.
+    Square,
+    /// As in pbrt's version 4.
+    Smoothstep,
+    /// As in its version 3.
+    FourthPower,
 }
 
 impl Light {

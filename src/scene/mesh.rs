@@ -96,18 +96,18 @@ impl Extent {
     }
 }
 
-fn out_of_bounds(vertex: usize, position: DVec3) -> String {
-    let (position, limit) = (position.to_array(), limits::COORDINATE);
-    format!("vertex {vertex}, {position:?}, is not finite or is past the limit of ±{limit:e}")
-}
-
 impl Mesh {
     /// The fewest vertices or triangles that are worth handing to another thread.
     pub const SHARE: usize = 1 << 13;
 
+    pub fn out_of_bounds(vertex: usize, position: DVec3) -> String {
+        let (position, limit) = (position.to_array(), limits::COORDINATE);
+        format!("vertex {vertex}, {position:?}, is not finite or is past the limit of ±{limit:e}")
+    }
+
     /// Every index must be one of `positions`. Fails if a vertex is out of bounds.
     pub fn checked(positions: &[DVec3], triangles: Vec<[u32; 3]>) -> Result<Self, String> {
-        Self::new(positions, triangles).map_err(|vertex| out_of_bounds(vertex, positions[vertex]))
+        Self::new(positions, triangles).map_err(|vertex| Self::out_of_bounds(vertex, positions[vertex]))
     }
 
     /// Like [`Self::checked`], but fails with the index of the vertex.
@@ -124,7 +124,7 @@ impl Mesh {
     /// Like [`Self::checked`], but with no second copy of the positions.
     pub fn of_floats(mut positions: Vec<Vec3>, mut triangles: Vec<[u32; 3]>) -> Result<Self, String> {
         let extent = Extent::of(&positions, &mut triangles)
-            .map_err(|vertex| out_of_bounds(vertex, positions[vertex].into()))?;
+            .map_err(|vertex| Self::out_of_bounds(vertex, positions[vertex].into()))?;
         let vertices = positions.par_iter_mut().enumerate().with_min_len(Self::SHARE);
         vertices.for_each(|(i, position)| *position = extent.narrow(i, position.as_dvec3()));
         Ok(Self::bare(positions, triangles, &extent))
@@ -155,6 +155,26 @@ impl Mesh {
     #[inline]
     pub fn vertices(&self, triangle: usize) -> [Vec3; 3] {
         self.triangles[triangle].map(|i| self.positions[i as usize])
+    }
+
+    /// Swaps its front and its back, and leaves its normals as they are.
+    pub fn flip(&mut self, triangle: usize) {
+        let own_lists = [
+            self.normals.as_mut().map(|all| &mut all.triangles),
+            self.colors.as_mut().map(|all| &mut all.triangles),
+            self.alphas.as_mut().map(|all| &mut all.triangles),
+            self.uvs.as_mut().map(|all| &mut all.triangles),
+            self.second_uvs.as_mut().map(|all| &mut all.triangles),
+            self.tangents.as_mut().map(|all| &mut all.triangles),
+        ];
+        for list in own_lists.into_iter().flatten().flatten().chain([&mut self.triangles]) {
+            list[triangle].swap(1, 2);
+        }
+    }
+
+    /// Among its own materials.
+    pub fn material_of(&self, triangle: usize) -> usize {
+        self.triangle_materials.get(triangle).map_or(0, |&material| material as usize)
     }
 
     pub fn corner_values<T: Copy>(&self, attribute: &Attribute<T>, triangle: usize) -> [Option<T>; 3] {

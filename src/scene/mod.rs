@@ -12,19 +12,20 @@ mod orbit;
 pub mod rig;
 mod settings;
 mod smooth;
+mod specks;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{DMat3, DQuat, DVec3};
 
-pub use camera::{Camera, Projection, View};
-pub use display::{Denoiser, Display, ToneMap};
+pub use camera::{Camera, Clip, Projection, View};
+pub use display::{Denoiser, Display, Look, ToneMap};
 pub use instance::Instance;
-pub use light::{Cone, Environment, Light, Panorama, Source};
+pub use light::{Cone, Environment, Fade, Light, Panorama, Source};
 pub use material::{AlphaMode, Material, Pbr, Phong, Slot, TextureMap, Wrap};
 pub use mesh::{Attribute, Mesh};
 pub use orbit::Orbit;
-pub use settings::{Filter, Integrator, Region, Sampler, Settings, name_in};
+pub use settings::{Crop, Filter, Integrator, Region, Sampler, Settings, name_in};
 
 use crate::error::Warnings;
 use crate::math::Bounds;
@@ -47,14 +48,25 @@ pub struct Scene {
     /// Of spheres, rectangles and instances. A mesh carries its own.
     pub(crate) materials: Vec<Material>,
     pub(crate) lights: Vec<Light>,
+    /// Whether Blender exported them, which by default turns each watt into 683 lumens.
+    pub(crate) has_blender_lights: bool,
     /// The integrator in whose units the lights are. The other one converts them.
     pub(crate) made_for: Integrator,
     pub(crate) environment: Environment,
+    /// Whether the environment is the user's choice, and not the file's.
+    pub(crate) has_borrowed_sky: bool,
+    /// Whether `StudioUnlessLit` means the studio, once that is settled for all the frames of a sequence.
+    pub(crate) needs_studio: Option<bool>,
     /// Whether a floor lies under the shapes, unseen but for their shadows.
     pub(crate) ground: bool,
     /// Where the sky is, for the studio, panoramas and the ground. If absent, +Y.
     pub(crate) up: Option<DVec3>,
+    /// Whether `up` is only the custom of the format.
+    pub(crate) is_up_assumed: bool,
     pub(crate) view: View,
+    pub(crate) crop: Option<Crop>,
+    /// See [`Self::subject`].
+    pub(crate) subject: OnceLock<Option<Bounds>>,
     pub(crate) settings: Settings,
     pub(crate) stated: Stated,
     pub(crate) display: Display,
@@ -74,11 +86,12 @@ pub struct Offer {
     pub variants: Vec<String>,
 }
 
-/// Which of the settings whose defaults depend on the integrator the file gives.
+/// Which of the settings whose defaults depend on the integrator or the light the file gives.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stated {
     pub spp: bool,
     pub bounces: bool,
+    pub exposure: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -137,6 +150,10 @@ impl Scene {
         framing::complete(&self.view, self, size)
     }
 
+    pub(crate) fn camera_for(&self, view: &View) -> Camera {
+        framing::complete(view, self, self.settings.size)
+    }
+
     /// What was dropped or substituted in loading.
     pub fn warnings(&self) -> &[String] {
         self.warnings.as_slice()
@@ -148,6 +165,14 @@ impl Scene {
         settings.integrator = integrator;
         settings.spp = if self.stated.spp { settings.spp } else { defaults.spp };
         settings.bounces = if self.stated.bounces { settings.bounces } else { defaults.bounces };
+    }
+
+    /// For a scene that has no lights. A black sky gives way to the studio, unless emitters light the scene.
+    pub(crate) fn fall_back_on_studio(&mut self) {
+        self.made_for = Integrator::Path;
+        if matches!(self.environment, Environment::Uniform([0.0, 0.0, 0.0])) {
+            self.environment = Environment::StudioUnlessLit;
+        }
     }
 
     /// The unit vector towards the sky.
@@ -174,6 +199,15 @@ impl Scene {
         let rectangles = self.rectangles.iter().map(Rectangle::bounds);
         let instances = self.instances.iter().map(|instance| instance.bounds(self.mesh_of(instance)));
         spheres.chain(rectangles).chain(instances).fold(Bounds::EMPTY, Bounds::union)
+    }
+
+    /// What framing and the ground go by, if there are stray specks outside it. The shapes must all be there.
+    pub(crate) fn subject(&self) -> Option<Bounds> {
+        // No lock is held meanwhile, since a rayon worker that waits could take up a job that needs it.
+        self.subject.get().copied().unwrap_or_else(|| {
+            let found = specks::subject(self);
+            *self.subject.get_or_init(|| found)
+        })
     }
 
     /// The least `(point - from) · up` over the points of the scene.

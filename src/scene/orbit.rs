@@ -48,6 +48,7 @@ impl Orbit {
         let arm = position - DVec3::from(self.start.look_at);
         Camera {
             position: (position + (rotation * arm - arm)).into(),
+            clip: None,
             up: (rotation * up).into(),
             ..self.start
         }

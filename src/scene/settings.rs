@@ -1,7 +1,7 @@
 //! What to render of a scene.
 
 use super::limits;
-use crate::film::{Layers, Shard};
+use crate::film::{Layer, Layers, Shard};
 use crate::picture::MAX_PIXELS;
 
 /// Everything besides the scene and the camera that decides the value of a pixel.
@@ -39,7 +39,7 @@ pub struct Settings {
     pub clamp: Option<f32>,
     /// What camera rays see in place of the environment.
     pub background: Option<[f32; 3]>,
-    /// With alpha among them, the background is transparent.
+    /// With alpha among them and no `background`, the background is transparent.
     pub(crate) layers: Layers,
     /// Of the rows of the window.
     pub(crate) shard: Shard,
@@ -61,6 +61,22 @@ pub struct Region {
     pub width: u32,
     /// The number of rows.
     pub height: u32,
+}
+
+/// The part of the frame that a file asks for: its left and right, and its top and bottom, from 0 to 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Crop(pub [[f64; 2]; 2]);
+
+impl Crop {
+    /// Its edges are rounded up, as pbrt rounds them. Nothing if that is the whole frame.
+    pub fn region(self, size: [u32; 2]) -> Option<Region> {
+        let [[x, width], [y, height]] = [0, 1].map(|axis| {
+            let [from, to] = self.0[axis].map(|share| (share * f64::from(size[axis]) - 1e-4).ceil() as u32);
+            let from = from.min(size[axis] - 1);
+            [from, to.max(from + 1) - from]
+        });
+        ([width, height] != size).then_some(Region { x, y, width, height })
+    }
 }
 
 /// Where in a pixel the samples lie.
@@ -141,6 +157,10 @@ impl Settings {
     pub fn buffer_len(&self) -> usize {
         let Region { width, height, .. } = self.window();
         (width as usize).saturating_mul(height as usize).saturating_mul(self.layers.width())
+    }
+
+    pub(crate) fn is_transparent(&self) -> bool {
+        self.layers.has(Layer::Alpha) && self.background.is_none()
     }
 
     pub(crate) fn sampler_fits(&self) -> bool {

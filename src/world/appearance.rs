@@ -7,7 +7,7 @@ use glam::{DVec3, Vec3};
 use super::layout::{self, light, lobe};
 use super::textures::TextureList;
 use crate::math::{NONE, flag};
-use crate::scene::{Environment, Integrator, Light, Phong, Scene, Source};
+use crate::scene::{Environment, Fade, Integrator, Light, Phong, Scene, Source};
 
 const STUDIO_BACKDROP: [f32; 3] = [0.055, 0.06, 0.07];
 
@@ -31,6 +31,7 @@ impl Appearance {
             lights,
             environment: match scene.environment {
                 Environment::Uniform(color) => color,
+                Environment::StudioUnlessLit if !scene.lights.is_empty() => [0.0; 3],
                 _ => STUDIO_BACKDROP,
             },
         }
@@ -82,7 +83,8 @@ pub fn flatten_light(source: &Light, gain: f32, origin: DVec3) -> layout::Light 
             let flags = light::POINT
                 | flag(inverse_square, light::INVERSE_SQUARE)
                 | flag(cone.is_some() || range.is_finite(), light::SHAPED)
-                | flag(cone.is_some_and(|cone| cone.smoothstep), light::SMOOTHSTEP);
+                | flag(cone.is_some_and(|cone| cone.fade == Fade::Smoothstep), light::SMOOTHSTEP)
+                | flag(cone.is_some_and(|cone| cone.fade == Fade::FourthPower), light::FOURTH_POWER);
             (position - origin, flags, range.powi(-2).min(1e30))
         }
         Source::Directional { towards, radius } => (towards.normalize(), 0, 1.0 - radius.cos()),

@@ -61,6 +61,8 @@ pub fn features_of(material: &Pbr) -> u32 {
     let mapped = |slot| material.texture(slot).is_some();
     let common = flag(material.textures.iter().any(|(slot, _)| *slot != Slot::Alpha), feature::TEXTURED)
         | flag(material.double_sided, feature::DOUBLE_SIDED)
+        // A camera may be inside a solid.
+        | flag(material.culls_back && !(material.solid && material.transmission > 0.0), feature::CULLS_BACK)
         | match material.alpha_mode {
             AlphaMode::Opaque => 0,
             AlphaMode::Mask(_) => feature::MASK,
@@ -82,6 +84,7 @@ pub fn features_of(material: &Pbr) -> u32 {
         | flag(solid, feature::SOLID)
         | flag(solid && material.absorption != Vec3::ZERO, feature::ABSORBS)
         | flag(material.emission != Vec3::ZERO, feature::EMITS)
+        | flag(material.emission != Vec3::ZERO && material.shines_unseen, feature::UNSEEN)
         | flag(mapped(Slot::Normal), feature::NORMAL_MAP)
         | flag(coat && mapped(Slot::ClearcoatNormal), feature::COAT_NORMAL_MAP)
 }
@@ -108,7 +111,7 @@ fn flatten(material: &Pbr, textures: &mut TextureList, bindings: &mut Vec<Bindin
             emission: material.emission.to_array().map(|value| only_with(feature::EMITS, value)),
             metallic: only_with(feature::GLOSS, material.metallic),
             roughness: material.roughness,
-            specular: only_with(feature::GLOSS, material.specular),
+            specular: only_with(feature::GLOSS | feature::SOLID, material.specular),
             reflectance: (material.specular_color * reflectance).into(),
             transmission: only_with(feature::GLASS, material.transmission),
             normal: [1.0; 3],
@@ -134,6 +137,7 @@ fn flatten(material: &Pbr, textures: &mut TextureList, bindings: &mut Vec<Bindin
         alpha_cutoff: if let AlphaMode::Mask(cutoff) = material.alpha_mode { cutoff } else { 0.0 },
         alpha_texture: alpha_map.map_or(NONE, |map| textures.add(map)),
         alpha_channel: alpha_map.map_or(0, |map| map.channel.into()),
+        shell: 0,
     }
 }
 

@@ -11,6 +11,7 @@ mod light_tree;
 mod materials;
 mod meshes;
 mod objects;
+mod shells;
 mod sky;
 mod stand_ins;
 mod studio;
@@ -60,8 +61,12 @@ pub struct World {
     pub(crate) appearance: Appearance,
     pub(crate) textures: Textures,
     pub(crate) materials: Materials,
+    /// In the scene's coordinates.
+    pub(crate) shell_points: Vec<DVec3>,
     pub(crate) lights: Lights,
     pub(crate) sky: layout::Sky,
+    /// Its mean.
+    pub(crate) sky_radiance: f32,
     /// See `sky::Survey`.
     pub(crate) sky_shares: Vec<f32>,
 }
@@ -81,7 +86,8 @@ impl World {
         let (origin, stand_ins) = (bounds.local_origin(), StandIns::default());
         let mut textures = TextureList::default();
         let appearance = Appearance::new(scene, origin, &mut textures);
-        let materials = Materials::new(scene, &mut textures);
+        let mut materials = Materials::new(scene, &mut textures);
+        let shell_points = shells::find(scene, &mut materials.records);
         let textures = textures.finish()?;
         if scene.settings.integrator == Integrator::Path {
             materials.albedos();
@@ -136,8 +142,10 @@ impl World {
             appearance,
             textures,
             materials,
+            shell_points,
             lights: Lights::default(),
             sky: sky::unlit(scene, bounds, origin),
+            sky_radiance: 0.0,
             sky_shares: Vec::new(),
         };
         world.lights = Lights::new(&world, scene, &shapes, &places);

@@ -76,7 +76,8 @@ impl World {
                 ([1.0; 3], once(&STUDIO_SURVEY, || survey(&map, &self.textures)).clone())
             }
         };
-        let glare = self.lights.importance_of(OUTSHONE * (brightness(color) * mean_radiance));
+        self.sky_radiance = brightness(color) * mean_radiance;
+        let glare = self.lights.importance_of(OUTSHONE * self.sky_radiance);
         (self.sky, self.sky_shares) = (Sky { color, cells, glare, ..self.sky }, shares);
         Ok(())
     }

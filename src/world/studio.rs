@@ -65,5 +65,5 @@ pub fn panorama() -> Texture {
             (room + lights.sum::<Vec3>()).extend(1.0).to_array()
         }));
     }
-    Texture { size: SIZE, texels: Texels::Linear(texels) }
+    Texture::new(SIZE, Texels::Linear(texels))
 }

@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use glam::Vec4;
 
 use super::layout::{Texture, texture};
-use super::textures::{Textures, words_of};
+use super::textures::Textures;
 use crate::simd::prefetch;
 
 /// The four texels around a point, from the top left, and the weights of the right and of the lower ones.
@@ -37,7 +37,13 @@ impl Textures {
 
     #[inline(always)]
     pub fn fetch_ahead(&self, map: &Texture, footprint: &Footprint) {
-        let words = if map.flags & texture::FLOAT != 0 { 4 } else { 1 };
+        let words = if map.flags & texture::FLOAT != 0 {
+            4
+        } else if map.flags & texture::LEVELS_16 != 0 {
+            2
+        } else {
+            1
+        };
         let first = self.words_of(map).as_ptr();
         for texel in [footprint.texels[0], footprint.texels[2]] {
             prefetch(first.wrapping_add(words * texel as usize).cast());
@@ -64,13 +70,16 @@ impl Textures {
 
     #[inline(always)]
     fn words_of(&self, map: &Texture) -> &[[u8; 4]] {
-        words_of(&self.pictures[map.picture as usize])
+        self.pictures[map.picture as usize].words()
     }
 
     #[inline(always)]
     fn decode(&self, map: &Texture, words: &[[u8; 4]], index: u32) -> Vec4 {
-        if map.flags & texture::FLOAT != 0 {
-            return bytemuck::cast::<_, [f32; 4]>(words.as_chunks::<4>().0[index as usize]).into();
+        if map.flags & (texture::FLOAT | texture::LEVELS_16) != 0 {
+            if map.flags & texture::FLOAT != 0 {
+                return bytemuck::cast::<_, [f32; 4]>(words.as_chunks::<4>().0[index as usize]).into();
+            }
+            return self.decode_16(map, bytemuck::cast(words.as_chunks::<2>().0[index as usize]));
         }
         let levels = words[index as usize];
         let plain = Vec4::from(levels.map(f32::from)) * (1.0 / 255.0);
@@ -78,6 +87,21 @@ impl Textures {
             return plain;
         }
         let [r, g, b, _] = levels.map(|level| self.levels[usize::from(level)]);
+        Vec4::new(r, g, b, plain.w)
+    }
+
+    /// Between two 8-bit levels the sRGB curve is within half a 16-bit level of a straight line.
+    #[inline(never)]
+    fn decode_16(&self, map: &Texture, levels: [u16; 4]) -> Vec4 {
+        let plain = Vec4::from(levels.map(f32::from)) * (1.0 / 65_535.0);
+        if map.flags & texture::SRGB == 0 {
+            return plain;
+        }
+        let [r, g, b, _] = levels.map(|level| {
+            let coarse = usize::from(level / 257);
+            let (below, above) = (self.levels[coarse], self.levels[255.min(coarse + 1)]);
+            below + (above - below) * (f32::from(level % 257) * (1.0 / 257.0))
+        });
         Vec4::new(r, g, b, plain.w)
     }
 }

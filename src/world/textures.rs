@@ -62,22 +62,14 @@ impl Textures {
     /// Adds `picture`, and returns its index and its first word.
     fn place(&mut self, picture: &Arc<Texture>) -> [u32; 2] {
         let place = [self.pictures.len() as u32, self.words as u32];
-        self.words += words_of(picture).len();
+        self.words += picture.words().len();
         self.pictures.push(picture.clone());
         place
     }
 
     /// One after another, they are the array that `first_texel` counts in.
     pub fn words(&self) -> impl Iterator<Item = &[[u8; 4]]> {
-        self.pictures.iter().map(|picture| words_of(picture))
-    }
-}
-
-#[inline(always)]
-pub fn words_of(texture: &Texture) -> &[[u8; 4]] {
-    match &texture.texels {
-        Texels::Levels(texels) => texels,
-        Texels::Linear(texels) => bytemuck::cast_slice(texels),
+        self.pictures.iter().map(|picture| picture.words())
     }
 }
 
@@ -92,7 +84,9 @@ fn flatten(map: &TextureMap, [picture, first_texel]: [u32; 2]) -> layout::Textur
         Wrap::Clamp => texture::CLAMP,
         Wrap::Mirror => texture::MIRROR,
     });
-    let from_top = Affine2::from_scale_angle_translation(Vec2::new(1.0, -1.0), 0.0, Vec2::Y) * map.transform;
+    let tiles = Vec2::from(map.texture.tiles.map(|tiles| tiles as f32));
+    let from_top =
+        Affine2::from_scale_angle_translation(Vec2::new(1.0, -1.0) / tiles, 0.0, Vec2::Y) * map.transform;
     let columns = from_top.to_cols_array_2d();
     layout::Texture {
         first_texel,
@@ -102,6 +96,7 @@ fn flatten(map: &TextureMap, [picture, first_texel]: [u32; 2]) -> layout::Textur
             | flag(map.nearest, texture::NEAREST)
             | flag(map.srgb, texture::SRGB)
             | flag(map.texture.is_linear(), texture::FLOAT)
+            | flag(matches!(map.texture.texels, Texels::Levels16(_)), texture::LEVELS_16)
             | flag(map.second_uvs, texture::SECOND_UVS),
         transform: [0, 1].map(|row| columns.map(|column| column[row])),
         picture,

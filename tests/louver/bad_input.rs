@@ -87,27 +87,64 @@ fn errors_name_the_place_and_the_cause() {
     let ply = String::from_utf8(box_ply("ascii")).unwrap();
     let binary = box_ply("binary_big_endian");
     assert_refused("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1", &["a.obj:3:", "truncated"]);
-    assert_refused("a.obj", "v 0 0 0\nv 1,5 0 0\n", &["a.obj:2:3", "expected a number, found `1,5`"]);
+    assert_refused("a.obj", "v 0 0 0\nv 1,5,2 0 0\n", &["a.obj:2:3", "expected a number, found `1,5,2`"]);
     assert_refused("a.obj", "v 0 0 nan\n", &["a.obj:1:7", "limit"]);
-    assert_refused("a.obj", format!("{TRIANGLE_OBJ}f 1 2"), &["a.obj:5:", "three corners"]);
-    assert_refused("a.obj", format!("{TRIANGLE_OBJ}f 1 2 9\n"), &["a.obj:5:7", "the file has 3"]);
-    assert_refused("a.obj", format!("{TRIANGLE_OBJ}f 0 1 2\n"), &["a.obj:5:3", "counts from 1"]);
-    assert_refused("a.obj", format!("{TRIANGLE_OBJ}f -4 1 2\n"), &["a.obj:5:3"]);
+    assert_refused("a.obj", format!("{TRIANGLE_OBJ}f 1 2"), &["a.obj:5:", "three corners", "truncated"]);
+    assert_refused("a.obj", TRIANGLE_OBJ.replace("f 1 2 3", "f 1 2 9"), &["a.obj:4:7", "the file has 3"]);
+    assert_refused("a.obj", TRIANGLE_OBJ.replace("f 1", "f 0"), &["a.obj:4:3", "counts from 1"]);
+    assert_refused("a.obj", TRIANGLE_OBJ.replace("f 1", "f -4"), &["a.obj:4:3"]);
     assert_refused("a.obj", "\x1b[2J<html>", &["a.obj:1:1", "not an OBJ statement"]);
-    assert_refused("a.ply", ply.replace("4 4 5 6 7", "4 4 5 6 8"), &["face 1 refers to vertex 8"]);
-    assert_refused("a.ply", ply.replace("2 3 4", "2 x 4"), &["a.ply:17:3", "`vertex` element 7 of 8"]);
-    assert_refused("a.ply", ply.replace("2 3 4", "2 inf 4"), &["vertex 6", "not finite"]);
     assert_refused("a.ply", ply.replace("short", "shrot"), &["a.ply:7:10", "`shrot`"]);
     assert_refused("a.ply", &binary[..binary.len() - 3], &["at byte", "truncated", "`face` element 6 of 6"]);
     assert_refused("a.ply", ply.replace("face 6", "face 5"), &["a.ply:24:1", "more data than the header"]);
     assert_refused("a.ply", [&binary[..], b"\x03abc"].concat(), &["at byte", "more data than the header"]);
     assert_refused("a.stl", &box_binary_stl("solid", 0.0)[..400], &["truncated", "12 triangles"]);
-    assert_refused("a.stl", box_text_stl("0 0 1").replacen("endloop", "", 1), &["a.stl:8:1", "`endloop`"]);
+    assert_refused("a.stl", "<html>Not found</html>".repeat(9), &["not STL: it is text"]);
     assert_refused("a.nff", NFF.replace("s 0 0 0 1", "q 0 0 0 1"), &["a.nff:12:1", "NFF entity"]);
     assert_refused("a.nff", &NFF[..NFF.len() - 9], &["truncated"]);
     assert_refused("a.toml", "", &["nothing to render"]);
     assert_refused("a.fbx", "", &["must end in"]);
     Folder::new().run("render", "gone.obj", "").exits(3, &["gone.obj", "cannot read"]);
+}
+
+/// It renders with one warning, which `--strict` makes an error. The file is whole, so it is not called truncated.
+#[track_caller]
+pub fn assert_flawed(name: &str, content: impl AsRef<[u8]>, saying: &[&str]) {
+    let folder = Folder::new();
+    let said = folder.write(name, content).run("render", name, "--size 8 --spp 1").exits(0, saying).stderr;
+    assert!(said.matches("warning:").count() == 1 && !said.contains("truncated"), "{said}");
+    folder.run("render", name, "--strict").exits(3, saying);
+}
+
+#[test]
+fn a_bad_line_or_value_in_a_whole_file_costs_one_warning() {
+    let (obj, stl) = (box_obj(), box_text_stl("0 0 1"));
+    let ply = String::from_utf8(box_ply("ascii")).unwrap();
+    assert_flawed("a.obj", format!("{obj}f 1 2\n"), &["a.obj:15:", "three corners"]);
+    assert_flawed("a.obj", format!("{obj}f 1 2 9\n"), &["a.obj:15:7", "the file has 8"]);
+    assert_flawed("a.obj", format!("{obj}f 0 1 2\nf 1 x 3\n"), &["a.obj:15:3", "as are 1 more"]);
+    assert_flawed("a.obj", format!("<br>\n{obj}"), &["a.obj:1:1", "not an OBJ statement"]);
+    assert_flawed("a.obj", obj.replace("v 2 3 4", "v 2 nan 4"), &["a.obj:7:5"]);
+    assert_flawed("a.obj", obj.replace("v 2 3 4", "v 2 3"), &["a.obj:7:6", "the line ends"]);
+    assert_flawed("a.obj", format!("{obj}vt\n"), &["a.obj:15:3", "the line ends"]);
+    assert_flawed("a.ply", ply.replace("4 4 5 6 7", "4 4 5 6 8"), &["face 1", "vertex 8"]);
+    assert_flawed("a.ply", ply.replace("4 4 5 6 7", "4 4 5 6 -1"), &["face 1"]);
+    assert_flawed("a.ply", ply.replace("2 3 4", "2 x 4"), &["a.ply:17:3", "`x`"]);
+    assert_flawed("a.ply", ply.replace("2 3 4", "2 3"), &["a.ply:17:4", "the line ends"]);
+    assert_flawed("a.ply", ply.replace("4 4 5 6 7", "4 4 5 6 7 7"), &["a.ply:20:11", "more data"]);
+    assert_flawed("a.ply", ply.replace("2 3 4", "2 inf 4"), &["vertex 6", "not finite"]);
+    assert_flawed("a.ply", ply.replace("comment the", "Made by the"), &["a.ply:3:1", "`Made`"]);
+    assert_flawed("a.stl", stl.replacen("endloop", "", 1), &["a.stl:8:1", "`endloop`"]);
+    assert_flawed("a.stl", stl.replacen("vertex 0", "vertex nan", 1), &["face 0", "not finite"]);
+    let mut binary = box_binary_stl("", 0.0);
+    binary[96..100].copy_from_slice(&f32::NAN.to_le_bytes());
+    assert_flawed("a.stl", binary, &["face 0", "not finite"]);
+
+    // Only that part is lost, and the vertices after it keep their numbers.
+    let folder = Folder::new();
+    let expected = folder.render_text("a.obj", TRIANGLE_OBJ, "");
+    let broken = "v -1 -1 0\nv 9 9 oops\nv 1 -1 0\nv 0 1 0\nf 1 2 3\nf 1/1 3/1 ?\nf 1 3 4\n";
+    assert!(folder.render_text("b.obj", broken, "") == expected);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::support::{CLASSIC, Folder, Picture, TRIANGLE_OBJ, assert_near};
 
 /// A flat colour, brighter than white in one channel.
-const FLAT: &str = "output.tone_map = 'none'\nworld.background = [0.216, 0.5, 4]\nshapes = []";
+const FLAT: &str = "output.tone_map = 'none'\nworld.environment = [0.216, 0.5, 4]\nshapes = []";
 
 #[test]
 fn eight_bit_formats_are_srgb_and_float_formats_linear() {
@@ -117,7 +117,7 @@ fn wrong_flags_are_usage_errors() {
         ("--size 0x10", "limit"),
         ("--size 70000x10", "limit"),
         ("--size 60000x60000", "limit"),
-        ("--size 512", "WIDTHxHEIGHT"),
+        ("--size 512x", "WIDTHxHEIGHT"),
         ("--threads 0", "limit"),
         ("--threads 100000", "limit of 1 to 4096"),
         ("--band-height 0", "at least one row"),

@@ -8,9 +8,12 @@ mod cuda;
 mod data;
 mod degenerate;
 mod determinism;
+mod exporters;
+mod faults;
 #[cfg(unix)]
 mod files;
 mod formats;
+mod framing;
 mod geometry;
 mod gltf;
 #[cfg(unix)]
@@ -19,6 +22,7 @@ mod layers;
 mod library;
 #[cfg(target_os = "linux")]
 mod limits;
+mod looks;
 mod manuals;
 mod model;
 mod path;
@@ -30,4 +34,5 @@ mod scene_format;
 mod schema;
 mod support;
 mod sweep;
+mod textures;
 mod whitted;

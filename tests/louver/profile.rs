@@ -81,7 +81,10 @@ fn counts_of_a_mesh_match_a_hand_calculation() {
     let folder = Folder::new();
     // Two triangles in one leaf. Their box takes all 32 rays, and each takes 16.
     folder.write("m.obj", "v 0 -9 0\nv 0 9 0\nv 9 0 0\nv -9 0 0\nf 1 2 3\nf 1 2 4\n");
-    folder.write("s.toml", format!("{TINY}shapes = [{{ type = 'mesh', file = 'm.obj' }}]"));
+    folder.write(
+        "s.toml",
+        format!("{TINY}world.environment = 0\nshapes = [{{ type = 'mesh', file = 'm.obj' }}]"),
+    );
     for simd in Simd::available() {
         let counts = counts(&folder, "s.toml", &format!("--simd {simd} --band-height 4"));
         assert_eq!(counts["primitives"]["triangle"], json!({ "tests": 64, "hits": 32 }), "{simd}");

@@ -75,6 +75,13 @@ impl Folder {
         serde_json::from_slice(&self.read(name)).unwrap()
     }
 
+    /// Renders to an 8-bit picture. Its stats go to shown.json.
+    #[track_caller]
+    pub fn show(&self, scene: &str, flags: &str) -> image::RgbImage {
+        self.run("render", scene, &format!("-o shown.png --stats shown.json {flags}")).ok();
+        image::load_from_memory(&self.read("shown.png")).unwrap().into_rgb8()
+    }
+
     pub fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_louver"));
         command.current_dir(self.0.path());

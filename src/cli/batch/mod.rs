@@ -51,7 +51,7 @@ pub struct Batch {
     /// Where manifest.json goes, and a folder for each model
     #[arg(long, value_name = "DIR")]
     out_dir: PathBuf,
-    /// Pictures of each model [default: 1, or all those of a --camera file]
+    /// Pictures of each model, which is then framed unless --camera or --eye says otherwise [default: 1, or all those of a --camera file]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(limits::FRAMES)))]
     views: Option<u32>,
     /// The views' angles above the horizon, in degrees; one angle gives a ring [default: 0,60]

@@ -56,6 +56,9 @@ pub fn serve(mut batch: Batch, given: &Given) -> Result<()> {
         exit_code: crate::cli::exit_code(error.kind()),
         cause: error.to_string(),
     };
+    if (batch.views.is_some() || batch.elevation.is_some()) && !batch.flags.source.names_a_camera() {
+        batch.flags.camera.prefer_framing();
+    }
     let checked = batch.flags.picture.keep_environment().and_then(|()| batch.flags.check());
     let (flags, renderer) = match checked.and_then(|()| Ok((given.digest()?, batch.machine.renderer()?))) {
         Ok(started) => started,
@@ -92,7 +95,15 @@ fn render(
 ) -> Result<Option<Value>> {
     let (start, Order { file, folder, is_found }) = (Instant::now(), order);
     let (file, folder) = (Path::new(file), Path::new(folder));
-    let (index, purpose) = (folder.join(CAMERAS), Purpose { is_found: *is_found, ..Purpose::default() });
+    let (index, purpose) = (
+        folder.join(CAMERAS),
+        Purpose {
+            is_found: *is_found,
+            is_series: batch.views()? > 1,
+            needs_whole_frame: true,
+            ..Purpose::default()
+        },
+    );
     let mut job = batch.flags.prepare(file, purpose, renderer, &Resolver::default(), |sources| {
         let of_view = |view| batch.outputs(folder, view).listed().collect::<Vec<_>>();
         let pictures = (0..batch.views()? as usize).flat_map(of_view);

@@ -14,8 +14,8 @@ pub struct CameraFlags {
     /// The point in the middle of the picture
     #[arg(long, value_name = "X,Y,Z", value_parser = parse::vector, allow_hyphen_values = true, help_heading = "Camera")]
     look_at: Option<DVec3>,
-    /// The direction that points up; 0,0,1 suits most CAD models [default: 0,1,0]
-    #[arg(long, value_name = "X,Y,Z", value_parser = parse::vector, allow_hyphen_values = true, help_heading = "Camera")]
+    /// The direction that points up; z suits most CAD models [default: y; z for a framed STL]
+    #[arg(long, value_name = "AXIS|X,Y,Z", value_parser = parse::direction, allow_hyphen_values = true, help_heading = "Camera")]
     up: Option<DVec3>,
     /// A perspective view with this vertical field of view [default: 35]
     #[arg(long, value_name = "DEG", help_heading = "Camera")]
@@ -42,8 +42,20 @@ impl CameraFlags {
         self.view
     }
 
+    pub fn frames(&self) -> bool {
+        self.auto_frame
+    }
+
+    /// As `--auto-frame` does, unless the camera is placed.
+    pub fn prefer_framing(&mut self) {
+        self.auto_frame |= self.eye.is_none();
+    }
+
     /// Over the view of a camera file, if there is one, and else over the scene's.
     pub fn apply(&self, scene: &mut Scene, from_file: Option<View>) {
+        if scene.is_up_assumed && self.eye.is_some() {
+            (scene.up, scene.view.up) = (None, None);
+        }
         scene.up = self.up.or(scene.up);
         let unplaced = self.auto_frame.then_some(View { up: scene.up, ..View::default() });
         scene.view = from_file.or(unplaced).unwrap_or(scene.view);

@@ -21,11 +21,10 @@ pub struct DisplayFlags {
     #[arg(long, value_name = "AMOUNT", allow_hyphen_values = true, help_heading = "Finish")]
     #[arg(value_parser = parse::number(0.0..=1.0))]
     bloom: Option<f64>,
-    /// Brighten 8-bit pictures by this many stops, or meter them
+    /// Brighten 8-bit pictures by this many stops, or meter them [default: 0, unless that is blown out or black]
     #[arg(long, value_name = "EV|auto", value_parser = exposure, allow_hyphen_values = true, help_heading = "Finish")]
     exposure: Option<Exposure>,
-    /// How 8-bit pictures show what is brighter than white [default: neutral; none for whitted and for 8-bit
-    /// input]
+    /// How 8-bit pictures show what is brighter than white [default: the one that suits the scene]
     #[arg(long, value_name = "MAP", value_parser = parse::choice(&ToneMap::NAMES), help_heading = "Finish")]
     tone_map: Option<ToneMap>,
 }
@@ -43,6 +42,10 @@ fn exposure(text: &str) -> std::result::Result<Exposure, String> {
 }
 
 impl DisplayFlags {
+    pub fn has_exposure(&self) -> bool {
+        self.exposure.is_some()
+    }
+
     pub fn apply(&self, display: &mut Display) {
         display.denoiser = self.denoise.or(display.denoiser);
         display.blur = self.blur.map_or(display.blur, |sigma| sigma as f32);

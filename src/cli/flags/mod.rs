@@ -9,6 +9,7 @@ mod source;
 use std::path::Path;
 
 use clap::Args;
+use glam::DVec3;
 
 use self::camera::CameraFlags;
 pub use self::display::{DisplayFlags, choose_denoiser};
@@ -19,8 +20,8 @@ use super::{progress, terminal};
 use crate::error::{Error, Result, printable};
 use crate::import::{CameraFile, LoadOptions, Resolver, Sources};
 use crate::measure::figures::counted;
-use crate::render::{Job, Renderer};
-use crate::scene::{Scene, View};
+use crate::render::{Blank, Job, Renderer};
+use crate::scene::{Scene, Settings, View};
 use crate::stats::timed;
 
 #[derive(Args)]
@@ -51,6 +52,10 @@ pub struct Purpose {
     pub makes_a_part: bool,
     /// It was found in a folder, so it is not the user's own instruction.
     pub is_found: bool,
+    /// More pictures follow, which must be exposed alike.
+    pub is_series: bool,
+    /// A camera file will describe the picture, so it must be the whole frame.
+    pub needs_whole_frame: bool,
 }
 
 impl SceneFlags {
@@ -72,13 +77,42 @@ impl SceneFlags {
         camera.check().map_err(Error::usage)?;
         check_outputs(&sources)?;
         let (world, build_time) = timed(|| renderer.build(&scene));
-        let world = world?;
-        if world.is_in_studio(&scene) {
-            terminal::note("the file has no lights, so the studio lights are used");
-        }
         let name = printable(&file.file_name().unwrap_or_default().to_string_lossy());
         let choices = self.source.options().choices;
-        Ok(Job { name, sources, choices, time, scene, camera, world, load_time, build_time })
+        let mut job =
+            Job { name, sources, choices, time, scene, camera, world: world?, load_time, build_time };
+        let in_studio = job.world.is_in_studio(&job.scene);
+        if in_studio {
+            let cause = if job.scene.lights.is_empty() {
+                "the file has no lights"
+            } else {
+                "the file's lights leave it dark"
+            };
+            terminal::note(format_args!("{cause}, so the studio lights are used"));
+        }
+        job.scene.needs_studio = Some(in_studio);
+        let (findings, probe_time) = timed(|| job.choose_look(renderer, purpose.is_series));
+        job.build_time += probe_time;
+        findings.note.iter().for_each(terminal::note);
+        if let Some(blank) = findings.blank {
+            let warning = format!("{}: {blank}", job.name);
+            terminal::warn([&warning]);
+            job.scene.warnings.add(warning);
+            // Like a clipped picture, a black one has lost nothing of the file.
+            if let Blank::Empty(_) = blank {
+                self.check_strict(file, &job.scene)?;
+            }
+        }
+        Ok(job)
+    }
+
+    fn check_strict(&self, file: &Path, scene: &Scene) -> Result<()> {
+        if self.strict && !scene.warnings().is_empty() {
+            let warnings = counted(scene.warnings().len() as u64, "warning");
+            return Err(Error::input(file, format_args!("stopped by --strict after {warnings}"))
+                .note(&scene.warnings()[0]));
+        }
+        Ok(())
     }
 
     /// Moves a job on to `delay` seconds after `--time`.
@@ -90,7 +124,8 @@ impl SceneFlags {
         aimed?;
         let (world, build_time) = timed(|| renderer.build(scene));
         (job.camera, job.world) = (scene.camera(scene.settings.size), world?);
-        (job.load_time, job.build_time) = (load_time, build_time);
+        job.load_time += load_time;
+        job.build_time += build_time;
         Ok(())
     }
 
@@ -133,15 +168,16 @@ impl SceneFlags {
         self.source.camera_file().into_iter().for_each(|path| resolver.add_unread(path));
         self.apply(file, &mut scene, purpose)?;
         terminal::warn(scene.warnings());
-        if self.strict && !scene.warnings().is_empty() {
-            let warnings = counted(scene.warnings().len() as u64, "warning");
-            return Err(Error::input(file, format_args!("stopped by --strict after {warnings}"))
-                .note(&scene.warnings()[0]));
-        }
+        self.check_strict(file, &scene)?;
         if scene.view.position.is_none() {
-            let up = if scene.view.up.is_none() { ", with +Y up (see --up)" } else { "" };
+            let up = match scene.view.up {
+                None => ", with +Y up (see --up)",
+                Some(DVec3::Z) if scene.is_up_assumed => ", with +Z up (see --up)",
+                Some(_) => "",
+            };
+            let specks = if scene.subject().is_some() { ", and without some far, stray specks" } else { "" };
             terminal::note(format_args!(
-                "the camera has no position, so the scene is framed automatically{up}"
+                "the camera has no position, so the scene is framed automatically{up}{specks}"
             ));
         }
         Ok(scene)
@@ -149,6 +185,12 @@ impl SceneFlags {
 
     fn apply(&self, file: &Path, scene: &mut Scene, purpose: Purpose) -> Result<()> {
         let cameras = self.read_cameras()?;
+        let has_other_camera = self.camera.frames() || cameras.is_some();
+        if has_other_camera && scene.view.aspect.is_some() {
+            scene.settings.size = Settings::default().size;
+        }
+        scene.crop.take_if(|_| has_other_camera || purpose.needs_whole_frame);
+        scene.stated.exposure |= self.display.has_exposure();
         if let Some(cameras) = &cameras {
             let size = cameras.camera(self.camera.view().unwrap_or(0))?.size()?;
             scene.settings.size = size.unwrap_or(scene.settings.size);

@@ -15,8 +15,8 @@ use crate::scene::{Environment, Filter, Integrator, Panorama, Region, Sampler, S
 #[derive(Args)]
 #[command(next_help_heading = "Picture")]
 pub struct PictureFlags {
-    /// The size of the frame [default: 512x512]
-    #[arg(long, value_name = "WxH", value_parser = parse::size)]
+    /// The size of the frame; one number gives a square [default: 512x512, or as wide as a glTF camera asks]
+    #[arg(long, visible_alias = "resolution", value_name = "WxH|N", value_parser = parse::size)]
     size: Option<[u32; 2]>,
     /// Render only this part of the frame, counted from the top left
     #[arg(long, value_name = "X,Y,W,H", value_parser = parse::region)]
@@ -25,7 +25,7 @@ pub struct PictureFlags {
     #[arg(long, value_parser = parse::choice(&Integrator::NAMES))]
     integrator: Option<Integrator>,
     /// Samples for each pixel [default: 64; 16 for whitted]
-    #[arg(long, value_name = "N")]
+    #[arg(long, visible_alias = "samples", value_name = "N")]
     spp: Option<u32>,
     /// Where in a pixel the samples lie [default: sobol]
     #[arg(long, value_parser = parse::choice(&Sampler::NAMES))]
@@ -45,8 +45,8 @@ pub struct PictureFlags {
     /// The light around the scene: a panorama (.hdr, .exr or another picture), R,G,B, studio or none
     #[arg(long, value_name = "FILE|R,G,B|studio|none")]
     env: Option<PathBuf>,
-    /// What the camera sees in place of the environment
-    #[arg(long, value_name = "R,G,B|transparent", value_parser = background)]
+    /// What the camera sees in place of the environment: a name such as white, #RRGGBB, linear R,G,B, or transparent
+    #[arg(long, value_name = "COLOUR|transparent", value_parser = background)]
     background: Option<Background>,
     /// Put a floor under the scene, unseen but for the shadows on it
     #[arg(long)]
@@ -92,7 +92,7 @@ fn environment(value: &Path) -> Result<Environment> {
             )));
         }
         _ => {
-            let picture = picture::read_texture(value)?.into();
+            let picture = picture::read_panorama(value)?.into();
             Environment::Panorama(Panorama { picture, color: Vec3::ONE, orientation: None })
         }
     })
@@ -135,7 +135,7 @@ impl PictureFlags {
         }
         let settings = &mut scene.settings;
         settings.size = self.size.unwrap_or(settings.size);
-        settings.region = self.region;
+        settings.region = self.region.or(scene.crop.and_then(|crop| crop.region(settings.size)));
         settings.spp = self.spp.unwrap_or(settings.spp);
         settings.sampler = self.sampler.unwrap_or(settings.sampler);
         settings.seed = self.seed.unwrap_or(settings.seed);
@@ -144,10 +144,13 @@ impl PictureFlags {
         settings.clamp = self.clamp.or(settings.clamp);
         match self.background {
             Some(Background::Color(color)) => settings.background = Some(color),
-            Some(Background::Transparent) => settings.layers = settings.layers.with(Layer::Alpha),
+            Some(Background::Transparent) => {
+                (settings.background, settings.layers) = (None, settings.layers.with(Layer::Alpha))
+            }
             None => {}
         }
         if let Some(value) = &self.env {
+            scene.has_borrowed_sky = true;
             scene.environment = self.kept_environment.clone().map_or_else(|| environment(value), Ok)?;
         }
         scene.ground |= self.ground;

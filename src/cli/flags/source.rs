@@ -10,6 +10,8 @@ use crate::files;
 use crate::import::{Choices, LoadOptions};
 use crate::scene::{Scene, limits};
 
+const DROPS_LIGHTS: [(&str, bool); 2] = [("file", false), ("none", true)];
+
 #[derive(Args)]
 pub struct SceneFile {
     /// A .toml, .gltf, .glb, .pbrt or .nff scene, or an .obj, .ply or .stl mesh
@@ -34,6 +36,9 @@ pub struct SourceFlags {
     /// [default: 0]
     #[arg(long, value_name = "NAME|INDEX|FILE.json", help_heading = "Camera")]
     camera: Option<PathBuf>,
+    /// Whether the file's point, spot and directional lights shine; without them it gets the studio [default: file]
+    #[arg(long, value_parser = parse::choice(&DROPS_LIGHTS), help_heading = "Picture")]
+    lights: Option<bool>,
     /// Pose the animations at this time [default: the scene at rest]
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, help_heading = "glTF")]
     #[arg(value_parser = parse::number(-limits::SECONDS..=limits::SECONDS))]
@@ -47,6 +52,10 @@ pub struct SourceFlags {
 }
 
 impl SourceFlags {
+    pub fn names_a_camera(&self) -> bool {
+        self.camera.is_some()
+    }
+
     pub fn camera_file(&self) -> Option<&Path> {
         self.camera.as_deref().filter(|path| files::extension(path) == "json")
     }
@@ -57,6 +66,7 @@ impl SourceFlags {
             camera: camera.map(|name| name.to_string_lossy().into()),
             animation: self.animation.clone(),
             variant: self.variant.clone(),
+            drops_lights: self.lights == Some(true),
         };
         LoadOptions { allow_paths: self.allow_path.clone(), confine_toml: false, choices }
     }

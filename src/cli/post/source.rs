@@ -5,8 +5,7 @@ use std::path::Path;
 use crate::error::{Result, Warnings};
 use crate::film::{Film, Layer, Layers};
 use crate::measure::figures::counted;
-use crate::picture::color::srgb_levels;
-use crate::picture::{self, Picture, Pixels, Texels};
+use crate::picture::{self, Picture, Pixels, Texture};
 
 pub struct Source {
     pub film: Film,
@@ -30,7 +29,7 @@ impl Source {
                 None => {
                     let texture = picture::read_texture(path)?;
                     let is_linear = texture.is_linear();
-                    let (color, alpha) = premultiplied(texture.texels);
+                    let (color, alpha) = premultiplied(&texture);
                     (texture.size, color, vec![(Layer::Alpha, alpha)], is_linear)
                 }
             };
@@ -59,15 +58,9 @@ fn repair(value: &mut f32) {
     *value = if *value > 0.0 { 65_504.0 } else { 0.0 };
 }
 
-fn premultiplied(texels: Texels) -> (Vec<f32>, Vec<f32>) {
-    let linear = srgb_levels();
-    let decode = |[r, g, b, alpha]: [u8; 4]| {
-        let alpha = f32::from(alpha) / 255.0;
-        ([r, g, b].map(|level| linear[usize::from(level)] * alpha), alpha)
-    };
-    let (color, alpha): (Vec<[f32; 3]>, Vec<f32>) = match texels {
-        Texels::Levels(texels) => texels.into_iter().map(decode).unzip(),
-        Texels::Linear(texels) => texels.into_iter().map(|[r, g, b, alpha]| ([r, g, b], alpha)).unzip(),
-    };
+fn premultiplied(texture: &Texture) -> (Vec<f32>, Vec<f32>) {
+    let colors = (0..texture.size[0] as usize * texture.size[1] as usize).map(|index| texture.color(index));
+    let (color, alpha): (Vec<[f32; 3]>, Vec<f32>) =
+        colors.map(|color| ((color.truncate() * color.w).to_array(), color.w)).unzip();
     (color.into_flattened(), alpha)
 }

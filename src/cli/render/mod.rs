@@ -39,7 +39,7 @@ const NO_FRAME: &str = "no frame is left for this process";
 #[derive(Args)]
 #[command(after_help = "Examples:
   louver render scene.toml
-  louver render part.stl --up 0,0,1 --size 1280x720 -o part.png -o part.exr
+  louver render part.stl --background white --ground --size 1280x720 -o part.png -o part.exr
   louver render model.glb --spp 16 --denoise --exposure auto --tone-map agx --device auto
   louver render model.glb --turntable 120 -o turn/####.png
   louver render room.glb --spp 4096 --checkpoint room.ckpt --time-limit 3600
@@ -193,7 +193,9 @@ impl Render {
     fn prepare(&self, run: &Run, frame: Option<u32>) -> Result<Job> {
         let Run { plan, renderer, resolver, .. } = *run;
         let (delay, files) = (frame.and_then(|frame| self.frames.delay(frame)), plan.files(frame));
-        let purpose = Purpose { delay, makes_a_part: plan.makes_a_part, ..Purpose::default() };
+        // The look and the studio are chosen at frame 0, so that all shards of a sequence choose alike.
+        let (delay, is_series) = (delay.map(|_| 0.0), plan.is_sequence);
+        let purpose = Purpose { delay, is_series, makes_a_part: plan.makes_a_part, ..Purpose::default() };
         let mut job = self.flags.prepare(&self.file.scene, purpose, renderer, resolver, |sources| {
             clashes::check(sources.files(), plan.outputs())?;
             files.written().try_for_each(|path| files::check_writable(path))
@@ -212,12 +214,12 @@ impl Render {
         Ok(job)
     }
 
-    fn move_to(&self, frame: u32, is_posed: bool, job: &mut Job, renderer: &Renderer) -> Result<()> {
-        if !is_posed {
+    fn move_to(&self, frame: u32, is_first: bool, job: &mut Job, renderer: &Renderer) -> Result<()> {
+        if !is_first {
             (job.load_time, job.build_time) = Default::default();
-            if let Some(delay) = self.frames.delay(frame) {
-                self.flags.repose(&self.file.scene, job, delay, renderer)?;
-            }
+        }
+        if let Some(delay) = self.frames.delay(frame).filter(|_| frame > 0) {
+            self.flags.repose(&self.file.scene, job, delay, renderer)?;
         }
         if let Some(frames) = self.frames.turntable {
             job.camera = renderer.cpu.pool.install(|| Orbit::new(&job.scene)).ring(frame, frames);

@@ -41,8 +41,8 @@ impl Pass {
     pub fn centres(launch: &Launch) -> Option<Self> {
         let ((layers, floats), centred) =
             (choose(launch.layers, |layer| !layer.is_mean()), Tile::centred(&launch.frame));
-        // The integrator decides whether there are cut-outs.
-        let flags = centred.flags | launch.frame.flags & frame::PATH;
+        // The integrator decides whether there are cut-outs and culling.
+        let flags = centred.flags | launch.frame.flags & (frame::PATH | frame::CULLS);
         (layers != 0).then_some(Self {
             kernel: &PATH,
             frame: Frame { layers, flags, ..centred },

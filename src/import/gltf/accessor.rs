@@ -137,7 +137,7 @@ impl<'a> Accessor<'a> {
         let types = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
         let allowed: Vec<_> = types.into_iter().filter(|(_, width)| widths.contains(width)).collect();
         let component = Component::of(json)?;
-        let normalized = json.flag_or("normalized", false)? && component != Component::F32;
+        let normalized = json.flag_or("normalized", false) && component != Component::F32;
         Ok(Self {
             json,
             count: json.require("count")?.whole()?,

@@ -75,7 +75,9 @@ impl<'a> Buffers<'a> {
         let end = start + view.require("byteLength")?.whole()?;
         bytes.get(start..end).ok_or_else(|| {
             let len = bytes.len();
-            view.error(format_args!("it ends at byte {end}, but buffer {index} has {len}: is it truncated?"))
+            let is_short = buffer.whole_or("byteLength", 0).is_ok_and(|declared| declared > len);
+            let doubt = if is_short { ": is it truncated?" } else { "" };
+            view.error(format_args!("it ends at byte {end}, but buffer {index} has {len}{doubt}"))
         })
     }
 }

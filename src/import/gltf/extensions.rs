@@ -1,10 +1,10 @@
 //! Which extensions are read, and what becomes of a file that uses others.
 
 use super::json::Json;
-use super::{draco, meshopt, texture};
+use super::{draco, hierarchy, meshopt, texture};
 use crate::error::{Result, Warnings, quoted};
 
-const READ: [&str; 17] = [
+const READ: [&str; 18] = [
     "EXT_mesh_gpu_instancing",
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
@@ -22,6 +22,7 @@ const READ: [&str; 17] = [
     "KHR_node_visibility",
     "KHR_texture_transform",
     draco::EXTENSION,
+    hierarchy::RELATIVE_TO_CENTRE,
 ];
 
 /// Parts of the names of extensions that change nothing in a picture at full detail.

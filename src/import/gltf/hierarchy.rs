@@ -1,12 +1,14 @@
 //! The trees of nodes.
 
-use glam::{DAffine3, DMat4, DQuat};
+use glam::{DAffine3, DMat4, DQuat, DVec3};
 
 use super::json::Json;
 use super::nodes::affine;
 use crate::error::Result;
 use crate::scene::limits;
 use crate::scene::rig::{Node, Pose};
+
+pub const RELATIVE_TO_CENTRE: &str = "CESIUM_RTC";
 
 pub struct Hierarchy {
     pub nodes: Vec<Node>,
@@ -26,7 +28,9 @@ impl Hierarchy {
         let mut nodes = items.iter().map(|&json| node(json)).collect::<Result<Vec<_>>>()?;
         for (json, parent) in items.iter().zip(0..) {
             for child in json.list("children")? {
-                let index = child.follow("nodes")?.0;
+                let Ok((index, _)) = child.follow("nodes").map_err(|error| root.flaws().add(|| error)) else {
+                    continue;
+                };
                 if let Some(other) = nodes[index].parent.replace(parent).filter(|&other| other != parent) {
                     return Err(child.error(format_args!(
                         "node {index} is already a child of node {other}: nodes must form trees, with no cycles"
@@ -43,14 +47,28 @@ impl Hierarchy {
         for top in scene.map(|scene| scene.list("nodes")).transpose()?.into_iter().flatten() {
             in_scene[top.follow("nodes")?.0] = true;
         }
-        let order = parents_first(&nodes, &items)?;
+        let mut order = parents_first(&nodes, &items)?;
         for i in order.iter().map(|&i| i as usize) {
             let visibility = items[i].extension("KHR_node_visibility");
-            hidden[i] = !visibility.map_or(Ok(true), |json| json.flag_or("visible", true))?;
+            hidden[i] = visibility.is_some_and(|json| !json.flag_or("visible", true));
             if let Some(parent) = nodes[i].parent {
                 in_scene[i] |= in_scene[parent as usize];
                 hidden[i] |= hidden[parent as usize];
             }
+        }
+        if let Some(rtc) = root.extension(RELATIVE_TO_CENTRE) {
+            // The centre has Z up, as the globe does.
+            let [x, y, z] = rtc.numbers_or("center", [0.0; 3]);
+            let (top, matrix) = (nodes.len() as u32, Some(DAffine3::from_translation(DVec3::new(x, z, -y))));
+            nodes.iter_mut().for_each(|node| _ = node.parent.get_or_insert(top));
+            let pose = Pose {
+                translation: DVec3::ZERO,
+                rotation: DQuat::IDENTITY,
+                scale: DVec3::ONE,
+                weights: Vec::new(),
+            };
+            nodes.push(Node { parent: None, matrix, pose });
+            order.insert(0, top);
         }
         Ok(Self { nodes, order, in_scene, hidden })
     }
@@ -87,16 +105,16 @@ fn parents_first(nodes: &[Node], items: &[Json]) -> Result<Vec<u32>> {
 
 /// Those of its morph targets: its own, or else those of its mesh.
 fn weights(node: Json<'_>) -> Result<impl ExactSizeIterator<Item = Json<'_>>> {
-    let mesh = node.optional("mesh", |mesh| mesh.follow("meshes"))?.map(|(_, mesh)| mesh);
+    let mesh = node.get("mesh").and_then(|mesh| mesh.follow("meshes").ok()).map(|(_, mesh)| mesh);
     mesh.filter(|_| node.get("weights").is_none()).unwrap_or(node).list("weights")
 }
 
 fn node(json: Json) -> Result<Node> {
-    let matrix = affine(json.numbers_or("matrix", DMat4::IDENTITY.to_cols_array())?);
+    let matrix = affine(json.numbers_or("matrix", DMat4::IDENTITY.to_cols_array()));
     let pose = Pose {
-        translation: json.numbers_or("translation", [0.0; 3])?.into(),
-        rotation: DQuat::from_array(json.numbers_or("rotation", [0.0, 0.0, 0.0, 1.0])?),
-        scale: json.numbers_or("scale", [1.0; 3])?.into(),
+        translation: json.numbers_or("translation", [0.0; 3]).into(),
+        rotation: DQuat::from_array(json.numbers_or("rotation", [0.0, 0.0, 0.0, 1.0])),
+        scale: json.numbers_or("scale", [1.0; 3]).into(),
         weights: weights(json)?.map(Json::number).collect::<Result<_>>()?,
     };
     Ok(Node { parent: None, matrix: (matrix != DAffine3::IDENTITY).then_some(matrix), pose })

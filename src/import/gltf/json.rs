@@ -1,16 +1,25 @@
 //! Typed access to parsed JSON, with errors that name the place, such as `meshes[2].primitives[0]`.
 
 use std::fmt::Display;
+use std::ops::DerefMut;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
 
 use crate::error::{Error, Result, quoted};
+use crate::import::flaws::Flaws;
 use crate::import::text::Text;
+
+const MOST_PLACED_ERRORS: usize = 200;
 
 pub struct Document<'a> {
     path: &'a Path,
     root: Value,
+    flaws: Mutex<Flaws>,
+    /// Only the first flaw is shown, and the search for each one's place would take quadratic time.
+    errors: AtomicUsize,
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +44,11 @@ impl<'a> Document<'a> {
             };
             text.error_at(at..at + 1, format_args!("the JSON is broken: {cause}"))
         })?;
-        Ok(Self { path, root })
+        Ok(Self { path, root, flaws: Mutex::default(), errors: AtomicUsize::new(0) })
+    }
+
+    pub fn take_flaws(&self) -> Flaws {
+        std::mem::take(&mut self.flaws.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     pub fn root(&'a self) -> Json<'a> {
@@ -53,7 +66,12 @@ impl<'a> Json<'a> {
     }
 
     pub fn error(self, cause: impl Display) -> Error {
-        match route(&self.document.root, self.value).filter(|route| !route.is_empty()) {
+        let is_early = self.document.errors.fetch_add(1, Ordering::Relaxed) < MOST_PLACED_ERRORS;
+        match is_early
+            .then(|| route(&self.document.root, self.value))
+            .flatten()
+            .filter(|route| !route.is_empty())
+        {
             Some(route) => Error::input(self.path(), format_args!("{}: {cause}", &route[1..])),
             None => Error::input(self.path(), cause),
         }
@@ -74,6 +92,16 @@ impl<'a> Json<'a> {
 
     pub fn optional<T>(self, key: &str, read: impl FnOnce(Self) -> Result<T>) -> Result<Option<T>> {
         self.get(key).map(read).transpose()
+    }
+
+    /// For a value that the file can do without.
+    pub fn unless_flawed<T>(self, key: &str, read: impl FnOnce(Self) -> Result<T>) -> Option<T> {
+        read(self.get(key)?).map_err(|error| self.flaws().add(|| error)).ok()
+    }
+
+    /// Those of the whole file.
+    pub fn flaws(self) -> impl DerefMut<Target = Flaws> {
+        self.document.flaws.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn extension(self, name: &str) -> Option<Self> {
@@ -128,23 +156,27 @@ impl<'a> Json<'a> {
         self.get(key).map_or(Ok(default), Self::whole)
     }
 
-    pub fn number_or(self, key: &str, default: f64) -> Result<f64> {
-        self.get(key).map_or(Ok(default), Self::number)
+    pub fn number_or(self, key: &str, default: f64) -> f64 {
+        self.unless_flawed(key, Self::number).unwrap_or(default)
     }
 
-    pub fn numbers_or<const N: usize>(self, key: &str, mut numbers: [f64; N]) -> Result<[f64; N]> {
-        if let Some(list) = self.get(key).filter(|list| list.value.as_array().map(Vec::len) != Some(N)) {
-            return Err(list.must_be(format_args!("a list of {N} numbers")));
-        }
-        for (number, item) in numbers.iter_mut().zip(self.list(key)?) {
-            *number = item.number()?;
-        }
-        Ok(numbers)
+    /// JavaScript writes NaN as `null`.
+    pub fn numbers_or<const N: usize>(self, key: &str, default: [f64; N]) -> [f64; N] {
+        let read = |list: Self| {
+            let numbers = list
+                .value
+                .as_array()
+                .and_then(|items| items.iter().map(Value::as_f64).collect::<Option<Vec<_>>>());
+            numbers
+                .and_then(|numbers| numbers.try_into().ok())
+                .ok_or_else(|| list.must_be(format_args!("a list of {N} numbers")))
+        };
+        self.unless_flawed(key, read).unwrap_or(default)
     }
 
-    pub fn flag_or(self, key: &str, default: bool) -> Result<bool> {
+    pub fn flag_or(self, key: &str, default: bool) -> bool {
         let read = |flag: Self| flag.value.as_bool().ok_or_else(|| flag.must_be("`true` or `false`"));
-        self.get(key).map_or(Ok(default), read)
+        self.unless_flawed(key, read).unwrap_or(default)
     }
 
     pub fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T> {

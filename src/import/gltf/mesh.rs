@@ -9,6 +9,7 @@ use super::json::Json;
 use super::material::Draft;
 use super::primitive::Primitive;
 use crate::error::Result;
+use crate::import::flaws::Flaws;
 use crate::import::tangents;
 use crate::math::NONE;
 use crate::scene::rig::{Influence, MorphTarget, Pliable};
@@ -33,6 +34,7 @@ struct Vertices {
     uvs: [Vec<Vec2>; 2],
     influences: Vec<Vec<Influence>>,
     targets: Vec<MorphTarget>,
+    flaws: Flaws,
 }
 
 /// The mesh, still without its materials, of which there is to be one for each primitive; and, if it bends,
@@ -42,17 +44,28 @@ pub fn read(
     primitives: &[(Json, &Draft)],
     needs: Needs,
     buffers: &Buffers,
-) -> Result<(Mesh, Option<Pliable>)> {
+) -> Result<(Mesh, Option<Pliable>, Flaws)> {
     let parts: Vec<_> = (primitives.par_iter())
         .map(|&(primitive, draft)| Vertices::read(Primitive::new(primitive, buffers)?, draft, needs))
         .collect();
     let (mut all, mut triangle_materials) = (Vertices::default(), Vec::new());
+    let mut flaws = Flaws::default();
     for (part, index) in parts.into_iter().zip(0..) {
-        all.append(part?);
+        let mut part = part?;
+        flaws.append(std::mem::take(&mut part.flaws));
+        all.append(part);
         if primitives.len() > 1 {
             triangle_materials.resize(all.triangles.len(), index);
         }
     }
+
+    let sizes = std::iter::repeat_n(3, all.triangles.len());
+    flaws.collapse_broken_faces(
+        |cause| json.error(cause),
+        &all.positions,
+        all.triangles.as_flattened_mut(),
+        sizes,
+    );
 
     let bends = !(all.influences.is_empty() && all.targets.is_empty());
     let pliable = bends.then(|| Pliable {
@@ -80,7 +93,7 @@ pub fn read(
         triangle_materials,
         ..mesh
     };
-    Ok((mesh, pliable))
+    Ok((mesh, pliable, flaws))
 }
 
 /// The value of `accessor` at each kept vertex.
@@ -139,6 +152,7 @@ impl Vertices {
             influences: if needs.skin { influences(&primitive)? } else { Vec::new() },
             targets: if needs.morph { targets(&primitive)? } else { Vec::new() },
             triangles: primitive.triangles,
+            flaws: primitive.flaws,
         })
     }
 

@@ -82,18 +82,26 @@ pub fn read(path: &Path, choices: &Choices, assets: &mut Assets) -> Result<Scene
     if let Some(&(node, _, camera)) = cameras.get(camera.unwrap_or(0)) {
         rig.camera = Some((node, nodes::camera(camera, &mut assets.warnings)?));
     }
-    for &(index, node) in &shown {
+    for &(index, node) in shown.iter().filter(|_| !choices.drops_lights) {
         rig.lights.extend(nodes::light(node)?.map(|light| (index, light)));
     }
+    shown.retain(|(_, node)| node.unless_flawed("mesh", |mesh| mesh.follow("meshes")).is_some());
     let meshes = shapes::read(&shown, variant, &mut rig, &buffers, assets)?;
+    let sound = meshes.iter().filter(|mesh| !mesh.bounds.is_empty()).count();
+    document.take_flaws().report(sound, &mut assets.warnings)?;
     if meshes.iter().all(|mesh| mesh.triangles.is_empty()) {
         return Err(root.error("there is nothing to render: the scene has no triangles"));
     }
 
-    let environment =
-        if rig.lights.is_empty() { Environment::StudioUnlessLit } else { Environment::default() };
-    let mut scene = Scene { meshes, environment, offer, ..Scene::default() };
+    let mut scene = Scene { meshes, environment: Environment::StudioUnlessLit, offer, ..Scene::default() };
+    let generator = root.get("asset").and_then(|asset| asset.get("generator")?.string().ok());
+    scene.has_blender_lights =
+        !rig.lights.is_empty() && generator.is_some_and(|name| name.contains("Blender"));
     rig.place(None, &mut scene).map_err(|cause| root.error(cause))?;
+    if let Some(aspect) = scene.view.aspect {
+        let height = scene.settings.size[1];
+        scene.settings.size[0] = (aspect * f64::from(height)).round() as u32;
+    }
     scene.rig = (!rig.channels.is_empty()).then(|| Arc::new(rig));
     Ok(scene)
 }

@@ -10,7 +10,7 @@ use super::json::Json;
 use super::material::{brightness, color};
 use crate::error::{Result, Warnings};
 use crate::scene::rig::{Joint, Pose};
-use crate::scene::{Cone, Light, Source, View, limits};
+use crate::scene::{Clip, Cone, Fade, Light, Source, View, limits};
 
 pub fn affine(columns: [f64; 16]) -> DAffine3 {
     DAffine3::from_mat4(DMat4::from_cols_array(&columns))
@@ -27,6 +27,14 @@ pub fn camera(json: Json, warnings: &mut Warnings) -> Result<View> {
         let fov = json.require("perspective")?.require("yfov")?.number()?.to_degrees();
         lens.fov = Some(fov).filter(|&fov| fov > 0.0 && fov < 180.0);
     }
+    let own = json.require(if orthographic { "orthographic" } else { "perspective" })?;
+    let aspect = match orthographic {
+        true => (own.number_or("xmag", 0.0) / own.number_or("ymag", 1.0)).abs(),
+        false => own.number_or("aspectRatio", 0.0),
+    };
+    lens.aspect = Some(aspect).filter(|aspect| (1.0 / 16.0..=16.0).contains(aspect));
+    let depths = [own.number_or("znear", 0.0).max(0.0), own.number_or("zfar", f64::INFINITY)];
+    lens.clip = (depths[0] < depths[1]).then_some(Clip { depths, position: DVec3::ZERO });
     if lens.height.or(lens.fov).is_none() {
         warnings.add(json.error("the extent of its view is impossible; the default is used"));
     }
@@ -41,18 +49,20 @@ pub fn light(node: Json) -> Result<Option<Light>> {
     let range = json.optional("range", Json::number)?.filter(|&range| range > 0.0).unwrap_or(f64::INFINITY);
     let point = |cone| Source::Point { position: DVec3::ZERO, inverse_square: true, range, cone };
     let kinds = ["directional", "point", "spot"].map(|kind| (kind, kind));
-    let source = match json.require("type")?.choice(&kinds)? {
+    json.require("type")?;
+    let Some(kind) = json.unless_flawed("type", |kind| kind.choice(&kinds)) else { return Ok(None) };
+    let source = match kind {
         "directional" => Source::Directional { towards: DVec3::Z, radius: 0.0 },
         "point" => point(None),
         _ => {
             let spot = json.get("spot").unwrap_or(json);
-            let outer = spot.number_or("outerConeAngle", FRAC_PI_4)?.clamp(0.0, FRAC_PI_2);
-            let inner = spot.number_or("innerConeAngle", 0.0)?.clamp(0.0, outer);
-            point(Some(Cone { axis: DVec3::NEG_Z, inner, outer, smoothstep: false }))
+            let outer = spot.number_or("outerConeAngle", FRAC_PI_4).clamp(0.0, FRAC_PI_2);
+            let inner = spot.number_or("innerConeAngle", 0.0).clamp(0.0, outer);
+            point(Some(Cone { axis: DVec3::NEG_Z, inner, outer, fade: Fade::Square }))
         }
     };
-    let color = color(json, "color", 1.0, limits::BRIGHTNESS)?.as_dvec3()
-        * json.number_or("intensity", 1.0)?.max(0.0);
+    let color =
+        color(json, "color", 1.0, limits::BRIGHTNESS).as_dvec3() * json.number_or("intensity", 1.0).max(0.0);
     Ok(Some(Light { source, color: brightness(json, color)?, shadows: true }))
 }
 

@@ -9,7 +9,8 @@ use super::buffers::Buffers;
 use super::draco::{self, Draco};
 use super::json::Json;
 use crate::error::Result;
-use crate::import::polygons::{first_beyond, into_triangles};
+use crate::import::flaws::Flaws;
+use crate::import::polygons::into_triangles;
 use crate::scene::Mesh;
 
 const TRIANGLES: usize = 4;
@@ -26,6 +27,7 @@ pub struct Primitive<'a> {
     pub picks: Option<Vec<u32>>,
     /// Indices of the kept vertices.
     pub triangles: Vec<[u32; 3]>,
+    pub flaws: Flaws,
 }
 
 /// Whether `primitive` has positions, and is neither points nor lines.
@@ -51,19 +53,36 @@ impl<'a> Primitive<'a> {
     pub fn new(json: Json<'a>, buffers: &'a Buffers) -> Result<Self> {
         let decode = |draco| Draco::decode(draco, declared_size(json)?, buffers);
         let draco = json.extension(draco::EXTENSION).map(decode).transpose()?;
-        let mut primitive = Self { json, buffers, draco, stored: 0, picks: None, triangles: Vec::new() };
+        let mut primitive = Self {
+            json,
+            buffers,
+            draco,
+            stored: 0,
+            picks: None,
+            triangles: Vec::new(),
+            flaws: Flaws::default(),
+        };
         let stored = primitive.attribute("POSITION", 3..=3)?.map_or(0, |positions| positions.count);
         primitive.stored = stored;
 
-        let mut indices = match (&primitive.draco, json.get("indices")) {
+        let indices = match (&primitive.draco, json.get("indices")) {
             (Some(draco), _) => draco.indices(),
             (None, Some(reference)) => Accessor::new(reference, 1..=1, buffers)?.indices()?,
             (None, None) => (0..stored as u32).collect(),
         };
-        if let Some(index) = first_beyond(&indices, stored).map(|corner| indices[corner]) {
-            return Err(
-                json.error(format_args!("it refers to vertex {index}, but has only {stored} vertices"))
-            );
+        let mode = if primitive.draco.is_some() { TRIANGLES } else { json.whole_or("mode", TRIANGLES)? };
+        let mut indices = assemble(indices, mode).into_flattened();
+        for triangle in indices.as_chunks_mut::<3>().0 {
+            if let Some(index) = triangle.iter().find(|&&index| index as usize >= stored) {
+                let error = || {
+                    json.error(format_args!("it refers to vertex {index}, but has only {stored} vertices"))
+                };
+                if stored == 0 {
+                    return Err(error());
+                }
+                primitive.flaws.add(error);
+                *triangle = [0; 3];
+            }
         }
         // Many small primitives may share one large list of vertices.
         if indices.len() < stored {
@@ -73,8 +92,7 @@ impl<'a> Primitive<'a> {
             indices.iter_mut().for_each(|index| *index = picks.partition_point(|pick| pick < index) as u32);
             primitive.picks = Some(picks);
         }
-        let mode = if primitive.draco.is_some() { TRIANGLES } else { json.whole_or("mode", TRIANGLES)? };
-        primitive.triangles = assemble(indices, mode);
+        primitive.triangles = into_triangles(indices);
         Ok(primitive)
     }
 

@@ -75,7 +75,8 @@ pub fn read(
 
     let mut placer = Placer { nodes: shown.iter().copied().collect(), rig, buffers, meshes: Vec::new() };
     for (wanted, read) in wanted.iter().zip(meshes) {
-        let (mut mesh, pliable) = read?;
+        let (mut mesh, pliable, flaws) = read?;
+        wanted.json.flaws().append(flaws);
         mesh.materials = wanted.primitives.iter().map(|(_, index)| materials[index].clone()).collect();
         placer.place(wanted, mesh, pliable.map(Arc::new))?;
     }
@@ -127,7 +128,7 @@ fn material_of(primitive: Json<'_>, variant: Option<usize>) -> Result<Option<(us
             }
         }
     }
-    owner.optional("material", |index| index.follow("materials"))
+    Ok(owner.unless_flawed("material", |index| index.follow("materials")))
 }
 
 struct Placer<'a> {

@@ -12,7 +12,7 @@ use super::uri::Resource;
 use crate::error::Result;
 use crate::import::assets::Assets;
 use crate::import::resolver::{Kind, Resolver};
-use crate::picture::{Encoded, Texels, Texture, Undecoded};
+use crate::picture::{Encoded, Texture, Undecoded};
 use crate::scene::{Slot, TextureMap, Wrap};
 
 /// Each names an image that takes the place of a texture's own.
@@ -80,10 +80,10 @@ impl<'a> TextureUse<'a> {
 
 /// glTF counts v from the top, so the transform is made there, between two flips.
 fn transform(json: Json) -> Result<Affine2> {
-    let pair = |key, default| json.numbers_or(key, [default; 2]).map(|pair| DVec2::from(pair).as_vec2());
-    let (scale, angle) = (pair("scale", 1.0)?, json.number_or("rotation", 0.0)? as f32);
+    let pair = |key, default| DVec2::from(json.numbers_or(key, [default; 2])).as_vec2();
+    let (scale, angle) = (pair("scale", 1.0), json.number_or("rotation", 0.0) as f32);
     let flip = Affine2::from_scale_angle_translation(Vec2::new(1.0, -1.0), 0.0, Vec2::Y);
-    let transform = flip * Affine2::from_scale_angle_translation(scale, -angle, pair("offset", 0.0)?) * flip;
+    let transform = flip * Affine2::from_scale_angle_translation(scale, -angle, pair("offset", 0.0)) * flip;
     if transform.is_finite() { Ok(transform) } else { Err(json.error("its numbers are too large")) }
 }
 
@@ -160,13 +160,8 @@ impl<'a> Image<'a> {
 }
 
 fn gloss_to_roughness(texture: &Texture, factor: f32) -> Texture {
-    let texels = match &texture.texels {
-        Texels::Levels(texels) => Texels::Levels(
-            texels.iter().map(|&[r, g, b, a]| [r, g, b, (255.5 - factor * f32::from(a)) as u8]).collect(),
-        ),
-        Texels::Linear(texels) => {
-            Texels::Linear(texels.iter().map(|&[r, g, b, a]| [r, g, b, 1.0 - factor * a.min(1.0)]).collect())
-        }
-    };
-    Texture { size: texture.size, texels }
+    Texture::from_fn(texture.size, &texture.texels, |index| {
+        let texel = texture.texel(index);
+        texel.with_w(1.0 - factor * texel.w.min(1.0))
+    })
 }

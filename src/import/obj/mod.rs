@@ -1,8 +1,10 @@
 //! Wavefront OBJ.
 
+mod lamps;
 mod vertices;
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use self::vertices::Vertices;
 
@@ -10,11 +12,11 @@ use super::assets::{Assets, file_name};
 use super::contents::Contents;
 use super::mtl;
 use super::polygons::Polygons;
-use super::resolver::Kind;
+use super::resolver::{Kind, Missing};
 use super::text::{Text, Words};
 use crate::error::{Result, quoted};
 use crate::math::NONE;
-use crate::scene::Material;
+use crate::scene::{Material, Mesh};
 
 /// Statements that say nothing about how a surface looks here.
 const HARMLESS: [&str; 11] =
@@ -25,7 +27,14 @@ const UNSUPPORTED: [&str; 21] = [
     "sp", "end", "con", "maplib", "usemap", "call", "csh",
 ];
 
-pub fn read(text: &Text, assets: &mut Assets) -> Result<Polygons> {
+pub fn read(path: &Path, assets: &mut Assets) -> Result<Mesh> {
+    let polygons = read_polygons(&Text::decode(path, &Contents::read_text(path)?), assets)?;
+    let mut mesh = polygons.into_mesh(path, &mut assets.warnings)?;
+    lamps::darken_covered_sides(&mut mesh);
+    Ok(mesh)
+}
+
+fn read_polygons(text: &Text, assets: &mut Assets) -> Result<Polygons> {
     // Faces need only the number of vertices before them, so the two are read side by side.
     let (reader, vertices) = rayon::join(|| read_faces(text, assets), || Vertices::read(text));
     reader?.finish(vertices?, text, assets)
@@ -64,7 +73,7 @@ struct Reader<'a> {
     counts: [usize; 3],
     library: HashMap<String, Material>,
     seen_libraries: HashSet<&'a str>,
-    library_is_missing: bool,
+    missing_libraries: Vec<Missing>,
     /// The names after `usemtl`, following the unnamed material of faces that come before any.
     used: Vec<Option<[&'a str; 2]>>,
     used_indices: HashMap<&'a str, u32>,
@@ -78,13 +87,12 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn face(&mut self, line: &mut Words<'a>) -> Result<()> {
         let first = self.polygons.corners.len();
-        while let Some(word) = line.next() {
-            let [position, uv, normal] = self.corner(word).ok_or_else(|| {
-                line.expected(
-                    "a corner such as `7`, `7/3/2` or `-1//-1`, which counts from 1 or back from the latest",
-                    Some(word),
-                )
-            })?;
+        let mut unreadable = None;
+        for word in line.by_ref() {
+            let Some([position, uv, normal]) = self.corner(word) else {
+                unreadable = Some(word);
+                break;
+            };
             let polygons = &mut self.polygons;
             if uv != NONE {
                 polygons.uvs.set_corner(polygons.corners.len(), uv);
@@ -95,8 +103,20 @@ impl<'a> Reader<'a> {
             polygons.corners.push(position);
         }
         let size = self.polygons.corners.len() - first;
-        if size < 3 {
-            return Err(line.expected("at least three corners", None));
+        if size < 3 || unreadable.is_some() {
+            let corner =
+                "a corner such as `7`, `7/3/2` or `-1//-1`, which counts from 1 or back from the latest";
+            let error = || line.expected(unreadable.map_or("at least three corners", |_| corner), unreadable);
+            if line.is_cut_off() {
+                return Err(error());
+            }
+            let Polygons { corners, uvs, normals, flaws, .. } = &mut self.polygons;
+            for list in [Some(corners), uvs.corners.as_mut(), normals.corners.as_mut()].into_iter().flatten()
+            {
+                list.truncate(first);
+            }
+            flaws.add(error);
+            return Ok(());
         }
         self.polygons.sizes.push(size as u32);
         self.polygons.face_materials.push(self.material);
@@ -150,15 +170,31 @@ impl<'a> Reader<'a> {
         }
         for name in names.iter().map(|name| name.trim()).filter(|name| !name.is_empty()) {
             match assets.resolver.find(owner, name, Kind::Data) {
-                Ok(path) => self
-                    .library
-                    .extend(mtl::read(&Text::decode(&path, &Contents::read_text(&path)?), assets)?),
-                Err(missing) => {
-                    self.library_is_missing = true;
-                    let file = owner.display();
-                    assets.warnings.add(format_args!("{file}: cannot find the material library {missing}"));
-                }
+                Ok(path) => self.read_library(&path, assets)?,
+                Err(missing) => self.missing_libraries.push(missing),
             }
+        }
+        Ok(())
+    }
+
+    fn read_library(&mut self, path: &Path, assets: &mut Assets) -> Result<()> {
+        self.library.extend(mtl::read(&Text::decode(path, &Contents::read_text(path)?), assets)?);
+        Ok(())
+    }
+
+    /// People rename a model and its library together, and leave the old name inside.
+    fn read_namesake_library(&mut self, model: &Path, assets: &mut Assets) -> Result<()> {
+        let is_wanted =
+            self.library.is_empty() && (self.used.len() > 1 || !self.missing_libraries.is_empty());
+        let name = format!("{}.mtl", model.file_stem().unwrap_or_default().to_string_lossy());
+        if is_wanted && let Ok(path) = assets.resolver.find(model, &name, Kind::Data) {
+            self.read_library(&path, assets)?;
+            self.missing_libraries.retain(Missing::is_out_of_reach);
+        }
+        for missing in &self.missing_libraries {
+            assets
+                .warnings
+                .add(format_args!("{}: cannot find the material library {missing}", model.display()));
         }
         Ok(())
     }
@@ -168,7 +204,8 @@ impl<'a> Reader<'a> {
         let is_word =
             keyword.len() <= 20 && keyword.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
         if !is_word || self.skipped.len() > 2 * UNSUPPORTED.len() {
-            return Err(text.error(keyword, format_args!("{} is not an OBJ statement", quoted(keyword))));
+            let error = text.error(keyword, format_args!("{} is not an OBJ statement", quoted(keyword)));
+            return self.polygons.flaws.add_unreadable(error);
         }
         if self.skipped.insert(keyword) {
             let kind = if UNSUPPORTED.contains(&keyword) { "unsupported" } else { "unknown" };
@@ -180,35 +217,42 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(mut self, vertices: Vertices, text: &Text, assets: &mut Assets) -> Result<Polygons> {
+        self.read_namesake_library(text.path, assets)?;
+        self.polygons.flaws.append(vertices.flaws);
         // Faces may come before their vertices, so indices are checked last.
         for ((highest, count), kind) in self.highest.iter().zip(self.counts).zip(["v", "vt", "vn"]) {
             match *highest {
                 // Exporters that leave out an attribute often keep its indices.
                 Some(_) if count == 0 && kind != "v" => {}
-                Some((index, word)) if index as usize >= count => {
-                    return Err(text.error(
+                Some((index, word)) if index as usize >= count => self.polygons.flaws.add(|| {
+                    text.error(
                         word,
                         format_args!("the face refers to `{kind}` {word}, but the file has {count}"),
-                    ));
-                }
+                    )
+                }),
                 _ => {}
             }
         }
         let polygons = &mut self.polygons;
-        polygons.colors.values = vertices.linear_colors();
+        polygons.colors.values = vertices.colors;
         (polygons.positions, polygons.uvs.values, polygons.normals.values) =
             (vertices.positions, vertices.uvs, vertices.normals);
         polygons.uvs.finish_corners(polygons.corners.len());
         polygons.normals.finish_corners(polygons.corners.len());
 
         let plain = if polygons.colors.values.is_empty() { Material::clay() } else { Material::painted() };
+        // Scanners write one material, and no `usemtl`.
+        let mut defined = self.library.values();
+        let only = defined
+            .next()
+            .filter(|first| self.used.len() == 1 && defined.all(|other| other.name == first.name));
         let mut undefined = Vec::new();
         for name in &self.used {
             let material = name.iter().flatten().find_map(|&reading| self.library.get(reading));
             undefined.extend(name.filter(|_| material.is_none()).map(|[name, _]| quoted(name)));
-            polygons.materials.push(material.unwrap_or(&plain).clone());
+            polygons.materials.push(material.or(only).unwrap_or(&plain).clone());
         }
-        if !undefined.is_empty() && !self.library_is_missing {
+        if !undefined.is_empty() && self.missing_libraries.is_empty() {
             let more = if undefined.len() > 8 { " and more" } else { "" };
             undefined.truncate(8);
             let (file, names) = (text.path.display(), undefined.join(", "));

@@ -3,63 +3,88 @@
 use glam::{DVec3, Vec2, Vec3};
 
 use crate::error::Result;
-use crate::import::polygons::linear_color;
+use crate::import::flaws::Flaws;
 use crate::import::text::{Text, Words};
+use crate::import::vertex_colors;
+use crate::scene::limits;
 
 #[derive(Default)]
 pub struct Vertices {
     pub positions: Vec<DVec3>,
     pub uvs: Vec<Vec2>,
     pub normals: Vec<Vec3>,
-    /// Up to the last position that has one.
-    encoded_colors: Vec<Option<Vec3>>,
+    /// One for each position, or none at all.
+    pub colors: Vec<Vec3>,
+    pub flaws: Flaws,
 }
 
 impl Vertices {
+    /// A bad one keeps its place, so that those after it keep their numbers.
     pub fn read(text: &Text) -> Result<Self> {
-        let (mut vertices, mut lines) = (Self::default(), text.words_outside_comments());
+        let (mut all, mut lines) = (Self::default(), text.words_outside_comments());
         while let Some(mut line) = lines.line() {
             match line.next() {
-                Some("v") => vertices.position(&mut line)?,
-                Some("vn") => vertices.normals.push(line.normal()?.as_vec3()),
+                Some("v") => {
+                    let (mut start, read) = (line.clone(), line.any_vector());
+                    let position = all.flaws.catch(&line, read)?;
+                    if position.is_some_and(|position| !limits::holds(position)) {
+                        all.flaws.add(|| start.point().expect_err("it is out of bounds"));
+                    }
+                    all.positions.push(position.unwrap_or(DVec3::NAN));
+                    let read = color(&mut line);
+                    if let Some(color) = all.flaws.catch(&line, read)?.flatten() {
+                        all.colors.resize(all.positions.len() - 1, Vec3::NAN);
+                        all.colors.push(color);
+                    }
+                }
+                Some("vn") => {
+                    let read = line.any_vector();
+                    all.normals.push(all.flaws.catch(&line, read)?.unwrap_or_default().as_vec3());
+                }
                 Some("vt") => {
-                    let u = line.number()?;
-                    let v = if line.peek().is_some() { line.number()? } else { 0.0 };
-                    vertices.uvs.push(Vec2::new(u as f32, v as f32));
+                    let read = uv(&mut line);
+                    all.uvs.push(all.flaws.catch(&line, read)?.unwrap_or_default());
                 }
                 _ => {}
             }
         }
-        Ok(vertices)
+        if all.colors.is_empty() {
+            all.colors = polypaint(&text.content);
+        }
+        if !all.colors.is_empty() {
+            all.colors.resize(all.positions.len(), Vec3::NAN);
+            vertex_colors::decode(&mut all.colors);
+        }
+        Ok(all)
     }
+}
 
-    fn position(&mut self, line: &mut Words) -> Result<()> {
-        self.positions.push(line.point()?);
-        let mut extras = [0.0; 4];
-        let mut count = 0;
-        while count < extras.len() && line.peek().is_some() {
-            extras[count] = line.number()? as f32;
-            count += 1;
-        }
-        // One more number is a weight. Three are a colour, and a fourth its alpha.
-        if count >= 3 {
-            self.encoded_colors.resize(self.positions.len() - 1, None);
-            self.encoded_colors.push(Some(Vec3::from_slice(&extras)));
-        }
-        Ok(())
-    }
+fn uv(line: &mut Words) -> Result<Vec2> {
+    let u = line.number()?;
+    let v = if line.peek().is_some() { line.number()? } else { 0.0 };
+    Ok(Vec2::new(u as f32, v as f32))
+}
 
-    /// One for each position, or none at all.
-    pub fn linear_colors(&self) -> Vec<Vec3> {
-        let in_levels = self.encoded_colors.iter().flatten().any(|color| color.max_element() > 2.0);
-        let scale = if in_levels { 1.0 / 255.0 } else { 1.0 };
-        let decode = |color: &Option<Vec3>| {
-            color.map_or(Vec3::ONE, |color| linear_color((color.as_dvec3() * scale).into()))
-        };
-        let mut colors: Vec<_> = self.encoded_colors.iter().map(decode).collect();
-        if !colors.is_empty() {
-            colors.resize(self.positions.len(), Vec3::ONE);
+/// After a position, one more number is a weight. Three are a colour, and a fourth its alpha.
+fn color(line: &mut Words) -> Result<Option<Vec3>> {
+    let mut color = Vec3::ZERO;
+    for channel in color.as_mut() {
+        if line.peek().is_none() {
+            return Ok(None);
         }
-        colors
+        *channel = line.number()? as f32;
     }
+    Ok(Some(color))
+}
+
+/// ZBrush's `#MRGB` comments hold a mask, red, green and blue for each vertex, in hexadecimal.
+fn polypaint(content: &str) -> Vec<Vec3> {
+    const START: &str = "#MRGB ";
+    let blocks = memchr::memmem::find_iter(content.as_bytes(), START)
+        .filter_map(|at| content[at + START.len()..].split_whitespace().next());
+    let color = |digits: &[u8; 8]| {
+        let levels = str::from_utf8(digits).ok().and_then(|digits| u32::from_str_radix(digits, 16).ok());
+        levels.map_or(Vec3::NAN, |levels| Vec3::from_slice(&levels.to_be_bytes().map(f32::from)[1..]) / 255.0)
+    };
+    blocks.flat_map(|block| block.as_bytes().as_chunks().0).map(color).collect()
 }

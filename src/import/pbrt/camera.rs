@@ -6,7 +6,7 @@ use super::context::Context;
 use super::description::{Description, Placed};
 use super::statement::{ANY, Statement};
 use crate::error::{Result, quoted};
-use crate::scene::{Filter, Scene, Settings, Stated, View, limits};
+use crate::scene::{Crop, Filter, Scene, Settings, Stated, View, limits};
 
 const DEFAULT_SIZE: [u32; 2] = [1280, 720];
 const DEFAULT_SAMPLES: f64 = 16.0;
@@ -24,8 +24,10 @@ pub fn to_right_handed(description: &Description) -> DAffine3 {
 pub fn settings(description: &Description, context: &mut Context, scene: &mut Scene) -> Result<f64> {
     let option = |directive: &str| description.options.get(directive).map(|statement| &**statement);
     let settings = &mut scene.settings;
-    (settings.size, scene.stated) = (DEFAULT_SIZE, Stated { spp: true, bounces: true });
-    let mut gain = option("Film").map_or(Ok(1.0), |statement| film(statement, context, settings))?;
+    (settings.size, scene.stated) = (DEFAULT_SIZE, Stated { spp: true, bounces: true, ..Stated::default() });
+    let mut gain =
+        option("Film").map_or(Ok(1.0), |statement| film(statement, context, settings, &mut scene.crop))?;
+    scene.stated.exposure = gain != 1.0;
     if let Some(camera) = &description.camera {
         let exposure =
             camera.statement.number("shutterclose", 1.0)? - camera.statement.number("shutteropen", 0.0)?;
@@ -63,11 +65,30 @@ pub fn settings(description: &Description, context: &mut Context, scene: &mut Sc
     Ok(gain)
 }
 
-fn film(film: &Statement, context: &mut Context, settings: &mut Settings) -> Result<f64> {
+fn film(
+    film: &Statement,
+    context: &mut Context,
+    settings: &mut Settings,
+    crop: &mut Option<Crop>,
+) -> Result<f64> {
     let side = |name, default: u32| film.number_in(name, 1.0..=limits::PICTURE_SIDE.into(), default.into());
     settings.size =
         [side("xresolution", DEFAULT_SIZE[0])? as u32, side("yresolution", DEFAULT_SIZE[1])? as u32];
     Settings::check_size(settings.size).map_err(|cause| film.place.error(cause))?;
+    let [width, height] = settings.size.map(f64::from);
+    for (name, sides) in [("pixelbounds", [width, height]), ("cropwindow", [1.0; 2])] {
+        let Some(window) = film.get(name) else { continue };
+        let edges: [f64; 4] = window.exactly(ANY)?;
+        let span = |axis: usize| {
+            let [a, b] = [0, 1].map(|end| (edges[2 * axis + end] / sides[axis]).clamp(0.0, 1.0));
+            [a.min(b), a.max(b)]
+        };
+        let own = Crop([span(0), span(1)]);
+        if own.0.iter().any(|[from, to]| from == to) {
+            return Err(window.must_be("a window that is not empty"));
+        }
+        (*crop, settings.region) = (Some(own), own.region(settings.size));
+    }
     for name in ["maxcomponentvalue", "maxsampleluminance"] {
         settings.clamp = film
             .get(name)

@@ -5,22 +5,14 @@ use std::f32::consts::{FRAC_2_PI, PI, TAU};
 use glam::{DVec3, Vec2, Vec3};
 use rayon::prelude::*;
 
-use crate::picture::color::srgb_levels;
 use crate::picture::{Texels, Texture};
 
 /// Twice its square is within the limit on pixels.
 const MOST_ROWS: u32 = 8192;
 
-fn texel(picture: &Texture, index: usize, levels: &[f32; 256]) -> Vec3 {
-    match &picture.texels {
-        Texels::Linear(texels) => Vec3::from_slice(&texels[index]),
-        Texels::Levels(texels) => [0, 1, 2].map(|channel| levels[usize::from(texels[index][channel])]).into(),
-    }
-}
-
 /// Resamples a square map by latitude, from +Z down, and by longitude, from +X towards +Y.
 pub fn to_panorama(square: &Texture) -> Texture {
-    let (side, levels) = (square.size[0] as usize, srgb_levels());
+    let side = square.size[0] as usize;
     let rows = square.size[0].clamp(64, MOST_ROWS) as usize;
     // A sun in a small map is a texel or two, and few samples would misjudge its power.
     let samples = if rows <= 1024 { 4 } else { 2 };
@@ -45,21 +37,21 @@ pub fn to_panorama(square: &Texture) -> Texture {
                     let point = signs * if z < 0.0 { 1.0 - Vec2::new(upper.y, upper.x) } else { upper };
                     let [x, y] =
                         ((point + 1.0) / 2.0 * side as f32).to_array().map(|at| (at as usize).min(side - 1));
-                    sum += texel(square, y * side + x, &levels) * sine;
+                    sum += square.color(y * side + x).truncate() * sine;
                 }
             }
             *stored = (sum / total).extend(1.0).into();
         }
     });
-    Texture { size: [2 * rows as u32, rows as u32], texels: Texels::Linear(texels) }
+    Texture::new([2 * rows as u32, rows as u32], Texels::Linear(texels))
 }
 
 /// On a surface that faces the top row of `panorama`.
 pub fn irradiance_from_above(panorama: &Texture) -> DVec3 {
-    let ([width, height], levels) = (panorama.size.map(|side| side as usize), srgb_levels());
+    let [width, height] = panorama.size.map(|side| side as usize);
     let within = |row: usize| (PI * (row as f32 / height as f32).min(0.5)).sin().powi(2);
     let band = |row: usize| {
-        let sum: DVec3 = (0..width).map(|x| texel(panorama, row * width + x, &levels).as_dvec3()).sum();
+        let sum: DVec3 = (0..width).map(|x| panorama.color(row * width + x).truncate().as_dvec3()).sum();
         sum * f64::from(PI * (within(row + 1) - within(row))) / width as f64
     };
     (0..height.div_ceil(2)).map(band).sum()

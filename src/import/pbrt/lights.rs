@@ -14,7 +14,7 @@ use super::textures::Painter;
 use crate::error::{Result, quoted};
 use crate::import::resolver::Kind;
 use crate::picture::{self, Texture};
-use crate::scene::{Cone, Environment, Light, Panorama, Pbr, Scene, Slot, Source, limits};
+use crate::scene::{Cone, Environment, Fade, Light, Panorama, Pbr, Scene, Slot, Source, limits};
 
 /// From a panorama's axes to those of an infinite light, whose pole is +Z and whose longitude runs from +X
 /// towards +Y.
@@ -68,8 +68,9 @@ pub fn add(painter: &mut Painter, placed: &Placed, gain: f64, scene: &mut Scene)
                 _ => (180.0, 0.0),
             };
             let [inner, outer] = [(outer - fade).clamp(0.0, outer), outer].map(f64::to_radians);
+            let fade = if painter.description.is_version_3 { Fade::FourthPower } else { Fade::Smoothstep };
             let cone = (inner < PI)
-                .then(|| direction().map(|axis| Cone { axis, inner, outer, smoothstep: true }))
+                .then(|| direction().map(|axis| Cone { axis, inner, outer, fade }))
                 .transpose()?;
             let solid_angle = || TAU * (1.0 - (inner.cos() + outer.cos()) / 2.0);
             let color = strength(painter, light, "I", gain)? * to_reach(light, "power", solid_angle)?;
@@ -134,7 +135,7 @@ fn panorama(painter: &mut Painter, light: &Statement) -> Result<Option<Texture>>
             return Ok(None);
         }
     };
-    let picture = picture::read_texture(&path)?;
+    let picture = picture::read_panorama(&path)?;
     if equal_area.is_some() && picture.size[0] == picture.size[1] {
         return Ok(Some(equal_area::to_panorama(&picture)));
     }
@@ -155,6 +156,10 @@ pub fn emit(
     area: impl FnOnce() -> f64,
     pbr: &mut Pbr,
 ) -> Result<()> {
+    if pbr.alpha == 0.0 && !painter.description.is_version_3 {
+        painter.context.warn(&light.place, "an area light on an `interface` is left out, as it is in pbrt");
+        return Ok(());
+    }
     if !matches!(light.kind.as_str(), "diffuse" | "area") {
         painter
             .context
@@ -168,7 +173,7 @@ pub fn emit(
     let power = || PI * sides * area() * picture.mean().as_dvec3().dot(LUMINANCE);
     let color = strength(painter, light, "L", gain)? * to_reach(light, "power", power)?;
     picture.times(&checked(light, color)?.into()).apply(pbr, Slot::Emission, limits::BRIGHTNESS as f32);
-    // An emitter with no material still has to be there.
+    // In version 3, an emitter with no material is still there.
     if pbr.alpha == 0.0 {
         pbr.alpha = 1.0;
     }

@@ -8,7 +8,8 @@ use super::quadrics::grid;
 use super::source::read_unpacked;
 use super::statement::Statement;
 use super::subdivision::subdivide;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::import::flaws::Flaws;
 use crate::import::ply;
 use crate::import::resolver::{Kind, Resolver};
 use crate::scene::{Attribute, Mesh, limits};
@@ -137,13 +138,13 @@ pub fn bilinear(shape: &Statement) -> Result<Mesh> {
 }
 
 /// pbrt takes neither colours nor textures from the file.
-pub fn ply(path: &Path, resolver: &Resolver) -> Result<Mesh> {
+pub fn ply(path: &Path, resolver: &Resolver) -> Result<(Mesh, Flaws)> {
     let (polygons, textures) =
         ply::read_geometry(path, &read_unpacked(path, ply::may_start, "PLY")?, resolver)?;
     // Checkpoints list them among the scene's files.
     textures.iter().for_each(|name| _ = resolver.find(path, name, Kind::Texture));
-    let mesh = polygons.into_any_mesh().map_err(|cause| Error::input(path, cause))?;
-    Ok(Mesh { colors: None, triangle_materials: Vec::new(), ..mesh })
+    let (mesh, flaws) = polygons.into_any_mesh(path)?;
+    Ok((Mesh { colors: None, triangle_materials: Vec::new(), ..mesh }, flaws))
 }
 
 /// In pbrt, the front of a triangle is where its normals point, if it has any. `is_reversed` swaps the sides.
@@ -155,13 +156,7 @@ pub fn orient(mesh: &mut Mesh, is_reversed: bool) {
         let disagrees =
             mesh.normals.as_ref().is_some_and(|normals| normal(normals).dot((b - a).cross(c - a)) < 0.0);
         if disagrees != is_reversed {
-            let own_lists = [
-                mesh.normals.as_mut().map(|all| &mut all.triangles),
-                mesh.uvs.as_mut().map(|all| &mut all.triangles),
-            ];
-            for list in own_lists.into_iter().flatten().flatten().chain([&mut mesh.triangles]) {
-                list[triangle].swap(1, 2);
-            }
+            mesh.flip(triangle);
         }
     }
     for normal in mesh.normals.iter_mut().filter(|_| is_reversed).flat_map(|normals| &mut normals.values) {
@@ -175,4 +170,13 @@ pub fn default_uvs(mesh: &Mesh) -> Attribute<Vec2> {
         values: vec![Vec2::ZERO, Vec2::X, Vec2::ONE],
         triangles: Some(vec![[0, 1, 2]; mesh.triangles.len()]),
     }
+}
+
+/// The mean length in the scene of a unit of its texture coordinates.
+pub fn length_of_uvs(mesh: &Mesh, area: f64) -> f64 {
+    let doubled = |triangle| match mesh.uvs.as_ref().map(|uvs| mesh.corner_values(uvs, triangle)) {
+        Some([Some(a), Some(b), Some(c)]) => f64::from((b - a).perp_dot(c - a).abs()),
+        _ => 0.0,
+    };
+    (2.0 * area / (0..mesh.triangles.len()).map(doubled).sum::<f64>()).sqrt()
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use glam::{Affine2, Vec2, Vec3, Vec4};
+use glam::{Affine2, Vec2, Vec3};
 use rayon::prelude::*;
 
-use crate::picture::color::{Quantizer, Transfer, srgb_levels};
+use crate::picture::color::{Quantizer, Transfer};
 use crate::picture::{Texels, Texture};
 use crate::scene::{Pbr, Slot, TextureMap, Wrap};
 
@@ -40,7 +40,7 @@ impl Paint {
     /// A texture of two by two numbers, given from the top left.
     pub fn tile(values: [f32; 4], transform: Affine2, wrap: Wrap, nearest: bool) -> Self {
         let texels = Texels::Linear(values.map(|value| [value, value, value, 1.0]).into());
-        let map = TextureMap::new(Arc::new(Texture { size: [2, 2], texels }));
+        let map = TextureMap::new(Arc::new(Texture::new([2, 2], texels)));
         Self::mapped(TextureMap { transform, wrap: [wrap; 2], nearest, ..map }, true)
     }
 
@@ -52,6 +52,10 @@ impl Paint {
         self.map.is_none().then_some(self.factor)
     }
 
+    pub fn factor(&self) -> Vec3 {
+        self.factor
+    }
+
     pub fn texture(&self) -> Option<&TextureMap> {
         self.map.as_ref()
     }
@@ -60,13 +64,9 @@ impl Paint {
     pub fn mean(&self) -> Vec3 {
         const SIDE: usize = 32;
         let Some(map) = &self.map else { return self.factor };
-        let (levels, upright) = (
-            srgb_levels(),
-            Self { map: Some(TextureMap { transform: Affine2::IDENTITY, ..map.clone() }), ..*self },
-        );
-        let sample = |i: usize| {
-            upright.at((Vec2::new((i % SIDE) as f32, (i / SIDE) as f32) + 0.5) / SIDE as f32, &levels)
-        };
+        let upright = Self { map: Some(TextureMap { transform: Affine2::IDENTITY, ..map.clone() }), ..*self };
+        let sample =
+            |i: usize| upright.at((Vec2::new((i % SIDE) as f32, (i / SIDE) as f32) + 0.5) / SIDE as f32);
         (0..SIDE * SIDE).map(sample).sum::<Vec3>() / (SIDE * SIDE) as f32
     }
 
@@ -122,18 +122,18 @@ impl Paint {
             needed.round().min(own.max(Vec2::splat(LARGEST_RESAMPLED_SIDE))).max(Vec2::ONE)
         };
         let size = maps().map(size_needed).fold(Vec2::ONE, Vec2::max);
-        let (width, levels) = (size.x as usize, srgb_levels());
+        let width = size.x as usize;
         let texel = |i: usize| {
             let within = Vec2::new((i % width) as f32 + 0.5, size.y - (i / width) as f32 - 0.5) / size;
-            let value = function(inputs.map(|paint| paint.at(to_surface.transform_point2(within), &levels)));
+            let value = function(inputs.map(|paint| paint.at(to_surface.transform_point2(within))));
             value.map(|x| if x > 0.0 { x.min(f32::MAX) } else { 0.0 })
         };
         let values: Vec<Vec3> =
             (0..width * size.y as usize).into_par_iter().with_min_len(1 << 12).map(texel).collect();
 
         let peak = values.iter().fold(1.0f32, |peak, value| peak.max(value.max_element()));
-        let is_linear = maps().all(|map| map.texture.is_linear());
-        let texels = if is_linear {
+        let is_deep = maps().all(|map| !matches!(map.texture.texels, Texels::Levels(_)));
+        let texels = if is_deep {
             Texels::Linear(values.iter().map(|&value| (value / peak).extend(1.0).into()).collect())
         } else {
             let curve = Quantizer::new(Transfer::Srgb);
@@ -148,13 +148,13 @@ impl Paint {
             transform: frame.transform,
             wrap: frame.wrap,
             nearest: maps().all(|map| map.nearest),
-            ..TextureMap::new(Arc::new(Texture { size: [size.x as u32, size.y as u32], texels }))
+            ..TextureMap::new(Arc::new(Texture::new([size.x as u32, size.y as u32], texels)))
         };
         Self { factor: Vec3::splat(peak), map: Some(map), is_number: false }
     }
 
-    /// The value of the nearest texel. `levels` decode sRGB.
-    fn at(&self, uv: Vec2, levels: &[f32; 256]) -> Vec3 {
+    /// The value of the nearest texel.
+    fn at(&self, uv: Vec2) -> Vec3 {
         let Some(map) = &self.map else { return self.factor };
         let (point, [width, height]) = (map.transform.transform_point2(uv), map.texture.size);
         let index = |at: f32, side: u32, wrap: Wrap| {
@@ -163,13 +163,7 @@ impl Paint {
         };
         let i =
             index(1.0 - point.y, height, map.wrap[1]) * width as usize + index(point.x, width, map.wrap[0]);
-        let texel = match &map.texture.texels {
-            Texels::Linear(texels) => Vec4::from(texels[i]),
-            Texels::Levels(texels) => Vec4::from(std::array::from_fn(|channel| {
-                let level = texels[i][channel];
-                if map.srgb && channel < 3 { levels[usize::from(level)] } else { f32::from(level) / 255.0 }
-            })),
-        };
+        let texel = if map.srgb { map.texture.color(i) } else { map.texture.texel(i) };
         self.factor * if self.is_number { Vec3::splat(texel[map.channel.into()]) } else { texel.truncate() }
     }
 }

@@ -131,9 +131,16 @@ impl Builder<'_, '_, '_> {
         let resolver = painter.context.assets.resolver.clone();
         let read: Vec<_> = users
             .into_par_iter()
-            .map(|(path, users)| meshes::ply(&path, &resolver).map(|mesh| (path, (mesh, users))))
+            .map(|(path, users)| meshes::ply(&path, &resolver).map(|read| (path, read, users)))
             .collect();
-        self.files = read.into_iter().collect::<Result<_>>()?;
+        for read in read {
+            let (path, (mesh, flaws), users) = read?;
+            flaws.report(
+                usize::from(!mesh.bounds.is_empty()),
+                &mut self.materials.painter.context.assets.warnings,
+            )?;
+            self.files.insert(path, (mesh, users));
+        }
         Ok(())
     }
 
@@ -268,9 +275,15 @@ impl Builder<'_, '_, '_> {
             "bilinearmesh" => shape.statement.get("indices").map_or(1, |indices| indices.numbers.len() / 4),
             _ => mesh.triangles.len(),
         };
-        let material = self.dress(shape, || area(&mesh, transform.matrix3) / pieces as f64)?;
+        let mut material = self.dress(shape, || area(&mesh, transform.matrix3) / pieces as f64)?;
         let needs_uvs = !material.pbr.textures.is_empty() || material.pbr.anisotropy > 0.0;
         mesh.uvs = needs_uvs.then(|| mesh.uvs.take().unwrap_or_else(|| meshes::default_uvs(&mesh)));
+        if self.materials.has_heights(&material) {
+            // pbrt moves a surface along its normal in the scene's units, after any scaling.
+            let length = meshes::length_of_uvs(&mesh, area(&mesh, transform.matrix3));
+            let scale = f64::from(material.pbr.normal_scale) / length;
+            material.pbr.normal_scale = if scale.is_finite() { scale.clamp(-1e6, 1e6) as f32 } else { 0.0 };
+        }
         if mesh.normals.is_some() || shape.attributes.is_reversed {
             meshes::orient(&mut mesh, shape.attributes.is_reversed);
         }
@@ -291,6 +304,7 @@ impl Builder<'_, '_, '_> {
         let alpha = painter.number(&shape.statement, "alpha", 1.0)?;
         alpha.times(&Paint::of(&pbr, Slot::Alpha)).apply(&mut pbr, Slot::Alpha, 1.0);
         painter.count_baked(&shape.statement, pbr.textures.iter().map(|(_, map)| map))?;
+        pbr.shines_unseen = pbr.alpha == 0.0 && pbr.texture(Slot::Alpha).is_none();
         let is_opaque = pbr.alpha == 1.0 && pbr.texture(Slot::Alpha).is_none();
         pbr.alpha_mode = if is_opaque { AlphaMode::Opaque } else { AlphaMode::Blend };
         Ok(Material::from(pbr).named(name))

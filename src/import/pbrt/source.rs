@@ -56,7 +56,11 @@ pub fn read_unpacked(path: &Path, may_start: fn(&[u8]) -> bool, kind: &str) -> R
             path,
             format_args!("it unpacks past the limit of {least} bytes or {ratio} times its size"),
         )),
-        Err(cause) => Err(Error::input(path, format_args!("the gzip data is damaged or truncated: {cause}"))),
+        Err(cause) => {
+            let fault =
+                if cause.kind() == std::io::ErrorKind::UnexpectedEof { "truncated" } else { "damaged" };
+            Err(Error::input(path, format_args!("the gzip data is {fault}: {cause}")))
+        }
     }
 }
 

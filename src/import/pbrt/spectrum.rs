@@ -140,7 +140,9 @@ impl Spectrum {
         let text = Text::decode(&path, &bytes);
         let (mut words, mut samples) = (text.words_outside_comments(), Vec::new());
         while words.peek().is_some() {
-            samples.push([words.number()?, words.number()?]);
+            // A comma here would more likely part two numbers than be a decimal one.
+            let mut number = || words.parse("a number", |word| word.parse::<f64>().ok());
+            samples.push([number()?, number()?]);
         }
         Self::sampled(parameter, samples)
     }
@@ -171,11 +173,16 @@ impl Spectrum {
         })
     }
 
-    /// As a reflectance or a coefficient, for which a flat spectrum is grey.
+    /// As a coefficient, for which a flat spectrum is grey.
     pub fn color(&self) -> DVec3 {
+        self.reflectance(true)
+    }
+
+    /// In version 4 a table is zero past its ends, and in version 3 it is not.
+    pub fn reflectance(&self, is_version_3: bool) -> DVec3 {
         match self {
             Self::Rgb(rgb) => *rgb,
-            _ => in_daylight(|nanometres| self.at(nanometres, true).unwrap_or_default()),
+            _ => in_daylight(|nanometres| self.at(nanometres, is_version_3).unwrap_or_default()),
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::{Affine2, DVec2, DVec3, Vec2, Vec3};
+use rayon::prelude::*;
 
 use super::context::Context;
 use super::description::{Description, undefined};
@@ -11,7 +12,7 @@ use super::paint::Paint;
 use super::spectrum::Spectrum;
 use super::statement::{Parameter, Statement};
 use crate::error::{Result, quoted};
-use crate::picture::{Texels, Texture};
+use crate::picture::Texture;
 use crate::scene::{Slot, TextureMap, Wrap, limits};
 
 /// What stands in for a picture or a pattern that cannot be had.
@@ -108,7 +109,8 @@ impl<'a, 'b> Painter<'a, 'b> {
 
     fn paint(&mut self, user: &Statement, parameter: &Parameter, wants_number: bool) -> Result<Paint> {
         if parameter.kind != "texture" {
-            return Ok(Spectrum::read(parameter, self.context)?.color().as_vec3().into());
+            let spectrum = Spectrum::read(parameter, self.context)?;
+            return Ok(spectrum.reflectance(self.description.is_version_3).as_vec3().into());
         }
         let (name, description) = (parameter.string()?, self.description);
         let find = |is_number: bool| {
@@ -265,8 +267,5 @@ fn exponent(texture: &Statement) -> Result<Option<f32>> {
 }
 
 fn is_grey(texture: &Texture) -> bool {
-    match &texture.texels {
-        Texels::Levels(texels) => texels.iter().all(|&[r, g, b, _]| r == g && g == b),
-        Texels::Linear(texels) => texels.iter().all(|&[r, g, b, _]| r == g && g == b),
-    }
+    texture.each().all(|texel| texel.x == texel.y && texel.y == texel.z)
 }

@@ -2,12 +2,12 @@
 
 use glam::{DVec2, DVec3, Vec2, Vec3};
 
-use super::header::{Element, Header};
-use super::values::Values;
+use super::header::{Element, Header, Scalar};
+use super::values::{Values, whole};
 use crate::error::{Error, Result, quoted};
-use crate::import::polygons::{Polygons, linear_color};
+use crate::import::polygons::Polygons;
+use crate::import::vertex_colors;
 use crate::math::NONE;
-use crate::picture::color::srgb_levels;
 use crate::scene::limits;
 
 const POSITION: &[[&str; 3]] = &[["x", "y", "z"]];
@@ -44,11 +44,12 @@ pub fn read(header: &Header, mut values: impl Values) -> Result<Polygons> {
             _ => read_rows(element, &mut values, skip_list, |_| {}),
         }?;
     }
-    values.finish()?;
+    let flaws = values.finish()?;
     // What is given for a corner or a face comes before what is given for a vertex, except for colours.
     let uvs = if faces.uvs.values.is_empty() { polygons.uvs } else { faces.uvs };
-    let colors = if polygons.colors.values.is_empty() { faces.colors } else { polygons.colors };
-    Ok(Polygons { positions: polygons.positions, normals: polygons.normals, uvs, colors, ..faces })
+    let mut colors = if polygons.colors.values.is_empty() { faces.colors } else { polygons.colors };
+    vertex_colors::decode(&mut colors.values);
+    Ok(Polygons { positions: polygons.positions, normals: polygons.normals, uvs, colors, flaws, ..faces })
 }
 
 /// Reads every row. `list` must read the items of the property that it is given; `row` gets the scalars.
@@ -61,6 +62,7 @@ fn read_rows<V: Values>(
 ) -> Result<()> {
     let mut scalars = vec![0.0; element.properties.len()];
     for index in 0..element.count {
+        values.start_row();
         let mut read_row = || {
             for (column, (property, scalar)) in element.properties.iter().zip(&mut scalars).enumerate() {
                 match property.length {
@@ -99,13 +101,12 @@ fn columns<const N: usize>(element: &Element, spellings: &[[&str; N]]) -> Option
         .find_map(|names| names.iter().map(|name| column(name)).collect::<Option<Vec<_>>>()?.try_into().ok())
 }
 
-/// The columns of a colour, and what makes it linear.
+/// The columns of a colour, and what reads it. Some exporters store levels up to 255 as signed bytes.
 fn color_reader(element: &Element) -> Option<([usize; 3], impl Fn([f64; 3]) -> Vec3)> {
     let columns = columns(element, COLOR)?;
-    let (white, levels) = (element.properties[columns[0]].value.white(), srgb_levels());
-    Some((columns, move |values: [f64; 3]| match white {
-        255.0 => values.map(|value| levels[usize::from(value as u8)]).into(),
-        _ => linear_color(values.map(|value| value / white)),
+    let wrap = if element.properties[columns[0]].value == Scalar::I8 { 256.0 } else { 0.0 };
+    Some((columns, move |values: [f64; 3]| {
+        values.map(|value| (if value < 0.0 { value + wrap } else { value }) as f32).into()
     }))
 }
 
@@ -168,7 +169,7 @@ fn read_faces<V: Values>(element: &Element, values: &mut V, faces: &mut Polygons
         let scalar = element.properties[column].value;
         if column == indices {
             for _ in 0..length {
-                corners.push(values.index(scalar)?);
+                corners.push(whole(values.number(scalar)?).unwrap_or(NONE));
             }
         } else if Some(column) == texcoord && length.is_multiple_of(2) {
             for _ in 0..length / 2 {

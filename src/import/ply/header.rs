@@ -1,7 +1,8 @@
 //! The header of a PLY file: its encoding, elements and properties.
 
 use crate::error::Result;
-use crate::import::text::Words;
+use crate::import::flaws::Flaws;
+use crate::import::text::{Words, parse_number};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Encoding {
@@ -42,6 +43,7 @@ pub struct Header {
     pub elements: Vec<Element>,
     /// From MeshLab's `comment TextureFile`.
     pub textures: Vec<String>,
+    pub flaws: Flaws,
 }
 
 impl Scalar {
@@ -69,15 +71,6 @@ impl Scalar {
             Self::I64 | Self::U64 | Self::F64 => 8,
         }
     }
-
-    /// The value of a colour channel at full strength.
-    pub fn white(self) -> f64 {
-        match self {
-            Self::F32 | Self::F64 => 1.0,
-            Self::U16 => 65_535.0,
-            _ => 255.0,
-        }
-    }
 }
 
 impl Header {
@@ -85,9 +78,12 @@ impl Header {
     pub fn read(words: &mut Words) -> Result<Self> {
         words.keyword("ply")?;
         let (mut encoding, mut elements, mut textures) = (None, Vec::<Element>::new(), Vec::new());
+        let mut flaws = Flaws::default();
         loop {
             match (words.next(), elements.last_mut(), encoding) {
-                (Some("end_header"), _, Some(encoding)) => return Ok(Self { encoding, elements, textures }),
+                (Some("end_header"), _, Some(encoding)) => {
+                    return Ok(Self { encoding, elements, textures, flaws });
+                }
                 (Some("format"), ..) => {
                     encoding = Some(words.parse(
                         "`ascii`, `binary_little_endian` or `binary_big_endian`",
@@ -98,7 +94,8 @@ impl Header {
                             _ => None,
                         },
                     )?);
-                    words.parse("the version, 1.0", |word| (word.parse() == Ok(1.0)).then_some(()))?;
+                    words
+                        .parse("the version, 1.0", |word| (parse_number(word) == Some(1.0)).then_some(()))?;
                 }
                 (Some("comment" | "obj_info"), ..) => {
                     if let Some(mut line) = words.line()
@@ -113,6 +110,15 @@ impl Header {
                     properties: Vec::new(),
                 }),
                 (Some("property"), Some(element), _) => element.properties.push(Property::read(words)?),
+                // Old exporters leave out `comment`.
+                (Some(word), ..)
+                    if !matches!(word, "property" | "end_header") && parse_number(word).is_none() =>
+                {
+                    flaws.add_unreadable(
+                        words.expected("`element`, `property`, `comment` or `end_header`", Some(word)),
+                    )?;
+                    words.line();
+                }
                 (other, _, None) => return Err(words.expected("`format`", other)),
                 (other, None, _) => return Err(words.expected("`element`", other)),
                 (other, ..) => {

@@ -8,7 +8,7 @@ mod values;
 use std::path::Path;
 
 use self::header::{Encoding, Header};
-use self::values::Bytes;
+use self::values::{Ascii, Bytes};
 use super::assets::Assets;
 use super::polygons::{Layer, Polygons};
 use super::resolver::Resolver;
@@ -26,16 +26,18 @@ pub fn read_geometry(path: &Path, bytes: &[u8], resolver: &Resolver) -> Result<(
     let (head, rest) = bytes.split_at(header_len(bytes));
     let header = Header::read(&mut Text::decode(path, head).words())?;
     let file_len = bytes.len();
-    let polygons = match header.encoding {
+    let mut polygons = match header.encoding {
         Encoding::LittleEndian => body::read(&header, Bytes::<false> { path, file_len, rest }),
         Encoding::BigEndian => body::read(&header, Bytes::<true> { path, file_len, rest }),
         Encoding::Ascii => {
             let text = Text::decode(path, bytes);
             let mut words = text.words();
             Header::read(&mut words)?;
-            body::read(&header, words)
+            let rows = header.elements.iter().fold(0, |rows, element| element.count.saturating_add(rows));
+            body::read(&header, Ascii::new(words, rows))
         }
     }?;
+    polygons.flaws.append(header.flaws);
     if polygons.uvs.values.is_empty() {
         header.textures.iter().for_each(|name| resolver.pass_over(path, name));
         return Ok((polygons, Vec::new()));

@@ -6,14 +6,17 @@ use std::path::Path;
 use super::header::{Element, Scalar};
 use super::rows::Rows;
 use crate::error::{Error, Result};
-use crate::import::text::Words;
+use crate::import::flaws::Flaws;
+use crate::import::text::{Words, parse_number};
 
 const TOO_LONG: &str = "there is more data than the header declares";
 
 pub trait Values {
+    fn start_row(&mut self) {}
+
     fn number(&mut self, scalar: Scalar) -> Result<f64>;
 
-    /// A vertex index or the length of a list.
+    /// The length of a list.
     fn index(&mut self, scalar: Scalar) -> Result<u32>;
 
     /// Whether the rest of the file is long enough for all the rows of `element`, at their shortest.
@@ -25,37 +28,80 @@ pub trait Values {
     }
 
     /// Fails if there is data after the last element: the header then does not describe the body.
-    fn finish(&mut self) -> Result<()>;
+    fn finish(self) -> Result<Flaws>;
 
     fn error(&self, cause: impl Display) -> Error;
 }
 
-impl Values for Words<'_> {
+pub struct Ascii<'a> {
+    words: Words<'a>,
+    /// If each row is to be a line, those after the one in `words`.
+    lines: Option<Words<'a>>,
+    flaws: Flaws,
+}
+
+impl<'a> Ascii<'a> {
+    /// The format lets a row span lines, and then a value too few or too many shifts all that follow it. So lines
+    /// count if there are just as many whole ones as `rows`.
+    pub fn new(words: Words<'a>, rows: usize) -> Self {
+        let (mut lines, flaws) = (words.clone(), Flaws::default());
+        let (end_of_header, mut rest) = (lines.line(), lines.clone());
+        let filled = std::iter::from_fn(|| rest.line()).filter(|line| line.peek().is_some());
+        match end_of_header.filter(|_| words.text.content.ends_with(['\n', '\r']) && filled.count() == rows) {
+            Some(words) => Self { words, lines: Some(lines), flaws },
+            None => Self { words, lines: None, flaws },
+        }
+    }
+
+    fn end_row(&mut self) {
+        if let Some(word) = self.words.peek() {
+            self.flaws.add(|| self.words.text.error(word, TOO_LONG));
+        }
+    }
+}
+
+impl Values for Ascii<'_> {
+    #[inline]
+    fn start_row(&mut self) {
+        if let Some(mut lines) = self.lines.take() {
+            self.end_row();
+            if let Some(line) = std::iter::from_fn(|| lines.line()).find(|line| line.peek().is_some()) {
+                self.words = line;
+            }
+            self.lines = Some(lines);
+        }
+    }
+
+    /// Any other word is not a number.
     #[inline]
     fn number(&mut self, _: Scalar) -> Result<f64> {
-        Words::number(self)
+        self.words
+            .number()
+            .or_else(|error| self.flaws.catch(&self.words, Err(error)).map(|none| none.unwrap_or(f64::NAN)))
     }
 
     #[inline]
     fn index(&mut self, _: Scalar) -> Result<u32> {
-        self.parse("a whole number, 0 or more", |word| {
-            word.parse().ok().or_else(|| whole(word.parse().ok()?))
-        })
+        let length = |word: &str| word.parse().ok().or_else(|| whole(parse_number(word)?));
+        let read = self.words.parse("a whole number, 0 or more", length);
+        if self.lines.is_none() { read } else { Ok(self.flaws.catch(&self.words, read)?.unwrap_or(0)) }
     }
 
     fn has_room_for(&self, element: &Element) -> bool {
-        element.count.saturating_mul(2 * element.properties.len()) <= self.len()
+        self.lines.is_some() || element.count.saturating_mul(2 * element.properties.len()) <= self.words.len()
     }
 
-    fn finish(&mut self) -> Result<()> {
-        match self.peek() {
-            Some(word) if self.next_is_number() => Err(self.text.error(word, TOO_LONG)),
-            _ => Ok(()),
+    fn finish(mut self) -> Result<Flaws> {
+        match self.words.peek() {
+            _ if self.lines.is_some() => self.end_row(),
+            Some(word) if self.words.next_is_number() => return Err(self.words.text.error(word, TOO_LONG)),
+            _ => {}
         }
+        Ok(self.flaws)
     }
 
     fn error(&self, cause: impl Display) -> Error {
-        Error::input(self.text.path, cause)
+        Error::input(self.words.text.path, cause)
     }
 }
 
@@ -118,9 +164,9 @@ impl<const BIG_ENDIAN: bool> Values for Bytes<'_, BIG_ENDIAN> {
         read(&rows).inspect(|_| self.rest = &self.rest[rows.bytes.len()..])
     }
 
-    fn finish(&mut self) -> Result<()> {
+    fn finish(self) -> Result<Flaws> {
         let is_padding = self.rest.iter().all(|byte| byte.is_ascii_whitespace() || matches!(byte, 0 | 0x1a));
-        if is_padding { Ok(()) } else { Err(self.error(TOO_LONG)) }
+        if is_padding { Ok(Flaws::default()) } else { Err(self.error(TOO_LONG)) }
     }
 
     #[cold]

@@ -112,7 +112,7 @@ impl Resolver {
     pub fn pass_over(&self, owner: &Path, name: &str) {
         if name.len() <= LONGEST_NAME {
             let state = &mut *self.state();
-            let found = state.listings.search(folder_of(owner), &search::tidied(name), |_| true);
+            let found = state.listings.search_for_picture(folder_of(owner), &search::tidied(name), |_| true);
             state.sources.unread.extend(found.map(Stamped::new));
         }
     }
@@ -208,6 +208,7 @@ impl State {
         };
         let found = match is_exact {
             true => Some(written.clone()).filter(|path| path.exists() && accept(path)),
+            false if kind == Kind::Texture => self.listings.search_for_picture(folder, &name, accept),
             false => self.listings.search(folder, &name, accept),
         };
         let is_refused = refused.is_some();

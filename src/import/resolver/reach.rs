@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::files;
 
 /// Folders beside a model's own, where downloads and modelling programs keep its pictures.
-const PICTURE_FOLDERS: [&str; 7] = ["textures", "texture", "tex", "maps", "images", "img", "sourceimages"];
+pub const PICTURE_FOLDERS: [&str; 7] =
+    ["textures", "texture", "tex", "maps", "images", "img", "sourceimages"];
 
 /// Every path in it has its links resolved.
 #[derive(Debug)]

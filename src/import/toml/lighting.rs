@@ -10,7 +10,7 @@ use super::value::Value;
 use crate::error::Result;
 use crate::import::resolver::{Kind, Resolver};
 use crate::picture;
-use crate::scene::{Cone, Environment, Light, Panorama, Scene, Source};
+use crate::scene::{Cone, Environment, Fade, Light, Panorama, Scene, Source};
 
 pub fn light(table: &Table) -> Result<Light> {
     let source = match table.kind(&keys::LIGHT, None)? {
@@ -44,7 +44,7 @@ fn cone(table: &Table) -> Result<Cone> {
     let outer = table.optional("outer_angle", |value| value.number(keys::HALF_TURN))?.unwrap_or(45.0);
     let inner = table.optional("inner_angle", |value| value.number(0.0..=outer))?.unwrap_or(0.0);
     let axis = table.require("direction")?.direction()?;
-    Ok(Cone { axis, inner: inner.to_radians(), outer: outer.to_radians(), smoothstep: false })
+    Ok(Cone { axis, inner: inner.to_radians(), outer: outer.to_radians(), fade: Fade::Square })
 }
 
 pub fn world(table: &Table, scene: &mut Scene, resolver: &Resolver) -> Result<()> {
@@ -77,7 +77,7 @@ fn environment(value: Value, upright: DMat3, resolver: &Resolver) -> Result<Envi
 }
 
 fn panorama(name: Value, resolver: &Resolver) -> Result<Panorama> {
-    let picture = picture::read_texture(&name.find(resolver, Kind::Environment)?)
+    let picture = picture::read_panorama(&name.find(resolver, Kind::Environment)?)
         .map_err(|error| name.error(&error).of_kind(error.kind()))?;
     Ok(Panorama { picture: Arc::new(picture), color: Vec3::ONE, orientation: None })
 }

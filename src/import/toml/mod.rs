@@ -9,6 +9,7 @@ mod table;
 mod value;
 
 use ::toml::de::DeTable;
+use glam::Vec3;
 
 use self::keys::VERSION;
 use self::table::Table;
@@ -16,9 +17,7 @@ use self::value::Value;
 use super::assets::Assets;
 use super::text::Text;
 use crate::error::{Error, Result};
-use crate::scene::{
-    Denoiser, Display, Filter, Integrator, Sampler, Scene, Settings, Stated, ToneMap, View, limits,
-};
+use crate::scene::{Denoiser, Display, Filter, Integrator, Sampler, Scene, Settings, ToneMap, View, limits};
 
 /// Draft 2020-12.
 pub fn scene_schema() -> serde_json::Value {
@@ -60,6 +59,9 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
     root.optional("render", |value| settings(&value.table()?, &mut scene))?;
     scene.made_for = scene.settings.integrator;
     root.set("output", &mut scene.display, |value| display(&value.table()?))?;
+    let has =
+        |table, key| root.get(table).and_then(Value::as_table).is_some_and(|table| table.get(key).is_some());
+    scene.stated.exposure = has("output", "exposure");
     let camera = root.optional("camera", Value::table)?;
     scene.view = camera.as_ref().map_or(Ok(View::default()), view)?;
     scene.up = scene.view.up;
@@ -68,6 +70,11 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
 
     let shapes = root.optional("shapes", Value::tables)?.unwrap_or_default();
     shapes::read(&shapes, &names, &mut scene, assets)?;
+    let glows =
+        scene.all_materials().any(|material| material.pbr.emission != Vec3::ZERO || material.pbr.unlit);
+    if scene.lights.is_empty() && !glows && !has("world", "environment") && !shapes.is_empty() {
+        scene.fall_back_on_studio();
+    }
     if root.entries().all(|(key, _)| key == "version") {
         return Err(Error::input(text.path, "there is nothing to render: the scene is empty"));
     }
@@ -86,7 +93,7 @@ fn settings(table: &Table, scene: &mut Scene) -> Result<()> {
     if let Some(integrator) = table.optional("integrator", |value| value.choice(&Integrator::NAMES))? {
         scene.use_integrator(integrator);
     }
-    scene.stated = Stated { spp: table.get("spp").is_some(), bounces: table.get("bounces").is_some() };
+    (scene.stated.spp, scene.stated.bounces) = (table.get("spp").is_some(), table.get("bounces").is_some());
     let settings = &mut scene.settings;
     settings.clamp = table.optional("clamp", |value| Ok(value.number(keys::CLAMP)? as f32))?;
     table.set("filter", &mut settings.filter, |value| value.choice(&Filter::NAMES))?;
@@ -133,5 +140,6 @@ fn view(table: &Table) -> Result<View> {
         height: table.optional("height", Value::length)?,
         aperture: table.optional("aperture", |value| value.number(keys::APERTURE))?.unwrap_or(0.0),
         focus: table.optional("focus", Value::length)?,
+        ..View::default()
     })
 }

@@ -14,6 +14,8 @@ pub struct Glass<L: Lanes> {
     pub solid: Mask<L>,
     /// The index of refraction beyond the surface, over that on the view's side.
     pub ratio: Float<L>,
+    /// Scales what a solid reflects, unless that is all of the light.
+    pub specular: Float<L>,
     /// The weights of reflected and of transmitted light.
     pub reflected: Vector<L>,
     pub transmitted: Vector<L>,
@@ -25,7 +27,8 @@ impl<L: Lanes> Glass<L> {
     fn split(&self, cosine: Float<L>) -> (Float<L>, Float<L>) {
         let ratio = self.ratio;
         let beyond = ((cosine * cosine).complement() / (ratio * ratio)).complement().max(0.0).sqrt();
-        (fresnel::reflectance(ratio, cosine, beyond).only(self.solid), beyond)
+        let scale = beyond.gt(0.0).select(self.specular, 1.0);
+        ((fresnel::reflectance(ratio, cosine, beyond) * scale).only(self.solid), beyond)
     }
 
     #[inline(always)]

@@ -149,10 +149,11 @@ impl<L: Lanes> Recipe<'_, L> {
         let [a, b] = albedo::look_up(self.albedos, table, facets.view.z, roughness, mask);
         let kept = facets.sharp.select(1.0, solid.select(inside.select(b, a), a + b).max(0.01));
         let (ratio, reflected) = (inside.select(ior.recip(), ior), Vector::grey(weight / kept));
+        let [specular] = self.paint.values(|values| [values.specular]);
         // Radiance is denser in a denser medium.
         let transmitted = self.color * reflected * solid.select((ratio * ratio).recip(), 1.0);
         (
-            Glass { basis, facets, solid, ratio, reflected, transmitted },
+            Glass { basis, facets, solid, ratio, specular, reflected, transmitted },
             weight * solid.select(1.0, self.color.mean()),
         )
     }

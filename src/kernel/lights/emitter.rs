@@ -109,7 +109,7 @@ pub fn sample<L: Lanes>(
     let arrival = Arrival {
         direction: spot.direction,
         light: (color * (spot.share / chance)).min(1e30).only(found),
-        density: (chance / spot.share).only(found & !points),
+        density: (chance / spot.share).only(found & !flags.has(light::POINT | emitter::UNSEEN)),
         casts_shadows: flags.has(light::SHADOWS),
     };
     (arrival, spot.end)
@@ -162,8 +162,7 @@ impl<L: Lanes> Seen<L> {
         let (towards, [axis, Vector { x: shift, y: extent, .. }]) = (self.corner - self.position, self.edges);
         let squared = towards.dot(towards).max(1e-30);
         let direction = towards * squared.recip_sqrt();
-        let shaped =
-            shaping(shift - axis.dot(direction), self.flags.has(light::SMOOTHSTEP), squared * extent);
+        let shaped = shaping(shift - axis.dot(direction), self.flags, squared * extent);
         Spot {
             direction,
             end: self.corner,

@@ -19,6 +19,8 @@ use self::samples::Samples;
 use self::shade::Shader;
 use self::state::Paths;
 use self::vertices::Vertices;
+use super::culling::Face;
+use super::cutout::Cutouts;
 use super::launch::{Launch, frame};
 use super::lights::{sky, sun};
 use super::paint::Palette;
@@ -28,9 +30,9 @@ use super::tile::Tile;
 use super::traverse::{Choice, Stream};
 use super::{in_lanes, tally};
 use crate::film::{Layer, Layers};
-use crate::simd::{Column3, Lanes, Mask, Vector};
+use crate::simd::{Column3, Lanes, Mask, Vector, set_bits};
 use crate::stats::{RayCounts, RayKind};
-use crate::world::layout::object;
+use crate::world::layout::{feature, object};
 
 /// The working memory of one thread.
 #[derive(Zeroable)]
@@ -69,6 +71,22 @@ pub struct Tracer<'a, L> {
 impl<L: Lanes> Tracer<'_, L> {
     /// Fills the workspace's samples. Given the colours that `whitted` found, it adds only the other layers.
     pub fn sample(&mut self, workspace: &mut Workspace, tile: Tile, whitted: Option<&Column3>) {
+        // Most tiles see nothing that is culled, and rays that need not ask can go in packets.
+        let (counts, mut culling) = (self.counts, false);
+        while !self.try_sample(workspace, tile, whitted, culling) {
+            (self.counts, culling) = (counts, true);
+        }
+    }
+
+    /// It gives up if camera rays that are not `culling` meet something that is culled.
+    #[inline(always)]
+    fn try_sample(
+        &mut self,
+        workspace: &mut Workspace,
+        tile: Tile,
+        whitted: Option<&Column3>,
+        culling: bool,
+    ) -> bool {
         let (lanes, launch, geometry) = (self.lanes, self.launch, &self.launch.geometry);
         let (world, layers, has_ground) = (geometry.world, launch.layers, geometry.world.sky.has_ground != 0);
         let Workspace { samples, paths: [paths, spare], vertices, connectors, palette, ground, caster } =
@@ -79,8 +97,10 @@ impl<L: Lanes> Tracer<'_, L> {
 
         paths.start(lanes, &launch.frame, tile);
         let count = paths.rays.count;
+        let is_unchecked =
+            !culling && launch.frame.flags & frame::CULLS != 0 && !Cutouts::are_needed(world, &launch.frame);
         for depth in 0..=bounces {
-            self.trace(caster, paths, depth, false);
+            self.trace(caster, paths, depth, false, culling && depth == 0);
             if depth == 0 && layers != Layers::default() {
                 samples.start(lanes, paths);
             }
@@ -97,6 +117,9 @@ impl<L: Lanes> Tracer<'_, L> {
 
             tally::follow::<L>(&paths.rays);
             vertices.find(lanes, geometry, paths);
+            if depth == 0 && is_unchecked && self.meets_culled(paths, vertices) {
+                return false;
+            }
             let (shader, surfaces) = (
                 Shader { lanes, launch, vertices, depth },
                 (depth == 0 && wants_surfaces).then_some(&mut *samples),
@@ -117,6 +140,34 @@ impl<L: Lanes> Tracer<'_, L> {
             samples.color.clone_from(colors);
         }
         samples.finish(lanes, count, layers, has_ground);
+        true
+    }
+
+    /// For camera rays. Only those that come near to being culled are put to the exact test.
+    #[inline(never)]
+    fn meets_culled(&self, paths: &Paths, vertices: &Vertices) -> bool {
+        let (lanes, Launch { geometry, frame, .. }, Paths { rays, hits, .. }) =
+            (self.lanes, self.launch, paths);
+        in_lanes!(lanes, {
+            for group in vertices.packets() {
+                let (at, forward) = (group.at, Vector::splat(lanes, frame.lens.forward));
+                let depth = rays.reach.load(lanes, at) * rays.direction.load(lanes, at).dot(forward);
+                let mut doubtful = depth.lt(frame.clip[0] * 1.001) | depth.gt(frame.clip[1] * 0.999);
+                if group.features & feature::CULLS_BACK != 0 {
+                    doubtful = doubtful | vertices.side.load(lanes, at).gt(-0.02);
+                }
+                for ray in set_bits((doubtful & group.active(lanes)).bits()).map(|lane| at + lane) {
+                    let face =
+                        Face { world: geometry.world, id: hits.object.get(ray), slot: hits.slot.get(ray) };
+                    if face.id >= object::INSTANCE
+                        && face.is_culled(frame, rays.direction.get(ray).into(), rays.reach.get(ray))
+                    {
+                        return true;
+                    }
+                }
+            }
+            false
+        })
     }
 
     /// Fills the depths, distances and ids of the workspace's samples. `tile` has one sample to a pixel.
@@ -124,14 +175,15 @@ impl<L: Lanes> Tracer<'_, L> {
         let Workspace { samples, paths: [paths, _], vertices, caster, .. } = workspace;
         let Launch { geometry, frame, .. } = self.launch;
         paths.start(self.lanes, &Tile::centred(frame), tile);
-        self.trace(caster, paths, 0, true);
+        self.trace(caster, paths, 0, true, frame.flags & frame::CULLS != 0);
         vertices.find(self.lanes, geometry, paths);
         samples.record_centres(geometry.world, &frame.lens, paths, &vertices.position);
     }
 
-    fn trace(&mut self, caster: &mut Caster, paths: &mut Paths, depth: u32, is_exact: bool) {
+    fn trace(&mut self, caster: &mut Caster, paths: &mut Paths, depth: u32, is_exact: bool, culling: bool) {
         let (lanes, Launch { geometry, frame, .. }) = (self.lanes, self.launch);
-        let (rays, hits, mut cutouts) = paths.for_tracing(geometry.world, frame, depth, purpose::RAY_ALPHA);
+        let (rays, hits, mut cutouts) =
+            paths.for_tracing(geometry.world, frame, [depth, purpose::RAY_ALPHA], culling);
         cutouts.iter_mut().for_each(|cutouts| cutouts.is_exact = is_exact);
         tally::follow::<L>(rays);
         if depth > 0 {
@@ -159,7 +211,7 @@ impl<L: Lanes> Tracer<'_, L> {
         let (count, true_depth) = (rays.count_on(lanes), depth % ground::DEPTH);
         self.counts.shadow += count as u64;
         tally::rays::<L>(RayKind::Shadow, true_depth as usize, count);
-        let (.., cutouts) = paths.for_tracing(geometry.world, frame, depth, purpose::SHADOW_ALPHA);
+        let (.., cutouts) = paths.for_tracing(geometry.world, frame, [depth, purpose::SHADOW_ALPHA], false);
         let Caster { stream, unused_hits, choices: [_, choices @ ..] } = caster;
         match choices.get_mut(kind).filter(|_| true_depth == 0 && cutouts.is_none()) {
             Some(choice) => choice.trace::<L, true>(lanes, stream, geometry, rays, unused_hits),

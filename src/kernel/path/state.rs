@@ -5,7 +5,7 @@ use bytemuck::Zeroable;
 use crate::bvh::LEAF_SIZE;
 use crate::kernel::cutout::Cutouts;
 use crate::kernel::in_lanes;
-use crate::kernel::launch::{Frame, frame};
+use crate::kernel::launch::Frame;
 use crate::kernel::ray::{Hits, OFF, Rays};
 use crate::kernel::sampler::{self, Dice};
 use crate::kernel::tile::Tile;
@@ -73,18 +73,26 @@ impl Paths {
         Dice { key: self.key.load(lanes, at), reversed: self.reversed.load(lanes, at) }
     }
 
-    /// The rays and hits, apart from the dice that cut-outs need, if the world has any. Whitted has none.
+    /// The rays and hits, apart from the dice that cut-outs need, if the world has any or the rays are `culling`.
+    /// Whitted has none.
     #[inline(always)]
     pub fn for_tracing<'a>(
         &'a mut self,
         world: &'a World,
-        frame: &Frame,
-        depth: u32,
-        purpose: u32,
+        frame: &'a Frame,
+        [depth, purpose]: [u32; 2],
+        culling: bool,
     ) -> (&'a mut Rays, &'a mut Hits, Option<Cutouts<'a>>) {
-        let cutouts =
-            Cutouts { world, keys: &self.key, reversed: &self.reversed, depth, purpose, is_exact: false };
-        let needed = world.materials.features & feature::CUT_OUT != 0 && frame.flags & frame::PATH != 0;
+        let cutouts = Cutouts {
+            world,
+            frame,
+            keys: &self.key,
+            reversed: &self.reversed,
+            depth,
+            purpose,
+            is_exact: false,
+        };
+        let needed = culling || Cutouts::are_needed(world, frame);
         (&mut self.rays, &mut self.hits, needed.then_some(cutouts))
     }
 

@@ -147,7 +147,7 @@ fn a_turned_panorama() {
     let mut random = Rng::with_seed(14);
     let texels = Texels::Linear((0..128).map(|_| [0.01 + random.f32().powi(8); 4]).collect());
     let (picture, orientation) =
-        (Texture { size: [16, 8], texels }.into(), Some(DMat3::from_axis_angle(DVec3::ONE.normalize(), 0.8)));
+        (Texture::new([16, 8], texels).into(), Some(DMat3::from_axis_angle(DVec3::ONE.normalize(), 0.8)));
     check(Scene {
         environment: Environment::Panorama(Panorama { picture, color: Vec3::ONE, orientation }),
         ..Scene::default()

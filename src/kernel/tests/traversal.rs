@@ -534,7 +534,7 @@ lane_test! {
                 false => Projection::Perspective { fov: 2.0 * (2.0f64 / distance).atan().to_degrees() },
             };
             let [position, look_at, up] = [distance, 0.5, 1.0].map(|scale| (point(&mut random).normalize() * scale).into());
-            let camera = Camera { position, look_at, up, projection, aperture: 0.0, focus: None };
+            let camera = Camera { position, look_at, up, projection, aperture: 0.0, focus: None, clip: None };
             let settings = Settings { size: [64, 48], spp: 3, background: Some([0.1; 3]), filter: [Filter::Box, Filter::Gaussian][random.usize(0..2)], ..Settings::of(Integrator::Whitted) };
             let render = |world: &World| {
                 let (launch, mut pixels) = (Launch::new(world, &camera, &settings, 3), vec![0.0; 3 * 64 * 48]);

@@ -5,16 +5,18 @@ mod agx;
 mod neutral;
 
 use bytemuck::Zeroable;
+use glam::Vec3;
 use rayon::prelude::*;
 
 use super::image::{Image, straight_color};
 use super::lanes::in_lanes;
-use crate::picture::color::{Quantizer, Transfer};
+use crate::picture::color::{Quantizer, Transfer, srgb_to_linear};
 use crate::scene::ToneMap;
 use crate::simd::{BATCH, Column3, Lanes, Simd, Vector, WithLanes};
 
 /// Every map shows this as white, and its square is finite.
 const BRIGHTEST: f32 = 1e12;
+const ROUNDING: f32 = 1e-4;
 const PIXELS_IN_A_TASK: usize = 32 * BATCH;
 
 #[derive(Clone, Copy)]
@@ -38,6 +40,35 @@ impl Tone {
                 }
                 (3, _) => self.map_pixels::<3>(simd, quantizer, values, levels),
                 _ => self.map_pixels::<4>(simd, quantizer, values, levels),
+            }
+        });
+    }
+
+    /// For an `image` with alpha that holds the `backdrop` too. Only what lies before that is exposed and mapped.
+    pub fn apply_over(self, simd: Simd, image: Image, backdrop: [f32; 3], levels: &mut [u8]) {
+        let (quantizer, gain) = (&Quantizer::new(self.transfer), self.exposure.exp2());
+        let is_encoded = self.map == ToneMap::Agx && self.transfer == Transfer::Srgb;
+        let backdrop = Vec3::from(backdrop);
+        let batches = image.values.as_chunks::<4>().0.par_chunks(BATCH).zip(levels.par_chunks_mut(3 * BATCH));
+        batches.with_min_len(PIXELS_IN_A_TASK / BATCH).for_each(|(pixels, levels)| {
+            let (mut colors, mut weights) = (Column3::zeroed(), [0.0; BATCH]);
+            for (at, &[r, g, b, alpha]) in pixels.iter().enumerate() {
+                let own = (Vec3::new(r, g, b) - backdrop * (1.0 - alpha)).max(Vec3::ZERO);
+                // The sum of many samples of the backdrop is not quite a multiple of it.
+                let own = own.map(|value| {
+                    if alpha < 1.0 && value < ROUNDING * backdrop.max_element() { 0.0 } else { value }
+                });
+                // A glow has no alpha of its own.
+                weights[at] = alpha.max(own.max_element() * gain).min(1.0);
+                colors.set(at, (own / weights[at].max(1e-6)).into());
+            }
+            in_lanes(simd, Batch { tone: self, colors: &mut colors });
+            for (at, (levels, pixel)) in levels.as_chunks_mut().0.iter_mut().zip(pixels).enumerate() {
+                let mapped = Vec3::from(colors.get(at)).min(Vec3::ONE);
+                let linear =
+                    if is_encoded { mapped.map(|value| srgb_to_linear(value.into()) as f32) } else { mapped };
+                let shown = linear * weights[at] + backdrop.min(Vec3::ONE) * (1.0 - pixel[3]).max(0.0);
+                *levels = shown.to_array().map(|value| quantizer.level(value));
             }
         });
     }
@@ -75,6 +106,7 @@ impl WithLanes for Batch<'_> {
             let mapped = match self.tone.map {
                 ToneMap::None => color,
                 ToneMap::Neutral => neutral::map(color),
+                ToneMap::Soft => neutral::shoulder(color),
                 ToneMap::Aces => aces::map(color),
                 ToneMap::Agx => {
                     let (encoded, gamma) = (agx::map(color), color.x.like(agx::GAMMA));

@@ -10,8 +10,12 @@ const DESATURATION: f32 = 0.15;
 #[inline(always)]
 pub fn map<L: Lanes>(color: Vector<L>) -> Vector<L> {
     let least = color.x.min(color.y).min(color.z).min(2.0 * FRESNEL);
-    let color = color - Vector::grey(least - least * least * (0.25 / FRESNEL));
+    shoulder(color - Vector::grey(least - least * least * (0.25 / FRESNEL)))
+}
 
+/// Without the toe, which expects every surface to mirror a white room, and crushes shadows where none does.
+#[inline(always)]
+pub fn shoulder<L: Lanes>(color: Vector<L>) -> Vector<L> {
     let peak = color.max_component().max(KNEE);
     let new_peak = (peak.like((1.0 - KNEE) * (1.0 - KNEE)) / (peak + (1.0 - 2.0 * KNEE))).complement();
     let kept = (peak - new_peak).mul_add(DESATURATION, 1.0).recip();

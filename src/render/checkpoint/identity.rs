@@ -6,7 +6,6 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, quoted};
-use crate::film::Layer;
 use crate::render::Job;
 use crate::scene::{Environment, Filter, Integrator, Projection, Region, Sampler, name_in};
 
@@ -94,11 +93,14 @@ fn settings(job: &Job) -> Vec<(&'static str, Option<String>)> {
     let (scene, camera, settings) = (&job.scene, &job.camera, &job.scene.settings);
     let color = |color: [f32; 3]| color.map(|value| value.to_string()).join(",");
     let region = |Region { x, y, width, height }| format!("{x},{y},{width},{height}");
-    let is_transparent = settings.layers.has(Layer::Alpha);
+    let is_transparent = settings.is_transparent();
     let environment = match &scene.environment {
         Environment::Uniform(uniform) => color(*uniform),
         Environment::Panorama(_) => "a panorama".into(),
         Environment::Studio => "studio".into(),
+        Environment::StudioUnlessLit if !scene.lights.is_empty() && scene.needs_studio != Some(true) => {
+            color([0.0; 3])
+        }
         Environment::StudioUnlessLit => "automatic".into(),
     };
     let lens = match camera.projection {
@@ -117,6 +119,7 @@ fn settings(job: &Job) -> Vec<(&'static str, Option<String>)> {
         ("clamp", settings.clamp.map(|clamp| clamp.to_string())),
         ("background", is_transparent.then(|| "transparent".into()).or(settings.background.map(color))),
         ("env", Some(environment)),
+        ("lights", job.choices.drops_lights.then(|| "none".into())),
         ("ground", scene.ground.then(|| "on".into())),
         ("up", scene.up.map(|up| rounded(&up.to_array()))),
         ("time", job.time.map(|time| rounded(&[time]))),

@@ -92,7 +92,10 @@ impl Checkpoint {
             if own.size != draft.size {
                 differences.push(format!("it holds {}x{} pixels", own.size[0], own.size[1]));
             }
-            let lacking: Vec<_> = draft.layers.missing_from(own.layers).map(Layer::name).collect();
+            // Without its alpha, a backdrop only goes through the tone map.
+            let is_needed = |&layer: &Layer| layer != Layer::Alpha || about.display.backdrop.is_none();
+            let lacking: Vec<_> =
+                draft.layers.missing_from(own.layers).filter(is_needed).map(Layer::name).collect();
             if !lacking.is_empty() {
                 differences
                     .push(format!("it lacks layers that --denoise or --aov needs: {}", lacking.join(", ")));

@@ -36,6 +36,12 @@ impl Material {
         Self::satin(Vec3::splat(0.7), None)
     }
 
+    /// For a CAD part. It is darker than the studio and than paper from every side, so its outline shows.
+    pub fn part() -> Self {
+        let pbr = Pbr { base_color: Vec3::new(0.13, 0.15, 0.18), roughness: 0.45, ..Pbr::default() };
+        Self { pbr, ..Self::clay() }
+    }
+
     /// For a surface whose file gives it colours but no material.
     pub fn painted() -> Self {
         Self::satin(Vec3::ONE, None)

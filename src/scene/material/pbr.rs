@@ -15,7 +15,7 @@ pub struct Pbr {
     pub roughness: f32,
     /// From 0.01 to 1000.
     pub ior: f32,
-    /// Scales the reflection of a non-metal. With 0, an opaque one is purely diffuse.
+    /// Scales the reflection of a non-metal, also of glass. With 0, an opaque one is purely diffuse.
     pub specular: f32,
     /// Tints that reflection at normal incidence. It may pass 1.
     pub specular_color: Vec3,
@@ -36,6 +36,10 @@ pub struct Pbr {
     pub emission: Vec3,
     /// Whether the back emits too. Both sides always reflect.
     pub double_sided: bool,
+    /// Whether the camera sees through the back, as glTF's viewers do.
+    pub culls_back: bool,
+    /// Whether it emits in full though its alpha is 0.
+    pub shines_unseen: bool,
     /// Shows the base colour, whatever the light.
     pub unlit: bool,
     /// These scale the x and y of their normal maps.
@@ -106,6 +110,8 @@ impl Default for Pbr {
             sheen_roughness: 0.0,
             emission: Vec3::ZERO,
             double_sided: true,
+            culls_back: false,
+            shines_unseen: false,
             unlit: false,
             normal_scale: 1.0,
             clearcoat_normal_scale: 1.0,

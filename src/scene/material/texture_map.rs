@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use glam::Affine2;
+use rayon::prelude::*;
 
 use super::Slot;
-use crate::picture::{Texels, Texture};
+use crate::picture::Texture;
 
 #[derive(Clone, Debug)]
 pub struct TextureMap {
@@ -54,8 +55,5 @@ impl TextureMap {
 }
 
 fn is_opaque(texture: &Texture) -> bool {
-    match &texture.texels {
-        Texels::Levels(texels) => texels.iter().all(|texel| texel[3] == u8::MAX),
-        Texels::Linear(texels) => texels.iter().all(|texel| texel[3] >= 1.0),
-    }
+    texture.each().all(|texel| texel.w >= 1.0)
 }

@@ -15,7 +15,7 @@ use super::arrangement::Arrangement;
 use super::layout::{Emitter, EmitterSource, LightNode, Member, Sun, emitter, feature, light, object};
 use super::light_tree::{self, Cluster};
 use super::meshes::MeshPlace;
-use crate::math::{NONE, ROUNDING_BOUND};
+use crate::math::{NONE, ROUNDING_BOUND, flag};
 use crate::scene::{Integrator, Scene};
 
 #[derive(Default)]
@@ -61,7 +61,10 @@ impl Lights {
 impl Collector<'_> {
     fn is_sampled(&self, material: u32) -> bool {
         let record = self.world.materials.records.get(material as usize);
-        record.is_some_and(|record| record.features & (feature::EMITS | feature::CUT_OUT) == feature::EMITS)
+        record.is_some_and(|record| {
+            record.features & (feature::EMITS | feature::CUT_OUT) == feature::EMITS
+                || record.features & feature::UNSEEN != 0
+        })
     }
 
     fn add(&mut self, emitter: Emitter, source: EmitterSource, share: f32) {
@@ -87,7 +90,10 @@ impl Collector<'_> {
             size,
             color: material.values.emission,
             clearance: 2.0 * ROUNDING_BOUND * (normal.abs().dot(reach) + reach.max_element() / 256.0),
-            flags: light::SHADOWS | shape | sides,
+            flags: light::SHADOWS
+                | shape
+                | sides
+                | flag(material.features & feature::UNSEEN != 0, emitter::UNSEEN),
             parent: NONE,
         }
     }

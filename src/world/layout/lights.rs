@@ -35,6 +35,8 @@ pub mod emitter {
     pub const GROUP: u32 = 1 << 12;
     /// Of a group, whose instance turns its triangles inside out.
     pub const MIRRORED: u32 = 1 << 13;
+    /// No ray can hit it, so its samples need no weighing against scattered rays.
+    pub const UNSEEN: u32 = 1 << 14;
 }
 
 /// The shape that an emitter stands for. These are sorted by `object` and `slot`.

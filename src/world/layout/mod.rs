@@ -145,8 +145,8 @@ pub mod lobe {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Texture {
-    /// In the GPU's one array, counted in words. A texel is one word of four levels, red lowest, or four words if it
-    /// is `FLOAT`.
+    /// In the GPU's one array, counted in words. A texel is one word of four levels, red lowest; two
+    /// words if it is `LEVELS_16`; or four if it is `FLOAT`.
     pub first_texel: u32,
     pub size: [u32; 2],
     /// Of [`texture`].
@@ -166,6 +166,7 @@ pub mod texture {
     pub const SRGB: u32 = 32;
     pub const FLOAT: u32 = 64;
     pub const SECOND_UVS: u32 = 128;
+    pub const LEVELS_16: u32 = 256;
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -192,4 +193,5 @@ pub mod light {
     /// It has a cone or a range.
     pub const SHAPED: u32 = 16;
     pub const SMOOTHSTEP: u32 = 32;
+    pub const FOURTH_POWER: u32 = 64;
 }

@@ -51,6 +51,8 @@ pub struct Pbr {
     /// Or `NONE`.
     pub alpha_texture: u32,
     pub alpha_channel: u32,
+    /// Its bit among a frame's `open_shells`, if its faces point inwards; or else 0.
+    pub shell: u32,
 }
 
 /// What a material has besides a diffuse colour. A packet pays only for those among its lanes.
@@ -75,6 +77,9 @@ pub mod feature {
     pub const MASK: u32 = 1 << 13;
     pub const BLEND: u32 = 1 << 14;
     pub const CUT_OUT: u32 = MASK | BLEND;
+    pub const CULLS_BACK: u32 = 1 << 15;
+    /// It emits, and its alpha is 0.
+    pub const UNSEEN: u32 = 1 << 16;
 }
 
 /// `count` channels of a texture, from `channel` on, multiply the floats of [`Values`] from `value` on.

@@ -259,3 +259,32 @@ fn bands_and_regions_change_no_bit_of_any_layer() {
         }
     }
 }
+
+#[test]
+fn culling_clipping_and_open_shells_match_the_cpu() {
+    let folder = Folder::new();
+    let model = crate::gltf::culling::sample();
+    folder.write("hull.glb", model.glb()).write("plain.glb", model.with("nodes/1", json!({})).glb());
+    assert_parity(&folder, "hull.glb", &format!("--size 32x24 --spp 3 {AOVS}"));
+    assert_parity(&folder, "hull.glb", "--size 32x24 --spp 3 --ortho 3 --eye 2,1,4 --look-at 0,0,0");
+    assert_parity(&folder, "plain.glb", "--size 32x24 --spp 3 --aperture 0.1 --ground --background white");
+}
+
+#[test]
+fn deep_textures_unseen_lights_and_dull_glass_match_the_cpu() {
+    let (folder, mut random) = (Folder::new(), Rng::with_seed(6));
+    image::ImageBuffer::from_fn(5, 3, |_, _| image::Rgb([(); 3].map(|()| random.u16(..))))
+        .save(folder.path("t.png"))
+        .unwrap();
+    let pbrt = r#"LookAt 0 0 5  0 0 0  0 1 0 Camera "perspective" "float fov" 30 WorldBegin
+        LightSource "spot" "point from" [1 0 2] "point to" [0 0 0] "float coneangle" 40 "float conedeltaangle" 30
+        Texture "t" "spectrum" "imagemap" "string filename" "t.png"
+        Texture "h" "float" "imagemap" "string filename" "t.png" "float scale" 0.1
+        Material "matte" "texture Kd" "t" "texture bumpmap" "h" Shape "disk"
+        AreaLightSource "diffuse" Translate -1 0 1 Shape "disk" "float alpha" 0 "float phimax" 40 "float radius" 2
+        Rotate 180 1 0 0 Shape "disk" "float alpha" 0 "float phimax" 40 WorldEnd"#;
+    assert_parity(folder.write("a.pbrt", pbrt), "a.pbrt", "--size 32x24 --spp 3");
+    assert_parity(&folder, "a.pbrt", "--size 32x24 --spp 1 --integrator whitted");
+    let glass = it("roughness = 0.2; transmission = 1; solid = true; specular = 0.3") + crate::path::BALL;
+    assert_parity(folder.write("glass.toml", glass), "glass.toml", "--size 32x24 --spp 3");
+}

@@ -60,12 +60,12 @@ fn a_texture_is_held_once_and_a_lack_of_memory_is_the_machines() {
     sparse(&folder, "a.ppm", b"P6\n8192 8192\n255\n", 17 + 3 * (SIDE * SIDE) as u64);
     sparse(&folder, "a.pfm", b"PF\n4096 4096\n-1.0\n", 18 + 3 * (SIDE * SIDE) as u64);
     let mut png =
-        png::Encoder::new(std::fs::File::create(folder.path("a.png")).unwrap(), SIDE as u32, SIDE as u32);
+        png::Encoder::new(std::fs::File::create(folder.path("a.png")).unwrap(), SIDE as u32, SIDE as u32 / 2);
     png.set_color(png::ColorType::Rgb);
     png.set_depth(png::BitDepth::Sixteen);
     png.set_compression(png::Compression::Fastest);
     let mut rows = png.write_header().unwrap().into_stream_writer().unwrap();
-    (0..SIDE).for_each(|_| rows.write_all(&[0; 6 * SIDE]).unwrap());
+    (0..SIDE / 2).for_each(|_| rows.write_all(&[0; 6 * SIDE]).unwrap());
     rows.finish().unwrap();
 
     // Each has 256 MiB of texels, and louver itself takes under 100 MiB of addresses.

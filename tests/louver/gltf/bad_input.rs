@@ -3,11 +3,35 @@
 use serde_json::json;
 
 use super::*;
-use crate::bad_input::assert_refused;
+use crate::bad_input::{assert_flawed, assert_refused};
 
 #[track_caller]
 fn refuses(model: Model, saying: &[&str]) {
     assert_refused("a.glb", model.glb(), saying);
+}
+
+#[test]
+fn a_bad_value_that_the_file_can_do_without_costs_one_warning() {
+    for (path, value, saying) in [
+        ("nodes/0/scale", json!([1, 1]), &["nodes[0].scale", "3 numbers"][..]),
+        ("nodes/0/matrix", json!(vec![Value::Null; 16]), &["nodes[0].matrix", "16 numbers"]),
+        ("nodes/0/children", json!([5]), &["nodes[0].children[0]", "item 5"]),
+        ("nodes/1", json!({ "mesh": 3 }), &["nodes[1].mesh", "item 3"]),
+        ("accessors/0/count", json!(3), &["meshes[0].primitives[0]", "vertex 3, but has only 3"]),
+        ("meshes/0/primitives/0/material", json!(7), &["primitives[0].material", "item 7"]),
+        ("materials/0/alphaMode", json!("GLASS"), &["materials[0].alphaMode", "`BLEND`"]),
+        ("materials/0/emissiveFactor", json!([1, 1, "x"]), &["materials[0].emissiveFactor"]),
+        ("materials/0/normalTexture", json!({ "index": -1 }), &["normalTexture.index"]),
+    ] {
+        assert_flawed("a.glb", Model::square().with(path, value).glb(), saying);
+    }
+    let mut model = Model::square();
+    let broken = model.floats(&[CORNERS[0], [f32::NAN; 3], CORNERS[2], CORNERS[3]]);
+    assert_flawed(
+        "a.glb",
+        model.attribute("POSITION", broken).glb(),
+        &["meshes[0]", "vertex 1", "not finite"],
+    );
 }
 
 #[test]
@@ -18,7 +42,6 @@ fn errors_name_the_place_and_the_cause() {
         ("accessors/2/componentType", json!(5122), &["accessors[2].componentType", "unsigned"]),
         ("nodes/0/mesh", json!(4), &["nodes[0].mesh", "item 4 of `meshes`, which has 1"]),
         ("nodes/0/mesh", json!("box"), &["nodes[0].mesh", "whole number"]),
-        ("nodes/0/scale", json!([1, 1]), &["nodes[0].scale", "3 numbers"]),
         ("nodes/0/scale", json!([1e13, 1, 1]), &["node 0", "limit"]),
         ("nodes/0/children", json!([0]), &["nodes[0]", "cycle"]),
         ("nodes", json!([{ "mesh": 0 }, { "children": [2] }, { "children": [1] }]), &["cycle"]),
@@ -29,14 +52,11 @@ fn errors_name_the_place_and_the_cause() {
         ),
         ("nodes", json!([]), &["nothing to render"]),
         ("meshes/0/primitives/0/mode", json!(0), &["nothing to render"]),
-        ("accessors/0/count", json!(3), &["meshes[0].primitives[0]", "vertex 3, but has only 3"]),
         ("accessors/0/count", json!(5), &["accessors[0]", "need 60 bytes"]),
         ("accessors/0/type", json!("VEC2"), &["accessors[0].type", "`VEC3`"]),
         ("accessors/2/componentType", json!(7), &["accessors[2].componentType"]),
         ("bufferViews/0/byteStride", json!(4), &["accessors[0]", "4 bytes apart"]),
-        ("bufferViews/0/byteLength", json!(4000), &["bufferViews[0]", "truncated"]),
-        ("materials/0/alphaMode", json!("GLASS"), &["materials[0].alphaMode", "`BLEND`"]),
-        ("materials/0/emissiveFactor", json!([1, 1, "x"]), &["materials[0].emissiveFactor[2]"]),
+        ("bufferViews/0/byteLength", json!(4000), &["bufferViews[0]", "ends at byte 4000"]),
     ] {
         refuses(Model::square().with(path, value), saying);
     }

@@ -235,3 +235,10 @@ fn draco_is_read_unless_it_holds_far_more_than_its_accessors_declare() {
         assert_eq!(model.quarters(""), [BLUE, WHITE, RED, GREEN]);
     }
 }
+
+#[test]
+fn a_cesium_centre_moves_the_model() {
+    (Model::square().with("extensionsRequired", json!(["CESIUM_RTC"])))
+        .with("extensions/CESIUM_RTC/center", json!([4e6, 2e5, 5e6]))
+        .assert_bounds("", [[4e6 - 1.0, 5e6 - 1.0, -2e5], [4e6 + 1.0, 5e6 + 1.0, -2e5]]);
+}

@@ -203,7 +203,7 @@ fn what_is_dropped_is_one_warning() {
         (
             model
                 .clone()
-                .with("nodes/0/camera", json!(0))
+                .with("nodes/1", json!({ "camera": 0, "translation": [0, 0, 3] }))
                 .with("cameras/0", json!({ "type": "perspective", "perspective": { "yfov": 45 } })),
             "cameras[0]: the extent",
         ),

@@ -2,6 +2,7 @@
 
 pub mod animation;
 mod bad_input;
+pub mod culling;
 mod geometry;
 mod lights;
 mod materials;

@@ -68,7 +68,7 @@ fn spectra_become_colours_of_unit_luminance() {
     ] {
         assert_near(quarters(&folder, &format!("{GLOW}{spectrum} {SQUARE}"))[0], expected, 0.015);
     }
-    let grey = format!("{SUN}Material \"diffuse\" \"spectrum reflectance\" [400 0.3  700 0.3] {SQUARE}");
+    let grey = format!("{SUN}Material \"diffuse\" \"spectrum reflectance\" [360 0.3  830 0.3] {SQUARE}");
     assert_eq!(quarters(&folder, &grey)[0], [0.3; 3]);
 }
 
@@ -109,4 +109,41 @@ fn environment_maps_of_both_versions_point_the_same_way() {
             );
         }
     }
+}
+
+#[test]
+fn an_unseen_area_light_shines_but_one_on_an_interface_does_not() {
+    let folder = Folder::new();
+    let ball = "Translate 0 0 2 Shape \"sphere\"";
+    assert_near(irradiance(&folder, &format!("{GLOW}{ball} \"float alpha\" 0"), 0.0), [PI / 4.0; 3], 0.02);
+    let behind = format!(
+        "LightSource \"infinite\" \"rgb L\" [0 0 1] {GLOW}{SQUARE}\"float alpha\" 0 Translate 9 0 0 {SQUARE}"
+    );
+    let picture = folder.render_text("a.pbrt", format!("{HEAD_ON}{behind}"), "--integrator path --size 4x4");
+    assert_eq!(picture.middle(), [0.0, 0.0, 1.0]);
+
+    let scene = format!("{HEAD_ON}{SQUARE}Material \"interface\" AreaLightSource \"diffuse\" {ball}");
+    folder.write("a.pbrt", scene).run("render", "a.pbrt", "-o a.pfm").exits(0, &["`interface` is left out"]);
+    assert_eq!(mean(&Picture::from_pfm(&folder.read("a.pfm"))), [0.0; 3]);
+}
+
+#[test]
+fn a_spot_of_version_3_fades_as_the_fourth_power() {
+    let spot = "LightSource \"spot\" \"point from\" [0 0 1] \"point to\" [0 0 0] \"float coneangle\" 60 \"float conedeltaangle\" 60";
+    let scene = format!("{HEAD_ON}{spot} Material \"matte\" \"rgb Kd\" [1 1 1] {SQUARE}WorldEnd");
+    // The cosine there is halfway between those of the two angles.
+    let (x, cosine) = (0.881_917, 0.75f32);
+    for integrator in ["path", "whitted"] {
+        let flags =
+            format!("--integrator {integrator} --eye {x},0,0.5 --look-at {x},0,0 --ortho 0.001 --size 1x1");
+        let radiance = Folder::new().render_text("a.pbrt", &scene, &flags).middle();
+        assert_near(radiance, [0.0625 * cosine.powi(3) / PI; 3], 1e-4);
+    }
+}
+
+#[test]
+fn a_table_of_reflectances_is_zero_past_its_ends() {
+    let red = format!("{SUN}Material \"diffuse\" \"spectrum reflectance\" [600 1  700 1] {SQUARE}");
+    let [r, g, b] = quarters(&Folder::new(), &red)[0];
+    assert!(r > 0.7 && g < 0.05 && b < 0.05, "{r} {g} {b}");
 }

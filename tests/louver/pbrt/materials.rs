@@ -131,3 +131,18 @@ fn each_material_is_the_one_that_a_scene_file_spells_out() {
         assert!(picture.agreement(&folder.render_text("s.toml", scene, flags)) > 0.97, "{material}");
     }
 }
+
+#[test]
+fn a_displacement_tilts_the_normals_by_its_slope_in_the_scene() {
+    let folder = Folder::new();
+    folder.write("ramp.pfm", pfm(16, &(0..16).map(|x| [x as f32 / 16.0; 3]).collect::<Vec<_>>()));
+    let texture = "Texture \"h\" \"float\" \"imagemap\" \"string filename\" \"ramp.pfm\" \"float scale\" 0.5";
+    for scale in [1.0, 4.0] {
+        let world = format!(
+            "{SUN}{texture} Material \"diffuse\" \"texture displacement\" \"h\" Scale {scale} {scale} 1 {SQUARE}"
+        );
+        render(&folder, &world, "--aov normal=n.pfm");
+        let [x, y, z] = crate::support::Picture::from_pfm(&folder.read("n.pfm")).middle();
+        assert!((x / z + 0.5 / (2.0 * scale)).abs() < 2e-3 && y.abs() < 1e-3, "{scale}: {x} {y} {z}");
+    }
+}

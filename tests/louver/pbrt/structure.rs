@@ -184,7 +184,6 @@ fn what_is_not_rendered_is_one_warning_with_its_line() {
             "Texture \"t\" \"spectrum\" \"marble\" Material \"diffuse\" \"texture reflectance\" \"t\"",
             "`marble`",
         ),
-        ("Material \"diffuse\" \"float displacement\" 1", "`displacement`"),
         ("Shape \"sphere\" \"float raduis\" 2", "`raduis`"),
     ] {
         let warnings =
@@ -220,5 +219,20 @@ fn each_sampler_has_its_own_default_count() {
         folder.write("a.pbrt", format!("Sampler \"{sampler}\" {HEAD_ON}{SUN}{SQUARE}"));
         folder.run("render", "a.pbrt", "-o a.pfm --stats stats.json").ok();
         assert_eq!(folder.json("stats.json")["spp"], spp);
+    }
+}
+
+#[test]
+fn a_crop_window_is_the_default_region_at_any_size() {
+    let folder = Folder::new();
+    for window in ["\"float cropwindow\" [0.25 0.75 0.5 1]", "\"integer pixelbounds\" [4 12 8 16]"] {
+        let head = HEAD_ON.replace("\nWorldBegin", &format!(" {window}\nWorldBegin"));
+        folder.write("a.pbrt", format!("{head}{SUN}{SQUARE}"));
+        for (flags, region) in
+            [("", [4, 8, 8, 8]), ("--size 32", [8, 16, 16, 16]), ("--region 0,0,16,16", [0, 0, 16, 16])]
+        {
+            folder.show("a.pbrt", &format!("--strict {flags}"));
+            assert_eq!(folder.json("shown.json")["region"], serde_json::json!(region), "{window} {flags}");
+        }
     }
 }

@@ -35,7 +35,7 @@ fn the_default_tone_map_follows_the_integrator_and_spares_linear_files() {
         ("--tone-map agx", "agx", 201),
         ("--integrator whitted --tone-map aces", "aces", 207),
     ] {
-        let flags = format!("--size 8x8 --spp 1 --background 1,1,1 -o a.png -o a.pfm --stats a.json {flags}");
+        let flags = format!("--size 8x8 --spp 1 --env 1,1,1 -o a.png -o a.pfm --stats a.json {flags}");
         folder.run("render", "a.obj", &flags).ok();
         assert_eq!(folder.levels("a.png")[(0, 0)].0, [level, level, level, 255], "{flags}");
         assert_eq!(Picture::from_pfm(&folder.read("a.pfm")).at(0, 0), [1.0; 3]);

@@ -2,8 +2,9 @@
 
 mod version_3;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::f32::consts::FRAC_PI_2;
+use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
@@ -13,6 +14,8 @@ use super::spectrum::Spectrum;
 use super::statement::Statement;
 use super::textures::Painter;
 use crate::error::Result;
+use crate::import::heights::{self, Relief};
+use crate::picture::Texture;
 use crate::scene::{Material, Pbr, Slot, limits};
 
 const COLOR_SLOTS: [Slot; 3] = [Slot::BaseColor, Slot::SpecularColor, Slot::SheenColor];
@@ -33,6 +36,8 @@ pub struct Materials<'a, 'b> {
     pub painter: Painter<'a, 'b>,
     /// By the serial of the statement.
     made: HashMap<usize, Material>,
+    /// The normal maps that were made from heights.
+    reliefs: HashSet<*const Texture>,
 }
 
 fn matte(color: &Paint) -> Pbr {
@@ -51,7 +56,15 @@ fn reflectance_at(ior: f32) -> f32 {
 
 impl<'a, 'b> Materials<'a, 'b> {
     pub fn new(painter: Painter<'a, 'b>) -> Self {
-        Self { painter, made: HashMap::new() }
+        Self { painter, made: HashMap::new(), reliefs: HashSet::new() }
+    }
+
+    /// If so, its `normal_scale` holds for a surface on which a unit of texture coordinates has a length of 1.
+    pub fn has_heights(&self, material: &Material) -> bool {
+        material
+            .pbr
+            .texture(Slot::Normal)
+            .is_some_and(|map| self.reliefs.contains(&Arc::as_ptr(&map.texture)))
     }
 
     /// `statement` is a `Material`, a `NamedMaterial` or a `MakeNamedMaterial`.
@@ -70,6 +83,14 @@ impl<'a, 'b> Materials<'a, 'b> {
         self.painter.ascend();
         if let Some(map) = self.painter.picture(statement, "normalmap", Slot::Normal)? {
             pbr.set_texture(Slot::Normal, map);
+        } else {
+            let name = if statement.get("bumpmap").is_some() { "bumpmap" } else { "displacement" };
+            let heights = self.painter.number(statement, name, 0.0)?;
+            if let Some(Relief { normals, scale, .. }) = heights.texture().map(heights::relief) {
+                self.reliefs.insert(Arc::as_ptr(&normals.texture));
+                pbr.normal_scale = scale * heights.factor().x;
+                pbr.set_texture(Slot::Normal, normals);
+            }
         }
         self.painter.count_baked(statement, pbr.textures.iter().map(|(_, map)| map))?;
         self.painter.context.finish(statement);

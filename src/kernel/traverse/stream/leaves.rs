@@ -97,8 +97,10 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
             let near = if ANY { 0.0 } else { larger(stacks.near(walker), floor.get(ray)) };
             let [u, v, sum] = crossings.weights.get(at);
             let [u, v] = [u / sum, v / sum];
-            if !cutouts.is_some_and(|cutouts| cutouts.lets_through(lanes, ray, id, slot, [u, v]))
-                && offer::<ANY>(rays, hits, ray, larger(crossings.distances.get(at), near), id, slot)
+            let distance = larger(crossings.distances.get(at), near);
+            if !cutouts
+                .is_some_and(|cutouts| cutouts.lets_through(lanes, rays, ray, [id, slot], [distance, u, v]))
+                && offer::<ANY>(rays, hits, ray, distance, id, slot)
             {
                 tally::hits::<L>(Shape::Triangle, 1);
                 if ANY {

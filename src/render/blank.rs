@@ -1,0 +1,58 @@
+//! The likely cause of a picture that shows nothing.
+
+use std::fmt;
+
+use super::Job;
+use crate::scene::{AlphaMode, Material};
+use crate::world::layout::feature;
+
+#[derive(Clone, Copy)]
+pub enum Blank {
+    Empty(&'static str),
+    Black(&'static str),
+}
+
+impl Blank {
+    pub(super) fn empty(job: &Job) -> Self {
+        let is_hidden = |Material { pbr, .. }: &Material| match pbr.alpha_mode {
+            AlphaMode::Opaque => false,
+            AlphaMode::Mask(cutoff) => pbr.alpha < cutoff,
+            AlphaMode::Blend => pbr.alpha < 0.01,
+        };
+        Self::Empty(if job.scene.all_materials().any(is_hidden) {
+            "a material is fully transparent, as with `d 0` in MTL or an alpha of 0"
+        } else if job.scene.view.position.is_some() {
+            "it is outside the camera's view or clipping planes, or seen from behind; try --auto-frame"
+        } else if job.world.arrays.materials.features & feature::CUT_OUT != 0 {
+            "the alpha of its textures may hide it"
+        } else {
+            "its parts are tiny and far apart, or single-sided and seen from behind; try --eye"
+        })
+    }
+
+    pub(super) fn black(job: &Job, has_colors: bool, has_some_light: bool) -> Self {
+        let (world, features) = (&job.world.arrays, job.world.arrays.materials.features);
+        Self::Black(if has_some_light {
+            "the exposure is too low for its light; try --exposure auto"
+        } else if job.scene.lights.is_empty() && features & feature::EMITS == 0 && world.sky_radiance == 0.0 {
+            "nothing gives light; try --env studio"
+        } else if !has_colors {
+            "the surfaces in view are black, or the backs of emitters"
+        } else if job.scene.lights.is_empty() && features & feature::EMITS == 0 {
+            "the light of the sky does not reach what is in view; the camera may be in a closed room"
+        } else if features & feature::GLASS != 0 {
+            "no light reaches what is in view, and glass stops that of lamps and suns; try --env studio"
+        } else {
+            "no light reaches what is in view; the lamps may be enclosed, or face away"
+        })
+    }
+}
+
+impl fmt::Display for Blank {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Empty(cause) => write!(f, "the picture is empty, or nearly: {cause}"),
+            Self::Black(cause) => write!(f, "the picture is black: {cause}"),
+        }
+    }
+}
