@@ -20,7 +20,8 @@ build() {
 gather_seeds() {
     rm -rf "$work/gathering"
     env -u LOUVER_DATA LOUVER_SEEDS="$work/gathering" \
-        cargo test --release --locked --test louver -- bad_input:: formats:: gltf:: pbrt:: scene_format:: jobs::cameras
+        cargo test --release --locked --test louver -- \
+        bad_input:: exporters:: formats:: gltf:: pbrt:: scene_format:: textures:: jobs::cameras
     mkdir -p "$work"/gathering/{ckpt,json}
     cp tests/stored/*/*.{ckpt,part} "$work/gathering/ckpt"
     cp tests/stored/*/*.json "$work/gathering/json"
@@ -28,7 +29,7 @@ gather_seeds() {
     for extension in exr jpg pfm png ppm; do
         target/release/louver render scenes/classic.toml --size 9x7 -o "$work/gathering/pfm/a.$extension"
     done
-    cp "$work"/gathering/{hdr,png}/* "$work/gathering/pfm"
+    cp "$work"/gathering/{dds,gif,hdr,png,tif}/* "$work/gathering/pfm"
     cp -R fuzz/seeds/. "$work/gathering"
     mv "$work/gathering" "$work/seeds"
 }

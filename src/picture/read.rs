@@ -7,7 +7,7 @@ use std::path::Path;
 use bytemuck::Pod;
 use exr::meta::MetaData;
 use image::codecs::hdr::HdrDecoder;
-use image::{ImageDecoder, ImageFormat, ImageReader};
+use image::{ImageDecoder, ImageFormat, ImageReader, Limits};
 
 use super::{Format, MAX_PIXELS, Picture, Pixels, Texels, Texture, envmap, levels, openexr, pfm};
 use crate::error::{Error, ErrorKind, Result};
@@ -214,7 +214,11 @@ impl<'a> Encoded<'a> {
 fn decoder<'a>(source: Box<dyn Source + 'a>, format: ImageFormat) -> Decoded<impl ImageDecoder + use<'a>> {
     let mut reader = ImageReader::with_format(source, format);
     reader.no_limits();
-    Ok(reader.into_decoder()?)
+    let (mut decoder, mut limits) = (reader.into_decoder()?, Limits::no_limits());
+    // A GIF's frame and a TIFF's strips have sizes of their own, which the limit on pixels does not see.
+    limits.max_alloc = Some(decoder.total_bytes().saturating_mul(4).saturating_add(16 << 20));
+    decoder.set_limits(limits)?;
+    Ok(decoder)
 }
 
 pub fn count_pixels(size: [impl Into<u64>; 2]) -> Decoded<usize> {

@@ -10,10 +10,10 @@ pub const QUAD: &str =
 const ORANGE: [f32; 3] = [1.0, 0.216, 0.0];
 
 impl Folder {
-    pub fn write_png(&self, name: &str, picture: RgbaImage) -> &Self {
-        self.write(name, "");
-        picture.save(self.path(name)).unwrap();
-        self
+    pub fn write_picture(&self, name: &str, picture: RgbaImage) -> &Self {
+        let mut bytes = std::io::Cursor::new(Vec::new());
+        picture.write_to(&mut bytes, image::ImageFormat::from_path(name).unwrap()).unwrap();
+        self.write(name, bytes.into_inner())
     }
 
     /// m.obj is a square with one material, of these `statements`.
@@ -37,7 +37,7 @@ fn orange() -> RgbaImage {
 #[test]
 fn each_dialect_of_mtl_gives_the_colour_that_it_means() {
     let folder = Folder::new();
-    folder.write_png("t.png", orange());
+    folder.write_picture("t.png", orange());
     for statements in [
         "illum 4\nKd 0.00 0.00 0.00\nTf 1.00 1.00 1.00\nmap_Kd t.png\nNi 1.00",
         "Kd 1 0.216 0\nNs 50\nillum 7",
@@ -70,10 +70,14 @@ fn the_alpha_of_a_colour_map_cuts_out_unless_it_holds_something_else() {
     let folder = Folder::new();
     folder.write_material("map_Kd t.png");
     let with_alpha = |alpha: fn(u32) -> u8| RgbaImage::from_fn(16, 1, |x, _| Rgba([255, 128, 0, alpha(x)]));
-    let leaf = folder.write_png("t.png", with_alpha(|x| if x < 8 { 255 } else { 0 })).colors("m.obj");
+    let leaf = folder.write_picture("t.png", with_alpha(|x| if x < 8 { 255 } else { 0 })).colors("m.obj");
     assert_near(leaf.at(4, 8), ORANGE, 0.01);
     assert_eq!(leaf.at(12, 8), [0.0, 0.0, 1.0]);
-    assert_near(mean(&folder.write_png("t.png", with_alpha(|x| 17 * x as u8)).colors("m.obj")), ORANGE, 0.01);
+    assert_near(
+        mean(&folder.write_picture("t.png", with_alpha(|x| 17 * x as u8)).colors("m.obj")),
+        ORANGE,
+        0.01,
+    );
 }
 
 #[test]
@@ -86,7 +90,7 @@ fn libraries_and_textures_are_found_in_their_usual_other_places() {
         ("brick.tiff", "model/brick.tif"),
     ] {
         let folder = Folder::new();
-        folder.write_png(stored, orange()).write("model/m.mtl", format!("newmtl m\nmap_Kd {name}"));
+        folder.write_picture(stored, orange()).write("model/m.mtl", format!("newmtl m\nmap_Kd {name}"));
         for start in ["mtllib m.mtl\nusemtl m", "mtllib m.mtl", "mtllib export_001.mtl\nusemtl m", "usemtl m"]
         {
             folder.write("model/m.obj", format!("{start}\n{QUAD}"));
@@ -172,7 +176,7 @@ fn a_height_map_tilts_the_normals_away_from_where_it_rises() {
     let folder = Folder::new();
     let ridge =
         |x: u32, _| Rgba([8, 8, 8, 0].map(|step| 255 - step * (x as i32 - 31).unsigned_abs().min(31) as u8));
-    folder.write_png("h.png", RgbaImage::from_fn(64, 64, ridge));
+    folder.write_picture("h.png", RgbaImage::from_fn(64, 64, ridge));
     // From black to white it rises by a hundredth of its width, and here it does so twice across the picture.
     for (statement, slope) in
         [("bump h.png", 0.02), ("map_Bump -bm 10 h.png", 0.2), ("bump h.png -bm -10", -0.2)]

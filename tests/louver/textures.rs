@@ -18,7 +18,7 @@ fn tiff_gif_and_dds_are_textures() {
     (words[27], words[32]) = (0x1000, 0xffe0);
     folder.write("t.dds", words.map(u32::to_le_bytes).concat());
     for name in ["t.tif", "t.gif"] {
-        folder.write_png(name, RgbaImage::from_pixel(4, 4, Rgba([255, 255, 0, 255])));
+        folder.write_picture(name, RgbaImage::from_pixel(4, 4, Rgba([255, 255, 0, 255])));
     }
     for name in ["t.tif", "t.gif", "t.dds"] {
         assert_near(
@@ -53,7 +53,10 @@ fn udim_tiles_lie_side_by_side_from_the_bottom_left() {
     let tiles =
         [(1011, 4, [255, 0, 0]), (1012, 8, [0, 255, 0]), (1001, 8, [255, 255, 0]), (1002, 16, [0, 255, 255])];
     for (number, side, [r, g, b]) in tiles {
-        folder.write_png(&format!("t.{number}.png"), RgbaImage::from_pixel(side, side, Rgba([r, g, b, 255])));
+        folder.write_picture(
+            &format!("t.{number}.png"),
+            RgbaImage::from_pixel(side, side, Rgba([r, g, b, 255])),
+        );
     }
     let quad = QUAD.replace("vt 1 0\nvt 1 1\nvt 0 1", "vt 2 0\nvt 2 2\nvt 0 2");
     folder.write_material("map_Kd t.<UDIM>.png").write("m.obj", format!("mtllib m.mtl\nusemtl m\n{quad}"));

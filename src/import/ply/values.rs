@@ -44,10 +44,10 @@ impl<'a> Ascii<'a> {
     /// The format lets a row span lines, and then a value too few or too many shifts all that follow it. So lines
     /// count if there are just as many whole ones as `rows`.
     pub fn new(words: Words<'a>, rows: usize) -> Self {
-        let (mut lines, flaws) = (words.clone(), Flaws::default());
-        let (end_of_header, mut rest) = (lines.line(), lines.clone());
-        let filled = std::iter::from_fn(|| rest.line()).filter(|line| line.peek().is_some());
-        match end_of_header.filter(|_| words.text.content.ends_with(['\n', '\r']) && filled.count() == rows) {
+        let (mut lines, flaws, content) = (words.clone(), Flaws::default(), &words.text.content);
+        let body = content[content.len() - words.len()..].trim().as_bytes();
+        let has_a_line_each = content.ends_with('\n') && memchr::memchr_iter(b'\n', body).count() + 1 == rows;
+        match lines.line().filter(|_| has_a_line_each) {
             Some(words) => Self { words, lines: Some(lines), flaws },
             None => Self { words, lines: None, flaws },
         }

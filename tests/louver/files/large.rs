@@ -112,3 +112,12 @@ fn instances_share_their_emissive_triangles() {
     folder.write("b.obj", ball_obj(24, |point| point)).write("s.toml", scene);
     capped(&folder, &mebibytes(300), "render s.toml --size 8x8 --spp 1").ok();
 }
+
+#[test]
+fn a_gif_frame_far_larger_than_its_picture_takes_no_memory() {
+    let folder = Folder::new();
+    let screen = b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff";
+    let frame = b",\0\0\0\0\xff\xff\xff\xff\0\x02\x02\x44\x01\0;";
+    folder.write("a.gif", [&screen[..], frame].concat()).write_quad("m", "map_Kd a.gif");
+    capped(&folder, &mebibytes(250), "render m.obj --size 4x4").exits(0, &["a.gif", "plain colour"]);
+}
