@@ -22,10 +22,7 @@ pub struct Relief {
 /// The heights are the `channel` of `map`.
 pub fn relief(map: &TextureMap) -> Relief {
     let (texture, [width, height]) = (&*map.texture, map.texture.size.map(|side| side as usize));
-    let level = |x: usize, y: usize| {
-        let texel = if map.srgb { texture.color(y * width + x) } else { texture.texel(y * width + x) };
-        texel[map.channel.into()]
-    };
+    let level = |x: usize, y: usize| map.linear_texel(y * width + x)[map.channel.into()];
     let neighbours = |at: usize, side: usize, wrap: Wrap| match wrap {
         Wrap::Repeat => [(at + side - 1) % side, (at + 1) % side],
         Wrap::Clamp | Wrap::Mirror => [at.saturating_sub(1), (at + 1).min(side - 1)],

@@ -68,10 +68,11 @@ impl Polygons {
 
     /// Fails if there is nothing to see.
     pub fn into_mesh(self, file: &Path, warnings: &mut Warnings) -> Result<Mesh> {
-        if self.positions.is_empty() || self.sizes.iter().all(|&size| size < 3) {
+        let has_faces = self.sizes.iter().any(|&size| size >= 3);
+        if self.positions.is_empty() || !has_faces {
             let vertices = self.positions.len();
             let points = if vertices > 0 { format!(", only {vertices} points") } else { String::new() };
-            let lack = if self.sizes.iter().all(|&size| size < 3) { "faces" } else { "vertices" };
+            let lack = if has_faces { "vertices" } else { "faces" };
             self.flaws.report(0, warnings)?;
             return Err(Error::input(
                 file,

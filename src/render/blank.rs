@@ -34,11 +34,11 @@ impl Blank {
         let (world, features) = (&job.world.arrays, job.world.arrays.materials.features);
         Self::Black(if has_some_light {
             "the exposure is too low for its light; try --exposure auto"
-        } else if job.scene.lights.is_empty() && features & feature::EMITS == 0 && world.sky_radiance == 0.0 {
+        } else if !job.has_own_light() && world.sky_radiance == 0.0 {
             "nothing gives light; try --env studio"
         } else if !has_colors {
             "the surfaces in view are black, or the backs of emitters"
-        } else if job.scene.lights.is_empty() && features & feature::EMITS == 0 {
+        } else if !job.has_own_light() {
             "the light of the sky does not reach what is in view; the camera may be in a closed room"
         } else if features & feature::GLASS != 0 {
             "no light reaches what is in view, and glass stops that of lamps and suns; try --env studio"

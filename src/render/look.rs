@@ -114,7 +114,7 @@ impl Job {
         matches!(self.scene.environment, Environment::Studio) || self.world.is_in_studio(&self.scene)
     }
 
-    fn has_own_light(&self) -> bool {
+    pub(super) fn has_own_light(&self) -> bool {
         !self.scene.lights.is_empty() || self.world.arrays.materials.features & feature::EMITS != 0
     }
 

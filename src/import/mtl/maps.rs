@@ -110,8 +110,7 @@ fn bumps(map: &TextureMap, gain: f32) -> (TextureMap, f32) {
 fn rescaled(map: &TextureMap, slot: Slot, Vec2 { x: base, y: gain }: Vec2) -> TextureMap {
     let most = if slot == Slot::Emission { 1e12 } else { 1.0 };
     let rescaled = Texture::from_fn(map.texture.size, &Texels::Linear(Vec::new()), |index| {
-        let texel = if map.srgb { map.texture.color(index) } else { map.texture.texel(index) };
-        (texel * gain + base).map(|value| value.min(most))
+        (map.linear_texel(index) * gain + base).map(|value| value.min(most))
     });
     TextureMap {
         texture: Arc::new(Texture { tiles: map.texture.tiles, ..rescaled }),

@@ -163,7 +163,7 @@ impl Paint {
         };
         let i =
             index(1.0 - point.y, height, map.wrap[1]) * width as usize + index(point.x, width, map.wrap[0]);
-        let texel = if map.srgb { map.texture.color(i) } else { map.texture.texel(i) };
+        let texel = map.linear_texel(i);
         self.factor * if self.is_number { Vec3::splat(texel[map.channel.into()]) } else { texel.truncate() }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Affine2;
+use glam::{Affine2, Vec4};
 use rayon::prelude::*;
 
 use super::Slot;
@@ -38,6 +38,11 @@ impl TextureMap {
     pub fn for_slot(slot: Slot, texture: Arc<Texture>) -> Self {
         let channel = if slot == Slot::Alpha && !is_opaque(&texture) { 3 } else { 0 };
         Self { channel, srgb: slot.is_color() && !texture.is_linear(), ..Self::new(texture) }
+    }
+
+    /// The texel at `index`, decoded if the map is sRGB.
+    pub(crate) fn linear_texel(&self, index: usize) -> Vec4 {
+        if self.srgb { self.texture.color(index) } else { self.texture.texel(index) }
     }
 
     /// For a colour.
