@@ -1,7 +1,7 @@
 CARGO ?= cargo
 LOUVER = $(CARGO) run --release --locked --quiet --
 
-.PHONY: render build test lint ptx standin oidn gpu-check cluster-test install-check sweep flamegraph fuzz bench race gallery clean
+.PHONY: render build test quick lint semver neon-test ptx standin oidn gpu-check cluster-test install-check sweep flamegraph fuzz bench race gallery clean
 
 render: build
 	$(LOUVER) render scenes/classic.toml -o out/classic.png
@@ -13,16 +13,28 @@ build:
 test:
 	$(CARGO) test --release --locked
 
+# For editing and testing again and again: only the AVX2 kernels, and little optimisation elsewhere. TEST picks tests
+# by name, and IN the crate that has them.
+quick:
+	$(CARGO) test --profile quick --locked --features louver-kernel/only-avx2 --tests $(IN:%=--package louver-%) -- $(TEST)
+
 lint: fuzz/Cargo.lock
-	$(CARGO) fmt --check
+	$(CARGO) fmt --check --all
 	$(CARGO) clippy --release --locked -- -D warnings
-	$(CARGO) clippy --release --locked --all-targets --all-features -- -D warnings
+	$(CARGO) clippy --release --locked --workspace --all-targets -- -D warnings
 	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy --release --manifest-path fuzz/Cargo.toml --examples --target-dir target --no-default-features -- -D warnings
 
-# The header that the kernels share with Rust, and then their PTX.
+# The library's API against that of the last release.
+semver:
+	scripts/semver-check.sh
+
+# The kernels for 64-bit Arm, under qemu.
+neon-test:
+	scripts/neon-test.sh
+
+# Compiles the GPU's kernels, whose PTX is committed.
 ptx:
-	LOUVER_WRITE_HEADER=1 $(CARGO) test --release --locked --lib the_header_is_current
 	scripts/ptx.sh
 
 # Open Image Denoise, from conda-forge. The last line is the file for LOUVER_OIDN.
@@ -61,7 +73,7 @@ fuzz/Cargo.lock: Cargo.lock
 	cp $< $@
 
 bench:
-	$(CARGO) bench --locked --features internals --bench louver -- $(FILTER)
+	$(CARGO) bench --locked --package louver-benches -- $(FILTER)
 
 # PEERS is the folder of the peers' scripts, and CLASSIC the C program's binary. RACE takes more arguments.
 race:

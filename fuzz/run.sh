@@ -36,11 +36,11 @@ gather_seeds() {
 
 # The words that the parser's source has in quotes, and numbers at the edges of their types.
 dictionary() {
-    local source=src/import/${1/glb/gltf}
-    source=${source/import\/json/import/camera_file}
-    source=${source/import\/ckpt/film}
+    local source=crates/import/src/${1/glb/gltf}
+    source=${source/src\/json/src/camera_file}
+    source=${source/import\/src\/ckpt/scene/src/film}
     [[ -e $source ]] || source=$source.rs
-    [[ -e $source ]] || source=src
+    [[ -e $source ]] || source=crates/scene/src/picture
     grep -rohE '"[A-Za-z_-][A-Za-z0-9_.-]*"' "$source" | sort -u
     printf '"%s"\n' -1 0.0 1e-30 1e-320 1e12 -1e12 1e38 1e308 nan inf 255 65535 65536 16777216 2147483647 4294967295
 }

@@ -6,27 +6,67 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use louver::internals;
+use louver::dataset::CameraFile;
+use louver::{DisplayOverrides, Film, Integrator, Options, Overrides, Renderer, Sampler, Scene, Texture};
 
 /// Takes the file that holds the input. Any error is a right answer; a panic is not.
 type Target = fn(&Path) -> louver::Result<()>;
 
 /// A target's name is the extension of its files, which are its seeds too.
 const TARGETS: &[(&str, Target)] = &[
-    ("toml", internals::render),
-    ("obj", internals::render),
-    ("mtl", |input| internals::render(&input.with_file_name("uses-input.obj"))),
-    ("ply", internals::render),
-    ("stl", internals::render),
-    ("nff", internals::render),
-    ("gltf", internals::render),
-    ("glb", internals::render),
-    ("pbrt", internals::render),
+    ("toml", render),
+    ("obj", render),
+    ("mtl", |input| render(&input.with_file_name("uses-input.obj"))),
+    ("ply", render),
+    ("stl", render),
+    ("nff", render),
+    ("gltf", render),
+    ("glb", render),
+    ("pbrt", render),
     // The content tells the format of a texture, so this stands for them all.
-    ("pfm", internals::read_texture),
-    ("ckpt", |input| internals::merge(with_checksum(input))),
-    ("json", internals::read_cameras),
+    ("pfm", |input| Texture::load(input).map(drop)),
+    ("ckpt", |input| merge(with_checksum(input))),
+    ("json", read_cameras),
 ];
+
+static RENDERER: LazyLock<Renderer> = LazyLock::new(|| {
+    let mut options = Options::default();
+    options.threads = Some(1);
+    Renderer::new(&options).unwrap()
+});
+
+/// Loads a file, poses it, and renders a few pixels of it with each integrator.
+fn render(path: &Path) -> louver::Result<()> {
+    let mut scene = Scene::load(path)?;
+    scene.pose(0.4)?;
+    let (world, mut settings) = (RENDERER.build(&scene)?, scene.settings());
+    (settings.size, settings.spp, settings.sampler) = ([4, 4], 2, Sampler::Sobol);
+    settings.bounces = settings.bounces.min(4);
+    let (camera, mut pixels) = (scene.camera(settings.size), vec![0.0; settings.buffer_len()]);
+    for integrator in [Integrator::Whitted, Integrator::Path] {
+        settings.integrator = integrator;
+        RENDERER.render(&world, &camera, &settings, &mut pixels)?;
+    }
+    Ok(())
+}
+
+fn merge(part: &Path) -> louver::Result<()> {
+    Film::merge(&RENDERER, &[part.to_owned()], true, &DisplayOverrides::default()).map(drop)
+}
+
+/// Takes each view of a camera file.
+fn read_cameras(path: &Path) -> louver::Result<()> {
+    let (file, mut overrides) = (CameraFile::read(path)?, Overrides::default());
+    let views = file.views();
+    overrides.camera.file = Some(file.into());
+    for view in 0..views {
+        overrides.camera.view = Some(view);
+        // A bad camera is the file's fault, and so no error of usage.
+        let applied = Scene::default().apply(&overrides);
+        applied.inspect_err(|error| assert_eq!(error.kind(), louver::ErrorKind::Input, "{error}"))?;
+    }
+    Ok(())
+}
 
 /// Makes a checkpoint's checksum right, or no input would get past it.
 fn with_checksum(input: &Path) -> &Path {

@@ -122,7 +122,7 @@ glass = { type = "pbr", roughness = 0, transmission = 1, solid = true }
 bubble = { type = "pbr", base_color = [1, 0.85, 0.6], roughness = 0.1, transmission = 1 }
 ghost = { type = "pbr", base_color = [0.1, 0.5, 0.7], alpha = 0.45 }
 END
-    # Whitted has another kernel for the ground.
+    # Whitted has another kernel for the shadow catcher.
     sed 's/integrator = "path"/integrator = "whitted"/' paths.toml >ground.toml
     torus 1000 500 >million.obj && torus 40 20 >coarse.obj
 }
@@ -211,7 +211,7 @@ fi
 echo
 row "check on $device" "$gpu" ""
 for scene in classic instances million; do check_parity $scene 0.998; done
-# The dice are the same, but a last bit that differs can send a path another way, and a pixel has many paths.
+# The samples are the same, but a last bit that differs can send a path another way, and a pixel has many paths.
 check_parity paths 0.99
 check_parity ground 0.998
 benchmark classic "ms < 0.3"

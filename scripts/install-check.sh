@@ -13,10 +13,8 @@ fail() {
     exit 1
 }
 
-# Without debug information, which only makes the build longer here.
 install() {
-    cargo install --quiet --locked --root "$work/$1" --target-dir "$project/target" \
-        --config profile.release.package.louver.debug=false "${@:2}"
+    cargo install --quiet --locked --root "$work/$1" --target-dir "$project/target" "${@:2}"
 }
 
 try() (
@@ -24,7 +22,7 @@ try() (
     mkdir "$work/$1/elsewhere" && cd "$work/$1/elsewhere"
     louver init
     louver render scene.toml --size 32x20 --spp 4 -o cpu.png
-    # The stand-in has kernels of its own, but refuses a module that is not PTX with their names.
+    # The stand-in runs the PTX that the binary carries.
     LD_LIBRARY_PATH=$standin louver render scene.toml --size 32x20 --spp 4 -o gpu.png --device cuda
     louver compare cpu.png gpu.png --tolerance 1 --min-share 0.98
     printf 'v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n' >model.obj
@@ -38,11 +36,19 @@ try() (
     echo "ok: from the $1, $bytes bytes without debug information"
 )
 
-cargo package --quiet --locked --no-verify --allow-dirty --target-dir "$work"
+cargo package --quiet --locked --no-verify --allow-dirty --workspace --exclude louver-benches --target-dir "$work"
 mkdir "$work/source"
-tar -xzf "$work"/package/louver-*.crate -C "$work/source" --strip-components 1
+# A registry would serve the inner crates, from these same packages.
+patches=()
+for package in "$work"/package/louver-*.crate; do
+    name=$(basename "${package%-*}")
+    mkdir "$work/source/$name"
+    tar -xzf "$package" -C "$work/source/$name" --strip-components 1
+    [[ $name == louver ]] || patches+=(--config "patch.crates-io.$name.path='$work/source/$name'")
+done
 rm -r "$work/package"
-install package --path "$work/source"
+(cd "$work/source/louver" && cargo update --quiet --workspace "${patches[@]}")
+install package --path "$work/source/louver" "${patches[@]}"
 rm -r "$work/source"
 try package
 

@@ -1,7 +1,38 @@
 //! A parallel ray tracer.
 //!
-//! Load a [`Scene`], build it into a [`World`] once, and render that into your own buffer from as many
-//! cameras as you like.
+//! # From a file to a picture
+//!
+//! A [`RenderJob`] does what the `louver render` command does: it frames a model that has no camera, lights one that
+//! has no lights, and chooses the exposure.
+//!
+//! ```
+//! use louver::{Options, Overrides, RenderJob, Renderer, Scene};
+//!
+//! # let folder = std::env::temp_dir().join(format!("louver-doc-{}", std::process::id()));
+//! let mut scene = Scene::load("scenes/meshes/knot.ply")?;
+//! let mut overrides = Overrides::default();
+//! (overrides.size, overrides.spp) = (Some([64, 48]), Some(4));
+//! scene.apply(&overrides)?;
+//!
+//! let renderer = Renderer::new(&Options::default())?;
+//! let (film, _) = RenderJob::new(&renderer, scene)?.render(&renderer)?;
+//! film.finish(&renderer)?.write(folder.join("knot.png"))?;
+//! # std::fs::remove_dir_all(folder).unwrap();
+//! # Ok::<(), louver::Error>(())
+//! ```
+//!
+//! | To | See |
+//! | --- | --- |
+//! | make a scene from arrays, or from bytes | [`SceneBuilder`], [`Scene::from_bytes`] |
+//! | follow, stop, save, resume or share out a long render | [`RenderJob::start`], [`Options::cancel`], [`Film::merge`] |
+//! | get depths, normals and other AOVs | [`RenderJob::add_aovs`], [`Film::aov`] |
+//! | render many views | [`dataset`] |
+//! | trace your own rays | [`Renderer::intersect`], [`Renderer::intersect_surfaces`] |
+//! | see where the time goes | [`measure`] |
+//!
+//! # Into your own buffer
+//!
+//! Build a [`Scene`] into a [`World`] once, and render that from as many cameras as you like.
 //!
 //! ```
 //! use louver::{Options, Renderer, Scene};
@@ -20,40 +51,71 @@
 //! # Ok::<(), louver::Error>(())
 //! ```
 
-#![cfg_attr(feature = "internals", allow(missing_docs, reason = "the internals are not part of the API"))]
+#![warn(missing_docs)]
 #![cfg_attr(not(unix), allow(dead_code, unused_imports, reason = "profiles need Unix"))]
 
-mod bvh;
-mod cli;
-mod device;
-mod error;
+pub mod devices;
 #[cfg(all(test, target_os = "linux", target_env = "gnu"))]
 mod exact_samples;
-mod files;
 mod film;
-mod import;
-#[cfg(feature = "internals")]
-#[doc(hidden)]
-pub mod internals;
-mod kernel;
-mod math;
-mod measure;
-mod picture;
-mod post;
+pub mod measure;
 mod render;
 mod scene;
-mod simd;
-mod stats;
-mod storage;
-mod world;
 
-#[doc(hidden)]
-pub use cli::{Allocator as CommandLineAllocator, main as run_command_line};
-pub use device::Device;
-pub use error::{Error, ErrorKind, Result};
-pub use import::LoadOptions;
-pub use kernel::query::{Hit, Ray};
-pub use render::{Options, RenderStats, Renderer, World};
-pub use scene::{Camera, Filter, Integrator, Projection, Region, Sampler, Scene, Settings};
-pub use simd::Simd;
-pub use stats::RayCounts;
+pub use louver_import::{
+    Choices, Format as SceneFormat, LoadOptions, Lookup, Resolver, Sources, scene_schema,
+};
+pub use louver_kernel::simd::Simd;
+pub use louver_post::Wanted;
+pub use louver_scene::error::{Error, ErrorKind, Result};
+pub use louver_scene::film::{Aov, Aovs, Shard};
+pub use louver_scene::scene::{
+    Camera, Census, Denoiser, Filter, Integrator, Offer, Projection, Region, Sampler, Settings, Slot, ToneMap,
+};
+pub use louver_trace::Device;
+pub use louver_trace::cpu::{Hit, Ray, SurfaceHit};
+pub use louver_trace::stats::RayCounts;
+
+pub use self::film::{Film, Finished, WriteOptions};
+pub use self::render::{Blank, Options, RenderJob, RenderStats, Renderer, Run, RunOptions, Stop, World};
+pub use self::scene::{
+    Background, CameraOverrides, DisplayOverrides, Environment, Exposure, Instance, Light, Material,
+    MaterialId, Mesh, MeshId, Overrides, Scene, SceneBuilder, Texture,
+};
+
+/// Cameras around a scene, and the files that list them. [`RenderJob::views`] gives those of `louver batch`.
+pub mod dataset {
+    pub use louver_import::CameraFile;
+    pub use louver_scene::scene::Orbit;
+}
+
+/// Writing files whole or not at all, and telling them apart.
+pub mod files {
+    pub use louver_scene::files::{
+        FileId, check_writable, extension, hash, head, is_stream, read, remove_leftovers, write,
+    };
+
+    pub use crate::render::checkpoint::is_checkpoint;
+}
+
+/// The limits on settings. The manual lists those on files too.
+pub mod limits {
+    pub use louver_scene::scene::limits::{
+        BLUR, BOUNCES, BRIGHTNESS, COORDINATE, EXPOSURE, FRAMES, PICTURE_SIDE, SAMPLES, SECONDS,
+        STACK_SAMPLES, SWEEP_ROWS, SWEEP_RUNS, THREADS,
+    };
+}
+
+/// Reading, writing and comparing picture files.
+pub mod picture {
+    pub use louver_scene::picture::color::srgb_to_linear;
+    pub use louver_scene::picture::compare::Difference;
+    pub use louver_scene::picture::{Format, Picture, Pixels, holds_floats, read, write};
+}
+
+/// Words and figures for people.
+pub mod text {
+    pub use louver_scene::error::{printable, quoted};
+
+    pub use crate::measure::figures::{counted, exact, seconds};
+}

@@ -1,13 +1,14 @@
-//! The `louver` command.
+//! The `louver` command. It uses only the public API of the library.
 
+mod cli;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod exact_samples;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod no_cxx_runtime;
 
 #[global_allocator]
-static ALLOCATOR: louver::CommandLineAllocator = louver::CommandLineAllocator;
+static ALLOCATOR: cli::Allocator = cli::Allocator;
 
 fn main() -> std::process::ExitCode {
-    louver::run_command_line()
+    cli::main()
 }

@@ -1,8 +1,8 @@
-//! Building a tree over the triangles of a wavy sheet.
+//! Building a BVH over the triangles of a wavy sheet.
 
 use criterion::{BatchSize, Criterion, SamplingMode, Throughput};
 use glam::Vec3A;
-use louver::internals::{Aabb, Primitive, Tree};
+use louver_trace::bvh::{Aabb, Bvh, Primitive};
 
 fn sheet(side: u32) -> Vec<Primitive> {
     let vertex = |x: u32, z: u32| {
@@ -28,7 +28,7 @@ pub fn bench(criterion: &mut Criterion) {
             group.bench_function(name, |bencher| {
                 bencher.iter_batched_ref(
                     || primitives.clone(),
-                    |boxes| pool.install(|| Tree::build(boxes, 4)),
+                    |boxes| pool.install(|| Bvh::build(boxes, 4)),
                     BatchSize::PerIteration,
                 );
             });

@@ -5,14 +5,18 @@ use std::hint::black_box;
 use criterion::{Bencher, Criterion, Throughput};
 use glam::Vec3;
 use louver::Simd;
-use louver::internals::{Float, Lanes, Ray, ShearedRay, WithLanes, dispatch, layout, rectangle, sphere};
+use louver_kernel::layout::TriangleBlock;
+use louver_kernel::ray::Ray;
+use louver_kernel::shapes::triangle::ShearedRay;
+use louver_kernel::shapes::{Rectangle, Shape as _, Sphere};
+use louver_kernel::simd::{Float, Lanes, WithLanes};
 
 use crate::vectors::{COUNT, Columns, random_vector};
 
 enum Shape {
-    Sphere(layout::Sphere),
-    Rectangle(layout::Rectangle),
-    Triangle(layout::TriangleBlock),
+    Sphere(Sphere),
+    Rectangle(Rectangle),
+    Triangle(TriangleBlock),
 }
 
 pub fn bench(criterion: &mut Criterion) {
@@ -25,32 +29,34 @@ pub fn bench(criterion: &mut Criterion) {
     let shapes = [
         (
             "sphere",
-            Shape::Sphere(layout::Sphere {
+            Shape::Sphere(Sphere {
                 center: [0.0; 3],
                 radius: 0.8,
                 radius_squared: 0.64,
                 offset: 0.0,
                 material: 0,
+                number: 1,
             }),
         ),
         (
             "rectangle",
-            Shape::Rectangle(layout::Rectangle {
+            Shape::Rectangle(Rectangle {
                 normal: [0.0, 0.0, 1.0],
                 height: 0.0,
                 material: 0,
+                number: 1,
                 axes,
                 shifts: [0.0; 2],
             }),
         ),
-        ("triangle", Shape::Triangle(layout::TriangleBlock { vertices, materials: [0; 4] })),
+        ("triangle", Shape::Triangle(TriangleBlock { vertices, materials: [0; 4] })),
     ];
     for (name, shape) in &shapes {
         let mut group = criterion.benchmark_group(format!("intersect/{name}"));
         group.throughput(Throughput::Elements(COUNT as u64));
         for simd in Simd::available() {
             group.bench_function(simd.to_string(), |bencher| {
-                dispatch(simd, Cast { bencher, shape, rays: [&origins, &directions] })
+                simd.dispatch(Cast { bencher, shape, rays: [&origins, &directions] })
             });
         }
     }
@@ -75,9 +81,11 @@ impl WithLanes for Cast<'_, '_> {
                         let ray =
                             Ray { origin: origins.load(lanes, at), direction: directions.load(lanes, at) };
                         match shape {
-                            Shape::Sphere(shape) => _ = black_box(sphere::intersect(&ray, shape)),
+                            Shape::Sphere(shape) => {
+                                _ = black_box(shape.intersect(&ray, Float::splat(lanes, 9.0)))
+                            }
                             Shape::Rectangle(shape) => {
-                                _ = black_box(rectangle::intersect(&ray, shape, Float::splat(lanes, 9.0)))
+                                _ = black_box(shape.intersect(&ray, Float::splat(lanes, 9.0)))
                             }
                             Shape::Triangle(block) => {
                                 _ = black_box(ShearedRay::new(&ray, 2).intersect_one(block, 0))

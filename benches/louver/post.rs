@@ -4,7 +4,11 @@ use std::hint::black_box;
 
 use criterion::{Criterion, SamplingMode, Throughput};
 use louver::Simd;
-use louver::internals::{Edges, Gaussian, Image, Lanes, LevelHistogram, ROWS, WithLanes, in_lanes};
+use louver_kernel::simd::{Lanes, WithLanes};
+use louver_post::gaussian::{Edges, Gaussian, ROWS};
+use louver_post::histogram::LevelHistogram;
+use louver_post::image::Image;
+use louver_post::lanes::in_lanes;
 
 const SIDE: usize = 2048;
 const ROW: usize = 3 * SIDE;

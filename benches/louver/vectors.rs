@@ -5,7 +5,7 @@ use std::hint::black_box;
 use criterion::{Bencher, Criterion, Throughput};
 use glam::Vec3;
 use louver::Simd;
-use louver::internals::{Float, Lanes, Vector, WithLanes, dispatch};
+use louver_kernel::simd::{Float, Lanes, Vector, WithLanes};
 
 /// Few enough to stay in the first-level cache.
 pub const COUNT: usize = 512;
@@ -82,7 +82,7 @@ fn bench_operation<O: Operation>(criterion: &mut Criterion, name: &str) {
     let inputs = [a, b].map(|vectors| Columns::new(|i| vectors[i]));
     for simd in Simd::available().filter(|&simd| simd != Simd::Scalar) {
         group.bench_function(simd.to_string(), |bencher| {
-            dispatch(simd, InLanes::<O> { bencher, inputs: &inputs, operation: std::marker::PhantomData });
+            simd.dispatch(InLanes::<O> { bencher, inputs: &inputs, operation: std::marker::PhantomData });
         });
     }
 }

@@ -1,41 +1,36 @@
-//! `--aov`: the layers of the film besides the colour, as files or as channels of an EXR.
+//! `--aov`: the AOVs of the film besides the colour, as files or as channels of an EXR.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use louver::picture::Format;
+use louver::{Aov, files};
 
-use super::terminal;
-use crate::error::Result;
-use crate::files;
-use crate::film::{Film, Layer};
-use crate::picture::color::{Quantizer, Transfer};
-use crate::picture::{self, Extras, Format, Picture, Pixels};
-
-const KINDS: [Layer; 5] = [Layer::Depth, Layer::Distance, Layer::Normal, Layer::Albedo, Layer::Id];
+const KINDS: [Aov; 5] = [Aov::Depth, Aov::Distance, Aov::Normal, Aov::Albedo, Aov::Id];
 
 /// With its file, if it has one of its own.
-type Aov = (Layer, Option<PathBuf>);
+type Request = (Aov, Option<PathBuf>);
 
 #[derive(Args)]
 pub struct AovFlags {
     /// Also write depth, distance, normal, albedo or id: to FILE, or else into the EXR, or else beside the
     /// picture; may be repeated
     #[arg(long, value_name = "NAME[=FILE]", value_parser = request)]
-    aov: Vec<Aov>,
+    aov: Vec<Request>,
 }
 
-fn request(text: &str) -> std::result::Result<Aov, &'static str> {
+fn request(text: &str) -> std::result::Result<Request, &'static str> {
     let (name, file) =
         text.split_once('=').map_or((text, None), |(name, file)| (name, Some(PathBuf::from(file))));
-    let layer = KINDS.into_iter().find(|layer| layer.name() == name);
-    let layer = layer.ok_or("expected depth, distance, normal, albedo or id")?;
+    let aov = KINDS.into_iter().find(|aov| aov.name() == name);
+    let aov = aov.ok_or("expected depth, distance, normal, albedo or id")?;
     file.as_deref().map(Format::of).transpose()?;
-    Ok((layer, file))
+    Ok((aov, file))
 }
 
-/// Where each layer goes: to a file, or else into the EXR outputs.
+/// Where each AOV goes: to a file, or else into the EXR outputs.
 #[derive(Clone, Default)]
-pub struct Aovs(Vec<Aov>);
+pub struct AovFiles(Vec<Request>);
 
 impl AovFlags {
     pub fn name_files(&self) -> bool {
@@ -43,52 +38,52 @@ impl AovFlags {
     }
 
     pub fn renamed(&self, rename: impl Fn(&Path) -> PathBuf) -> Self {
-        Self { aov: self.aov.iter().map(|(layer, file)| (*layer, file.as_deref().map(&rename))).collect() }
+        Self { aov: self.aov.iter().map(|(aov, file)| (*aov, file.as_deref().map(&rename))).collect() }
     }
 
-    /// With those of `layers` that no flag names.
-    pub fn and(&self, layers: &[Layer]) -> Self {
-        let others = layers.iter().filter(|&&layer| self.aov.iter().all(|aov| aov.0 != layer));
-        Self { aov: self.aov.iter().cloned().chain(others.map(|&layer| (layer, None))).collect() }
+    /// With those of `aovs` that no flag names.
+    pub fn and(&self, aovs: &[Aov]) -> Self {
+        let others = aovs.iter().filter(|&&aov| self.aov.iter().all(|request| request.0 != aov));
+        Self { aov: self.aov.iter().cloned().chain(others.map(|&aov| (aov, None))).collect() }
     }
 
-    pub fn beside(&self, pictures: &[PathBuf]) -> Aovs {
+    pub fn beside(&self, pictures: &[PathBuf]) -> AovFiles {
         let has_exr = pictures.iter().any(|path| Format::of(path) == Ok(Format::Exr));
         let picture = pictures.first().filter(|_| !has_exr);
-        self.placed(|layer, file| file.cloned().or(picture.map(|picture| named_after(picture, layer, "exr"))))
+        self.placed(|aov, file| file.cloned().or(picture.map(|picture| named_after(picture, aov, "exr"))))
     }
 
     /// Each in a file that is named after `picture`. A flag's file gives only its format.
-    pub fn apart_from(&self, picture: &Path) -> Aovs {
-        self.placed(|layer, file| {
-            Some(named_after(picture, layer, &file.map_or("exr".into(), |file| files::extension(file))))
+    pub fn apart_from(&self, picture: &Path) -> AovFiles {
+        self.placed(|aov, file| {
+            Some(named_after(picture, aov, &file.map_or("exr".into(), |file| files::extension(file))))
         })
     }
 
-    fn placed(&self, place: impl Fn(Layer, Option<&PathBuf>) -> Option<PathBuf>) -> Aovs {
+    fn placed(&self, place: impl Fn(Aov, Option<&PathBuf>) -> Option<PathBuf>) -> AovFiles {
         let mut places: Vec<_> =
-            self.aov.iter().map(|(layer, file)| (*layer, place(*layer, file.as_ref()))).collect();
+            self.aov.iter().map(|(aov, file)| (*aov, place(*aov, file.as_ref()))).collect();
         places.sort();
         places.dedup();
-        Aovs(places)
+        AovFiles(places)
     }
 }
 
-fn named_after(picture: &Path, layer: Layer, extension: &str) -> PathBuf {
-    picture.with_extension(format!("{}.{extension}", layer.name()))
+fn named_after(picture: &Path, aov: Aov, extension: &str) -> PathBuf {
+    picture.with_extension(format!("{}.{extension}", aov.name()))
 }
 
-impl Aovs {
-    pub fn layers(&self) -> impl Iterator<Item = Layer> {
-        self.0.iter().map(|&(layer, _)| layer)
+impl AovFiles {
+    pub fn kinds(&self) -> impl Iterator<Item = Aov> {
+        self.0.iter().map(|&(aov, _)| aov)
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.with_files().map(|(file, _)| file)
     }
 
-    pub fn with_files(&self) -> impl Iterator<Item = (&PathBuf, Layer)> {
-        self.0.iter().filter_map(|(layer, file)| Some((file.as_ref()?, *layer)))
+    pub fn with_files(&self) -> impl Iterator<Item = (&PathBuf, Aov)> {
+        self.0.iter().filter_map(|(aov, file)| Some((file.as_ref()?, *aov)))
     }
 
     /// Without the files that `is_kept` refuses.
@@ -97,49 +92,11 @@ impl Aovs {
     }
 
     pub fn without_files(self) -> Self {
-        Self(self.layers().map(|layer| (layer, None)).collect())
+        Self(self.kinds().map(|aov| (aov, None)).collect())
     }
 
-    pub fn exr_channels(&self, film: &Film) -> Vec<(String, Vec<f32>)> {
-        let mut channels = Vec::new();
-        for &(layer, _) in self.0.iter().filter(|(_, file)| file.is_none()) {
-            let values = film.layer(layer).unwrap_or_default();
-            let channel = |first: usize| values.iter().skip(first).step_by(layer.width()).copied().collect();
-            channels
-                .extend(layer.channels().iter().zip(0..).map(|(&name, first)| (name.into(), channel(first))));
-        }
-        channels
+    /// Those that have no file of their own.
+    pub fn within_exr(&self) -> Vec<Aov> {
+        self.0.iter().filter(|(_, file)| file.is_none()).map(|&(aov, _)| aov).collect()
     }
-
-    pub fn write_files(&self, film: &Film, is_hurried: bool) -> Result<()> {
-        terminal::write_each(self.with_files(), |path: &Path, layer| {
-            let values = film.layer(layer).unwrap_or_default();
-            let values: Vec<_> =
-                values.into_iter().flat_map(|value| std::iter::repeat_n(value, 3 / layer.width())).collect();
-            let pixels = if picture::holds_floats(path) {
-                Pixels::Linear(values)
-            } else {
-                Pixels::Levels(levels(layer, &values))
-            };
-            picture::write_with(
-                path,
-                &Picture { size: film.size, pixels },
-                Extras { is_hurried, ..Extras::default() },
-            )
-        })
-    }
-}
-
-/// For looking at: 8 bits cannot hold the values themselves.
-fn levels(layer: Layer, values: &[f32]) -> Vec<u8> {
-    let quantizer = Quantizer::new(if layer == Layer::Albedo { Transfer::Srgb } else { Transfer::Linear });
-    let furthest = values.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-    let level = |(index, &value): (usize, &f32)| match layer {
-        // An odd multiplier gives each id below 2²⁴ a colour of its own.
-        Layer::Id => (value as u32).wrapping_mul(0x9e_3779).to_le_bytes()[index % 3],
-        Layer::Normal => quantizer.level(0.5 + 0.5 * value),
-        Layer::Depth | Layer::Distance => quantizer.level(value / furthest),
-        _ => quantizer.level(value),
-    };
-    values.iter().enumerate().map(level).collect()
 }

@@ -4,16 +4,14 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
-use crate::files::{self, FileId};
-use crate::film::Layer;
-use crate::render::checkpoint::Checkpoint;
+use louver::files::FileId;
+use louver::{Aov, Error, Result, files};
 
 /// What a command writes to a file. Two names for one file clash unless they would get the same content.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Content {
     Picture,
-    Aov(Layer),
+    Aov(Aov),
     Histogram,
     Stats,
     /// Or a part. One that is resumed counts too.
@@ -40,7 +38,7 @@ impl fmt::Display for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.content {
             Content::Picture => write!(f, "the picture"),
-            Content::Aov(layer) => write!(f, "the {} AOV", layer.name()),
+            Content::Aov(aov) => write!(f, "the {} AOV", aov.name()),
             Content::Histogram => write!(f, "the histogram"),
             Content::Stats => write!(f, "the stats"),
             Content::Checkpoint => write!(f, "the checkpoint"),
@@ -73,7 +71,7 @@ pub fn check<'a>(
                 return refusal(other);
             }
             Some(_) => {}
-            None if output.content != Content::Checkpoint && Checkpoint::is_at(&output.path) => {
+            None if output.content != Content::Checkpoint && files::is_checkpoint(&output.path) => {
                 return refusal(&"a checkpoint");
             }
             None => _ = seen.insert(id, output),

@@ -4,15 +4,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
+use louver::measure::SCHEMA;
+use louver::picture::{Difference, Picture};
+use louver::text::counted;
+use louver::{Error, Result, picture};
 use serde_json::json;
 
 use super::clashes::{self, Content};
 use super::{parse, terminal};
-use crate::error::{Error, Result};
-use crate::measure::SCHEMA;
-use crate::measure::figures::counted;
-use crate::picture::compare::Difference;
-use crate::picture::{self, Picture};
 
 /// Measure how far apart two pictures are; exit with 1 if too few pixels agree
 #[derive(Args)]

@@ -1,13 +1,13 @@
 //! `louver devices`.
 
 use clap::Args;
+use louver::devices::Card;
+use louver::measure::{Machine, SCHEMA};
+use louver::text::counted;
+use louver::{Result, devices};
 use serde_json::json;
 
 use super::terminal;
-use crate::device::cuda::{Card, Driver};
-use crate::error::Result;
-use crate::measure::figures::counted;
-use crate::measure::{Machine, SCHEMA};
 
 /// List what can trace rays here, or say why no GPU can
 #[derive(Args)]
@@ -21,11 +21,7 @@ pub struct Devices {
 
 impl Devices {
     pub fn run(&self) -> Result<()> {
-        let usable = |card: Card| card.check().map(|()| card);
-        let found: Vec<_> = match Driver::find() {
-            Ok(driver) => (0..driver.cards).map(|index| driver.card(index).and_then(usable)).collect(),
-            Err(reason) => vec![Err(reason)],
-        };
+        let found = devices::cards();
         let cards: Vec<_> = found.iter().flatten().collect();
         let problems: Vec<_> =
             found.iter().filter_map(|card| Some(card.as_ref().err()?.to_string())).collect();

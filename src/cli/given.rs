@@ -6,10 +6,8 @@ use std::path::Path;
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command};
+use louver::{Result, files};
 use xxhash_rust::xxh3::Xxh3Default;
-
-use crate::error::Result;
-use crate::files;
 
 /// These choose which pictures are made, where, and how fast. Any other flag counts, so a new one is safe.
 const WITHOUT_EFFECT: [&str; 24] = [

@@ -1,15 +1,14 @@
 //! `louver info`.
 
 use clap::Args;
+use glam::DVec3;
+use louver::measure::SCHEMA;
+use louver::text::{exact, printable};
+use louver::{CameraOverrides, Offer, Projection, Result, Sampler, Scene};
 use serde_json::{Value, json};
 
-use super::flags::{SceneFile, SourceFlags, pose};
+use super::flags::{SceneFile, SourceFlags};
 use super::terminal;
-use crate::error::{Result, printable};
-use crate::import::CameraFile;
-use crate::measure::SCHEMA;
-use crate::measure::figures::exact;
-use crate::scene::{Offer, Projection, Sampler, Scene};
 
 /// Say what a scene holds, without rendering it
 #[derive(Args)]
@@ -29,14 +28,10 @@ pub struct Info {
 impl Info {
     pub fn run(&self) -> Result<()> {
         let mut scene = Scene::load_with(&self.file.scene, &self.source.options())?;
-        self.source.time().map_or(Ok(()), |time| pose(&self.file.scene, &mut scene, time))?;
-        if let Some(path) = self.source.camera_file() {
-            scene.view = CameraFile::read(path)?.camera(0)?.view(
-                scene.settings.size,
-                scene.bounds(),
-                &mut scene.warnings,
-            )?;
-        }
+        let mut camera = CameraOverrides::default();
+        camera.file = self.source.read_cameras()?;
+        self.source.time().map_or(Ok(()), |time| scene.pose(time))?;
+        scene.aim(&camera)?;
         terminal::warn(scene.warnings());
         if self.json {
             terminal::print(format_args!("{:#}", json(&scene)))
@@ -46,16 +41,17 @@ impl Info {
     }
 
     fn table(&self, scene: &Scene) -> String {
-        let (census, bounds, settings) = (scene.census(), scene.bounds(), &scene.settings);
+        let (census, bounds, settings) = (scene.census(), scene.bounds(), scene.settings());
         let camera = scene.camera(settings.size);
         let count = |count: usize| exact(count as u64);
         // Six significant digits of the scene's size, in the form that the camera flags take.
-        let decimals = (5.0 - bounds.size().max_element().max(1e-12).log10().floor()).clamp(0.0, 17.0) as i32;
+        let longest = bounds.map_or(0.0, |[min, max]| (DVec3::from(max) - DVec3::from(min)).max_element());
+        let decimals = (5.0 - longest.max(1e-12).log10().floor()).clamp(0.0, 17.0) as i32;
         let number = |x: f64| ((x * 10f64.powi(decimals)).round() / 10f64.powi(decimals) + 0.0).to_string();
         let point = |point: [f64; 3]| point.map(number).join(",");
         let lens = match camera.projection {
             Projection::Perspective { fov } => format!("--fov {}", fov as f32),
-            Projection::Orthographic { height } => format!("--ortho {}", number(height)),
+            parallel => format!("--ortho {}", number(parallel.height())),
         };
         let up = camera.up.map(|x| (x as f32).to_string()).join(",");
         let rows = [
@@ -69,11 +65,7 @@ impl Info {
             ("lights", count(census.lights)),
             (
                 "bounds",
-                if bounds.is_empty() {
-                    "none".into()
-                } else {
-                    format!("{} to {}", point(bounds.min.into()), point(bounds.max.into()))
-                },
+                bounds.map_or("none".into(), |[min, max]| format!("{} to {}", point(min), point(max))),
             ),
             (
                 "camera",
@@ -91,7 +83,7 @@ impl Info {
                 ),
             ),
         ];
-        let Offer { cameras, animations, variants } = &scene.offer;
+        let Offer { cameras, animations, variants, .. } = scene.offer();
         let lists = [("cameras", cameras, 2), ("animations", animations, 1), ("variants", variants, 1)];
         let lists = lists.into_iter().filter(|&(_, names, least)| names.len() >= least);
         let duration = scene.duration().map(|seconds| ("duration", format!("{seconds} s")));
@@ -107,29 +99,28 @@ fn numbered(names: &[String]) -> String {
 }
 
 fn json(scene: &Scene) -> Value {
-    let (bounds, settings) = (scene.bounds(), &scene.settings);
+    let (bounds, settings) = (scene.bounds(), scene.settings());
     let camera = scene.camera(settings.size);
     let mut lens = json!({ "position": camera.position, "look_at": camera.look_at, "up": camera.up });
     let (kind, key, value) = match camera.projection {
         Projection::Perspective { fov } => ("perspective", "fov", fov),
-        Projection::Orthographic { height } => ("orthographic", "height", height),
+        parallel => ("orthographic", "height", parallel.height()),
     };
-    (lens["type"], lens[key], lens["framed"]) =
-        (kind.into(), value.into(), scene.view.position.is_none().into());
+    (lens["type"], lens[key], lens["framed"]) = (kind.into(), value.into(), scene.is_framed().into());
     json!({
         "schema": SCHEMA,
         "scene": scene.census(),
-        "bounds": (!bounds.is_empty()).then(|| json!({ "min": bounds.min.to_array(), "max": bounds.max.to_array() })),
+        "bounds": bounds.map(|[min, max]| json!({ "min": min, "max": max })),
         "camera": lens,
-        "cameras": scene.offer.cameras,
-        "animations": scene.offer.animations,
-        "variants": scene.offer.variants,
+        "cameras": scene.offer().cameras,
+        "animations": scene.offer().animations,
+        "variants": scene.offer().variants,
         "duration_s": scene.duration().unwrap_or(0.0),
         "size": settings.size,
         "spp": settings.spp,
         "sampler": if settings.sampler == Sampler::Grid { "grid" } else { "sobol" },
         "bounces": settings.bounces,
         "warnings": scene.warnings(),
-        "unavailable": if bounds.is_empty() { json!({ "bounds": "the scene has no shapes" }) } else { json!({}) },
+        "unavailable": if bounds.is_none() { json!({ "bounds": "the scene has no shapes" }) } else { json!({}) },
     })
 }

@@ -4,10 +4,9 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
+use louver::{Error, Result, files};
 
 use super::{parse, terminal};
-use crate::error::{Error, Result};
-use crate::files;
 
 const STARTER: &str = include_str!("../../scenes/starter.toml");
 

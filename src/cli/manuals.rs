@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, Command};
 use clap_complete::Shell;
 use clap_mangen::Man;
+use louver::{Error, Result, files};
 
 use super::terminal;
-use crate::error::{Error, Result};
-use crate::files;
 
 /// Print the script that completes louver's flags in a shell
 #[derive(Args)]

@@ -5,8 +5,9 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use louver::ErrorKind;
+
 use super::terminal;
-use crate::error::ErrorKind;
 
 /// The global allocator of the binary.
 pub struct Allocator;

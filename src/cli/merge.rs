@@ -4,15 +4,13 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
+use louver::measure::{report, timed};
+use louver::{Error, Film, Result};
 
 use super::aov::AovFlags;
-use super::flags::{DisplayFlags, ProcessorFlags, choose_denoiser};
+use super::flags::{DisplayFlags, ProcessorFlags};
 use super::outputs::ReportFlags;
-use super::{clashes, parse, report, terminal};
-use crate::error::{Error, Result, Warnings};
-use crate::film::Layer;
-use crate::render::checkpoint::{self, Checkpoint};
-use crate::stats::timed;
+use super::{clashes, parse, terminal};
 
 /// Join the parts of a sharded render, and finish the picture as the shards' flags ask, or as these do
 #[derive(Args)]
@@ -42,28 +40,21 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(&self) -> Result<()> {
-        let (start, cpu) = (Instant::now(), self.processor.start()?);
-        let (merged, load) = timed(|| {
-            let Checkpoint { about, draft } =
-                checkpoint::merge(&self.parts, self.unfinished, |display| self.display.apply(display))?;
-            Ok::<_, Error>((about, draft.least_samples().unwrap_or(0), draft.into_film(&cpu.pool)))
-        });
-        let ((mut about, samples, film), mut warnings) = (merged?, Warnings::default());
-        let outputs = self.reports.with(self.output.clone(), self.aovs.and(&about.aovs).beside(&self.output));
-        if let Some(layer) = outputs.aovs.layers().find(|&layer| !film.layers.has(layer)) {
-            let cause = format_args!("it has no {0}; render the shards with --aov {0}", layer.name());
+        let (start, renderer) = (Instant::now(), self.processor.start()?);
+        let (film, load) =
+            timed(|| Film::merge(&renderer, &self.parts, self.unfinished, &self.display.overrides()));
+        let film = film?;
+        let outputs =
+            self.reports.with(self.output.clone(), self.aovs.and(film.requested_aovs()).beside(&self.output));
+        if let Some(aov) = outputs.aovs.kinds().find(|&aov| !film.aovs().has(aov)) {
+            let cause = format_args!("it has no {0}; render the shards with --aov {0}", aov.name());
             return Err(Error::input(&self.parts[0], cause));
         }
-        about.warning().into_iter().for_each(|warning| warnings.add(warning));
-        choose_denoiser(&mut about.display, &mut warnings)?;
-        if about.display.denoiser.is_some() && !Layer::GUIDES.into_iter().all(|guide| film.layers.has(guide))
-        {
-            warnings.add("the samples were traced without --denoise, so the denoiser has no guides");
-        }
-        terminal::warn(warnings.as_slice());
+        let (samples, warnings) = (film.samples(), film.warnings().to_vec());
+        terminal::warn(&warnings);
         clashes::prepare(self.parts.iter().map(PathBuf::as_path), outputs.listed())?;
 
-        let delivered = outputs.deliver(&cpu, film, samples.max(1), &about.display)?;
+        let delivered = outputs.deliver(&renderer, film)?;
         let phases = [
             ("load", load),
             ("post", delivered.post),
@@ -71,7 +62,7 @@ impl Merge {
             ("total", start.elapsed()),
         ];
         outputs.write_stats(|| {
-            let mut json = report::of_finishing(&cpu, &delivered.finished, &warnings, &phases);
+            let mut json = report::of_finishing(&renderer, &delivered.finished, &warnings, &phases);
             (json["spp"], json["parts"]) = (samples.into(), self.parts.len().into());
             json
         })?;

@@ -21,7 +21,6 @@ mod profile;
 mod progress;
 mod rank;
 mod render;
-mod report;
 mod schema;
 mod signals;
 mod sweep;
@@ -30,10 +29,10 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use louver::ErrorKind;
 
 use self::given::Given;
 pub use self::memory::Allocator;
-use crate::error::ErrorKind;
 
 const EXIT_CODES: [(ErrorKind, u8); 4] =
     [(ErrorKind::Usage, 2), (ErrorKind::Input, 3), (ErrorKind::Device, 4), (ErrorKind::Output, 5)];

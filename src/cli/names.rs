@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use bstr::{ByteSlice, ByteVec};
-
-use crate::film::Shard;
+use louver::Shard;
 
 const SHARD: &str = "{shard}";
 

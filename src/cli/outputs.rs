@@ -1,25 +1,17 @@
 //! The files that are made of a film.
 
-use std::cell::LazyCell;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use serde_json::{Value, json};
+use louver::measure::timed;
+use louver::{Film, Finished, Renderer, Result, Wanted, WriteOptions, files, picture};
+use serde_json::Value;
 
-use super::aov::Aovs;
+use super::aov::AovFiles;
 use super::clashes::{Content, Output};
 use super::{parse, signals, terminal};
-use crate::device::Cpu;
-use crate::error::Result;
-use crate::files;
-use crate::film::Film;
-use crate::measure::SCHEMA;
-use crate::picture::{self, Extras};
-use crate::post::{self, Finished, LuminanceHistogram, Shown, Wanted};
-use crate::scene::{Display, Look};
-use crate::stats::timed;
 
 #[derive(Args)]
 #[command(next_help_heading = "Reports")]
@@ -38,7 +30,7 @@ impl ReportFlags {
         Self { histogram, stats: self.stats.as_deref().map(rename) }
     }
 
-    pub fn with(&self, pictures: Vec<PathBuf>, aovs: Aovs) -> Outputs {
+    pub fn with(&self, pictures: Vec<PathBuf>, aovs: AovFiles) -> Outputs {
         Outputs { pictures, aovs, histograms: self.histogram.clone(), stats: self.stats.clone() }
     }
 }
@@ -46,7 +38,7 @@ impl ReportFlags {
 #[derive(Clone, Default)]
 pub struct Outputs {
     pub pictures: Vec<PathBuf>,
-    pub aovs: Aovs,
+    pub aovs: AovFiles,
     pub histograms: Vec<PathBuf>,
     pub stats: Option<PathBuf>,
 }
@@ -69,7 +61,7 @@ impl Outputs {
 
     pub fn listed(&self) -> impl Iterator<Item = Output> {
         let pictures = self.pictures.iter().map(|path| Content::Picture.at(path));
-        let aovs = self.aovs.with_files().map(|(path, layer)| Content::Aov(layer).at(path));
+        let aovs = self.aovs.with_files().map(|(path, aov)| Content::Aov(aov).at(path));
         let histograms = self.histograms.iter().map(|path| Content::Histogram.at(path));
         pictures.chain(aovs).chain(histograms).chain(self.stats.iter().map(|path| Content::Stats.at(path)))
     }
@@ -81,35 +73,34 @@ impl Outputs {
         Self { pictures, aovs: self.aovs.only(&is_kept), histograms, stats: self.stats.clone() }
     }
 
-    /// Finishes `film`, whose pixels are means of `samples` samples, and writes all but the stats.
-    pub fn deliver(&self, cpu: &Cpu, film: Film, samples: u32, display: &Display) -> Result<Delivered> {
-        let denoising = display.denoiser.map(|_| signals::allow());
+    /// Finishes `film`, and writes all but the stats.
+    pub fn deliver(&self, renderer: &Renderer, film: Film) -> Result<Delivered> {
+        let denoising = film.denoises().then(signals::allow);
         let wanted = if self.histograms.is_empty() { self.wanted() } else { Wanted::Histograms };
-        let (finished, post) =
-            timed(|| cpu.pool.install(|| post::finish(film, samples, display, cpu.simd, wanted)));
+        let (finished, post) = timed(|| film.finish_for(renderer, wanted));
         drop(denoising);
 
         let (finished, _writing) = (finished?, signals::defer());
         terminal::warn(finished.warnings());
         let (written, write) = timed(|| {
-            let histograms = self.histograms.iter().filter_map(|path| Some((path, finished.shown.as_ref()?)));
-            let is_hurried = signals::exit_code().is_some();
-            let write = self.picture_writer(&finished, is_hurried);
-            let pictures =
-                terminal::write_each(self.pictures.iter().map(|path| (path, ())), |path, ()| write(path));
-            pictures
-                .and(self.aovs.write_files(&finished.film, is_hurried))
-                .and(terminal::write_each(histograms, write_histogram))
+            let options = &self.write_options(signals::exit_code().is_some());
+            let [pictures, histograms] =
+                [&self.pictures, &self.histograms].map(|paths| paths.iter().map(|path| (path, ())));
+            terminal::write_each(pictures, |path, ()| finished.write_with(path, options))
+                .and(terminal::write_each(self.aovs.with_files(), |path, aov| {
+                    finished.write_aov_with(aov, path, options)
+                }))
+                .and(terminal::write_each(histograms, |path, ()| finished.write_histogram(path)))
         });
         written.map(|()| Delivered { finished, post, write })
     }
 
     /// Silently writes the pictures of a render that goes on. A pipe gets only the last.
-    pub fn refresh(&self, cpu: &Cpu, film: Film, display: &Display) -> Result<()> {
-        let display = Display { denoiser: None, ..*display };
-        let finished = cpu.pool.install(|| post::finish(film, 1, &display, cpu.simd, self.wanted()))?;
-        let write = self.picture_writer(&finished, true);
-        self.pictures.iter().filter(|path| !files::is_stream(path)).try_for_each(|path| write(path))
+    pub fn refresh(&self, renderer: &Renderer, mut film: Film) -> Result<()> {
+        film.skip_denoiser();
+        let (finished, options) = (film.finish_for(renderer, self.wanted())?, self.write_options(true));
+        let mut paths = self.pictures.iter().filter(|path| !files::is_stream(path));
+        paths.try_for_each(|path| finished.write_with(path, &options))
     }
 
     fn wanted(&self) -> Wanted {
@@ -120,16 +111,10 @@ impl Outputs {
         }
     }
 
-    fn picture_writer(&self, finished: &Finished, is_hurried: bool) -> impl Fn(&Path) -> Result<()> {
-        let (linear, alpha) = (LazyCell::new(|| finished.linear()), finished.alpha());
-        let channels = self.aovs.exr_channels(&finished.film);
-        let look = finished.look.map(Look::to_text);
-        move |path| {
-            let shown = finished.shown.as_ref().filter(|_| !picture::holds_floats(path));
-            let extras =
-                Extras { alpha: alpha.as_deref(), channels: &channels, look: look.as_deref(), is_hurried };
-            picture::write_with(path, shown.map_or_else(|| &*linear, |shown| &shown.picture), extras)
-        }
+    fn write_options(&self, is_hurried: bool) -> WriteOptions {
+        let mut options = WriteOptions::default();
+        (options.aovs, options.is_hurried) = (self.aovs.within_exr(), is_hurried);
+        options
     }
 
     pub fn write_stats(&self, json: impl FnOnce() -> Value) -> Result<()> {
@@ -139,27 +124,4 @@ impl Outputs {
 
 pub fn write_json(path: &Path, json: &Value) -> Result<()> {
     files::write(path, |out| writeln!(out, "{json:#}"))
-}
-
-fn write_histogram(path: &Path, shown: &Shown) -> Result<()> {
-    if files::extension(path) == "svg" {
-        return files::write(path, |out| out.write_all(shown.chart(false).as_bytes()));
-    }
-    let [red, green, blue] = shown.levels.0.each_ref().map(|bins| &bins[..]);
-    let luminance = shown.luminances.as_ref().map(|histogram| {
-        let step = 1.0 / LuminanceHistogram::BINS_IN_A_STOP as f64;
-        let used = histogram.counts.iter().rposition(|&count| count > 0).map_or(0, |darkest| darkest + 1);
-        let counts: Vec<_> = histogram.counts[..used].iter().rev().collect();
-        json!({ "from": histogram.top - used as f64 * step, "step": step, "counts": counts })
-    });
-    let report = json!({
-        "schema": SCHEMA,
-        "size": shown.picture.size,
-        "exposure": shown.tone.exposure,
-        "red": red,
-        "green": green,
-        "blue": blue,
-        "log2_luminance": luminance,
-    });
-    files::write(path, |out| writeln!(out, "{report}"))
 }

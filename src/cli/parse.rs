@@ -6,13 +6,8 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use glam::DVec3;
-
-use crate::files;
-use crate::picture::Format;
-use crate::picture::color::srgb_to_linear;
-use crate::scene::{Region, Settings, limits};
-use crate::simd::Simd;
+use louver::picture::{Format, srgb_to_linear};
+use louver::{Region, Settings, Simd, files, limits};
 
 type Parsed<T> = Result<T, String>;
 
@@ -38,20 +33,20 @@ pub fn region(text: &str) -> Parsed<Region> {
     })
 }
 
-pub fn vector(text: &str) -> Parsed<DVec3> {
+pub fn vector(text: &str) -> Parsed<[f64; 3]> {
     let values: [f64; 3] = list(text, &[','], "three numbers, X,Y,Z")?;
     values
         .into_iter()
         .try_for_each(|value| within(value, &(-limits::COORDINATE..=limits::COORDINATE)).map(drop))?;
-    Ok(values.into())
+    Ok(values)
 }
 
 /// An axis, such as `z` or `-y`, or a vector.
-pub fn direction(text: &str) -> Parsed<DVec3> {
+pub fn direction(text: &str) -> Parsed<[f64; 3]> {
     let (sign, name) =
         text.strip_prefix('-').map_or((1.0, text.trim_start_matches('+')), |name| (-1.0, name));
     match ["x", "y", "z"].iter().position(|axis| axis.eq_ignore_ascii_case(name)) {
-        Some(axis) => Ok(DVec3::AXES[axis] * sign + 0.0),
+        Some(axis) => Ok([0, 1, 2].map(|own| if own == axis { sign } else { 0.0 })),
         None => vector(text).map_err(|cause| format!("{cause}, or an axis such as z or -y")),
     }
 }

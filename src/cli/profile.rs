@@ -1,24 +1,17 @@
 //! `louver profile`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use louver::measure::{profile, timed};
+use louver::{Resolver, Result, Sources, limits};
 
 use super::clashes::{self, Content};
 use super::flags::{MachineFlags, Purpose, SceneFile, SceneFlags};
 use super::outputs::write_json;
 use super::progress::Progress;
-use super::report::{Finish, Report};
 use super::{parse, terminal};
-use crate::error::Result;
-use crate::files;
-use crate::import::{Resolver, Sources};
-use crate::measure::profile;
-use crate::picture;
-use crate::scene::limits;
-use crate::stats::timed;
 
 /// Show where the time goes: flamegraph, hot lines, exact counts, heat map and timeline
 #[derive(Args)]
@@ -75,11 +68,11 @@ impl Profile {
 
         let printed = terminal::print(profile.text());
         let (written, write) = timed(|| {
-            let reports =
-                outputs.iter().map(|path| (path, write_report as fn(&profile::Profile, &Path) -> Result<()>));
+            type Writer<'a> = fn(&profile::Profile<'a>, &Path) -> Result<()>;
+            let reports = outputs.iter().map(|path| (path, profile::Profile::write as Writer));
             let others = [
-                (&self.heatmap, write_heatmap as fn(&profile::Profile, &Path) -> Result<()>),
-                (&self.trace, write_trace),
+                (&self.heatmap, profile::Profile::write_heatmap as Writer),
+                (&self.trace, profile::Profile::write_trace),
             ];
             let others = others.into_iter().filter_map(|(path, write)| Some((path.as_ref()?, write)));
             terminal::write_each(reports.chain(others), |path, write| write(&profile, path))
@@ -89,31 +82,10 @@ impl Profile {
 
     fn write_stats(&self, profile: &profile::Profile, write: Duration, total: Duration) -> Result<()> {
         let Some(path) = &self.stats else { return Ok(()) };
-        let mut report = Report::new(profile.job, profile.renderer, profile.stats.clone());
-        (report.finish, report.post) = (Finish::of(&profile.finished), profile.post_time);
+        let mut report = profile.report();
         (report.write, report.total) = (write, total);
         let mut json = report.json();
         json["profile"] = profile.json();
         write_json(path, &json)
     }
-}
-
-fn write_report(profile: &profile::Profile, path: &Path) -> Result<()> {
-    files::write(path, |out| match files::extension(path).as_str() {
-        "svg" => profile.write_flamegraph(out),
-        "html" => profile.write_html(out),
-        "folded" => out.write_all(profile.stacks.folded().as_bytes()),
-        _ => out.write_all(&profile.stacks.protobuf()),
-    })
-}
-
-fn write_heatmap(profile: &profile::Profile, path: &Path) -> Result<()> {
-    picture::write(
-        path,
-        &if picture::holds_floats(path) { profile.heatmap.raw() } else { profile.heatmap.colored() },
-    )
-}
-
-fn write_trace(profile: &profile::Profile, path: &Path) -> Result<()> {
-    files::write(path, |out| writeln!(out, "{}", profile.trace()))
 }

@@ -2,9 +2,10 @@
 
 use std::str::FromStr;
 
+use louver::text::quoted;
+use louver::{Error, Result, Shard};
+
 use super::terminal;
-use crate::error::{Error, Result, quoted};
-use crate::film::Shard;
 
 /// The variables of a rank and a count. MPI's come first: under Slurm, `mpirun`'s ranks inherit those of the step
 /// that started its daemons. `SLURM_NTASKS` is not here, as `sbatch -n 2` sets it for a script that runs once.

@@ -1,10 +1,9 @@
 //! `louver schema`.
 
 use clap::Args;
+use louver::{Result, scene_schema};
 
 use super::terminal;
-use crate::error::Result;
-use crate::import::scene_schema;
 
 /// Print the JSON Schema of scene files, for editors
 #[derive(Args)]

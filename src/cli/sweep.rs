@@ -5,20 +5,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
+use louver::measure::sweep::{Baseline, Engine, Plan, Setting};
+use louver::{Device, Error, Options, Renderer, Resolver, Result, Simd, devices, files, limits};
 
 use super::clashes::{self, Content};
 use super::flags::{MachineFlags, Purpose, SceneFile, SceneFlags};
 use super::progress::Progress;
 use super::{parse, terminal};
-use crate::device::cuda::Driver;
-use crate::device::{Cpu, Device, usable_cpus};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::import::Resolver;
-use crate::measure::sweep::{Baseline, Engine, Plan, Setting};
-use crate::render::{Options, Renderer};
-use crate::scene::limits;
-use crate::simd::Simd;
 
 /// Time a scene over a grid of devices, threads, instruction sets and band heights
 #[derive(Args)]
@@ -118,7 +111,7 @@ impl Sweep {
     }
 
     fn settings(&self) -> Result<Vec<Setting>> {
-        let threads = self.threads.clone().unwrap_or_else(|| parse::doubling_up_to(usable_cpus())).0;
+        let threads = self.threads.clone().unwrap_or_else(|| parse::doubling_up_to(devices::usable_cpus())).0;
         let rows_on = |device: &Device| {
             if matches!(device, Device::Cuda(_)) { 1 } else { self.simd.len() * threads.len() }
         };
@@ -129,7 +122,7 @@ impl Sweep {
                 limits::SWEEP_ROWS
             )));
         }
-        self.simd.iter().try_for_each(|&simd| Cpu::check_simd(simd))?;
+        self.simd.iter().try_for_each(|&simd| devices::check_simd(simd))?;
         let mut settings = Vec::new();
         let mut add = |engine, band_height| {
             let setting = Setting { engine, band_height };
@@ -157,8 +150,12 @@ impl Sweep {
 /// What `auto` stands for. A GPU that is missing is reported here, before the scene is loaded.
 fn resolve(device: Device) -> Result<Device> {
     match device {
-        Device::Cpu => Ok(device),
-        Device::Cuda(index) => Driver::find()?.card(index)?.check().map(|()| device),
-        Device::Auto => Ok(MachineFlags::start(&Options { device, ..Options::default() })?.device()),
+        Device::Cuda(index) => devices::card(index).map(|_| device),
+        Device::Auto => {
+            let mut options = Options::default();
+            options.device = device;
+            Ok(MachineFlags::start(&options)?.device())
+        }
+        _ => Ok(device),
     }
 }

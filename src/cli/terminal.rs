@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use indicatif::ProgressBar;
+use louver::measure::SCHEMA;
+use louver::text::printable;
+use louver::{Error, Result};
 use serde_json::{Value, json};
-
-use crate::error::{Error, Result, printable};
-use crate::measure::SCHEMA;
 
 #[derive(Clone)]
 pub enum Voice {

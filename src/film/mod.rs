@@ -1,146 +1,112 @@
-//! What a render keeps for each pixel.
+//! What a render leaves, and the pictures that are made of it.
 
-mod draft;
-mod shard;
+mod finished;
+mod read;
 
-use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
-pub use self::draft::{Draft, Rows};
-pub use self::shard::Shard;
-use crate::error::Result;
-use crate::storage::Storage;
+use louver_scene::error::Warnings;
+use louver_scene::film;
+use louver_scene::scene::Display;
 
-/// Each is the mean over a pixel's samples, but for the last three, which come from one ray through its centre.
-/// All but the colour are 0 where a ray hits nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Layer {
-    /// Linear radiance. Over a transparent background it is premultiplied.
-    Color,
-    Alpha,
-    /// The square of the mean of a sample's red, green and blue.
-    Moment,
-    Albedo,
-    /// The shading normal, in world space, on the camera's side.
-    Normal,
-    /// Along the camera's axis.
-    Depth,
-    /// Along the ray.
-    Distance,
-    /// The number of the shape or instance, from 1.
-    Id,
-}
+pub use self::finished::{Finished, WriteOptions};
+use crate::render::checkpoint::{self, Checkpoint};
+use crate::{Aov, Aovs, Denoiser, DisplayOverrides, Renderer, Result, Wanted};
 
-impl Layer {
-    pub const ALL: [Self; 8] = [
-        Self::Color,
-        Self::Alpha,
-        Self::Moment,
-        Self::Albedo,
-        Self::Normal,
-        Self::Depth,
-        Self::Distance,
-        Self::Id,
-    ];
-
-    /// Those that a denoiser reads besides the colour.
-    pub const GUIDES: [Self; 3] = [Self::Albedo, Self::Normal, Self::Moment];
-
-    pub fn name(self) -> &'static str {
-        ["color", "alpha", "moment", "albedo", "normal", "depth", "distance", "id"][self as usize]
-    }
-
-    /// In an EXR.
-    pub fn channels(self) -> &'static [&'static str] {
-        match self {
-            Self::Color => &["R", "G", "B"],
-            Self::Alpha => &["A"],
-            Self::Moment => &["moment.Y"],
-            Self::Albedo => &["albedo.R", "albedo.G", "albedo.B"],
-            Self::Normal => &["normal.X", "normal.Y", "normal.Z"],
-            Self::Depth => &["depth.Z"],
-            Self::Distance => &["distance.Z"],
-            Self::Id => &["id.Y"],
-        }
-    }
-
-    /// Its floats in a pixel.
-    pub const fn width(self) -> usize {
-        match self {
-            Self::Color | Self::Albedo | Self::Normal => 3,
-            _ => 1,
-        }
-    }
-
-    pub const fn bit(self) -> u32 {
-        1 << self as u32
-    }
-
-    pub fn is_mean(self) -> bool {
-        !matches!(self, Self::Depth | Self::Distance | Self::Id)
-    }
-}
-
-/// A set of layers, which always has the colour. A pixel holds them in the order of [`Layer::ALL`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Layers(u32);
-
-impl Layers {
-    pub fn from_bits(bits: u32) -> Self {
-        Self(bits & !Layer::Color.bit())
-    }
-
-    pub fn bits(self) -> u32 {
-        self.0 | Layer::Color.bit()
-    }
-
-    pub fn with(self, layer: Layer) -> Self {
-        Self::from_bits(self.0 | layer.bit())
-    }
-
-    pub fn has(self, layer: Layer) -> bool {
-        self.bits() & layer.bit() != 0
-    }
-
-    pub fn missing_from(self, other: Self) -> impl Iterator<Item = Layer> {
-        self.iter().map(|(layer, _)| layer).filter(move |&layer| !other.has(layer))
-    }
-
-    /// Each with the index of its first float in a pixel.
-    pub fn iter(self) -> impl Iterator<Item = (Layer, usize)> {
-        let present = Layer::ALL.into_iter().filter(move |&layer| self.has(layer));
-        present.scan(0, |next, layer| Some((layer, std::mem::replace(next, *next + layer.width()))))
-    }
-
-    /// The floats in a pixel.
-    pub fn width(self) -> usize {
-        self.iter().map(|(layer, _)| layer.width()).sum()
-    }
-}
-
-/// Pixels, row by row from the top left.
+/// The linear radiance and the AOVs of each pixel, with how they are to be finished.
 pub struct Film {
-    pub size: [u32; 2],
-    pub layers: Layers,
-    pub values: Storage<f32>,
+    pub(crate) pixels: film::Film,
+    samples: u32,
+    display: Display,
+    requested: Vec<Aov>,
+    warnings: Warnings,
 }
 
 impl Film {
-    pub fn new(size: [u32; 2], layers: Layers) -> Result<Self> {
-        Ok(Self {
-            size,
-            layers,
-            values: Storage::zeroed(size[0] as usize * size[1] as usize * layers.width())?,
-        })
+    pub(crate) fn new(pixels: film::Film, samples: u32, display: Display, requested: Vec<Aov>) -> Self {
+        Self { pixels, samples, display, requested, warnings: Warnings::default() }
     }
 
-    /// A copy of one layer, if the film has it.
-    pub fn layer(&self, wanted: Layer) -> Option<Vec<f32>> {
-        let (_, first) = self.layers.iter().find(|&(layer, _)| layer == wanted)?;
-        let mut values = Vec::with_capacity(self.values.len() / self.layers.width() * wanted.width());
-        for pixel in self.values.chunks_exact(self.layers.width()) {
-            values.extend_from_slice(&pixel[first..first + wanted.width()]);
+    /// Joins the parts that the shards of one picture have saved, in any order, or reads one checkpoint. Parts that
+    /// were stopped early are refused, unless it `takes_unfinished` ones.
+    pub fn merge(
+        renderer: &Renderer,
+        parts: &[PathBuf],
+        takes_unfinished: bool,
+        overrides: &DisplayOverrides,
+    ) -> Result<Self> {
+        let Checkpoint { about, accumulator } =
+            checkpoint::merge(parts, takes_unfinished, |display| overrides.apply(display))?;
+        let samples = accumulator.least_samples().unwrap_or(0);
+        let mut film =
+            Self::new(accumulator.into_film(&renderer.cpu.pool), samples, about.display, about.aovs.clone());
+        about.warning().into_iter().for_each(|warning| film.warnings.add(warning));
+        louver_post::choose_denoiser(&mut film.display, &mut film.warnings)?;
+        if film.denoises() && !Aov::GUIDES.into_iter().all(|guide| film.aovs().has(guide)) {
+            film.warnings.add("the samples were traced without --denoise, so the denoiser has no guides");
         }
-        Some(values)
+        Ok(film)
+    }
+
+    /// Its width and height. That of a shard has only the shard's rows.
+    pub fn size(&self) -> [u32; 2] {
+        self.pixels.size
+    }
+
+    /// Those that every pixel has.
+    pub fn samples(&self) -> u32 {
+        self.samples
+    }
+
+    /// All that it holds.
+    pub fn aovs(&self) -> Aovs {
+        self.pixels.aovs
+    }
+
+    /// Those of them that were asked for with [`RenderJob::add_aovs`](crate::RenderJob::add_aovs).
+    pub fn requested_aovs(&self) -> &[Aov] {
+        &self.requested
+    }
+
+    /// A copy of one AOV, row by row from the top left, with [`Aov::width`] floats for each pixel.
+    pub fn aov(&self, aov: Aov) -> Option<Vec<f32>> {
+        self.pixels.aov(aov)
+    }
+
+    /// What was repaired or substituted as it was read.
+    pub fn warnings(&self) -> &[String] {
+        self.warnings.as_slice()
+    }
+
+    /// Whether finishing it runs a denoiser.
+    pub fn denoises(&self) -> bool {
+        self.display.denoiser.is_some()
+    }
+
+    /// For a picture that is needed at once.
+    pub fn skip_denoiser(&mut self) {
+        self.display.denoiser = None;
+    }
+
+    /// Changes how it is finished. A denoiser does best if the scene had asked for it, and so has traced its guides.
+    pub fn apply(&mut self, overrides: &DisplayOverrides) -> Result<()> {
+        overrides.apply(&mut self.display)?;
+        louver_post::choose_denoiser(&mut self.display, &mut self.warnings)
+    }
+
+    /// Denoises, blurs, exposes and tone-maps it, as far as it is set to.
+    pub fn finish(self, renderer: &Renderer) -> Result<Finished> {
+        self.finish_for(renderer, Wanted::Levels)
+    }
+
+    /// Likewise, for files that need less or more than the 8-bit picture.
+    pub fn finish_for(mut self, renderer: &Renderer, wanted: Wanted) -> Result<Finished> {
+        if self.display.denoiser == Some(Denoiser::Auto) {
+            louver_post::choose_denoiser(&mut self.display, &mut self.warnings)?;
+        }
+        let (simd, samples) = (renderer.cpu.simd, self.samples.max(1));
+        renderer
+            .install(|| louver_post::finish(self.pixels, samples, &self.display, simd, wanted))
+            .map(Finished)
     }
 }

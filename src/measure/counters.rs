@@ -1,6 +1,6 @@
 //! The processor's performance counters, under the names that `perf stat` gives them.
 
-use crate::stats::Usage;
+use louver_trace::stats::Usage;
 
 pub const HARDWARE: [&str; 6] =
     ["cycles", "instructions", "branches", "branch-misses", "cache-references", "cache-misses"];

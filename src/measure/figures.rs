@@ -5,6 +5,7 @@ use indicatif::HumanCount;
 /// In place of a figure that could not be measured.
 pub const MISSING: &str = "-";
 
+/// `0.25 ms`, `412 ms`, `3.07 s`.
 pub fn seconds(seconds: f64) -> String {
     match seconds {
         ..0.001 => format!("{:.2} ms", seconds * 1e3),
@@ -18,6 +19,7 @@ pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
+/// `12,000`.
 pub fn exact(count: u64) -> String {
     HumanCount(count).to_string()
 }
@@ -39,5 +41,5 @@ pub fn rough(value: f64) -> String {
 
 /// Text from a user, as it may stand in XML or HTML, also inside an attribute.
 pub fn markup(text: &str) -> String {
-    html_escape::encode_quoted_attribute(&crate::error::printable(text)).into_owned()
+    html_escape::encode_quoted_attribute(&louver_scene::error::printable(text)).into_owned()
 }

@@ -2,25 +2,33 @@
 
 use std::fmt;
 
+use louver_kernel::simd::Simd;
+use louver_trace::cpu::usable_cpus;
 use serde::Serialize;
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
-use crate::device::usable_cpus;
-use crate::simd::Simd;
-
+/// The machine that this runs on, as reports describe it.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Machine {
+    /// The name of the processor.
     pub cpu: String,
+    /// Hardware threads.
     pub logical_cpus: usize,
     /// After affinity masks and cgroup quotas.
     pub usable_cpus: usize,
+    /// Its instruction sets, narrowest first.
     pub simd: Vec<&'static str>,
+    /// In all.
     pub memory_bytes: u64,
+    /// The operating system and its version.
     pub system: String,
+    /// The release.
     pub louver: &'static str,
 }
 
 impl Machine {
+    /// Asks the system.
     pub fn this() -> Self {
         let wanted = RefreshKind::nothing()
             .with_cpu(CpuRefreshKind::nothing())

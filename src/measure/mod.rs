@@ -1,23 +1,26 @@
 //! Shows where the time goes: sweeps, profiles and their reports.
 
 mod counters;
-pub mod figures;
+pub(crate) mod figures;
 mod machine;
 #[cfg(unix)]
 pub mod profile;
+pub mod report;
 mod summary;
 pub mod sweep;
 mod table;
 
+pub use louver_trace::stats::timed;
+
 pub use self::machine::Machine;
-use crate::render::Job;
+use crate::render::RenderJob;
 
 /// Of every JSON report.
 pub const SCHEMA: u32 = 1;
 
 /// What a job renders, for the head of a report.
-pub fn describe(job: &Job, spp: u32) -> String {
-    let (census, settings) = (job.scene.census(), &job.scene.settings);
+fn describe(job: &RenderJob, spp: u32) -> String {
+    let (census, settings) = (job.scene.census(), job.settings());
     let instances = if census.instances > 1 { census.instances } else { 0 };
     let contents = [
         (census.triangles, "triangle"),

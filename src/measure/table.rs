@@ -3,9 +3,9 @@
 use std::fmt;
 
 use comfy_table::CellAlignment;
+use louver_scene::error::printable;
 
 use super::figures::{MISSING, markup};
-use crate::error::printable;
 
 pub struct Table {
     pub title: String,

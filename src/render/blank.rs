@@ -2,45 +2,49 @@
 
 use std::fmt;
 
-use super::Job;
-use crate::scene::{AlphaMode, Material};
-use crate::world::layout::feature;
+use louver_scene::scene::{AlphaMode, Material};
 
-#[derive(Clone, Copy)]
+use super::RenderJob;
+
+/// How a picture shows nothing, with the likely cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Blank {
+    /// No shape is in view.
     Empty(&'static str),
+    /// No light comes from those that are.
     Black(&'static str),
 }
 
 impl Blank {
-    pub(super) fn empty(job: &Job) -> Self {
+    pub(super) fn empty(job: &RenderJob) -> Self {
         let is_hidden = |Material { pbr, .. }: &Material| match pbr.alpha_mode {
             AlphaMode::Opaque => false,
             AlphaMode::Mask(cutoff) => pbr.alpha < cutoff,
             AlphaMode::Blend => pbr.alpha < 0.01,
         };
-        Self::Empty(if job.scene.all_materials().any(is_hidden) {
+        Self::Empty(if job.scene.contents.all_materials().any(is_hidden) {
             "a material is fully transparent, as with `d 0` in MTL or an alpha of 0"
-        } else if job.scene.view.position.is_some() {
+        } else if job.scene.contents.view.position.is_some() {
             "it is outside the camera's view or clipping planes, or seen from behind; try --auto-frame"
-        } else if job.world.arrays.materials.features & feature::CUT_OUT != 0 {
+        } else if job.world.arrays.has_alpha() {
             "the alpha of its textures may hide it"
         } else {
             "its parts are tiny and far apart, or single-sided and seen from behind; try --eye"
         })
     }
 
-    pub(super) fn black(job: &Job, has_colors: bool, has_some_light: bool) -> Self {
-        let (world, features) = (&job.world.arrays, job.world.arrays.materials.features);
+    pub(super) fn black(job: &RenderJob, has_colors: bool, has_some_light: bool) -> Self {
+        let world = &job.world.arrays;
         Self::Black(if has_some_light {
             "the exposure is too low for its light; try --exposure auto"
-        } else if !job.has_own_light() && world.sky_radiance == 0.0 {
+        } else if !job.has_own_light() && world.environment_radiance == 0.0 {
             "nothing gives light; try --env studio"
         } else if !has_colors {
             "the surfaces in view are black, or the backs of emitters"
         } else if !job.has_own_light() {
-            "the light of the sky does not reach what is in view; the camera may be in a closed room"
-        } else if features & feature::GLASS != 0 {
+            "the environment's light does not reach what is in view; the camera may be in a closed room"
+        } else if world.has_glass() {
             "no light reaches what is in view, and glass stops that of lamps and suns; try --env studio"
         } else {
             "no light reaches what is in view; the lamps may be enclosed, or face away"

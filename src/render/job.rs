@@ -2,72 +2,264 @@
 
 use std::time::Duration;
 
-use super::{RenderStats, Renderer, Shot, World};
-use crate::device::Watch;
-use crate::error::Result;
-use crate::film::{Draft, Film};
-use crate::import::{Choices, Sources};
-use crate::post::{self, Finished, Wanted};
-use crate::scene::{Camera, Display, Scene};
-use crate::stats::{Work, timed};
+use louver_scene::film::Accumulator;
+use louver_trace::stats::{Work, timed};
+use louver_trace::{Launch, Watch};
 
-pub struct Job {
-    /// The file's name, safe to print.
-    pub name: String,
-    /// The files that the scene was read from, and what was chosen in them.
-    pub sources: Sources,
-    pub choices: Choices,
-    /// Of the pose, in seconds. If absent, the scene is at rest.
-    pub time: Option<f64>,
-    pub scene: Scene,
-    pub camera: Camera,
-    pub world: World,
-    pub load_time: Duration,
-    pub build_time: Duration,
+use super::{Blank, RenderStats, Renderer, Shot, World};
+use crate::{Aov, Camera, Error, Film, Integrator, Result, Scene, Settings, Shard};
+
+/// The lowest and the highest of a framed model's views, in degrees.
+const USUAL_ELEVATIONS: [f64; 2] = [0.0, 60.0];
+
+/// A [`Scene`] with its [`World`], its camera, and all that louver chooses where the scene is silent.
+///
+/// ```
+/// use louver::{Aov, Options, Overrides, RenderJob, Renderer, Scene};
+///
+/// let (mut scene, mut overrides) = (Scene::load("scenes/meshes/knot.ply")?, Overrides::default());
+/// (overrides.size, overrides.spp) = (Some([32, 32]), Some(1));
+/// scene.apply(&overrides)?;
+///
+/// let renderer = Renderer::new(&Options::default())?;
+/// let mut job = RenderJob::for_series(&renderer, scene)?;
+/// job.add_aovs([Aov::Depth]);
+/// for camera in job.views(&renderer, 4, None)? {
+///     job.set_camera(camera)?;
+///     let depths = job.render(&renderer)?.0.aov(Aov::Depth).unwrap();
+///     assert!(depths[0] == 0.0 && depths.iter().any(|&depth| depth > 0.0));
+/// }
+/// # Ok::<(), louver::Error>(())
+/// ```
+pub struct RenderJob {
+    pub(crate) scene: Scene,
+    pub(crate) camera: Camera,
+    pub(crate) world: World,
+    pub(super) requested_aovs: Vec<Aov>,
+    pub(super) notes: Vec<String>,
+    pub(super) blank: Option<Blank>,
+    build_time: Duration,
 }
 
-impl Job {
-    pub(super) fn shot(&self) -> Shot<'_> {
-        Shot { world: &self.world, camera: &self.camera, settings: &self.scene.settings }
+impl RenderJob {
+    /// Builds the scene, and looks at a small picture of it to choose the light, the exposure and the tone map.
+    pub fn new(renderer: &Renderer, scene: Scene) -> Result<Self> {
+        Self::prepare(renderer, scene, false)
     }
 
-    /// With no samples yet. Its pages are first touched by the tracing.
-    pub fn draft(&self) -> Result<Draft> {
-        let (settings, window) = (&self.scene.settings, self.scene.settings.window());
-        Draft::new([window.width, window.height], settings.shard, settings.layers)
+    /// Likewise, for frames or views that must be exposed alike. A metered exposure is metered now, and only once.
+    pub fn for_series(renderer: &Renderer, scene: Scene) -> Result<Self> {
+        Self::prepare(renderer, scene, true)
     }
 
-    /// Of a whole render: rows times samples.
-    pub fn work(&self) -> u64 {
-        let settings = &self.scene.settings;
-        u64::from(settings.shard.rows(settings.window().height)) * u64::from(settings.spp)
+    fn prepare(renderer: &Renderer, mut scene: Scene, is_series: bool) -> Result<Self> {
+        let contents = &mut scene.contents;
+        contents.settings.aovs = contents.display.aovs(contents.settings.aovs);
+        contents.settings.region =
+            contents.crop.map_or(contents.settings.region, |crop| crop.region(contents.settings.size));
+        contents.settings.check().map_err(Error::usage)?;
+        let camera = renderer.install(|| scene.camera(scene.contents.settings.size));
+        camera.check().map_err(Error::usage)?;
+
+        let (world, build_time) = timed(|| renderer.build(&scene));
+        let mut job = Self {
+            scene,
+            camera,
+            world: world?,
+            requested_aovs: Vec::new(),
+            notes: Vec::new(),
+            blank: None,
+            build_time,
+        };
+        let contents = &mut job.scene.contents;
+        if *contents.needs_studio.insert(job.world.is_in_studio(contents)) {
+            let cause = if contents.lights.is_empty() {
+                "the file has no lights"
+            } else {
+                "the file's lights leave it dark"
+            };
+            job.notes.push(format!("{cause}, so the studio lights are used"));
+        }
+        let ((), probe_time) = timed(|| job.choose_look(renderer, is_series));
+        job.build_time += probe_time;
+        if let Some(blank) = job.blank {
+            let warning = format!("{}: {blank}", job.scene.name());
+            job.scene.contents.warnings.add(warning);
+        }
+        Ok(job)
     }
 
-    /// In one pass.
-    pub fn render(&self, renderer: &Renderer, on_work: &(dyn Fn(u64) + Sync)) -> Result<(Film, RenderStats)> {
-        let mut draft = self.draft()?;
+    /// With any warnings that the job has added.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// For ray queries.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// What it renders.
+    pub fn settings(&self) -> &Settings {
+        &self.scene.contents.settings
+    }
+
+    /// What louver has chosen, for the user to hear.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// If the picture will show nothing. The scene's last warning says so too.
+    pub fn blank(&self) -> Option<Blank> {
+        self.blank
+    }
+
+    /// Whether its films are set to be denoised.
+    pub fn denoises(&self) -> bool {
+        self.scene.contents.display.denoiser.is_some()
+    }
+
+    /// At first, the scene's.
+    pub fn camera(&self) -> Camera {
+        self.camera
+    }
+
+    /// For the pictures that follow.
+    pub fn set_camera(&mut self, camera: Camera) -> Result<()> {
+        camera.check().map(|()| self.camera = camera).map_err(Error::usage)
+    }
+
+    /// Its films will hold these too. For an alpha, ask for a transparent background.
+    pub fn add_aovs(&mut self, aovs: impl IntoIterator<Item = Aov>) {
+        let settings = &mut self.scene.contents.settings;
+        for aov in aovs {
+            settings.aovs = settings.aovs.with(aov);
+            self.requested_aovs.extend((!self.requested_aovs.contains(&aov)).then_some(aov));
+        }
+    }
+
+    /// It will render only these rows, which a checkpoint keeps for [`Film::merge`].
+    pub fn set_shard(&mut self, shard: Shard) -> Result<()> {
+        let settings = &mut self.scene.contents.settings;
+        settings.shard = Shard::new(shard.index.into(), shard.count.into()).map_err(Error::usage)?;
+        // So that the whole can be denoised. They cost the path tracer little.
+        if settings.integrator == Integrator::Path {
+            settings.aovs = Aov::GUIDES.into_iter().fold(settings.aovs, crate::Aovs::with);
+        }
+        Ok(())
+    }
+
+    /// Poses the scene, builds it again, and goes back to its camera. The light and the exposure stay.
+    pub fn pose(&mut self, renderer: &Renderer, time: f64) -> Result<()> {
+        let size = self.settings().size;
+        let camera = renderer.install(|| self.scene.pose(time).map(|()| self.scene.camera(size)))?;
+        let (world, build_time) = timed(|| renderer.build(&self.scene));
+        self.world = world?;
+        self.build_time += build_time;
+        self.set_camera(camera)
+    }
+
+    /// The cameras of a dataset.
+    ///
+    /// They are the first `count` of the scene's camera file, unless one of its views was chosen. Otherwise they
+    /// cover the zone between two `elevations`, in degrees. With none, they go round at the height of the scene's own
+    /// camera, or else from 0° to 60°; a single view is that of the job.
+    pub fn views(
+        &mut self,
+        renderer: &Renderer,
+        count: u32,
+        elevations: Option<[f64; 2]>,
+    ) -> Result<Vec<Camera>> {
+        let (scene, own) = (&mut self.scene, self.camera);
+        let cameras: Vec<_> = renderer.install(|| {
+            let mut aim = scene.aim.clone();
+            if aim.file.is_some() && aim.view.is_none() {
+                let (view, contents) = (scene.contents.view, &mut scene.contents);
+                let camera = |index| {
+                    aim.view = Some(index);
+                    aim.apply(contents).map(|()| contents.camera(contents.settings.size))
+                };
+                let cameras = (0..count as usize).map(camera).collect();
+                scene.contents.view = view;
+                return cameras;
+            }
+            if count == 1 && elevations.is_none() {
+                return Ok(vec![own]);
+            }
+            let (orbit, elevations) =
+                (scene.orbit(), elevations.or(scene.is_framed().then_some(USUAL_ELEVATIONS)));
+            let camera = |view| {
+                elevations.map_or_else(|| orbit.ring(view, count), |zone| orbit.spiral(view, count, zone))
+            };
+            Ok((0..count).map(camera).collect())
+        })?;
+        cameras.iter().try_for_each(Camera::check).map_err(Error::usage).map(|()| cameras)
+    }
+
+    /// Spent on reading, changing and posing the scene.
+    pub fn load_time(&self) -> Duration {
+        self.scene.load_time
+    }
+
+    /// Spent on building it, and on choosing its look.
+    pub fn build_time(&self) -> Duration {
+        self.build_time
+    }
+
+    /// Counts both from now on, as for the next frame of a sequence.
+    pub fn reset_times(&mut self) {
+        (self.scene.load_time, self.build_time) = Default::default();
+    }
+
+    /// Renders in one go. For progress, time limits and checkpoints, see [`Self::start`].
+    pub fn render(&self, renderer: &Renderer) -> Result<(Film, RenderStats)> {
+        self.render_telling(renderer, &|_| {})
+    }
+
+    /// `on_work` hears of the [`work`] that was just done.
+    pub(crate) fn render_telling(
+        &self,
+        renderer: &Renderer,
+        on_work: &(dyn Fn(u64) + Sync),
+    ) -> Result<(Film, RenderStats)> {
+        let (settings, mut accumulator) = (self.settings(), accumulator(self.settings())?);
         let mut stats =
-            renderer.trace(self.shot(), self.scene.settings.spp, draft.rows(), renderer.watch(on_work))?;
-        let (film, time) = timed(|| draft.into_film(&renderer.cpu.pool));
+            renderer.trace(self.shot(settings), settings.spp, accumulator.rows(), renderer.watch(on_work))?;
+        let (film, time) = timed(|| self.film(renderer, accumulator));
         stats.time += time;
         Ok((film, stats))
     }
 
-    pub fn display(&self) -> Display {
-        self.scene.display
+    pub(super) fn shot<'a>(&'a self, settings: &'a Settings) -> Shot<'a> {
+        Shot { world: &self.world, camera: &self.camera, settings }
     }
 
-    /// Runs the stages that follow the tracing.
-    pub fn finish(&self, renderer: &Renderer, film: Film, wanted: Wanted) -> Result<Finished> {
-        let cpu = &renderer.cpu;
-        cpu.pool.install(|| post::finish(film, self.scene.settings.spp, &self.display(), cpu.simd, wanted))
+    pub(super) fn film(&self, renderer: &Renderer, accumulator: Accumulator) -> Film {
+        let (samples, display) = (accumulator.least_samples().unwrap_or(0), self.scene.contents.display);
+        Film::new(accumulator.into_film(&renderer.cpu.pool), samples, display, self.requested_aovs.clone())
     }
 
     /// The exact work of a render, and each pixel's share of it in register-wide steps.
-    pub fn count(&self, renderer: &Renderer, on_work: &(dyn Fn(u64) + Sync)) -> Result<(Work, Vec<f32>)> {
-        let (settings, mut costs) = (&self.scene.settings, self.draft()?);
-        let launch = renderer.launch(&self.world.arrays, &self.camera, settings, settings.spp);
-        let work = renderer.cpu.count(&launch, costs.rows(), Watch::telling(on_work));
-        Ok((work, costs.sums.iter().step_by(settings.layers.width()).copied().collect()))
+    pub(crate) fn count(
+        &self,
+        renderer: &Renderer,
+        on_work: &(dyn Fn(u64) + Sync),
+    ) -> Result<(Work, Vec<f32>)> {
+        let (settings, mut accumulator) = (self.settings(), accumulator(self.settings())?);
+        let launch = Launch::new(&renderer.cpu, &self.world.arrays, &self.camera, settings, settings.spp);
+        let mut costs = vec![0.0; accumulator.samples.len() * accumulator.size[0] as usize];
+        let work = renderer.cpu.count(&launch, accumulator.rows(), &mut costs, Watch::telling(on_work));
+        Ok((work, costs))
     }
+}
+
+/// With no samples yet. Its pages are first touched by the tracing.
+pub(super) fn accumulator(settings: &Settings) -> Result<Accumulator> {
+    let window = settings.window();
+    Accumulator::new([window.width, window.height], settings.shard, settings.aovs)
+}
+
+/// Of a whole render: rows times samples.
+pub(crate) fn work(settings: &Settings) -> u64 {
+    u64::from(settings.shard.rows(settings.window().height)) * u64::from(settings.spp)
 }

@@ -1,12 +1,12 @@
 //! Chooses the exposure and the tone map that a file leaves open.
 
+use louver_post::exposure;
+use louver_scene::film::Aov;
+use louver_scene::scene::{Environment, Integrator, Look, Settings, ToneMap};
+
 use super::blank::Blank;
 use super::probe::{BOUNCES, Pixel, paths};
-use super::{Job, Renderer};
-use crate::film::Layer;
-use crate::post::exposure;
-use crate::scene::{Environment, Integrator, Look, Settings, ToneMap};
-use crate::world::layout::feature;
+use super::{RenderJob, Renderer};
 
 /// Undoes the 683 lumens that Blender's exporter gives a watt.
 const BLENDER_STOPS: f32 = -9.4;
@@ -15,16 +15,9 @@ const WELL_LIT: f32 = 0.2;
 /// Less than this is the lowest level of an 8-bit picture, or the next.
 const BLACK: f32 = 5e-4;
 
-/// What the user should hear of the choice.
-pub struct Findings {
-    /// Why the exposure is not the usual one.
-    pub note: Option<String>,
-    pub blank: Option<Blank>,
-}
-
 /// The luminances of a probe, each list sorted.
 struct Seen {
-    /// Of each pixel, with the sky.
+    /// Of each pixel, with the environment.
     picture: Vec<f32>,
     /// Of surfaces that are not black in themselves: all of their light, and what they reflect where that is any.
     surfaces: Vec<f32>,
@@ -39,13 +32,13 @@ fn quantile(sorted: &[f32], share: f32) -> f32 {
 }
 
 impl Seen {
-    fn new(emitted: &[Pixel], all: &[Pixel], sky: f32) -> Self {
+    fn new(emitted: &[Pixel], all: &[Pixel], environment: f32) -> Self {
         let sorted = |values: &mut dyn Iterator<Item = f32>| {
             let mut values: Vec<_> = values.collect();
             values.sort_by(f32::total_cmp);
             values
         };
-        // The ground's shadow covers pixels too.
+        // The shadow catcher's shadow covers pixels too.
         let surfaces = || emitted.iter().zip(all).filter(|(_, all)| all.albedo > 0.0 || all.radiance > 0.0);
         Self {
             lighting: sorted(
@@ -55,7 +48,7 @@ impl Seen {
             ),
             is_empty: all.iter().all(|pixel| pixel.coverage == 0.0),
             picture: sorted(
-                &mut all.iter().map(|all| all.radiance * all.coverage + sky * (1.0 - all.coverage)),
+                &mut all.iter().map(|all| all.radiance * all.coverage + environment * (1.0 - all.coverage)),
             ),
             surfaces: sorted(&mut surfaces().map(|(_, all)| all.radiance)),
             reflected: sorted(
@@ -74,14 +67,14 @@ impl Seen {
     }
 }
 
-impl Job {
+impl RenderJob {
     /// Settles the scene's display, for this picture and any that follow it. A metered one of a series is metered
     /// now, so that it cannot flicker.
-    pub fn choose_look(&mut self, renderer: &Renderer, is_series: bool) -> Findings {
-        let mut display = self.scene.display;
+    pub(super) fn choose_look(&mut self, renderer: &Renderer, is_series: bool) {
+        let mut display = self.scene.contents.display;
         let meters = display.auto_exposure && is_series;
         let seen = self.see(renderer, meters || !self.is_framed_in_studio());
-        let (look, is_stated) = (self.look(&seen), self.scene.stated.exposure);
+        let (look, is_stated) = (self.look(&seen), self.scene.contents.stated.exposure);
         display.look = Some(look);
         display.tone_map.get_or_insert(look.tone_map);
         if meters {
@@ -90,64 +83,67 @@ impl Job {
             display.exposure = look.exposure;
         }
 
-        let settings = &mut self.scene.settings;
+        let settings = &mut self.scene.contents.settings;
         let is_plain =
             display.tone_map == Some(ToneMap::None) && display.exposure == 0.0 && !display.auto_exposure;
         display.backdrop = settings.background;
         if display.backdrop.is_some_and(|color| color != [0.0; 3]) && !is_plain {
-            settings.layers = settings.layers.with(Layer::Alpha);
+            settings.aovs = settings.aovs.with(Aov::Alpha);
         }
-        self.scene.display = display;
+        self.scene.contents.display = display;
 
         let note = (!is_stated && look.exposure != 0.0).then(|| {
             let reason = match look.exposure {
-                BLENDER_STOPS if self.scene.has_blender_lights => "Blender's lights are in lumens",
+                BLENDER_STOPS if self.scene.contents.has_blender_lights => "Blender's lights are in lumens",
                 ..0.0 => "the scene is very bright",
                 _ => "the scene is very dark",
             };
             format!("{reason}, so 8-bit pictures get --exposure {}", look.exposure)
         });
-        Findings { note, blank: self.blank(&seen) }
+        self.notes.extend(note);
+        self.blank = self.find_blank(&seen);
     }
 
     fn is_in_studio(&self) -> bool {
-        matches!(self.scene.environment, Environment::Studio) || self.world.is_in_studio(&self.scene)
+        matches!(self.scene.contents.environment, Environment::Studio)
+            || self.world.is_in_studio(&self.scene.contents)
     }
 
     pub(super) fn has_own_light(&self) -> bool {
-        !self.scene.lights.is_empty() || self.world.arrays.materials.features & feature::EMITS != 0
+        !self.scene.contents.lights.is_empty() || self.world.arrays.has_emitters()
     }
 
     /// That is known to suit any model, seen from outside.
     fn is_framed_in_studio(&self) -> bool {
-        self.is_in_studio() && !self.has_own_light() && self.scene.view.position.is_none()
+        self.is_in_studio() && !self.has_own_light() && self.scene.contents.view.position.is_none()
     }
 
     fn see(&self, renderer: &Renderer, needs_light: bool) -> Seen {
-        let (settings, world) = (&self.scene.settings, &self.world.arrays);
-        let probe = |base| renderer.probe(&self.scene, world, &self.camera, base);
+        let (settings, world) = (&self.scene.contents.settings, &self.world.arrays);
+        let probe = |base| renderer.probe(&self.scene.contents, world, &self.camera, base);
         if settings.integrator == Integrator::Whitted {
             let all = probe(Settings::of(Integrator::Whitted));
             return Seen::new(&all, &all, 0.0);
         }
         let emitted = probe(paths(0));
         let all = needs_light.then(|| probe(paths(BOUNCES)));
-        let shows_sky = settings.background.is_none() && !settings.is_transparent();
+        let shows_environment = settings.background.is_none() && !settings.is_transparent();
         Seen::new(
             &emitted,
             all.as_ref().unwrap_or(&emitted),
-            if shows_sky { world.sky_radiance } else { 0.0 },
+            if shows_environment { world.environment_radiance } else { 0.0 },
         )
     }
 
     fn look(&self, seen: &Seen) -> Look {
         // Whitted's colours end at white, and no exposure brings back more.
-        if self.scene.settings.integrator == Integrator::Whitted {
+        if self.scene.contents.settings.integrator == Integrator::Whitted {
             return Look { exposure: 0.0, tone_map: ToneMap::None };
         }
-        let is_product = self.is_in_studio() || (self.scene.has_borrowed_sky && !self.has_own_light());
+        let is_product =
+            self.is_in_studio() || (self.scene.contents.has_borrowed_environment && !self.has_own_light());
         // Its exporter can also be told to write plain numbers.
-        let (usual, tone_map) = match self.scene.has_blender_lights {
+        let (usual, tone_map) = match self.scene.contents.has_blender_lights {
             _ if is_product => (&[0.0][..], ToneMap::Neutral),
             true => (&[BLENDER_STOPS, 0.0][..], ToneMap::Agx),
             false => (&[0.0][..], ToneMap::Soft),
@@ -156,20 +152,20 @@ impl Job {
         Look { exposure: usual.unwrap_or_else(|| exposure::meter_luminances(&seen.surfaces)), tone_map }
     }
 
-    fn blank(&self, seen: &Seen) -> Option<Blank> {
+    fn find_blank(&self, seen: &Seen) -> Option<Blank> {
         if seen.is_empty {
-            return (!self.scene.bounds().is_empty()).then(|| Blank::empty(self));
+            return (!self.scene.contents.bounds().is_empty()).then(|| Blank::empty(self));
         }
-        let display = self.scene.display;
+        let display = self.scene.contents.display;
         let gain = if display.auto_exposure { f32::MAX } else { display.exposure.exp2() };
         // Light that has to pass through glass leaves a few speckles.
-        let has_glass = self.world.arrays.materials.features & feature::GLASS != 0;
+        let has_glass = self.world.arrays.has_glass();
         let brightest = match has_glass && quantile(&seen.surfaces, 0.9) == 0.0 {
             true => quantile(&seen.picture, 0.9),
             false => seen.picture.last().copied().unwrap_or(0.0),
         };
         // A dark object may show well against a backdrop, or in the alpha.
-        let has_backdrop = self.scene.settings.layers.has(Layer::Alpha) && seen.surfaces.is_empty();
+        let has_backdrop = self.scene.contents.settings.aovs.has(Aov::Alpha) && seen.surfaces.is_empty();
         (brightest * gain < BLACK && !self.is_framed_in_studio() && !has_backdrop)
             .then(|| Blank::black(self, !seen.surfaces.is_empty(), brightest > 0.0))
     }

@@ -1,34 +1,30 @@
 //! The library's entry point: builds worlds and renders them into the caller's buffer.
 
 mod blank;
-pub mod checkpoint;
+pub(crate) mod checkpoint;
 mod job;
 mod look;
-mod passes;
 mod probe;
 mod queries;
-mod shells;
+mod run;
 mod studio;
-#[cfg(all(test, target_os = "linux"))]
-mod tests;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use louver_scene::film::Rows;
+use louver_scene::scene::{self as description, Environment};
+use louver_trace::cpu::Cpu;
+use louver_trace::cuda::{Copies, Cuda};
+use louver_trace::stats::{BandRecord, GpuStats, timed};
+use louver_trace::{Launch, Watch};
+
 pub use self::blank::Blank;
-pub use self::job::Job;
-pub use self::passes::{Passes, Stop};
-use crate::device::cuda::{Copies, Cuda};
-use crate::device::{Cpu, Device, Watch};
-use crate::error::{Error, Result};
-use crate::film::Rows;
-use crate::kernel::Launch;
-use crate::math::NONE;
-use crate::scene::{Camera, Environment, Integrator, Scene, Settings};
-use crate::simd::Simd;
-use crate::stats::{BandRecord, GpuStats, RayCounts, timed};
-use crate::world;
+pub use self::job::RenderJob;
+pub(crate) use self::job::work;
+pub use self::run::{Run, RunOptions, Stop};
+use crate::{Camera, Device, Error, Integrator, RayCounts, Result, Scene, Settings, Simd};
 
 /// How the machine is used. Only `device` and `simd` can change a pixel, and only by rounding.
 ///
@@ -102,19 +98,17 @@ impl RenderStats {
 /// A scene made ready for tracing. It serves any number of cameras, settings and renderers, and stays on each
 /// GPU that has rendered it until it is dropped.
 pub struct World {
-    arrays: world::World,
+    arrays: louver_trace::World,
     copies: Copies,
 }
 
 impl World {
     /// Whether the studio lights it unasked. It was built from `scene`.
-    pub(crate) fn is_in_studio(&self, scene: &Scene) -> bool {
-        match scene.settings.integrator {
-            Integrator::Path => {
-                matches!(scene.environment, Environment::StudioUnlessLit) && self.arrays.sky.texture != NONE
-            }
-            Integrator::Whitted => scene.lights.is_empty() && scene.made_for == Integrator::Path,
+    pub(crate) fn is_in_studio(&self, scene: &description::Scene) -> bool {
+        if scene.settings.integrator == Integrator::Whitted {
+            return scene.lights.is_empty() && scene.made_for == Integrator::Path;
         }
+        matches!(scene.environment, Environment::StudioUnlessLit) && self.arrays.has_environment_map()
     }
 }
 
@@ -131,12 +125,12 @@ impl Renderer {
     pub fn new(options: &Options) -> Result<Self> {
         let cpu = Cpu::new(options.threads, options.simd, options.band_height)?;
         let (cuda, fallback) = match options.device {
-            Device::Cpu => (None, None),
             Device::Cuda(index) => (Some(Cuda::new(Some(index), options.band_height)?), None),
             Device::Auto => match Cuda::new(None, options.band_height) {
                 Ok(cuda) => (Some(cuda), None),
                 Err(reason) => (None, Some(reason)),
             },
+            _ => (None, None),
         };
         Ok(Self { cpu, cuda, fallback, cancel: options.cancel.clone().unwrap_or_default() })
     }
@@ -151,18 +145,24 @@ impl Renderer {
         self.fallback.as_ref()
     }
 
+    /// Runs `work` on its pool. Loading and posing a scene there keeps them to [`Options::threads`].
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.cpu.pool.install(work)
+    }
+
     /// Makes `scene` ready for tracing.
     pub fn build(&self, scene: &Scene) -> Result<World> {
-        let mut arrays = self.cpu.pool.install(|| world::World::build(scene))?;
+        let scene = &scene.contents;
+        let mut arrays = self.install(|| louver_trace::World::build(scene))?;
         if matches!(scene.environment, Environment::StudioUnlessLit)
             && scene.needs_studio.unwrap_or_else(|| !self.is_lit(scene, &arrays))
         {
-            self.cpu.pool.install(|| arrays.light_sky(&Environment::Studio))?;
+            self.install(|| arrays.light_environment(&Environment::Studio));
         }
         Ok(World { arrays, copies: Copies::default() })
     }
 
-    /// Fills `pixels` with linear red, green and blue, row by row from the top left.
+    /// Fills `pixels` with linear red, green and blue and any [`Settings::aovs`], row by row from the top left.
     /// Its length must be [`Settings::buffer_len`].
     pub fn render(
         &self,
@@ -182,7 +182,7 @@ impl Renderer {
             (Shot { world, camera, settings }, &mut vec![0; settings.window().height as usize]);
         let mut stats =
             self.trace(shot, settings.spp, Rows { sums: pixels, samples }, self.watch(&|_| {}))?;
-        stats.time += timed(|| Rows { sums: pixels, samples }.average(settings.layers, &self.cpu.pool)).1;
+        stats.time += timed(|| Rows { sums: pixels, samples }.average(settings.aovs, &self.cpu.pool)).1;
         Ok(stats)
     }
 
@@ -190,26 +190,10 @@ impl Renderer {
         Watch { on_work, cancel: &self.cancel, pause_at: None }
     }
 
-    fn launch<'a>(
-        &self,
-        world: &'a world::World,
-        camera: &Camera,
-        settings: &Settings,
-        goal: u32,
-    ) -> Launch<'a> {
-        // Only the path tracer may have tables to make, and waking hundreds of threads takes long.
-        if settings.integrator != Integrator::Path {
-            return Launch::new(world, camera, settings, goal);
-        }
-        let mut launch = self.cpu.pool.install(|| Launch::new(world, camera, settings, goal));
-        launch.frame.open_shells = self.open_shells(world, camera);
-        launch
-    }
-
     /// Adds samples to `rows` until each has `goal`, or `watch` stops it.
     fn trace(&self, shot: Shot, goal: u32, rows: Rows, watch: Watch) -> Result<RenderStats> {
         let (Shot { world, camera, settings }, Rows { sums, samples }) = (shot, rows);
-        let launch = || self.launch(&world.arrays, camera, settings, goal);
+        let launch = || Launch::new(&self.cpu, &world.arrays, camera, settings, goal);
         let mut stats = RenderStats::none();
         if let Some(cuda) = &self.cuda {
             let traced = self

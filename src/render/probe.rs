@@ -2,13 +2,12 @@
 //! always comes from the CPU, so no setting changes what is learned.
 
 use glam::Vec3;
+use louver_post::image::LUMINANCE;
+use louver_scene::film::{Aov, Aovs, Rows};
+use louver_scene::scene::{Camera, Scene, Settings};
+use louver_trace::{Launch, Watch, World};
 
 use super::Renderer;
-use crate::device::Watch;
-use crate::film::{Layer, Layers, Rows};
-use crate::post::image::LUMINANCE;
-use crate::scene::{Camera, Scene, Settings};
-use crate::world::World;
 
 const PIXELS: f64 = 1024.0;
 const SAMPLES: u32 = 8;
@@ -29,10 +28,11 @@ impl Renderer {
             .clamp(1.0 / PIXELS, PIXELS);
         let height = (PIXELS / aspect).sqrt().round();
         let size = [(height * aspect).round().max(1.0) as u32, height as u32];
-        let layers = Layers::default().with(Layer::Alpha).with(Layer::Albedo);
-        let settings = Settings { size, spp: SAMPLES, layers, ..base };
+        let aovs = Aovs::default().with(Aov::Alpha).with(Aov::Albedo);
+        let mut settings = base;
+        (settings.size, settings.spp, settings.aovs) = (size, SAMPLES, aovs);
         let (mut values, mut samples) = (vec![0.0; settings.buffer_len()], vec![0; size[1] as usize]);
-        let launch = self.launch(world, camera, &settings, SAMPLES);
+        let launch = Launch::new(&self.cpu, world, camera, &settings, SAMPLES);
         self.cpu.trace(&launch, Rows { sums: &mut values, samples: &mut samples }, Watch::telling(&|_| {}));
         let pixel = |&[r, g, b, alpha, x, y, z]: &[f32; 7]| {
             let mean = |sum: [f32; 3]| Vec3::from(sum).dot(LUMINANCE.into()) / alpha.max(1e-6);
@@ -44,5 +44,7 @@ impl Renderer {
 
 /// For [`Renderer::probe`].
 pub fn paths(bounces: u32) -> Settings {
-    Settings { bounces, ..Settings::default() }
+    let mut settings = Settings::default();
+    settings.bounces = bounces;
+    settings
 }

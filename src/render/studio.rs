@@ -1,10 +1,10 @@
 //! Whether a model's own lamps and emitters light it, or it needs the studio.
 
+use louver_scene::scene::{Camera, Scene, View};
+use louver_trace::World;
+
 use super::Renderer;
 use super::probe::{BOUNCES, paths};
-use crate::scene::{Camera, Scene, View};
-use crate::world::World;
-use crate::world::layout::feature;
 
 /// A surface is lit if a white one there would show this much.
 const LIT: f32 = 0.1;
@@ -18,14 +18,13 @@ const LEAST_SURFACES: f32 = 1.0 / 3.0;
 const LEAST_SURFACES_IF_COMPOSED: f32 = 0.01;
 
 impl Renderer {
-    /// The sky of `world` must be black.
+    /// The environment of `world` must be black.
     pub(super) fn is_lit(&self, scene: &Scene, world: &World) -> bool {
         let (has_lamps, is_composed) = (!scene.lights.is_empty(), !scene.offer.cameras.is_empty());
-        if !has_lamps && world.materials.features & feature::EMITS == 0 {
+        if !has_lamps && !world.has_emitters() {
             return false;
         }
-        let emissions = world.materials.records.iter().flat_map(|material| material.values.emission);
-        let brightest = emissions.fold(0.0, f32::max);
+        let brightest = world.brightest_emission();
         let (level, share) = match has_lamps {
             true if is_composed || scene.has_blender_lights => (0.0, LEAST_SURFACES_IF_COMPOSED),
             true => (LIT_BY_LAMPS, LEAST_SURFACES),

@@ -1,100 +1,82 @@
-//! Lights.
+//! The lights of a scene that is built in memory.
 
-use std::sync::Arc;
+use glam::{DVec3, Vec3};
+use louver_scene::scene::{self as description, Cone, Fade, Source, limits};
 
-use glam::{DAffine3, DMat3, DVec3, Vec3};
+use super::builder::point;
 
-use crate::picture::Texture;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Light {
-    pub source: Source,
-    /// For the path tracer: the intensity of a point, or the irradiance from a direction. For Whitted: what a
-    /// white matte surface shows when it faces the light. See [`super::Scene::made_for`].
-    pub color: Vec3,
-    pub shadows: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Source {
+/// A light with no surface. For one with an area, give a shape a [`Material::emitter`](crate::Material::emitter). Angles are in degrees.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Light {
+    /// It shines every way.
     Point {
-        position: DVec3,
-        inverse_square: bool,
-        /// The light fades out towards this distance, as glTF recommends. It may be infinite.
-        range: f64,
-        cone: Option<Cone>,
+        /// In the scene.
+        position: [f64; 3],
+        /// The irradiance at a distance of 1.
+        intensity: [f32; 3],
     },
-    /// Infinitely far away, in the direction `towards`.
-    Directional {
-        towards: DVec3,
-        /// The angle from the centre of the disk to its edge, in radians, below a right angle. It may be 0.
+    /// It shines in a cone, as in glTF.
+    Spot {
+        /// In the scene.
+        position: [f64; 3],
+        /// Where it points.
+        direction: [f64; 3],
+        /// On its axis.
+        intensity: [f32; 3],
+        /// From its axis to where it starts to fade, and to where it ends.
+        angles: [f64; 2],
+    },
+    /// Infinitely far away.
+    Sun {
+        /// Where its light goes.
+        direction: [f64; 3],
+        /// On a surface that faces it.
+        irradiance: [f32; 3],
+        /// From the centre of its disk to the edge. With 0, shadows are hard.
         radius: f64,
     },
 }
 
-/// The beam of a spot light. The angles are from its axis, in radians.
-#[derive(Clone, Copy, Debug)]
-pub struct Cone {
-    pub axis: DVec3,
-    pub inner: f64,
-    pub outer: f64,
-    pub fade: Fade,
-}
-
-/// How a spot fades with the cosine, between its two angles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fade {
-    /// As in glTF.
-    Square,
-    /// As in pbrt's version 4.
-    Smoothstep,
-    /// As in its version 3.
-    FourthPower,
-}
-
 impl Light {
-    /// Moved and turned, but neither brighter nor wider for a scale.
-    pub fn transformed(mut self, transform: &DAffine3) -> Self {
-        let turn = |vector: &mut DVec3| *vector = transform.transform_vector3(*vector).normalize_or(*vector);
-        match &mut self.source {
-            Source::Point { position, cone, .. } => {
-                *position = transform.transform_point3(*position);
-                cone.iter_mut().for_each(|cone| turn(&mut cone.axis));
+    pub(super) fn lower(self) -> Result<description::Light, String> {
+        let axis = |direction: [f64; 3]| {
+            DVec3::from(direction).try_normalize().ok_or("its direction is zero or not finite")
+        };
+        let (source, color) = match self {
+            Self::Point { position, intensity } => (Source::point(point(position)?, true), intensity),
+            Self::Spot { position, direction, intensity, angles: [inner, outer] } => {
+                if !(0.0 <= inner && inner <= outer && 0.0 < outer && outer <= 180.0) {
+                    return Err(format!(
+                        "its angles must rise from 0 to at most 180, not from {inner} to {outer}"
+                    ));
+                }
+                let cone = Cone {
+                    axis: axis(direction)?,
+                    inner: inner.to_radians(),
+                    outer: outer.to_radians(),
+                    fade: Fade::Square,
+                };
+                (
+                    Source::Point {
+                        position: point(position)?,
+                        inverse_square: true,
+                        range: f64::INFINITY,
+                        cone: Some(cone),
+                    },
+                    intensity,
+                )
             }
-            Source::Directional { towards, .. } => turn(towards),
+            Self::Sun { direction, irradiance, radius } => {
+                if !(0.0..90.0).contains(&radius) {
+                    return Err(format!("its radius must be from 0 to below 90, not {radius}"));
+                }
+                (Source::Directional { towards: -axis(direction)?, radius: radius.to_radians() }, irradiance)
+            }
+        };
+        if !color.iter().all(|&value| (0.0..=limits::BRIGHTNESS).contains(&value.into())) {
+            return Err(format!("its strength must be within the limit of 0 to {:e}", limits::BRIGHTNESS));
         }
-        self
+        Ok(description::Light { source, color: Vec3::from(color), shadows: true })
     }
-}
-
-impl Source {
-    pub fn point(position: DVec3, inverse_square: bool) -> Self {
-        Self::Point { position, inverse_square, range: f64::INFINITY, cone: None }
-    }
-}
-
-/// What a ray sees when it hits nothing.
-#[derive(Clone, Debug)]
-pub enum Environment {
-    Uniform([f32; 3]),
-    Panorama(Panorama),
-    Studio,
-    /// The studio, unless the scene's emitters light it; then black.
-    StudioUnlessLit,
-}
-
-impl Default for Environment {
-    fn default() -> Self {
-        Self::Uniform([0.0; 3])
-    }
-}
-
-/// A picture by latitude and longitude. Its top row is +Y; its middle column is −Z, with +X to the right.
-#[derive(Clone, Debug)]
-pub struct Panorama {
-    pub picture: Arc<Texture>,
-    /// Multiplies the picture.
-    pub color: Vec3,
-    /// From the picture's axes to the scene's; it may mirror. If absent, +Y turns to the scene's up.
-    pub orientation: Option<DMat3>,
 }

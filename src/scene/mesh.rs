@@ -1,184 +1,108 @@
-//! Triangle meshes.
+//! The meshes of a scene that is built in memory.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use glam::{Vec2, Vec3};
+use louver_scene::scene::{self as description, Attribute, limits};
 
-use glam::{DVec3, Vec2, Vec3, Vec4};
-use rayon::prelude::*;
+use super::MaterialId;
 
-use super::{Material, limits};
-use crate::math::Bounds;
-
-/// Stands in for a triangle with no area, which keeps its place in the count and in the attributes.
-const DEGENERATE: [u32; 3] = [0; 3];
-
-#[derive(Clone, Debug)]
+/// An indexed triangle mesh. Each list of attributes is empty, or has a value for each position.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Mesh {
-    /// What `positions` are measured from, so that a model far from zero keeps its detail in `f32`.
-    pub origin: DVec3,
-    pub positions: Vec<Vec3>,
-    /// Of the triangles that have an area.
-    pub bounds: Bounds,
-    /// Anticlockwise, seen from outside.
+    /// Of the vertices.
+    pub positions: Vec<[f32; 3]>,
+    /// Indices of vertices, anticlockwise from the front.
     pub triangles: Vec<[u32; 3]>,
-    pub normals: Option<Attribute<Vec3>>,
-    /// Linear. They multiply the material's colour.
-    pub colors: Option<Attribute<Vec3>>,
-    /// They multiply the material's alpha.
-    pub alphas: Option<Attribute<f32>>,
+    /// For smooth shading. They need not be unit vectors.
+    pub normals: Vec<[f32; 3]>,
     /// (0, 0) is the bottom left of a texture.
-    pub uvs: Option<Attribute<Vec2>>,
-    pub second_uvs: Option<Attribute<Vec2>>,
-    /// Along rising u. The bitangent is `w · normal × tangent`. If absent, each triangle's own is used.
-    pub tangents: Option<Attribute<Vec4>>,
-    pub materials: Vec<Material>,
-    /// For each triangle; empty if all use the first material.
-    pub triangle_materials: Vec<u32>,
-    /// Whether it stands in for an exact shape, such as a disk, whose triangles are not counted.
-    pub is_analytic: bool,
-}
-
-/// Values at the corners of a mesh's triangles.
-#[derive(Clone, Debug)]
-pub struct Attribute<T> {
-    pub values: Vec<T>,
-    /// Indices into `values`, where they are not those of the positions. `NONE` is a corner without one.
-    pub triangles: Option<Vec<[u32; 3]>>,
-}
-
-impl<T> Attribute<T> {
-    /// With a value for each position; absent if there are none.
-    pub fn of_vertices(values: Vec<T>) -> Option<Self> {
-        (!values.is_empty()).then_some(Self { values, triangles: None })
-    }
-}
-
-/// What the triangles of a mesh make of its vertices.
-struct Extent {
-    is_used: Vec<AtomicBool>,
-    bounds: Bounds,
-    origin: DVec3,
-    /// A vertex that is used.
-    anchor: DVec3,
-}
-
-impl Extent {
-    /// Also marks the triangles that have no area. Fails with the index of a vertex that is out of bounds.
-    fn of<P: Copy + Into<DVec3> + Sync>(positions: &[P], triangles: &mut [[u32; 3]]) -> Result<Self, usize> {
-        let is_used: Vec<_> = positions.iter().map(|_| AtomicBool::new(false)).collect();
-        triangles.par_iter_mut().with_min_len(Mesh::SHARE).for_each(|triangle| {
-            let [a, b, c] = triangle.map(|i| positions[i as usize].into());
-            if (b - a).cross(c - a) == DVec3::ZERO {
-                *triangle = DEGENERATE;
-            } else if *triangle != DEGENERATE {
-                triangle.iter().for_each(|&i| is_used[i as usize].store(true, Relaxed));
-            }
-        });
-        let used = |i: usize| is_used[i].load(Relaxed).then(|| positions[i].into());
-        let indices = || (0..positions.len()).into_par_iter().with_min_len(Mesh::SHARE);
-        // Not a number would slip through a minimum.
-        let tame = |position| if limits::holds(position) { position } else { DVec3::INFINITY };
-        let parts = indices().filter_map(used).map(tame).fold(|| Bounds::EMPTY, Bounds::with);
-        let bounds = parts.reduce(|| Bounds::EMPTY, Bounds::union);
-        if bounds.max == DVec3::INFINITY
-            && let Some(wild) =
-                indices().find_first(|&i| used(i).is_some_and(|position| !limits::holds(position)))
-        {
-            return Err(wild);
-        }
-        let anchor = (0..positions.len()).find_map(used).unwrap_or_default();
-        Ok(Self { is_used, bounds, origin: bounds.local_origin(), anchor })
-    }
-
-    /// A stray vertex must not pull the framing, so it moves onto one that counts.
-    #[inline]
-    fn narrow(&self, vertex: usize, position: DVec3) -> Vec3 {
-        (if self.is_used[vertex].load(Relaxed) { position } else { self.anchor } - self.origin).as_vec3()
-    }
+    pub uvs: Vec<[f32; 2]>,
+    /// Linear, from 0 to 1. They multiply the material's colour.
+    pub colors: Vec<[f32; 3]>,
+    /// One for the whole mesh, or one for each triangle. With none, it is clay, or shows its `colors`.
+    pub materials: Vec<MaterialId>,
 }
 
 impl Mesh {
-    /// The fewest vertices or triangles that are worth handing to another thread.
-    pub const SHARE: usize = 1 << 13;
-
-    pub fn out_of_bounds(vertex: usize, position: DVec3) -> String {
-        let (position, limit) = (position.to_array(), limits::COORDINATE);
-        format!("vertex {vertex}, {position:?}, is not finite or is past the limit of ±{limit:e}")
+    /// Flat-shaded, with no material yet.
+    pub fn new(positions: Vec<[f32; 3]>, triangles: Vec<[u32; 3]>) -> Self {
+        Self { positions, triangles, ..Self::default() }
     }
 
-    /// Every index must be one of `positions`. Fails if a vertex is out of bounds.
-    pub fn checked(positions: &[DVec3], triangles: Vec<[u32; 3]>) -> Result<Self, String> {
-        Self::new(positions, triangles).map_err(|vertex| Self::out_of_bounds(vertex, positions[vertex]))
+    /// With `material` for every triangle.
+    #[must_use]
+    pub fn made_of(self, material: MaterialId) -> Self {
+        Self { materials: vec![material], ..self }
     }
 
-    /// Like [`Self::checked`], but fails with the index of the vertex.
-    pub fn new(positions: &[DVec3], mut triangles: Vec<[u32; 3]>) -> Result<Self, usize> {
-        let extent = Extent::of(positions, &mut triangles)?;
-        let vertices = positions.par_iter().enumerate().with_min_len(Self::SHARE);
-        Ok(Self::bare(
-            vertices.map(|(i, &position)| extent.narrow(i, position)).collect(),
-            triangles,
-            &extent,
-        ))
+    pub(super) fn arrays(&self) -> [&[u8]; 6] {
+        use bytemuck::cast_slice;
+        let Self { positions, triangles, normals, uvs, colors, materials } = self;
+        [
+            cast_slice(positions),
+            cast_slice(triangles),
+            cast_slice(normals),
+            cast_slice(uvs),
+            cast_slice(colors),
+            cast_slice(materials),
+        ]
     }
 
-    /// Like [`Self::checked`], but with no second copy of the positions.
-    pub fn of_floats(mut positions: Vec<Vec3>, mut triangles: Vec<[u32; 3]>) -> Result<Self, String> {
-        let extent = Extent::of(&positions, &mut triangles)
-            .map_err(|vertex| Self::out_of_bounds(vertex, positions[vertex].into()))?;
-        let vertices = positions.par_iter_mut().enumerate().with_min_len(Self::SHARE);
-        vertices.for_each(|(i, position)| *position = extent.narrow(i, position.as_dvec3()));
-        Ok(Self::bare(positions, triangles, &extent))
-    }
-
-    fn bare(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>, extent: &Extent) -> Self {
-        Self {
-            origin: extent.origin,
-            positions,
-            bounds: extent.bounds,
-            triangles,
-            normals: None,
-            colors: None,
-            alphas: None,
-            uvs: None,
-            second_uvs: None,
-            tangents: None,
-            materials: vec![Material::clay()],
-            triangle_materials: Vec::new(),
-            is_analytic: false,
+    /// `all_materials` are the scene's.
+    pub(super) fn lower(self, all_materials: &[description::Material]) -> Result<description::Mesh, String> {
+        let Self { positions, triangles, normals, uvs, colors, materials } = self;
+        let vertices = positions.len();
+        limits::check_triangles(vertices.max(triangles.len()))?;
+        if let Some(at) = triangles.as_flattened().iter().position(|&index| index as usize >= vertices) {
+            let index = triangles.as_flattened()[at];
+            return Err(format!("triangle {} has vertex {index}, but there are {vertices}", at / 3));
         }
-    }
-
-    pub fn has_area(&self, triangle: usize) -> bool {
-        self.triangles[triangle] != DEGENERATE
-    }
-
-    #[inline]
-    pub fn vertices(&self, triangle: usize) -> [Vec3; 3] {
-        self.triangles[triangle].map(|i| self.positions[i as usize])
-    }
-
-    /// Swaps its front and its back, and leaves its normals as they are.
-    pub fn flip(&mut self, triangle: usize) {
-        let own_lists = [
-            self.normals.as_mut().map(|all| &mut all.triangles),
-            self.colors.as_mut().map(|all| &mut all.triangles),
-            self.alphas.as_mut().map(|all| &mut all.triangles),
-            self.uvs.as_mut().map(|all| &mut all.triangles),
-            self.second_uvs.as_mut().map(|all| &mut all.triangles),
-            self.tangents.as_mut().map(|all| &mut all.triangles),
-        ];
-        for list in own_lists.into_iter().flatten().flatten().chain([&mut self.triangles]) {
-            list[triangle].swap(1, 2);
+        check_attribute("normals", &normals, vertices, "finite", f32::is_finite)?;
+        check_attribute("uvs", &uvs, vertices, "finite", f32::is_finite)?;
+        check_attribute("colors", &colors, vertices, "from 0 to 1", |value| (0.0..=1.0).contains(&value))?;
+        if materials.len() > 1 && materials.len() != triangles.len() {
+            return Err(format!("it has {} materials for {} triangles", materials.len(), triangles.len()));
         }
-    }
 
-    /// Among its own materials.
-    pub fn material_of(&self, triangle: usize) -> usize {
-        self.triangle_materials.get(triangle).map_or(0, |&material| material as usize)
+        let mut mesh = description::Mesh::of_floats(bytemuck::cast_vec(positions), triangles)?;
+        mesh.normals = Attribute::of_vertices(
+            normals.into_iter().map(|normal| Vec3::from(normal).normalize_or_zero()).collect(),
+        );
+        mesh.uvs = Attribute::of_vertices(uvs.into_iter().map(Vec2::from).collect());
+        mesh.colors = Attribute::of_vertices(bytemuck::cast_vec(colors));
+        let mut used = materials.clone();
+        used.sort_unstable();
+        used.dedup();
+        if used.len() > 1 {
+            mesh.triangle_materials =
+                materials.iter().map(|id| used.partition_point(|other| other < id) as u32).collect();
+        }
+        if !used.is_empty() {
+            mesh.materials = used
+                .iter()
+                .map(|id| id.among(all_materials).map(|at| all_materials[at as usize].clone()))
+                .collect::<Result<_, _>>()?;
+        } else if mesh.colors.is_some() {
+            mesh.materials = vec![description::Material::painted()];
+        }
+        Ok(mesh)
     }
+}
 
-    pub fn corner_values<T: Copy>(&self, attribute: &Attribute<T>, triangle: usize) -> [Option<T>; 3] {
-        let indices = attribute.triangles.as_ref().unwrap_or(&self.triangles)[triangle];
-        indices.map(|i| attribute.values.get(i as usize).copied())
+fn check_attribute<const N: usize>(
+    name: &str,
+    values: &[[f32; N]],
+    vertices: usize,
+    rule: &str,
+    obeys: impl Fn(f32) -> bool,
+) -> Result<(), String> {
+    if !values.is_empty() && values.len() != vertices {
+        return Err(format!("it has {} {name} for {vertices} positions", values.len()));
+    }
+    match values.iter().position(|value| !value.iter().copied().all(&obeys)) {
+        Some(vertex) => {
+            Err(format!("its {name} must be {rule}, but vertex {vertex} has {:?}", values[vertex]))
+        }
+        None => Ok(()),
     }
 }

@@ -1,230 +1,220 @@
-//! The format-neutral description of a scene, and the settings for rendering it.
+//! A scene, with where it came from.
 
-mod camera;
-mod display;
-mod framing;
-mod instance;
+mod builder;
 mod light;
-pub mod limits;
 mod material;
 mod mesh;
-mod orbit;
-pub mod rig;
-mod settings;
-mod smooth;
-mod specks;
+mod overrides;
+mod texture;
 
-use std::sync::{Arc, OnceLock};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use glam::{DMat3, DQuat, DVec3};
+use glam::DVec3;
+use louver_scene::error::printable;
+use louver_scene::scene::{self as description, Orbit};
 
-pub use camera::{Camera, Clip, Projection, View};
-pub use display::{Denoiser, Display, Look, ToneMap};
-pub use instance::Instance;
-pub use light::{Cone, Environment, Fade, Light, Panorama, Source};
-pub use material::{AlphaMode, Material, Pbr, Phong, Slot, TextureMap, Wrap};
-pub use mesh::{Attribute, Mesh};
-pub use orbit::Orbit;
-pub use settings::{Crop, Filter, Integrator, Region, Sampler, Settings, name_in};
-
-use crate::error::Warnings;
-use crate::math::Bounds;
+pub use self::builder::{Instance, MaterialId, MeshId, SceneBuilder};
+pub use self::light::Light;
+pub use self::material::Material;
+pub use self::mesh::Mesh;
+pub use self::overrides::{Background, CameraOverrides, DisplayOverrides, Exposure, Overrides};
+pub use self::texture::{Environment, Texture};
+use crate::{Camera, Census, Choices, Error, LoadOptions, Offer, Resolver, Result, Settings, Sources};
 
 /// Shapes, materials and lights, with the camera and settings that their file asks for.
+///
+/// Making and changing one uses the current rayon pool; see [`Renderer::install`](crate::Renderer::install).
 ///
 /// ```
 /// let scene = louver::Scene::load("scenes/starter.toml")?;
 /// assert!(scene.warnings().is_empty());
 /// let size = scene.settings().size;
 /// assert_eq!((size, scene.camera(size).position), ([800, 500], [0.0, 2.4, 8.0]));
+///
+/// let error = louver::Scene::load("absent.glb").unwrap_err();
+/// assert_eq!(error.kind(), louver::ErrorKind::Input);
+/// assert!(error.to_string().starts_with("absent.glb: cannot read the file"));
 /// # Ok::<(), louver::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
-    pub(crate) spheres: Vec<Sphere>,
-    pub(crate) rectangles: Vec<Rectangle>,
-    pub(crate) meshes: Vec<Mesh>,
-    pub(crate) instances: Vec<Instance>,
-    /// Of spheres, rectangles and instances. A mesh carries its own.
-    pub(crate) materials: Vec<Material>,
-    pub(crate) lights: Vec<Light>,
-    /// Whether Blender exported them, which by default turns each watt into 683 lumens.
-    pub(crate) has_blender_lights: bool,
-    /// The integrator in whose units the lights are. The other one converts them.
-    pub(crate) made_for: Integrator,
-    pub(crate) environment: Environment,
-    /// Whether the environment is the user's choice, and not the file's.
-    pub(crate) has_borrowed_sky: bool,
-    /// Whether `StudioUnlessLit` means the studio, once that is settled for all the frames of a sequence.
-    pub(crate) needs_studio: Option<bool>,
-    /// Whether a floor lies under the shapes, unseen but for their shadows.
-    pub(crate) ground: bool,
-    /// Where the sky is, for the studio, panoramas and the ground. If absent, +Y.
-    pub(crate) up: Option<DVec3>,
-    /// Whether `up` is only the custom of the format.
-    pub(crate) is_up_assumed: bool,
-    pub(crate) view: View,
-    pub(crate) crop: Option<Crop>,
-    /// See [`Self::subject`].
-    pub(crate) subject: OnceLock<Option<Bounds>>,
-    pub(crate) settings: Settings,
-    pub(crate) stated: Stated,
-    pub(crate) display: Display,
-    pub(crate) offer: Offer,
-    /// Only where something is animated.
-    pub(crate) rig: Option<Arc<rig::Rig>>,
-    /// Its bounds through an animation. If there are any, they place the camera and the ground, which then stay still.
-    pub(crate) envelope: Vec<Bounds>,
-    pub(crate) warnings: Warnings,
-}
-
-/// The names of the things in a file that one can choose among. A name may be empty.
-#[derive(Clone, Debug, Default)]
-pub struct Offer {
-    pub cameras: Vec<String>,
-    pub animations: Vec<String>,
-    pub variants: Vec<String>,
-}
-
-/// Which of the settings whose defaults depend on the integrator or the light the file gives.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Stated {
-    pub spp: bool,
-    pub bounces: bool,
-    pub exposure: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Sphere {
-    pub center: DVec3,
-    pub radius: f64,
-    pub material: u32,
-}
-
-/// The parallelogram `corner + a·edges[0] + b·edges[1]`, for a and b in [0, 1].
-#[derive(Clone, Copy, Debug)]
-pub struct Rectangle {
-    pub corner: DVec3,
-    pub edges: [DVec3; 2],
-    pub material: u32,
-}
-
-impl Sphere {
-    pub fn bounds(&self) -> Bounds {
-        Bounds { min: self.center - self.radius, max: self.center + self.radius }
-    }
-}
-
-impl Rectangle {
-    pub fn corners(&self) -> [DVec3; 4] {
-        let [a, b] = self.edges;
-        [DVec3::ZERO, a, a + b, b].map(|offset| self.corner + offset)
-    }
-
-    pub fn bounds(&self) -> Bounds {
-        Bounds::around(self.corners())
-    }
-}
-
-/// How much a scene holds.
-#[derive(Clone, Copy, Debug, serde::Serialize)]
-pub struct Census {
-    /// Of every instance, degenerate ones too, but not those that stand in for exact shapes.
-    pub triangles: u64,
-    pub spheres: usize,
-    pub rectangles: usize,
-    pub meshes: usize,
-    pub instances: usize,
-    pub materials: usize,
-    pub lights: usize,
+    pub(crate) contents: description::Scene,
+    pub(crate) sources: Sources,
+    pub(crate) choices: Choices,
+    /// Of the pose, in seconds. If absent, the scene is at rest.
+    pub(crate) time: Option<f64>,
+    pub(crate) load_time: Duration,
+    /// They outlast a pose, which puts the file's own camera back.
+    pub(crate) aim: CameraOverrides,
+    /// For the size in the settings. Framing reads every vertex, so it is done once.
+    camera: Option<Camera>,
+    file: PathBuf,
+    /// In the order of the ids.
+    names: Vec<String>,
 }
 
 impl Scene {
-    /// The settings that the file asks for, and the defaults where it is silent.
+    /// Reads a file of any [`SceneFormat`](crate::SceneFormat), which its extension tells. [`LoadOptions`] says
+    /// which other files it may read.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(path, &LoadOptions::default())
+    }
+
+    /// Like [`Self::load`], with a choice of the files that it may read, and of what it takes from them.
+    ///
+    /// ```
+    /// use louver::{LoadOptions, Scene};
+    ///
+    /// let mut options = LoadOptions::default();
+    /// options.confine_toml = true; // it was uploaded
+    /// options.allow_paths.push("scenes/textures".into());
+    /// assert!(Scene::load_with("scenes/materials.toml", &options)?.warnings().is_empty());
+    /// # Ok::<(), louver::Error>(())
+    /// ```
+    pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self> {
+        Self::load_through(path, options, &Resolver::default())
+    }
+
+    /// Like [`Self::load_with`]. Afterwards `resolver` knows the scene's files, even if this has failed.
+    pub fn load_through(path: impl AsRef<Path>, options: &LoadOptions, resolver: &Resolver) -> Result<Self> {
+        resolver.begin(path.as_ref(), options)?;
+        Self::read(path.as_ref(), &options.choices, resolver)
+    }
+
+    /// Reads the `bytes` of a file called `name`, and touches no disk.
+    ///
+    /// `fetch` gives the bytes of the files that it names in turn, or nothing for one that is missing. It gets paths
+    /// with `/` that start where `name` does. They are never absolute, and hold no `..`.
+    ///
+    /// ```
+    /// use louver::{Choices, Scene};
+    ///
+    /// let obj = "mtllib red.mtl\nusemtl red\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3";
+    /// let fetch = |name: &str| (name == "toy/red.mtl").then(|| "newmtl red\nKd 1 0 0".into());
+    /// let scene = Scene::from_bytes("toy/flag.obj", obj.into(), &Choices::default(), fetch)?;
+    /// assert!(scene.census().triangles == 1 && scene.warnings().is_empty());
+    /// # Ok::<(), louver::Error>(())
+    /// ```
+    pub fn from_bytes(
+        name: &str,
+        bytes: Vec<u8>,
+        choices: &Choices,
+        fetch: impl FnMut(&str) -> Option<Vec<u8>> + Send + 'static,
+    ) -> Result<Self> {
+        let resolver = Resolver::default();
+        resolver.begin_in_memory(name.as_ref(), bytes, Box::new(fetch));
+        Self::read(name.as_ref(), choices, &resolver)
+    }
+
+    fn read(path: &Path, choices: &Choices, resolver: &Resolver) -> Result<Self> {
+        let start = Instant::now();
+        Ok(Self {
+            contents: louver_import::load(path, choices, resolver)?,
+            sources: resolver.sources(),
+            choices: choices.clone(),
+            file: path.to_owned(),
+            load_time: start.elapsed(),
+            ..Self::default()
+        })
+    }
+
+    /// The settings that the file and any [`Overrides`] ask for, and the defaults where they are silent.
     pub fn settings(&self) -> Settings {
-        self.settings.clone()
+        self.contents.settings.clone()
     }
 
     /// The file's camera or, if it has none, one that fits the scene into a picture of `size`.
     pub fn camera(&self, size: [u32; 2]) -> Camera {
-        framing::complete(&self.view, self, size)
+        self.camera
+            .filter(|_| size == self.contents.settings.size)
+            .unwrap_or_else(|| self.contents.camera(size))
     }
 
-    pub(crate) fn camera_for(&self, view: &View) -> Camera {
-        framing::complete(view, self, self.settings.size)
+    /// Cameras around it.
+    pub fn orbit(&self) -> Orbit {
+        Orbit::new(&self.contents)
     }
 
-    /// What was dropped or substituted in loading.
+    /// What was dropped or substituted.
     pub fn warnings(&self) -> &[String] {
-        self.warnings.as_slice()
+        self.contents.warnings()
     }
 
-    /// Also takes its defaults for what the file does not state.
-    pub(crate) fn use_integrator(&mut self, integrator: Integrator) {
-        let (settings, defaults) = (&mut self.settings, Settings::of(integrator));
-        settings.integrator = integrator;
-        settings.spp = if self.stated.spp { settings.spp } else { defaults.spp };
-        settings.bounces = if self.stated.bounces { settings.bounces } else { defaults.bounces };
+    /// Whether louver places the camera, since nothing else does.
+    pub fn is_framed(&self) -> bool {
+        self.contents.view.position.is_none()
     }
 
-    /// For a scene that has no lights. A black sky gives way to the studio, unless emitters light the scene.
-    pub(crate) fn fall_back_on_studio(&mut self) {
-        self.made_for = Integrator::Path;
-        if matches!(self.environment, Environment::Uniform([0.0, 0.0, 0.0])) {
-            self.environment = Environment::StudioUnlessLit;
-        }
-    }
-
-    /// The unit vector towards the sky.
-    pub(crate) fn zenith(&self) -> DVec3 {
-        self.up.map_or(DVec3::Y, |up| up.normalize_or(DVec3::Y))
-    }
-
-    /// The rotation from +Y to the zenith.
-    pub(crate) fn upright(&self) -> DMat3 {
-        DMat3::from_quat(DQuat::from_rotation_arc(DVec3::Y, self.zenith()))
-    }
-
-    pub(crate) fn mesh_of(&self, instance: &Instance) -> &Mesh {
-        &self.meshes[instance.mesh as usize]
-    }
-
-    /// In the order in which a world numbers them.
-    pub(crate) fn all_materials(&self) -> impl Iterator<Item = &Material> {
-        self.materials.iter().chain(self.meshes.iter().flat_map(|mesh| &mesh.materials))
-    }
-
-    pub(crate) fn bounds(&self) -> Bounds {
-        let spheres = self.spheres.iter().map(Sphere::bounds);
-        let rectangles = self.rectangles.iter().map(Rectangle::bounds);
-        let instances = self.instances.iter().map(|instance| instance.bounds(self.mesh_of(instance)));
-        spheres.chain(rectangles).chain(instances).fold(Bounds::EMPTY, Bounds::union)
-    }
-
-    /// What framing and the ground go by, if there are stray specks outside it. The shapes must all be there.
-    pub(crate) fn subject(&self) -> Option<Bounds> {
-        // No lock is held meanwhile, since a rayon worker that waits could take up a job that needs it.
-        self.subject.get().copied().unwrap_or_else(|| {
-            let found = specks::subject(self);
-            *self.subject.get_or_init(|| found)
+    /// What the user should hear of that.
+    pub fn framing_note(&self) -> Option<String> {
+        let scene = &self.contents;
+        self.is_framed().then(|| {
+            let up = match scene.view.up {
+                None => ", with +Y up (see --up)",
+                Some(DVec3::Z) if scene.is_up_assumed => ", with +Z up (see --up)",
+                Some(_) => "",
+            };
+            let specks = if scene.subject().is_some() { ", and without some far, stray specks" } else { "" };
+            format!("the camera has no position, so the scene is framed automatically{up}{specks}")
         })
     }
 
-    /// The least `(point - from) · up` over the points of the scene.
-    pub(crate) fn lowest(&self, from: DVec3, up: DVec3) -> f64 {
-        -framing::support(self, from, -up)
+    /// That of its file, safe to print.
+    pub fn name(&self) -> String {
+        printable(&self.file.file_name().map_or("the scene".into(), |name| name.to_string_lossy()))
     }
 
-    pub(crate) fn census(&self) -> Census {
-        let meshes = self.instances.iter().map(|instance| self.mesh_of(instance));
-        Census {
-            triangles: meshes.filter(|mesh| !mesh.is_analytic).map(|mesh| mesh.triangles.len() as u64).sum(),
-            spheres: self.spheres.len(),
-            rectangles: self.rectangles.len(),
-            meshes: self.meshes.len(),
-            instances: self.instances.len(),
-            materials: self.all_materials().count(),
-            lights: self.lights.len(),
+    /// The name that a [`SceneBuilder`] gave the shape with this [`Hit::id`](crate::Hit::id).
+    pub fn name_of(&self, id: u32) -> Option<&str> {
+        self.names.get(id.checked_sub(1)? as usize).map(String::as_str).filter(|name| !name.is_empty())
+    }
+
+    /// The id of the first shape with this name.
+    pub fn id_of(&self, name: &str) -> Option<u32> {
+        (1..=self.names.len() as u32).find(|&id| self.name_of(id) == Some(name))
+    }
+
+    /// The files that it was made from.
+    pub fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
+    /// How much it holds.
+    pub fn census(&self) -> Census {
+        self.contents.census()
+    }
+
+    /// The least and the greatest corner of a box around its shapes, if it has any.
+    pub fn bounds(&self) -> Option<[[f64; 3]; 2]> {
+        let bounds = self.contents.bounds();
+        (!bounds.is_empty()).then(|| [bounds.min.into(), bounds.max.into()])
+    }
+
+    /// What [`Choices`] can name.
+    pub fn offer(&self) -> &Offer {
+        &self.contents.offer
+    }
+
+    /// The time of the last key in seconds, if anything moves.
+    pub fn duration(&self) -> Option<f32> {
+        self.contents.duration()
+    }
+
+    /// Moves an animated scene to `time`, in seconds: its shapes, its lights and the file's camera. Before its first
+    /// key and after its last, an animation stands still. A framed camera stays where it sees the whole animation.
+    pub fn pose(&mut self, time: f64) -> Result<()> {
+        if !time.is_finite() {
+            return Err(Error::usage(format_args!("the time must be finite, not {time}")));
         }
+        let (start, scene) = (Instant::now(), &mut self.contents);
+        if scene.envelope.is_empty() && (scene.has_shadow_catcher || scene.view.placed().is_none()) {
+            scene.envelop();
+        }
+        (self.time, self.camera) = (Some(time), None);
+        scene.pose(time).map_err(|cause| Error::input(&self.file, format_args!("at {time} s: {cause}")))?;
+        self.aim.apply(scene)?;
+        self.load_time += start.elapsed();
+        Ok(())
     }
 }

@@ -167,21 +167,41 @@ fn read_exr(path: &Path) -> Picture {
 #[test]
 fn pbrt_scenes_match_their_tungsten_references() {
     let Some(data) = data("the Tungsten references") else { return };
-    for (name, flags, tolerance) in [
-        ("cornell-box", "--size 128x128 --spp 128", 0.015),
-        // Its reference holds direct light only.
-        ("veach-mis", "--size 256x144 --spp 32 --bounces 1", 0.15),
-        ("coffee", "--size 128x160 --spp 32", 0.15),
-        ("staircase2", "--size 128x128 --spp 32", 0.15),
-        ("dining-room", "--size 256x144 --spp 32 --bounces 65", 0.15),
+    // Three of the pbrt files differ from the scenes that Tungsten rendered, so each is put right first.
+    let as_it_is = [("", "", 1.0)];
+    let (conductor, black) = (r#"[ "conductor" ]"#, r#"[ "diffuse" ] "rgb reflectance" [ 0 0 0 ]"#);
+    let (coat, clear_coat) = (r#"[ "coateddiffuse" ]"#, r#"[ "coateddiffuse" ] "float thickness" 0"#);
+    for (name, flags, versions, tolerance) in [
+        ("cornell-box", "--size 128x128 --spp 128", &as_it_is[..], 0.015),
+        // Its reference holds direct light only, which is linear in the brightness of the plates. Theirs was 0.3.
+        ("veach-mis", "--size 256x144 --spp 32 --bounces 1", &[("", "", 0.3), (conductor, black, 0.7)], 0.01),
+        ("coffee", "--size 128x160 --spp 32", &[(coat, clear_coat, 1.0)], 0.04),
+        ("staircase2", "--size 128x128 --spp 32", &as_it_is, 0.04),
+        ("dining-room", "--size 256x144 --spp 32 --bounces 65", &[("Rotate -7 0 0 1", "", 1.0)], 0.045),
     ] {
-        let folder = data.join("pbrt").join(name);
-        let ours =
-            blocks(&Folder::new().render(
-                text(&folder.join("scene-v4.pbrt")),
-                &format!("--integrator path {flags} --filter box"),
-            ));
-        let reference = blocks(&read_exr(&folder.join("TungstenRender.exr")));
+        let (source, folder) = (data.join("pbrt").join(name).canonicalize().unwrap(), Folder::new());
+        let original = std::fs::read_to_string(source.join("scene-v4.pbrt")).unwrap();
+        let render = |&(from, to, weight): &(&str, &str, f32)| {
+            assert!(original.contains(from));
+            let moved = |text: String, kind| {
+                text.replace(&format!("\"{kind}/"), &format!("\"{}/{kind}/", source.display()))
+            };
+            let scene = ["models", "textures"].into_iter().fold(original.replace(from, to), moved);
+            let flags = format!("--integrator path {flags} --filter box --allow-path {}", source.display());
+            let mut picture = blocks(&folder.render_text("scene.pbrt", scene, &flags));
+            picture.pixels.as_flattened_mut().iter_mut().for_each(|value| *value *= weight);
+            picture
+        };
+        let add = |mut sum: Picture, other: Picture| {
+            sum.pixels
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(other.pixels.as_flattened())
+                .for_each(|(sum, value)| *sum += value);
+            sum
+        };
+        let ours = versions.iter().map(render).reduce(add).unwrap();
+        let reference = blocks(&read_exr(&source.join("TungstenRender.exr")));
         let (error, ratios) =
             (median_error(&ours, &reference), [0, 1, 2].map(|i| mean(&ours)[i] / mean(&reference)[i]));
         println!("| {name} | `{flags}` | {ratios:.3?} | {:.1}% |", 100.0 * error);

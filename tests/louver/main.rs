@@ -18,7 +18,6 @@ mod geometry;
 mod gltf;
 #[cfg(unix)]
 mod jobs;
-mod layers;
 mod library;
 #[cfg(target_os = "linux")]
 mod limits;

@@ -160,7 +160,7 @@ fn the_classic_profile_names_our_functions_in_every_format() {
     let (svg, html) = (svg_text(&folder.read("a.svg")), String::from_utf8(folder.read("a.html")).unwrap());
     let protobuf = String::from_utf8_lossy(&folder.read("a.pb")).into_owned();
     for name in
-        ["Vector::dot", "sphere::intersect", "rectangle::intersect", "Whitted::shade", "Shadows::phong"]
+        ["Vector::dot", "Sphere::intersect", "Rectangle::intersect", "Whitted::shade", "Shadows::phong"]
     {
         assert!([&folded, &svg, &html, &protobuf].iter().all(|report| report.contains(name)), "{name}");
     }
@@ -170,7 +170,7 @@ fn the_classic_profile_names_our_functions_in_every_format() {
         "Flat profile",
         "Callers and callees",
         "Hottest source lines",
-        "src/kernel/",
+        "kernel/src/",
         "SIMD lanes doing useful work",
     ] {
         assert!(text.contains(heading) && html.contains(heading), "{heading}");

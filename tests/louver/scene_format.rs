@@ -182,7 +182,7 @@ fn textures_take_their_options() {
 }
 
 #[test]
-fn a_panorama_has_a_strength_and_turns_about_the_way_up() {
+fn an_hdri_has_a_strength_and_turns_about_the_way_up() {
     let folder = Folder::new();
     // Its middle, which is −Z, is red.
     let texels = (0..64).flat_map(|i| if (6..10).contains(&(i % 16)) { [255, 0, 0] } else { [0, 0, 255] });

@@ -1,4 +1,4 @@
-//! The formats of textures and panoramas, and what their metadata says.
+//! The formats of textures and HDRIs, and what their metadata says.
 
 use exr::meta::attribute::{Chromaticities, EnvironmentMap};
 use exr::prelude::{Image, SpecificChannels, Vec2, WritableImage};

@@ -19,7 +19,7 @@ fn random_scene(seed: u64) -> Scene {
         1 => (Light::Point { position: point(random) * 8.0, inverse_square: true }, color(random) * 40.0),
         _ => (Light::Point { position: point(random) * 8.0, inverse_square: false }, color(random)),
     };
-    // Few shapes are tested one by one, and many through a tree.
+    // Few shapes are tested one by one, and many through a BVH.
     let (count, size) = if seed.is_multiple_of(3) { (50, 0.8) } else { (random.usize(4..16), 1.6) };
     let shape = |random: &mut Rng| {
         let shape = match random.bool() {

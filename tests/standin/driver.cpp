@@ -16,6 +16,7 @@
 #include "standin.h"
 
 using namespace standin;
+using ptx::Program;
 
 namespace {
 
@@ -100,16 +101,6 @@ Result on_memory(Stream* stream, const char* address, size_t bytes, std::functio
     return SUCCESS;
 }
 
-// Whether the PTX has this kernel, with arguments of the sizes that its source has now.
-bool declares(const std::string& ptx, const Kernel& kernel) {
-    for (int index = 0; index < Kernel::ARGUMENTS; index++) {
-        std::string name = std::string(kernel.name) + "_param_" + std::to_string(index);
-        if (ptx.find(".b8 " + name + "[" + std::to_string(kernel.sizes[index]) + "]") == ptx.npos)
-            return false;
-    }
-    return true;
-}
-
 } // namespace
 
 #define API extern "C" [[gnu::visibility("default")]] int
@@ -162,23 +153,21 @@ API cuDevicePrimaryCtxRelease_v2(int device) { ON_DEVICE(device); }
 API cuCtxGetCurrent(void** context) { CALL(*context = current_context); }
 API cuCtxSetCurrent(void* context) { CALL(current_context = context); }
 
-API cuModuleLoadData(std::string** module, const char* ptx) {
-    IN_CONTEXT(if (!std::strstr(ptx, ".target sm_")) return INVALID_PTX; *module = new std::string(ptx));
-}
-
-API cuModuleUnload(std::string* module) { IN_CONTEXT(delete module); }
-
-API cuModuleGetFunction(const Kernel** function, std::string* module, const char* name) {
+API cuModuleLoadData(Program** module, const char* text) {
     IN_CONTEXT({
-        const Kernel* kernel = Kernel::first;
-        while (kernel && std::strcmp(kernel->name, name) != 0) kernel = kernel->next;
-        if (!kernel || !declares(*module, *kernel)) return NOT_FOUND;
-        *function = setting("PTX", 0) ? ptx::interpret(*module, *kernel) : kernel;
-        if (!*function) return INVALID_PTX;
+        auto program = std::make_unique<Program>();
+        if (!ptx::parse(text, *program)) return INVALID_PTX;
+        *module = program.release();
     });
 }
 
-API cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const Kernel*, int, size_t, unsigned) {
+API cuModuleUnload(Program* module) { IN_CONTEXT(delete module); }
+
+API cuModuleGetFunction(Program** function, Program* module, const char* name) {
+    IN_CONTEXT(if (module->name != name) return NOT_FOUND; *function = module);
+}
+
+API cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, Program*, int, size_t, unsigned) {
     IN_CONTEXT(*blocks = 2);
 }
 
@@ -268,22 +257,21 @@ API cuMemcpyDtoHAsync_v2(char* to, const char* from, size_t bytes, Stream* strea
     });
 }
 
-API cuLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned grid_y, unsigned grid_z, unsigned threads,
+API cuLaunchKernel(Program* kernel, unsigned blocks, unsigned grid_y, unsigned grid_z, unsigned threads,
                    unsigned block_y, unsigned block_z, unsigned, Stream* stream, char** arguments, void**) {
     IN_CONTEXT({
         if ((*stream)->context != current_context) return INVALID_HANDLE;
-        if (blocks == 0 || threads == 0 || threads > 1024 || threads % 32 != 0) return INVALID_VALUE;
+        if (blocks == 0 || threads == 0 || threads > kernel->most_threads || threads % 32 != 0) return INVALID_VALUE;
         if (grid_y * grid_z * block_y * block_z != 1) return INVALID_VALUE;
         std::vector<std::vector<char>> copies;
-        for (size_t size : kernel->sizes) {
+        for (const ptx::Variable& variable : kernel->variables) {
+            if (variable.space != ptx::Space::PARAM) continue;
             const char* argument = *arguments++;
-            copies.emplace_back(argument, argument + size);
+            copies.emplace_back(argument, argument + variable.size);
         }
         (*stream)->waiting.push_back([=]() mutable {
-            std::vector<void*> pointers;
-            for (auto& copy : copies) pointers.push_back(copy.data());
             if (calls["run"]++ == setting("FAULT_IN_LAUNCH", -1)) sticky = LAUNCH_FAILED;
-            if (!sticky) sticky = run_grid(*kernel, pointers.data(), blocks, threads);
+            if (!sticky) sticky = ptx::run_grid(*kernel, copies, blocks, threads);
         });
     });
 }

@@ -1,6 +1,5 @@
 // Device memory: one range of addresses that are never used twice, with a closed page after each allocation.
 
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <map>
@@ -31,7 +30,6 @@ void* allocate(size_t bytes) {
     char* address = start + handed_out;
     if (mprotect(address, pages, PROT_READ | PROT_WRITE) != 0) return nullptr;
     std::memset(address, 0xff, bytes);
-    ASAN_POISON_MEMORY_REGION(address + bytes, pages - bytes);
     handed_out += pages + PAGE;
     in_use += bytes;
     allocations[address] = bytes;
@@ -47,13 +45,16 @@ bool release(void* address) {
     return true;
 }
 
-bool is_allocated(const void* address, size_t bytes) {
+Range allocation_at(const void* address) {
     auto after = allocations.upper_bound(static_cast<const char*>(address));
-    if (after == allocations.begin()) return false;
-    auto [first, length] = *--after;
-    return static_cast<const char*>(address) + bytes <= first + length;
+    if (after == allocations.begin()) return {};
+    --after;
+    return {after->first, after->second};
 }
 
-bool is_device_memory(const void* address) { return uintptr_t(address) - uintptr_t(start) < handed_out; }
+bool is_allocated(const void* address, size_t bytes) {
+    auto [first, length] = allocation_at(address);
+    return first && static_cast<const char*>(address) + bytes <= first + length;
+}
 
 } // namespace standin

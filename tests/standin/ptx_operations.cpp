@@ -1,261 +1,294 @@
 // What each opcode does, after NVIDIA's "Parallel Thread Execution ISA".
 
-#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
-#include <regex>
+#include <utility>
 
 #include "ptx.h"
-#include "standin.h"
 
 namespace standin::ptx {
 namespace {
 
-using u16 = uint16_t;
-using u32 = uint32_t;
-using u64 = uint64_t;
-using Table = std::map<std::string, Operation>;
+using s16 = int16_t;
+using s32 = int32_t;
+using s64 = int64_t;
 
-// The register of an instruction's operand, by its place.
-struct Operands {
-    const Instruction& instruction;
-    Thread& thread;
+// How a register holds a `T`. The upper half of a 16-bit value means nothing.
+template <typename T> using Word = std::conditional_t<sizeof(T) == 8, u64, u32>;
 
-    u64& operator()(int index) const { return thread.registers[instruction.operands[index]]; }
-};
-
-// A register, read as whatever type its user takes.
-struct Bits {
-    u64 value;
-
-    operator float() const { return same_bits<float>(u32(value)); }
-    template <typename Integer> operator Integer() const { return Integer(value); }
-};
+template <typename T> T from_word(Word<T> word) {
+    if constexpr (std::is_same_v<T, float>) return std::bit_cast<float>(word);
+    else return T(word);
+}
 
 // A GPU makes one NaN, whose sign is not that of x86's.
-u64 bits_of(float value) { return std::isnan(value) ? 0x7fffffff : same_bits<u32>(value); }
-template <typename Integer> u64 bits_of(Integer value) { return value; }
+template <typename T> Word<T> to_word(T value) {
+    if constexpr (std::is_same_v<T, float>) return value != value ? 0x7fffffff : std::bit_cast<u32>(value);
+    else return Word<T>(value);
+}
 
-// Sets the first operand to a `function` of the others.
-template <typename Function> Operation computing(Function function) {
-    static Function of = function;
-    return [](const Instruction& instruction, Thread& thread) {
-        Operands at = {instruction, thread};
-        auto in = [&](int index) { return Bits{at(index)}; };
-        u64& result = at(0);
-        if constexpr (std::is_invocable_v<Function, Bits>) result = bits_of(of(in(1)));
-        if constexpr (std::is_invocable_v<Function, Bits, Bits>) result = bits_of(of(in(1), in(2)));
-        if constexpr (std::is_invocable_v<Function, Bits, Bits, Bits>)
-            result = bits_of(of(in(1), in(2), in(3)));
-        if constexpr (std::is_invocable_v<Function, Bits, Bits, Bits, Bits>)
-            result = bits_of(of(in(1), in(2), in(3), in(4)));
+// Sets the first operand to a `Function` of the others.
+template <typename Function, typename Result, typename... Inputs, size_t... AT>
+Instruction computing(Result (Function::*)(Inputs...) const, std::index_sequence<AT...>) {
+    Instruction made = {};
+    made.results = 1;
+    made.wide = ((sizeof(Result) / 8) | ... | (sizeof(Inputs) / 8 << (AT + 1)));
+    made.operation = [](Instruction& instruction, Warp& warp) {
+        Word<Result>* result = warp.words<Word<Result>>(instruction.operands[0]);
+        const void* inputs[] = {&warp.registers[instruction.operands[AT + 1]]...};
+#pragma GCC ivdep
+        for (unsigned lane = 0; lane < LANES; lane++) {
+            auto word = to_word(
+                Function{}(from_word<Inputs>(static_cast<const Word<Inputs>*>(inputs[AT])[lane])...));
+            Word<Result> mask = s32(warp.mask.lanes[lane]);
+            result[lane] = (word & mask) | (result[lane] & ~mask);
+        }
     };
+    return made;
 }
 
-// Those that also have a form for floats.
-template <typename T> void add_comparisons(Table& table, const std::string& type) {
-    table["setp.eq." + type] = computing([](T a, T b) { return a == b; });
-    table["setp.ne." + type] = computing([](T a, T b) { return a < b || a > b; });
-    table["setp.lt." + type] = computing([](T a, T b) { return a < b; });
-    table["setp.le." + type] = computing([](T a, T b) { return a <= b; });
-    table["setp.gt." + type] = computing([](T a, T b) { return a > b; });
-    table["setp.ge." + type] = computing([](T a, T b) { return a >= b; });
-    table["mov." + type] = computing([](u64 a) { return a; });
-    table["selp." + type] = computing([](u64 a, u64 b, bool first) { return first ? a : b; });
+template <typename Function, typename Result, typename... Inputs>
+constexpr size_t arity(Result (Function::*)(Inputs...) const) {
+    return sizeof...(Inputs);
 }
 
-template <typename T> void add_integers(Table& table, const std::string& type) {
+struct Table {
+    std::map<std::string, Instruction> entries;
+
+    // `names` are separated by spaces.
+    [[gnu::noinline]] void add(const char* names, const char* types, Instruction instruction) {
+        auto words = [](std::string text) {
+            std::vector<std::string> found;
+            for (size_t end; (end = text.find(' ')) != text.npos; text.erase(0, end + 1))
+                found.push_back(text.substr(0, end));
+            found.push_back(text);
+            return found;
+        };
+        for (const std::string& name : words(names)) {
+            for (const std::string& type : words(types)) entries[name + "." + type] = instruction;
+        }
+    }
+
+    template <typename Function> void operator()(const char* names, const char* types, Function) {
+        constexpr auto CALL = &Function::operator();
+        add(names, types, computing(CALL, std::make_index_sequence<arity(CALL)>()));
+    }
+};
+
+// Those whose low bits do not depend on the sign, or on higher bits.
+template <typename T> void add_wrapping(Table& table, const char* types) {
+    table("mov", types, [](T a) { return a; });
+    table("selp", types, [](T a, T b, u32 first) { return first ? a : b; });
+    table("add", types, [](T a, T b) { return a + b; });
+    table("sub", types, [](T a, T b) { return a - b; });
+    table("neg", types, [](T a) { return 0 - a; });
+    table("mul.lo", types, [](T a, T b) { return a * b; });
+    table("mad.lo", types, [](T a, T b, T c) { return a * b + c; });
+    table("and", types, [](T a, T b) { return a & b; });
+    table("or", types, [](T a, T b) { return a | b; });
+    table("xor", types, [](T a, T b) { return a ^ b; });
+    table("not", types, [](T a) { return ~a; });
+    table("shl", types, [](T a, u32 by) { return by < 8 * sizeof(T) ? a << by : 0; });
+}
+
+template <typename T> void add_comparisons(Table& table, const char* types) {
+    table("setp.eq", types, [](T a, T b) -> u32 { return a == b; });
+    table("setp.ne", types, [](T a, T b) -> u32 { return (a < b) | (a > b); });
+    table("setp.lt", types, [](T a, T b) -> u32 { return a < b; });
+    table("setp.le", types, [](T a, T b) -> u32 { return a <= b; });
+    table("setp.gt", types, [](T a, T b) -> u32 { return a > b; });
+    table("setp.ge", types, [](T a, T b) -> u32 { return a >= b; });
+}
+
+template <typename T> void add_ordered(Table& table, const char* types) {
     constexpr u32 BITS = 8 * sizeof(T);
-    add_comparisons<T>(table, type);
-    table["add." + type] = computing([](u64 a, u64 b) { return T(a + b); });
-    table["sub." + type] = computing([](u64 a, u64 b) { return T(a - b); });
-    table["mul.lo." + type] = computing([](u64 a, u64 b) { return T(a * b); });
-    table["mad.lo." + type] = computing([](u64 a, u64 b, u64 c) { return T(a * b + c); });
-    table["min." + type] = computing([](T a, T b) { return std::min(a, b); });
-    table["max." + type] = computing([](T a, T b) { return std::max(a, b); });
-    table["and." + type] = computing([](u64 a, u64 b) { return T(a & b); });
-    table["or." + type] = computing([](u64 a, u64 b) { return T(a | b); });
-    table["xor." + type] = computing([](u64 a, u64 b) { return T(a ^ b); });
-    table["not." + type] = computing([](u64 a) { return T(~a); });
-    table["shl." + type] = computing([](u64 a, u32 by) { return T(by < BITS ? a << by : 0); });
-    table["shr." + type] =
-        computing([](T a, u32 by) { return T(by < BITS ? a >> by : a >> (BITS - 1) >> 1); });
-    table["bfi." + type] = computing([](u64 field, u64 into, uint8_t start, uint8_t length) {
-        u64 mask = length < BITS ? (1ull << length) - 1 : ~0ull;
-        return T(start < BITS ? (into & ~(mask << start)) | (field & mask) << start : into);
-    });
+    add_comparisons<T>(table, types);
+    table("min", types, [](T a, T b) { return a < b ? a : b; });
+    table("max", types, [](T a, T b) { return a > b ? a : b; });
+    table("shr", types, [](T a, u32 by) { return T(by < BITS ? a >> by : a >> (BITS - 1) >> 1); });
 }
 
 // It passes over NaN, and counts -0 as less than 0.
-float least(float a, float b) { return a == b && std::signbit(a) ? a : a == b ? b : std::fmin(a, b); }
+inline float least(float a, float b) {
+    float either = std::bit_cast<float>(std::bit_cast<u32>(a) | std::bit_cast<u32>(b));
+    float lower = (a < b) | (b != b) ? a : b;
+    return a == b ? either : lower;
+}
 
 void add_floats(Table& table) {
     add_comparisons<float>(table, "f32");
-    table.insert({
-        {"setp.neu.f32", computing([](float a, float b) { return !(a == b); })},
-        {"setp.ltu.f32", computing([](float a, float b) { return !(a >= b); })},
-        {"setp.leu.f32", computing([](float a, float b) { return !(a > b); })},
-        {"setp.gtu.f32", computing([](float a, float b) { return !(a <= b); })},
-        {"setp.geu.f32", computing([](float a, float b) { return !(a < b); })},
-        // Without `.rn`, the assembler could fuse them. So those forms are left unknown.
-        {"add.rn.f32", computing([](float a, float b) { return a + b; })},
-        {"sub.rn.f32", computing([](float a, float b) { return a - b; })},
-        {"mul.rn.f32", computing([](float a, float b) { return a * b; })},
-        {"div.rn.f32", computing([](float a, float b) { return a / b; })},
-        {"fma.rn.f32", computing([](float a, float b, float c) { return std::fma(a, b, c); })},
-        {"rcp.rn.f32", computing([](float a) { return 1.0f / a; })},
-        {"sqrt.rn.f32", computing([](float a) { return std::sqrt(a); })},
-        {"abs.f32", computing([](float a) { return std::abs(a); })},
-        {"neg.f32", computing([](float a) { return -a; })},
-        {"min.f32", computing([](float a, float b) { return least(a, b); })},
-        {"max.f32", computing([](float a, float b) { return -least(-a, -b); })},
-    });
+    table("setp.equ", "f32", [](float a, float b) -> u32 { return !((a < b) | (a > b)); });
+    table("setp.neu", "f32", [](float a, float b) -> u32 { return !(a == b); });
+    table("setp.ltu", "f32", [](float a, float b) -> u32 { return !(a >= b); });
+    table("setp.leu", "f32", [](float a, float b) -> u32 { return !(a > b); });
+    table("setp.gtu", "f32", [](float a, float b) -> u32 { return !(a <= b); });
+    table("setp.geu", "f32", [](float a, float b) -> u32 { return !(a < b); });
+    table("setp.nan", "f32", [](float a, float b) -> u32 { return (a != a) | (b != b); });
+    table("setp.num", "f32", [](float a, float b) -> u32 { return (a == a) & (b == b); });
+    table("mov", "f32", [](u32 a) { return a; });
+    table("selp", "f32", [](u32 a, u32 b, u32 first) { return first ? a : b; });
+    // Without `.rn`, the assembler could fuse them. So those forms are left unknown.
+    table("add.rn", "f32", [](float a, float b) { return a + b; });
+    table("sub.rn", "f32", [](float a, float b) { return a - b; });
+    table("mul.rn", "f32", [](float a, float b) { return a * b; });
+    table("div.rn", "f32", [](float a, float b) { return a / b; });
+    table("fma.rn", "f32", [](float a, float b, float c) { return std::fma(a, b, c); });
+    table("rcp.rn", "f32", [](float a) { return 1.0f / a; });
+    table("sqrt.rn", "f32", [](float a) { return std::sqrt(a); });
+    table("abs", "f32", [](float a) { return std::abs(a); });
+    table("neg", "f32", [](float a) { return -a; });
+    table("copysign", "f32", [](u32 sign, u32 a) { return (sign & 0x80000000) | (a & 0x7fffffff); });
+    table("min", "f32", [](float a, float b) { return least(a, b); });
+    table("max", "f32", [](float a, float b) { return -least(-a, -b); });
 }
 
 void add_conversions(Table& table) {
-    table.insert({
-        {"cvt.rn.f32.u32", computing([](u32 a) { return float(a); })},
-        {"cvt.rn.f32.s32", computing([](int32_t a) { return float(a); })},
-        {"cvt.rzi.u32.f32", computing([](float a) { return a >= 0x1p32f ? ~0u
-                                                           : a > 0.0f   ? u32(a)
-                                                                        : 0; })},
-        {"cvt.rmi.f32.f32", computing([](float a) { return std::floor(a); })},
-        {"cvt.rni.f32.f32", computing([](float a) { return std::rint(a); })},
-        {"cvt.sat.f32.f32", computing([](float a) { return a > 0.0f ? std::min(a, 1.0f) : 0.0f; })},
-        {"cvt.s32.s16", computing([](int16_t a) { return a; })},
-        {"cvt.u16.u32", computing([](u16 a) { return a; })},
-        {"cvt.u32.u64", computing([](u32 a) { return a; })},
-        {"cvt.u64.u32", computing([](u32 a) { return a; })},
-        {"cvta.to.global.u64", computing([](u64 a) { return a; })},
-        {"cvta.local.u64", computing([](u64 a) { return a; })},
+    table("cvt.rn.f32", "u16", [](u16 a) { return float(a); });
+    table("cvt.rn.f32", "u32", [](u32 a) { return float(a); });
+    table("cvt.rn.f32", "s32", [](s32 a) { return float(a); });
+    table("cvt.rzi.u32", "f32", [](float a) { return a >= 0x1p32f ? ~0u : a > 0.0f ? u32(a) : 0; });
+    table("cvt.rzi.s32", "f32", [](float a) {
+        return a >= 0x1p31f ? INT32_MAX : a > -0x1p31f ? s32(a) : a == a ? INT32_MIN : 0;
     });
+    table("cvt.rmi.f32", "f32", [](float a) { return std::floor(a); });
+    table("cvt.rni.f32", "f32", [](float a) { return std::rint(a); });
+    table("cvt.s32", "s16", [](s16 a) { return s32(a); });
+    table("cvt.s64", "s32", [](s32 a) { return s64(a); });
+    table("cvt.u16 cvt.u32", "u16 u32", [](u16 a) { return a; });
+    table("cvt.u16 cvt.u32", "u64", [](u64 a) { return u32(a); });
+    table("cvt.u64", "u16", [](u16 a) { return u64(a); });
+    table("cvt.u64", "u32", [](u32 a) { return u64(a); });
+    table("cvta.to.global cvta.global cvta.to.local cvta.local cvta.shared", "u64", [](u64 a) { return a; });
 }
 
-u32 permute(u32 low, u32 high, u32 selectors) {
-    u32 result = 0;
-    for (int place = 0; place < 4; place++, selectors >>= 4) {
-        u32 byte = (u64(high) << 32 | low) >> 8 * (selectors & 7) & 255;
-        result |= (selectors & 8 ? (byte >> 7) * 255 : byte) << 8 * place;
-    }
-    return result;
+inline u32 permute(u32 low, u32 high, u32 selectors) {
+    auto byte = [=](u32 place) {
+        u32 selector = selectors >> 4 * place;
+        u32 chosen = (selector & 4 ? high : low) >> 8 * (selector & 3) & 255;
+        return (selector & 8 ? (chosen >> 7) * 255 : chosen) << 8 * place;
+    };
+    return byte(0) | byte(1) | byte(2) | byte(3);
 }
 
-u32 reverse(u32 bits) {
-    u32 result = 0;
-    for (int place = 0; place < 32; place++) result |= (bits >> place & 1) << (31 - place);
-    return result;
+inline u32 reverse(u32 bits) {
+    bits = (bits & 0x55555555) << 1 | (bits >> 1 & 0x55555555);
+    bits = (bits & 0x33333333) << 2 | (bits >> 2 & 0x33333333);
+    return __builtin_bswap32((bits & 0x0f0f0f0f) << 4 | (bits >> 4 & 0x0f0f0f0f));
 }
 
 void add_bit_operations(Table& table) {
-    table.insert({
-        {"mul.wide.u32", computing([](u32 a, u32 b) { return u64(a) * b; })},
-        // By zero, it gives any value and no fault.
-        {"div.u32", computing([](u32 a, u32 b) { return b != 0 ? a / b : ~0u; })},
-        {"popc.b32", computing([](u32 a) { return __builtin_popcount(a); })},
-        {"brev.b32", computing([](u32 a) { return reverse(a); })},
-        {"prmt.b32",
-         computing([](u32 low, u32 high, u32 selectors) { return permute(low, high, selectors); })},
-        {"shf.l.wrap.b32",
-         computing([](u32 low, u64 high, u32 by) { return (high << 32 | low) << by % 32 >> 32; })},
-        {"pack", computing([](u32 low, u64 high) { return high << 32 | low; })},
-        {"mov.pred", computing([](bool a) { return a; })},
-        {"not.pred", computing([](bool a) { return !a; })},
-        {"and.pred", computing([](bool a, bool b) { return a && b; })},
-        {"or.pred", computing([](bool a, bool b) { return a || b; })},
-        {"xor.pred", computing([](bool a, bool b) { return a != b; })},
+    table("mul.wide", "u16", [](u16 a, u16 b) { return u32(a) * b; });
+    table("mul.wide", "u32", [](u32 a, u32 b) { return u64(a) * b; });
+    table("mul.wide", "s32", [](s32 a, s32 b) { return s64(a) * b; });
+    table("mad.wide", "u32", [](u32 a, u32 b, u64 c) { return u64(a) * b + c; });
+    table("mul.hi", "u16", [](u16 a, u16 b) { return u32(a) * b >> 16; });
+    table("mul.hi", "u32", [](u32 a, u32 b) { return u32(u64(a) * b >> 32); });
+    // By zero, they give any value and no fault.
+    table("div", "u32", [](u32 a, u32 b) { return b != 0 ? a / b : ~0u; });
+    table("rem", "u32", [](u32 a, u32 b) { return b != 0 ? a % b : ~0u; });
+    table("popc", "b32", [](u32 a) { return std::popcount(a); });
+    table("clz", "b32", [](u32 a) { return std::countl_zero(a); });
+    table("brev", "b32", [](u32 a) { return reverse(a); });
+    table("prmt", "b32", [](u32 low, u32 high, u32 selectors) { return permute(low, high, selectors); });
+    table("bfe", "u32", [](u32 a, uint8_t start, uint8_t length) {
+        return start < 32 ? a >> start & (length < 32 ? (1u << length) - 1 : ~0u) : 0;
+    });
+    table("bfe", "s32", [](s32 a, uint8_t start, uint8_t length) {
+        int last = start + length < 32 ? start + length - 1 : 31, first = start < last ? start : last;
+        return length == 0 ? 0 : s32(u32(a) << (31 - last)) >> (31 - last + first);
+    });
+    table("shf.l.wrap", "b32",
+          [](u32 low, u32 high, u32 by) { return u32((u64(high) << 32 | low) << by % 32 >> 32); });
+    table("pack", "b64", [](u32 low, u32 high) { return u64(high) << 32 | low; });
+    table("pack", "b32", [](u16 low, u32 high) { return high << 16 | low; });
+    table("mov", "pred", [](u32 a) -> u32 { return a != 0; });
+    table("not", "pred", [](u32 a) -> u32 { return a == 0; });
+    table("and", "pred", [](u32 a, u32 b) -> u32 { return (a != 0) & (b != 0); });
+    table("or", "pred", [](u32 a, u32 b) -> u32 { return (a | b) != 0; });
+    table("xor", "pred", [](u32 a, u32 b) -> u32 { return (a != 0) != (b != 0); });
+}
+
+u32* at(const Instruction& instruction, Warp& warp, int operand) {
+    return warp.words<u32>(instruction.operands[operand]);
+}
+
+void require(const u32* operand, u32 value, const char* what) {
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        if (operand[lane] != value) throw Fault{ILLEGAL_ADDRESS, what};
+    }
+}
+
+void require_all_lanes(const u32* masks) {
+    require(masks, ~0u, "a mask that leaves lanes out, which is not modelled");
+}
+
+void shuffle(Instruction& instruction, Warp& warp) {
+    require(at(instruction, warp, 3), 31, "a shuffle in part of a warp, which is not modelled");
+    require_all_lanes(at(instruction, warp, 4));
+    Register offered = warp.registers[instruction.operands[1]];
+    for (unsigned lane = 0; lane < LANES; lane++)
+        at(instruction, warp, 0)[lane] = offered.lanes[at(instruction, warp, 2)[lane] % LANES];
+}
+
+void ballot(Instruction& instruction, Warp& warp) {
+    require_all_lanes(at(instruction, warp, 2));
+    u32 votes = 0;
+    for (unsigned lane = 0; lane < LANES; lane++) votes |= u32(at(instruction, warp, 1)[lane] != 0) << lane;
+    for (unsigned lane = 0; lane < LANES; lane++) at(instruction, warp, 0)[lane] = votes;
+}
+
+template <typename Whole> void unpack(Instruction& instruction, Warp& warp) {
+    each_lane(warp.running, [&](unsigned lane) {
+        Whole whole = warp.words<Whole>(instruction.operands[2])[lane];
+        at(instruction, warp, 0)[lane] = u32(whole);
+        at(instruction, warp, 1)[lane] = u32(whole >> 4 * sizeof(Whole));
     });
 }
 
-// An operation that has `at(n)` for its operand n.
-#define ACTING(...)                                                                                          \
-    [](const Instruction& instruction, Thread& thread) {                                                     \
-        [[maybe_unused]] Operands at = {instruction, thread};                                                \
-        __VA_ARGS__;                                                                                         \
-    }
-
-u64 shuffle(const Thread& thread, u32 value, u32 from, u32 segments, u32 mask) {
-    if (segments != 31) fault("a shuffle in part of a warp, which is not modelled");
-    return exchange(mask, value, from % 32, thread.position);
+// Time passes only when a thread looks, so that runs repeat. It starts just before the low word wraps.
+void read_clock(Instruction& instruction, Warp& warp) {
+    // Two seconds, as on a desktop.
+    constexpr long long WATCHDOG_CYCLES = 3'000'000'000;
+    each_lane(warp.running, [&](unsigned lane) {
+        warp.cycles[lane] += warp.cycles_per_reading;
+        if (warp.cycles[lane] > WATCHDOG_CYCLES)
+            throw Fault{LAUNCH_TIMEOUT, "a launch too long for a watchdog"};
+        warp.words<u64>(instruction.operands[0])[lane] = 0xffff0000 + warp.cycles[lane];
+    });
 }
 
 void add_control(Table& table) {
-    table["unpack"] = ACTING(at(0) = u32(at(2)); at(1) = at(2) >> 32);
-    table["clock"] = ACTING(at(0) = cycles());
-    table["bra.uni"] = ACTING(thread.position = at(0));
-    table["branch_if"] = ACTING(if (at(1)) thread.position = at(0));
-    table["ret"] = ACTING(thread.position = RETURNED);
-    table["bar.warp.sync"] = ACTING(exchange(at(0), 0, 0, thread.position));
-    table["vote.sync.ballot.b32"] = ACTING(at(0) = exchange(at(2), at(1) != 0, EVERY_LANE, thread.position));
-    table["shfl.sync.idx.b32"] = ACTING(at(0) = shuffle(thread, at(2), at(3), at(4), at(5)); at(1) = true);
-    table["shfl.sync.bfly.b32"] =
-        ACTING(at(0) = shuffle(thread, at(2), threadIdx.x ^ at(3), at(4), at(5)); at(1) = true);
-}
-
-char* locate(const Instruction& instruction, const Thread& thread, u64 address) {
-    u64 bytes = instruction.count * instruction.width;
-    if (address % bytes != 0) fault("a misaligned access");
-    if (instruction.space == Space::GLOBAL) {
-        if (!is_allocated(reinterpret_cast<char*>(address), bytes)) fault("an access outside an allocation");
-        return reinterpret_cast<char*>(address);
-    }
-    u64 index = (address >> VARIABLE_SHIFT) - 1, offset = u32(address);
-    const Variable* variable = index < thread.storage.size() ? &(*thread.variables)[index] : nullptr;
-    if (!variable || variable->space != instruction.space || offset + bytes > variable->size)
-        fault("an access outside a variable");
-    if (variable->alignment < bytes) fault("an access wider than its variable's alignment");
-    return thread.storage[index] + offset;
-}
-
-void load(const Instruction& instruction, Thread& thread) {
-    Operands at = {instruction, thread};
-    const char* from = locate(instruction, thread, at(instruction.count) + at(instruction.count + 1));
-    for (int index = 0; index < instruction.count; index++, from += instruction.width) {
-        at(index) = 0;
-        std::memcpy(&at(index), from, instruction.width);
-    }
-}
-
-void store(const Instruction& instruction, Thread& thread) {
-    Operands at = {instruction, thread};
-    char* to = locate(instruction, thread, at(0) + at(1));
-    for (int index = 0; index < instruction.count; index++, to += instruction.width)
-        std::memcpy(to, &at(2 + index), instruction.width);
-}
-
-void atomic_add(const Instruction& instruction, Thread& thread) {
-    Operands at = {instruction, thread};
-    char* place = locate(instruction, thread, at(1) + at(2));
-    u64 before = 0;
-    std::memcpy(&before, place, instruction.width);
-    u64 after = before + at(3);
-    std::memcpy(place, &after, instruction.width);
-    at(0) = before;
-}
-
-Instruction decode_access(const std::string& opcode) {
-    static const std::regex form(
-        R"((ld|st|atom(?=\.global\.add\.u))\.(global|param|shared|local)(?:\.nc|\.add)?(?:\.v([24]))?\.[buf](8|16|32|64))");
-    static const std::map<std::string, Space> spaces = {{"global", Space::GLOBAL},
-                                                        {"param", Space::PARAM},
-                                                        {"shared", Space::SHARED},
-                                                        {"local", Space::LOCAL}};
-    std::smatch parts;
-    if (!std::regex_match(opcode, parts, form)) return {};
-    Operation operation = parts[1] == "ld" ? load : parts[1] == "st" ? store : atomic_add;
-    uint8_t count = parts[3].matched ? std::stoi(parts[3]) : 1, width = std::stoi(parts[4]) / 8;
-    return {operation, {}, spaces.at(parts[2]), count, width};
+    auto add = [&](const char* name, Flow flow, uint8_t results, uint8_t wide, Operation operation) {
+        table.entries[name] = {operation, {}, flow, wide, results, {}, 0, false, 0, {}};
+    };
+    Operation nothing = [](Instruction&, Warp&) {};
+    add("unpack.b64", Flow::NEXT, 2, 4, unpack<u64>);
+    add("unpack.b32", Flow::NEXT, 2, 0, unpack<u32>);
+    add("clock", Flow::NEXT, 1, 1, read_clock);
+    add("trap", Flow::NEXT, 0, 0, [](Instruction&, Warp&) { throw Fault{LAUNCH_FAILED, "a trap"}; });
+    add("bra.uni", Flow::JUMP, 0, 0, nothing);
+    add("branch", Flow::BRANCH, 0, 0, nothing);
+    add("ret", Flow::RETURN, 0, 0, nothing);
+    add("exit", Flow::RETURN, 0, 0, nothing);
+    add("bar.warp.sync", Flow::MEET, 0, 0, [](Instruction& instruction, Warp& warp) {
+        require_all_lanes(at(instruction, warp, 0));
+        warp.begin_epoch();
+    });
+    add("vote.sync.ballot.b32", Flow::MEET, 1, 0, ballot);
+    add("shfl.sync.idx.b32", Flow::MEET, 1, 0, shuffle);
 }
 
 Table whole_table() {
     Table table;
-    for (std::string kind : {"b", "u"}) {
-        add_integers<u16>(table, kind + "16");
-        add_integers<u32>(table, kind + "32");
-        add_integers<u64>(table, kind + "64");
-    }
-    add_integers<int16_t>(table, "s16");
-    add_integers<int32_t>(table, "s32");
-    add_integers<int64_t>(table, "s64");
+    add_wrapping<u32>(table, "b16 u16 s16 b32 u32 s32");
+    add_wrapping<u64>(table, "b64 u64 s64");
+    add_ordered<u16>(table, "b16 u16");
+    add_ordered<s16>(table, "s16");
+    add_ordered<u32>(table, "b32 u32");
+    add_ordered<s32>(table, "s32");
+    add_ordered<u64>(table, "b64 u64");
+    add_ordered<s64>(table, "s64");
     add_floats(table);
     add_conversions(table);
     add_bit_operations(table);
@@ -267,8 +300,8 @@ Table whole_table() {
 
 Instruction decode(const std::string& opcode) {
     static const Table table = whole_table();
-    auto entry = table.find(opcode);
-    return entry != table.end() ? Instruction{entry->second, {}, {}, 0, 0} : decode_access(opcode);
+    auto entry = table.entries.find(opcode);
+    return entry != table.entries.end() ? entry->second : Instruction{};
 }
 
 } // namespace standin::ptx

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <cstdlib>
+#include <cstring>
 #include <string>
-
-#include "device.h"
 
 namespace standin {
 
@@ -35,11 +34,18 @@ inline long long setting(const std::string& name, long long otherwise) {
 // Null if the device is full. New memory holds NaNs.
 void* allocate(size_t bytes);
 bool release(void* address);
+// The allocation that holds `address`, or an empty one.
+struct Range {
+    const char* start;
+    size_t bytes;
+
+    bool holds(const char* address, size_t length) const {
+        return size_t(address - start) < bytes && size_t(address - start) + length <= bytes;
+    }
+};
+Range allocation_at(const void* address);
 // Whether the range lies within one allocation.
 bool is_allocated(const void* address, size_t bytes);
 size_t total_memory();
-
-// Runs every thread of a launch.
-Result run_grid(const Kernel& kernel, void* const* arguments, unsigned blocks, unsigned threads);
 
 } // namespace standin

@@ -5,14 +5,11 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use louver::measure::{SCHEMA, timed};
+use louver::{Result, Shard, files};
 use serde_json::{Value, json};
 
 use super::models::Model;
-use crate::error::Result;
-use crate::files;
-use crate::film::Shard;
-use crate::measure::SCHEMA;
-use crate::stats::timed;
 
 const BETWEEN_WRITES: Duration = Duration::from_secs(1);
 /// The file grows with the batch, so it is written less often as that takes longer.

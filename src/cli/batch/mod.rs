@@ -11,6 +11,10 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use louver::dataset::CameraFile;
+use louver::measure::SCHEMA;
+use louver::text::{counted, printable, seconds};
+use louver::{Error, ErrorKind, Result, Shard, files, limits};
 use serde_json::{Value, json};
 
 use self::manifest::{Manifest, Status};
@@ -26,16 +30,8 @@ use super::outputs::{Outputs, write_json};
 use super::progress::Progress;
 use super::rank::Rank;
 use super::{names, parse, signals, terminal};
-use crate::error::{Error, ErrorKind, Result, printable};
-use crate::files;
-use crate::film::Shard;
-use crate::import::CameraFile;
-use crate::measure::SCHEMA;
-use crate::measure::figures::{counted, seconds};
-use crate::scene::limits;
 
 const CAMERAS: &str = "transforms.json";
-const DEFAULT_ELEVATION: [f64; 2] = [0.0, 60.0];
 const PARTLY_FAILED: u8 = 6;
 
 /// Render many models, each from several sides, into a dataset

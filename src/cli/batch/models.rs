@@ -2,10 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use louver::{Error, SceneFormat};
 use walkdir::WalkDir;
-
-use crate::error::Error;
-use crate::scene::Scene;
 
 pub struct Model {
     /// From the deepest folder that holds everything that was named. Its results go there within the output folder.
@@ -44,12 +42,12 @@ pub fn find(inputs: &[PathBuf], out_dir: &Path) -> Vec<(Model, Option<Error>)> {
         };
         for entry in WalkDir::new(input).follow_links(true).into_iter().filter_entry(is_wanted) {
             match entry {
-                Ok(entry) if !entry.file_type().is_dir() && Scene::is_named_by(entry.path()) => {
+                Ok(entry) if !entry.file_type().is_dir() && SceneFormat::of(entry.path()).is_some() => {
                     add(entry.path(), None)
                 }
                 Err(cause) if cause.loop_ancestor().is_none() => {
                     let path = cause.path().unwrap_or(input);
-                    if path.is_dir() || Scene::is_named_by(path) {
+                    if path.is_dir() || SceneFormat::of(path).is_some() {
                         add(
                             path,
                             cause

@@ -2,12 +2,9 @@
 
 use std::path::Path;
 
+use louver::{LoadOptions, Lookup, Resolver, Result, Sources, files};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
-
-use crate::error::Result;
-use crate::files;
-use crate::import::{LoadOptions, Lookup, Resolver, Sources};
 
 pub const KEY: &str = "louver_record";
 
@@ -32,11 +29,8 @@ impl Record {
 
     /// Whether rendering `model` now would make the same pictures.
     pub fn is_current(&self, model: &Path, options: &LoadOptions, flags: u64) -> bool {
-        let resolver = Resolver::default();
-        self.complete && resolver.begin(model, options).is_ok() && {
-            resolver.replay(model, &self.lookups);
-            made_from(&resolver.sources(), flags).is_ok_and(|now| now == self.made_from)
-        }
+        let now = || made_from(&Resolver::replay(model, options, &self.lookups)?, flags);
+        self.complete && now().is_ok_and(|now| now == self.made_from)
     }
 }
 

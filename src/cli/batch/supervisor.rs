@@ -5,12 +5,12 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use louver::{Error, ErrorKind, Result};
 use serde_json::{Value, json};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::worker::{Answer, Order};
 use crate::cli::signals;
-use crate::error::{Error, ErrorKind, Result};
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
 /// Of the memory that is free at the start.
@@ -118,8 +118,8 @@ impl Worker {
                     let reason = match kind {
                         ErrorKind::Usage => "usage",
                         ErrorKind::Input => "input",
-                        ErrorKind::Device => "device",
                         ErrorKind::Output => "output",
+                        _ => "device",
                     };
                     // A GPU that has failed stays so for the life of its process.
                     return (Outcome::Failed { reason, cause }, (kind != ErrorKind::Device).then_some(self));

@@ -6,6 +6,9 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use louver::dataset::CameraFile;
+use louver::measure::report;
+use louver::{Error, RayCounts, Renderer, Resolver, Result, RunOptions, files};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -15,17 +18,9 @@ use crate::cli::clashes::{self, Content};
 use crate::cli::flags::Purpose;
 use crate::cli::given::Given;
 use crate::cli::outputs::{Outputs, write_json};
-use crate::cli::render::saves::Saves;
-use crate::cli::render::take::Take;
+use crate::cli::render::shot::Shot;
+use crate::cli::signals;
 use crate::cli::terminal::{self, Voice};
-use crate::cli::{report, signals};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::film::Layers;
-use crate::import::{CameraFile, Resolver};
-use crate::render::{Job, Renderer};
-use crate::scene::{Camera, Orbit};
-use crate::stats::{RayCounts, Usage};
 
 /// Serde's own form of a path cannot hold one that is not UTF-8.
 #[derive(Serialize, Deserialize)]
@@ -104,88 +99,69 @@ fn render(
             ..Purpose::default()
         },
     );
-    let mut job = batch.flags.prepare(file, purpose, renderer, &Resolver::default(), |sources| {
+    let resolver = Resolver::default();
+    let mut job = batch.flags.prepare(file, purpose, renderer, &resolver, |sources| {
         let of_view = |view| batch.outputs(folder, view).listed().collect::<Vec<_>>();
         let pictures = (0..batch.views()? as usize).flat_map(of_view);
         clashes::check(sources.files(), pictures.chain([Content::Of("--out-dir").at(&index)]))
     })?;
     // Now, while the files are most likely to be as they were read.
-    job.sources.digest()?;
-    if job.scene.bounds().is_empty() {
+    let sources = resolver.sources();
+    sources.digest()?;
+    if job.scene().bounds().is_none() {
         return Err(Error::input(file, "there is nothing to render"));
     }
-    let cameras = renderer.cpu.pool.install(|| cameras(batch, &mut job))?;
+    let cameras = job.views(renderer, batch.views()?, batch.elevation)?;
     // It is written last, so a folder that has it is complete.
     files::check_writable(&index)?;
     let _ = std::fs::remove_file(&index);
 
-    let (mut views, mut rays, mut least) = (Vec::new(), RayCounts::default(), job.scene.settings.spp);
+    let (mut views, mut rays, mut least) = (Vec::new(), RayCounts::default(), job.settings().spp);
     let [mut tracing, mut post, mut write] = [Duration::ZERO; 3];
     for (view, &camera) in cameras.iter().enumerate() {
         let outputs = &batch.outputs(folder, view);
-        job.scene.settings.layers = outputs.aovs.layers().fold(job.scene.settings.layers, Layers::with);
-        job.camera = camera;
-        let take = Take { time_limit: batch.time_limit, ..Take::new(renderer, outputs) };
-        let report = take.run(&job, job.draft()?, Saves::default(), &|_| {})?;
+        job.add_aovs(outputs.aovs.kinds());
+        job.set_camera(camera)?;
+        let mut options = RunOptions::default();
+        options.time_limit = batch.time_limit;
+        let report = Shot::new(&job, renderer, outputs).render(job.start(renderer, &options)?, &|_| {})?;
         if signals::exit_code().is_some() {
             return Ok(None);
         }
-        (tracing, post, write) = (tracing + report.stats.time, post + report.post, write + report.write);
+        (tracing, post, write) = (tracing + report.stats.time, post + report.post(), write + report.write);
         rays += report.stats.rays;
         least = least.min(report.samples);
         views.push((camera, names_in(outputs)));
         on_share((view + 1) as f64 / cameras.len() as f64);
     }
-    let (spp, mut listing) = (job.scene.settings.spp, CameraFile::json(job.scene.settings.size, views));
-    listing[record::KEY] = json!(Record::new(&job.sources, flags, least == spp)?);
+    let (spp, mut listing) = (job.settings().spp, CameraFile::json(job.settings().size, views));
+    listing[record::KEY] = json!(Record::new(&sources, flags, least == spp)?);
     write_json(&index, &listing)?;
 
-    let mut warnings = job.scene.warnings().to_vec();
+    let mut warnings = job.scene().warnings().to_vec();
     warnings.extend((least < spp).then(|| format!("the time limit came at {least} of {spp} samples")));
     Ok(Some(json!({
         "views": cameras.len(),
         "spp": least,
         "warnings": warnings,
-        "scene": job.scene.census(),
+        "scene": job.scene().census(),
         "rays": report::rays(rays),
         "timings": {
-            "load_s": job.load_time.as_secs_f64(),
-            "build_s": job.build_time.as_secs_f64(),
+            "load_s": job.load_time().as_secs_f64(),
+            "build_s": job.build_time().as_secs_f64(),
             "render_s": tracing.as_secs_f64(),
             "post_s": post.as_secs_f64(),
             "write_s": write.as_secs_f64(),
             "total_s": start.elapsed().as_secs_f64(),
         },
-        "peak_rss_bytes": Usage::now().map(|usage| usage.peak_rss_bytes),
+        "peak_rss_bytes": report::peak_rss_bytes(),
     })))
 }
 
 /// A view's files, as a frame of the camera file names them.
 fn names_in(outputs: &Outputs) -> Value {
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let keys = outputs.aovs.layers().map(|layer| format!("{}_file_path", layer.name()));
+    let keys = outputs.aovs.kinds().map(|aov| format!("{}_file_path", aov.name()));
     let keys = ["file_path".into()].into_iter().chain(keys);
     keys.zip(outputs.of_the_film().map(|path| name(path))).collect()
-}
-
-fn cameras(batch: &Batch, job: &mut Job) -> Result<Vec<Camera>> {
-    let (flags, scene, views) = (&batch.flags, &mut job.scene, batch.views()?);
-    if let Some(file) = flags.read_cameras()?.filter(|_| flags.camera.view().is_none()) {
-        let camera = |index| {
-            let view = flags.view_in(&file, index, scene)?;
-            flags.camera.apply(scene, Some(view));
-            Ok(scene.camera(scene.settings.size))
-        };
-        return (0..views as usize).map(camera).collect();
-    }
-    if views == 1 && batch.elevation.is_none() {
-        return Ok(vec![job.camera]);
-    }
-    let (orbit, is_placed) = (Orbit::new(scene), scene.view.position.is_some());
-    let camera = |view| match batch.elevation.or((!is_placed).then_some(super::DEFAULT_ELEVATION)) {
-        Some(elevation) => orbit.spiral(view, views, elevation),
-        None => orbit.ring(view, views),
-    };
-    let cameras: Vec<_> = (0..views).map(camera).collect();
-    cameras.iter().try_for_each(Camera::check).map_err(Error::usage).map(|()| cameras)
 }

@@ -1,22 +1,24 @@
 //! The flags that place the camera.
 
+use std::sync::Arc;
+
 use clap::Args;
-use glam::DVec3;
+use louver::dataset::CameraFile;
+use louver::{CameraOverrides, limits};
 
 use crate::cli::parse;
-use crate::scene::{Scene, View, limits};
 
 #[derive(Args)]
 pub struct CameraFlags {
     /// The position of the camera
     #[arg(long, value_name = "X,Y,Z", value_parser = parse::vector, allow_hyphen_values = true, help_heading = "Camera")]
-    eye: Option<DVec3>,
+    eye: Option<[f64; 3]>,
     /// The point in the middle of the picture
     #[arg(long, value_name = "X,Y,Z", value_parser = parse::vector, allow_hyphen_values = true, help_heading = "Camera")]
-    look_at: Option<DVec3>,
+    look_at: Option<[f64; 3]>,
     /// The direction that points up; z suits most CAD models [default: y; z for a framed STL]
     #[arg(long, value_name = "AXIS|X,Y,Z", value_parser = parse::direction, allow_hyphen_values = true, help_heading = "Camera")]
-    up: Option<DVec3>,
+    up: Option<[f64; 3]>,
     /// A perspective view with this vertical field of view [default: 35]
     #[arg(long, value_name = "DEG", help_heading = "Camera")]
     fov: Option<f64>,
@@ -42,31 +44,17 @@ impl CameraFlags {
         self.view
     }
 
-    pub fn frames(&self) -> bool {
-        self.auto_frame
-    }
-
     /// As `--auto-frame` does, unless the camera is placed.
     pub fn prefer_framing(&mut self) {
         self.auto_frame |= self.eye.is_none();
     }
 
-    /// Over the view of a camera file, if there is one, and else over the scene's.
-    pub fn apply(&self, scene: &mut Scene, from_file: Option<View>) {
-        if scene.is_up_assumed && self.eye.is_some() {
-            (scene.up, scene.view.up) = (None, None);
-        }
-        scene.up = self.up.or(scene.up);
-        let unplaced = self.auto_frame.then_some(View { up: scene.up, ..View::default() });
-        scene.view = from_file.or(unplaced).unwrap_or(scene.view);
-        let view = &mut scene.view;
-        view.position = self.eye.or(view.position);
-        view.look_at = self.look_at.or(view.look_at);
-        view.up = self.up.or(view.up);
-        view.fov = self.fov.or(view.fov);
-        view.height = self.ortho.or(view.height);
-        view.orthographic = self.ortho.is_some() || (view.orthographic && self.fov.is_none());
-        view.aperture = self.aperture.unwrap_or(view.aperture);
-        view.focus = self.focus.or(view.focus);
+    pub fn overrides(&self, file: Option<Arc<CameraFile>>) -> CameraOverrides {
+        let mut camera = CameraOverrides::default();
+        (camera.auto_frame, camera.file, camera.view) = (self.auto_frame, file, self.view);
+        (camera.eye, camera.look_at, camera.up) = (self.eye, self.look_at, self.up);
+        (camera.fov, camera.ortho) = (self.fov, self.ortho);
+        (camera.aperture, camera.focus) = (self.aperture, self.focus);
+        camera
     }
 }

@@ -1,12 +1,9 @@
 //! The flags that say how the machine is used.
 
 use clap::Args;
+use louver::{Device, Error, Options, Renderer, Result, Simd};
 
 use crate::cli::{parse, signals, terminal};
-use crate::device::{Cpu, Device};
-use crate::error::{Error, Result};
-use crate::render::{Options, Renderer};
-use crate::simd::Simd;
 
 #[derive(Args)]
 pub struct ProcessorFlags {
@@ -19,8 +16,15 @@ pub struct ProcessorFlags {
 }
 
 impl ProcessorFlags {
-    pub fn start(&self) -> Result<Cpu> {
-        Cpu::new(self.threads, Some(self.simd), None)
+    /// For a command that traces nothing.
+    pub fn start(&self) -> Result<Renderer> {
+        Renderer::new(&self.options())
+    }
+
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        (options.threads, options.simd) = (self.threads, Some(self.simd));
+        options
     }
 }
 
@@ -52,14 +56,10 @@ impl MachineFlags {
     }
 
     fn renderer_on(&self, device: Device) -> Result<Renderer> {
-        let Self { processor: ProcessorFlags { threads, simd }, band_height, .. } = *self;
-        Self::start(&Options {
-            device,
-            threads,
-            simd: Some(simd),
-            band_height,
-            cancel: Some(signals::cancel_flag()),
-        })
+        let mut options = self.processor.options();
+        (options.device, options.band_height) = (device, self.band_height);
+        options.cancel = Some(signals::cancel_flag());
+        Self::start(&options)
     }
 
     /// Says so if `auto` falls back to the CPU.

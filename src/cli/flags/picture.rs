@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use glam::Vec3;
+use louver::text::quoted;
+use louver::{
+    Background, Environment, Error, Filter, Integrator, Overrides, Region, Result, Sampler, Texture,
+};
 
 use crate::cli::parse;
-use crate::error::{Error, Result, quoted};
-use crate::film::Layer;
-use crate::import::Resolver;
-use crate::picture;
-use crate::scene::{Environment, Filter, Integrator, Panorama, Region, Sampler, Scene, limits};
 
 #[derive(Args)]
 #[command(next_help_heading = "Picture")]
@@ -42,23 +40,17 @@ pub struct PictureFlags {
     /// The most that light which has bounced twice may add to a sample; it biases the picture [default: none]
     #[arg(long, value_name = "RADIANCE")]
     clamp: Option<f32>,
-    /// The light around the scene: a panorama (.hdr, .exr or another picture), R,G,B, studio or none
+    /// The light around the scene: an HDRI (.hdr, .exr or another picture), R,G,B, studio or none
     #[arg(long, value_name = "FILE|R,G,B|studio|none")]
     env: Option<PathBuf>,
     /// What the camera sees in place of the environment: a name such as white, #RRGGBB, linear R,G,B, or transparent
     #[arg(long, value_name = "COLOUR|transparent", value_parser = background)]
     background: Option<Background>,
-    /// Put a floor under the scene, unseen but for the shadows on it
+    /// Put a shadow catcher under the scene: a floor, unseen but for the shadows on it
     #[arg(long)]
     ground: bool,
     #[arg(skip)]
     kept_environment: Option<Environment>,
-}
-
-#[derive(Clone, Copy)]
-enum Background {
-    Color([f32; 3]),
-    Transparent,
 }
 
 fn background(text: &str) -> std::result::Result<Background, String> {
@@ -72,16 +64,8 @@ fn environment(value: &Path) -> Result<Environment> {
     let text = value.to_string_lossy();
     Ok(match (&*text, parse::color(&text)) {
         ("studio", _) => Environment::Studio,
-        ("none", _) => Environment::default(),
-        (_, Ok(color)) if color.iter().all(|&value| (0.0..=limits::BRIGHTNESS).contains(&value.into())) => {
-            Environment::Uniform(color)
-        }
-        (_, Ok(_)) => {
-            return Err(Error::usage(format_args!(
-                "the environment must be within the limit of 0 to {:e}",
-                limits::BRIGHTNESS
-            )));
-        }
+        ("none", _) => Environment::Uniform([0.0; 3]),
+        (_, Ok(color)) => Environment::Uniform(color),
         _ if value
             .extension()
             .is_none_or(|ending| ending.to_string_lossy().contains(',') || text.parse::<f64>().is_ok()) =>
@@ -91,10 +75,7 @@ fn environment(value: &Path) -> Result<Environment> {
                 quoted(&text)
             )));
         }
-        _ => {
-            let picture = picture::read_panorama(value)?.into();
-            Environment::Panorama(Panorama { picture, color: Vec3::ONE, orientation: None })
-        }
+        _ => Environment::File(value.into()),
     })
 }
 
@@ -114,53 +95,23 @@ impl PictureFlags {
         self.env.as_deref().filter(is_file)
     }
 
-    /// As one of the scene's files, unless it serves many scenes.
-    pub fn note_environment(&self, resolver: &Resolver) {
-        match self.environment_file() {
-            Some(path) if self.kept_environment.is_some() => resolver.add_unread(path),
-            Some(path) => resolver.add("environment", path),
-            None => {}
-        }
-    }
-
     /// Reads it once, for many scenes.
     pub fn keep_environment(&mut self) -> Result<()> {
-        self.kept_environment = self.env.as_deref().map(environment).transpose()?;
+        let map = self.environment_file().map(Texture::load_environment_map).transpose()?;
+        self.kept_environment = map.map(Environment::Map);
         Ok(())
     }
 
-    pub fn apply(&self, scene: &mut Scene) -> Result<()> {
-        if let Some(integrator) = self.integrator {
-            scene.use_integrator(integrator);
-        }
-        let settings = &mut scene.settings;
-        settings.size = self.size.unwrap_or(settings.size);
-        settings.region = self.region.or(scene.crop.and_then(|crop| crop.region(settings.size)));
-        settings.spp = self.spp.unwrap_or(settings.spp);
-        settings.sampler = self.sampler.unwrap_or(settings.sampler);
-        settings.seed = self.seed.unwrap_or(settings.seed);
-        settings.bounces = self.bounces.unwrap_or(settings.bounces);
-        settings.filter = self.filter.unwrap_or(settings.filter);
-        settings.clamp = self.clamp.or(settings.clamp);
-        match self.background {
-            Some(Background::Color(color)) => settings.background = Some(color),
-            Some(Background::Transparent) => {
-                (settings.background, settings.layers) = (None, settings.layers.with(Layer::Alpha))
-            }
-            None => {}
-        }
-        if let Some(value) = &self.env {
-            scene.has_borrowed_sky = true;
-            scene.environment = self.kept_environment.clone().map_or_else(|| environment(value), Ok)?;
-        }
-        scene.ground |= self.ground;
-        if self.sampler.is_none() && !settings.sampler_fits() {
-            let spp = settings.spp;
-            scene
-                .warnings
-                .add(format_args!("{spp} samples do not fill the scene's grid; the Sobol sampler is used"));
-            settings.sampler = Sampler::Sobol;
-        }
-        settings.check().map_err(Error::usage)
+    pub fn overrides(&self) -> Result<Overrides> {
+        let mut overrides = Overrides::default();
+        (overrides.size, overrides.region) = (self.size, self.region);
+        (overrides.integrator, overrides.bounces, overrides.clamp) =
+            (self.integrator, self.bounces, self.clamp);
+        (overrides.spp, overrides.seed) = (self.spp, self.seed);
+        (overrides.sampler, overrides.filter) = (self.sampler, self.filter);
+        (overrides.background, overrides.shadow_catcher) = (self.background, self.ground);
+        overrides.environment =
+            self.kept_environment.clone().or(self.env.as_deref().map(environment).transpose()?);
+        Ok(overrides)
     }
 }

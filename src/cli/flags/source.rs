@@ -1,20 +1,19 @@
 //! The flags that say what is read.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::Args;
+use louver::dataset::CameraFile;
+use louver::{LoadOptions, Result, SceneFormat, files, limits};
 
 use crate::cli::parse;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::import::{Choices, LoadOptions};
-use crate::scene::{Scene, limits};
 
 const DROPS_LIGHTS: [(&str, bool); 2] = [("file", false), ("none", true)];
 
 #[derive(Args)]
 pub struct SceneFile {
-    /// A .toml, .gltf, .glb, .pbrt or .nff scene, or an .obj, .ply or .stl mesh
+    #[arg(help = format!("A {} file", SceneFormat::listing()))]
     pub scene: PathBuf,
 }
 
@@ -62,24 +61,20 @@ impl SourceFlags {
 
     pub fn options(&self) -> LoadOptions {
         let camera = self.camera.as_ref().filter(|_| self.camera_file().is_none());
-        let choices = Choices {
-            camera: camera.map(|name| name.to_string_lossy().into()),
-            animation: self.animation.clone(),
-            variant: self.variant.clone(),
-            drops_lights: self.lights == Some(true),
-        };
-        LoadOptions { allow_paths: self.allow_path.clone(), confine_toml: false, choices }
+        let mut options = LoadOptions::default();
+        options.allow_paths.clone_from(&self.allow_path);
+        options.choices.camera = camera.map(|name| name.to_string_lossy().into());
+        options.choices.animation.clone_from(&self.animation);
+        options.choices.variant.clone_from(&self.variant);
+        options.choices.drops_lights = self.lights == Some(true);
+        options
+    }
+
+    pub fn read_cameras(&self) -> Result<Option<Arc<CameraFile>>> {
+        self.camera_file().map(|path| CameraFile::read(path).map(Arc::new)).transpose()
     }
 
     pub fn time(&self) -> Option<f64> {
         self.time.or(self.animation.as_ref().map(|_| 0.0))
     }
-}
-
-/// If its shapes place the camera or the ground, they do so over the whole animation.
-pub fn pose(file: &Path, scene: &mut Scene, time: f64) -> Result<()> {
-    if scene.envelope.is_empty() && (scene.ground || scene.view.placed().is_none()) {
-        scene.envelop();
-    }
-    scene.pose(time).map_err(|cause| Error::input(file, format_args!("at {time} s: {cause}")))
 }

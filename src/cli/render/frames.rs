@@ -3,10 +3,9 @@
 use std::ops::RangeInclusive;
 
 use clap::Args;
+use louver::{Error, Result, limits};
 
 use crate::cli::parse;
-use crate::error::{Error, Result};
-use crate::scene::limits;
 
 const DEFAULT_FPS: f64 = 24.0;
 

@@ -3,8 +3,7 @@
 mod frames;
 mod plan;
 mod record;
-pub mod saves;
-pub mod take;
+pub mod shot;
 mod watch;
 
 use std::collections::HashSet;
@@ -12,12 +11,13 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use louver::text::{counted, seconds};
+use louver::{RenderJob, Renderer, Resolver, Result, RunOptions, Stop, files};
 
 use self::frames::FrameFlags;
 use self::plan::Plan;
 use self::record::Standing;
-use self::saves::{Request, Saves};
-use self::take::Take;
+use self::shot::Shot;
 use super::aov::AovFlags;
 use super::flags::{MachineFlags, Purpose, SceneFile, SceneFlags};
 use super::given::Given;
@@ -25,13 +25,6 @@ use super::outputs::ReportFlags;
 use super::progress::Progress;
 use super::rank::Rank;
 use super::{clashes, parse, signals, terminal};
-use crate::error::Result;
-use crate::files;
-use crate::film::{Layer, Layers};
-use crate::import::Resolver;
-use crate::measure::figures::{counted, seconds};
-use crate::render::{Job, Renderer, Stop};
-use crate::scene::{Integrator, Orbit};
 
 const NO_FRAME: &str = "no frame is left for this process";
 
@@ -87,7 +80,7 @@ pub struct Render {
 }
 
 /// What a command keeps from one render of a watch to the next.
-struct Run<'a> {
+struct Session<'a> {
     plan: &'a Plan<'a>,
     given: &'a Given,
     renderer: &'a Renderer,
@@ -101,22 +94,23 @@ impl Render {
         self.flags.progress.adopt();
         let (start, plan) = (Instant::now(), Plan::new(self)?);
         let (renderer, resolver) = (self.machine.renderer()?, Resolver::default());
-        let mut run =
-            Run { plan: &plan, given, renderer: &renderer, resolver: &resolver, saved: HashSet::new() };
+        let mut session =
+            Session { plan: &plan, given, renderer: &renderer, resolver: &resolver, saved: HashSet::new() };
         if !self.watch {
-            return self.render(&mut run, start);
+            return self.render(&mut session, start);
         }
-        watch::repeat(&resolver, || self.render(&mut run, Instant::now()))
+        watch::repeat(&resolver, || self.render(&mut session, Instant::now()))
     }
 
-    fn render(&self, run: &mut Run, mut start: Instant) -> Result<()> {
-        let Run { plan, given, renderer, .. } = *run;
+    fn render(&self, session: &mut Session, mut start: Instant) -> Result<()> {
+        let Session { plan, given, renderer, .. } = *session;
         let Some(&first) = plan.frames.first() else {
             terminal::note(NO_FRAME);
             return Ok(());
         };
-        let mut job = self.prepare(run, first)?;
-        let digests = plan.is_sequence.then(|| Ok([job.sources.digest()?, given.digest()?])).transpose()?;
+        let mut job = self.prepare(session, first)?;
+        let digests =
+            plan.is_sequence.then(|| Ok([job.scene().sources().digest()?, given.digest()?])).transpose()?;
         let made_from = |frame: Option<u32>| Some(record::made_from(digests?, frame?));
         let frames = self.wanted(plan, made_from);
         if frames.is_empty() {
@@ -124,39 +118,33 @@ impl Render {
             return Ok(());
         }
 
-        let (settings, began, mut summary) = (job.scene.settings.clone(), start, String::new());
+        let (began, mut summary) = (start, String::new());
         let progress = Progress::new(self.flags.progress, "rendering", frames.len() as u64);
         for (done, &frame) in frames.iter().enumerate() {
             let mut files = plan.files(frame);
-            job.scene.settings = settings.clone();
             if let Some(number) = frame {
                 files.written().try_for_each(|path| files::check_writable(path))?;
                 self.move_to(number, frame == first, &mut job, renderer)?;
             }
-            let request = Request {
-                checkpoints: &files.checkpoints,
-                resume: files.resume.as_deref(),
-                overwrites: self.overwrite || run.saved.contains(&frame),
-                has_fixed_samples: self.flags.picture.fixes_samples(),
-                aovs: files.outputs.aovs.layers().collect(),
-            };
-            let (saves, draft) = Saves::open(request, &mut job, renderer)?;
-            run.saved.extend(self.watch.then_some(frame));
+            let mut options = RunOptions::default();
+            (options.checkpoints, options.resume) = (files.checkpoints, files.resume);
+            (options.time_limit, options.save_every) = (self.time_limit, self.save_every);
+            options.overwrites = self.overwrite || session.saved.contains(&frame);
+            options.keeps_spp = self.flags.picture.fixes_samples();
+            let begun = job.start(renderer, &options)?;
+            session.saved.extend(self.watch.then_some(frame));
             if let Some(made_from) = made_from(frame).filter(|_| self.frames.skip_existing) {
                 files.outputs =
                     files.outputs.only(|path| record::standing(path, made_from) != Standing::Unrecorded);
             }
-            let take = Take {
-                renderer,
-                outputs: &files.outputs,
-                time_limit: self.time_limit,
-                save_every: self.save_every,
+            let shot = Shot {
                 shows_drafts: !plan.is_sequence,
                 frame,
                 made_from: made_from(frame),
                 start,
+                ..Shot::new(&job, renderer, &files.outputs)
             };
-            let report = take.run(&job, draft, saves, &|share| progress.reach(done as f64 + share))?;
+            let report = shot.render(begun, &|share| progress.reach(done as f64 + share))?;
             if report.stop == Stop::Cancelled || signals::exit_code().is_some() {
                 return Ok(());
             }
@@ -190,8 +178,8 @@ impl Render {
         frames
     }
 
-    fn prepare(&self, run: &Run, frame: Option<u32>) -> Result<Job> {
-        let Run { plan, renderer, resolver, .. } = *run;
+    fn prepare(&self, session: &Session, frame: Option<u32>) -> Result<RenderJob> {
+        let Session { plan, renderer, resolver, .. } = *session;
         let (delay, files) = (frame.and_then(|frame| self.frames.delay(frame)), plan.files(frame));
         // The look and the studio are chosen at frame 0, so that all shards of a sequence choose alike.
         let (delay, is_series) = (delay.map(|_| 0.0), plan.is_sequence);
@@ -200,29 +188,25 @@ impl Render {
             clashes::check(sources.files(), plan.outputs())?;
             files.written().try_for_each(|path| files::check_writable(path))
         })?;
-        if delay.is_some() && job.scene.duration().is_none() {
-            terminal::warn([format_args!("{} has no animation to play", job.name)]);
+        if delay.is_some() && job.scene().duration().is_none() {
+            terminal::warn([format_args!("{} has no animation to play", job.scene().name())]);
         }
-        let settings = &mut job.scene.settings;
-        settings.layers = files.outputs.aovs.layers().fold(settings.layers, Layers::with);
+        job.add_aovs(files.outputs.aovs.kinds());
         if plan.makes_a_part {
-            settings.shard = plan.shard;
-            // So that `merge` can denoise. They cost the path tracer little.
-            let guides = Layer::GUIDES.into_iter().filter(|_| settings.integrator == Integrator::Path);
-            settings.layers = guides.fold(settings.layers, Layers::with);
+            job.set_shard(plan.shard)?;
         }
         Ok(job)
     }
 
-    fn move_to(&self, frame: u32, is_first: bool, job: &mut Job, renderer: &Renderer) -> Result<()> {
+    fn move_to(&self, frame: u32, is_first: bool, job: &mut RenderJob, renderer: &Renderer) -> Result<()> {
         if !is_first {
-            (job.load_time, job.build_time) = Default::default();
+            job.reset_times();
         }
         if let Some(delay) = self.frames.delay(frame).filter(|_| frame > 0) {
-            self.flags.repose(&self.file.scene, job, delay, renderer)?;
+            job.pose(renderer, self.flags.time_after(delay))?;
         }
         if let Some(frames) = self.frames.turntable {
-            job.camera = renderer.cpu.pool.install(|| Orbit::new(&job.scene)).ring(frame, frames);
+            job.set_camera(renderer.install(|| job.scene().orbit()).ring(frame, frames))?;
         }
         Ok(())
     }

@@ -2,16 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use louver::files::FileId;
+use louver::picture::Format;
+use louver::{Error, Result, Shard};
+
 use super::Render;
 use crate::cli::clashes::{Content, Output};
-use crate::cli::names;
 use crate::cli::outputs::Outputs;
 use crate::cli::rank::Rank;
-use crate::cli::terminal;
-use crate::error::{Error, Result};
-use crate::files::FileId;
-use crate::film::Shard;
-use crate::picture::Format;
+use crate::cli::{names, terminal};
 
 pub struct Plan<'a> {
     command: &'a Render,

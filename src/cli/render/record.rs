@@ -6,11 +6,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use louver::{Result, files};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
-
-use crate::error::Result;
-use crate::files;
 
 const VERSION: u32 = 1;
 const ATTRIBUTE: &str = "user.louver";

@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
+use louver::{ErrorKind, Resolver, Result};
+
 use crate::cli::{signals, terminal};
-use crate::error::{ErrorKind, Result};
-use crate::import::Resolver;
 
 /// Polling also sees changes on network file systems, and files that an editor replaces.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(100);

@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
+use louver_trace::stats::{RayKind, Shape, Stage};
 use serde_json::{Map, Value, json};
 
 use super::Profile;
 use crate::measure::figures::{MISSING, exact, percent};
 use crate::measure::table::Table;
-use crate::stats::{RayKind, Shape, Stage};
 
 const MOST_MATERIALS: usize = 12;
 
@@ -21,6 +21,7 @@ impl Profile<'_> {
         let counted = self
             .job
             .scene
+            .contents
             .all_materials()
             .zip(&self.work.materials)
             .enumerate()
@@ -114,12 +115,13 @@ impl Profile<'_> {
             ))
         };
         json!({
+            "counted_on": self.renderer.cpu.simd.for_counting().name(),
             "samples": self.stacks.total(),
             "samples_per_cpu_s": self.stacks.rate(),
             "sampled_renders": self.sampled_times.count,
             "functions": self.stacks.functions(),
             "rays_by_depth": work.rays.iter().map(by_kind).collect::<Vec<_>>(),
-            "node_visits": work.stage(Stage::PacketNodes).calls + work.stage(Stage::LoneNodes).calls,
+            "node_visits": work.stage(Stage::PacketNodes).calls + work.stage(Stage::SingleNodes).calls,
             "primitives": Shape::ALL.map(primitive).into_iter().collect::<Map<_, _>>(),
             "batch_culling": { "tests": work.batch_tests, "culled": work.batch_culls },
             "shaded_points": work.stage(Stage::Surfaces).useful,

@@ -10,9 +10,9 @@ use super::stacks::{Frame, Stacks};
 use crate::measure::figures::{counted, markup};
 
 impl Profile<'_> {
-    pub fn write_flamegraph(&self, out: impl Write) -> io::Result<()> {
+    pub(super) fn write_flamegraph(&self, out: impl Write) -> io::Result<()> {
         let mut options = flamegraph::Options::default();
-        options.title.clone_from(&self.job.name);
+        options.title.clone_from(&self.job.scene.name());
         options.subtitle = Some(format!("{}; {}", self.setting(), self.sampling()));
         options.hash = true;
         options.text_truncate_direction = flamegraph::TextTruncateDirection::Right;
@@ -51,10 +51,12 @@ impl Stacks {
 /// The CSS class that colours a function by its part of the renderer.
 fn area(path: &str) -> &'static str {
     match path.split("::").collect::<Vec<_>>()[..] {
-        ["simd", ..] => "maths",
-        ["kernel", "traverse" | "ray" | "sphere" | "rectangle" | "triangle", ..] => "tracing",
-        ["kernel", "band" | "camera" | "sampler", ..] => "camera",
-        ["kernel", ..] => "shading",
+        ["kernel", "simd", ..] => "maths",
+        ["kernel", "ray", ..] | ["kernel", "shapes", .., "intersect"] => "tracing",
+        ["kernel", "shapes", "triangle" | "slabs", ..] | ["trace", "cpu", "traverse", ..] => "tracing",
+        ["kernel", "tile" | "camera" | "sampler", ..] => "camera",
+        ["trace", "cpu", "band" | "sums" | "silhouette", ..] => "camera",
+        ["kernel" | "trace", ..] => "shading",
         _ => "other",
     }
 }

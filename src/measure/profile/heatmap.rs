@@ -1,9 +1,9 @@
 //! The cost of each pixel, as a picture.
 
 use glam::Vec3;
+use louver_scene::picture::{Picture, Pixels};
 
 use crate::measure::figures::rough;
-use crate::picture::{Picture, Pixels};
 
 /// From cheap to dear, rising evenly in lightness.
 pub const RAMP: [[u8; 3]; 6] =

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use louver_scene::picture::{self, Format, Picture};
 
 use super::Profile;
 use super::heatmap::RAMP;
 use crate::measure::figures::{MISSING, exact, markup, percent, rough, seconds};
 use crate::measure::machine::Machine;
 use crate::measure::table::Table;
-use crate::picture::{self, Format, Picture};
 
 fn section(title: &str, lead: &str, body: &str) -> String {
     let lead = if lead.is_empty() { String::new() } else { format!("<p>{}</p>", markup(lead)) };
@@ -31,7 +31,7 @@ fn image(picture: &Picture, description: &str) -> io::Result<String> {
 }
 
 impl Profile<'_> {
-    pub fn write_html(&self, mut out: impl Write) -> io::Result<()> {
+    pub(super) fn write_html(&self, mut out: impl Write) -> io::Result<()> {
         let [rays, tests, materials, lanes] = self.count_tables();
         let legend = [
             ("camera", "camera and film"),
@@ -46,7 +46,7 @@ impl Profile<'_> {
         let warnings: String =
             warnings.iter().map(|warning| format!("<li>{}</li>", markup(warning))).collect();
         let shown =
-            self.finished.shown.as_ref().ok_or_else(|| io::Error::other("no 8-bit picture was made"))?;
+            self.finished.0.shown.as_ref().ok_or_else(|| io::Error::other("no 8-bit picture was made"))?;
         let body = [
             self.headline(),
             if warnings.is_empty() {
@@ -76,8 +76,8 @@ impl Profile<'_> {
             table(self.machine_table(), ""),
         ];
         let (name, description) = (
-            markup(&self.job.name),
-            markup(&crate::measure::describe(self.job, self.job.scene.settings.spp)),
+            markup(&self.job.scene.name()),
+            markup(&crate::measure::describe(self.job, self.job.settings().spp)),
         );
         write!(
             out,
@@ -118,8 +118,8 @@ impl Profile<'_> {
 
     fn phases(&self) -> String {
         let phases = [
-            ("other", "load", self.job.load_time),
-            ("camera", "build", self.job.build_time),
+            ("other", "load", self.job.load_time()),
+            ("camera", "build", self.job.build_time()),
             ("tracing", "render", self.stats.time),
             ("shading", "post", self.post_time),
         ];

@@ -10,30 +10,35 @@ mod sampler;
 mod stacks;
 mod timeline;
 
+use std::io::Write;
+use std::path::Path;
 use std::time::Duration;
 
-pub use self::heatmap::Heatmap;
-pub use self::stacks::Stacks;
-use super::figures::{counted, seconds};
-use super::summary::Summary;
-use crate::error::Result;
-use crate::post::{Finished, Wanted};
-use crate::render::{Job, RenderStats, Renderer};
-use crate::stats::{Work, timed};
+use louver_scene::{files, picture};
+use louver_trace::stats::{Work, timed};
 
+use self::heatmap::Heatmap;
+use self::stacks::Stacks;
+use super::figures::{counted, seconds};
+use super::report::Report;
+use super::summary::Summary;
+use crate::render::work;
+use crate::{Finished, RenderJob, RenderStats, Renderer, Result, Wanted};
+
+/// What `louver profile` finds.
 pub struct Profile<'a> {
-    pub job: &'a Job,
-    pub renderer: &'a Renderer,
+    job: &'a RenderJob,
+    renderer: &'a Renderer,
     /// Of a plain render, with no sampling and no counting.
-    pub stats: RenderStats,
+    stats: RenderStats,
     /// With its histograms.
-    pub finished: Finished,
-    pub post_time: Duration,
-    pub stacks: Stacks,
+    finished: Finished,
+    post_time: Duration,
+    stacks: Stacks,
     /// Of the renders that were sampled.
-    pub sampled_times: Summary,
-    pub work: Work,
-    pub heatmap: Heatmap,
+    sampled_times: Summary,
+    work: Work,
+    heatmap: Heatmap,
 }
 
 impl<'a> Profile<'a> {
@@ -41,29 +46,32 @@ impl<'a> Profile<'a> {
     ///
     /// `begin` gets each step's name and length, and returns what that step reports its progress to.
     pub fn run<Advance: Fn(u64) + Sync>(
-        job: &'a Job,
+        job: &'a RenderJob,
         renderer: &'a Renderer,
         samples: u64,
         begin: impl Fn(&'static str, u64) -> Advance,
     ) -> Result<Self> {
-        let (mut film, stats) = job.render(renderer, &begin("rendering", job.work()))?;
+        if renderer.cuda.is_some() || job.settings().shard.count > 1 {
+            return Err(crate::Error::usage("a profile needs the CPU, and a whole picture"));
+        }
+        let (mut film, stats) = job.render_telling(renderer, &begin("rendering", work(job.settings())))?;
 
         let mut times = Vec::new();
         let render = || {
-            let stats = renderer.render(&job.world, &job.camera, &job.scene.settings, &mut film.values)?;
+            let stats = renderer.render(&job.world, &job.camera, job.settings(), &mut film.pixels.values)?;
             times.push(stats.time.as_secs_f64());
             Ok(())
         };
         let stacks = sampler::sample(samples, render, begin("sampling", samples))?;
-        let (finished, post_time) = timed(|| job.finish(renderer, film, Wanted::Histograms));
+        let (finished, post_time) = timed(|| film.finish_for(renderer, Wanted::Histograms));
         let finished = finished?;
 
-        let (work, costs) = job.count(renderer, &begin("counting", job.work()))?;
+        let (work, costs) = job.count(renderer, &begin("counting", work(job.settings())))?;
         Ok(Self {
             job,
             renderer,
             stats,
-            heatmap: Heatmap::new(finished.film.size, costs),
+            heatmap: Heatmap::new(finished.size(), costs),
             finished,
             post_time,
             stacks,
@@ -73,7 +81,42 @@ impl<'a> Profile<'a> {
     }
 
     fn setting(&self) -> String {
-        format!("{}, {}", self.renderer.cpu.simd, counted(self.renderer.cpu.threads() as u64, "thread"))
+        let (simd, threads) = (self.renderer.cpu.simd, counted(self.renderer.cpu.threads() as u64, "thread"));
+        let counter = Some(simd.for_counting()).filter(|&counter| counter != simd);
+        format!(
+            "{simd}{}, {threads}",
+            counter.map(|counter| format!(" (counted on {counter})")).unwrap_or_default()
+        )
+    }
+
+    /// Of its plain render. [`Self::json`] adds to that.
+    pub fn report(&self) -> Report<'a> {
+        let mut report = Report::new(self.job, self.renderer, self.stats.clone());
+        report.add_finished(&self.finished, self.post_time);
+        report
+    }
+
+    /// Writes a flamegraph (`.svg`), a whole report (`.html`), folded stacks (`.folded`) or else a pprof profile.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        files::write(path, |out| match files::extension(path).as_str() {
+            "svg" => self.write_flamegraph(out),
+            "html" => self.write_html(out),
+            "folded" => out.write_all(self.stacks.folded().as_bytes()),
+            _ => out.write_all(&self.stacks.protobuf()),
+        })
+    }
+
+    /// Writes the cost of each pixel: as numbers to an EXR or a PFM, and otherwise in colours.
+    pub fn write_heatmap(&self, path: &Path) -> Result<()> {
+        picture::write(
+            path,
+            &if picture::holds_floats(path) { self.heatmap.raw() } else { self.heatmap.colored() },
+        )
+    }
+
+    /// Writes which thread ran which band, as JSON for Perfetto.
+    pub fn write_trace(&self, path: &Path) -> Result<()> {
+        files::write(path, |out| writeln!(out, "{}", self.trace()))
     }
 
     fn sampling(&self) -> String {
@@ -82,11 +125,12 @@ impl<'a> Profile<'a> {
         format!("{samples} over {renders}, at {:.0} a CPU-second", self.stacks.rate())
     }
 
+    /// The tables, for a terminal.
     pub fn text(&self) -> String {
         let head = format!(
             "{}: {}\n{}: {} for a plain render, {} while sampling\n{}",
-            self.job.name,
-            super::describe(self.job, self.job.scene.settings.spp),
+            self.job.scene.name(),
+            super::describe(self.job, self.job.settings().spp),
             self.setting(),
             seconds(self.stats.time.as_secs_f64()),
             seconds(self.sampled_times.median),

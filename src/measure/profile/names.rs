@@ -7,8 +7,15 @@ pub const ROOT: &str = "louver";
 /// For samples in which a worker ran none of our code: mostly rayon looking for work.
 const POOL: &str = "(thread pool)";
 /// Single lane operations, whose time goes to the function that uses them; and the way to the kernels.
-const PLUMBING: [&str; 6] =
-    ["simd::values", "simd::wide", "simd::scalar", "simd::isa", "kernel::tally", "device::cpu"];
+const PLUMBING: [&str; 7] = [
+    "kernel::simd::values",
+    "kernel::simd::wide",
+    "kernel::simd::scalar",
+    "kernel::simd::isa",
+    "kernel::array",
+    "kernel::counting",
+    "trace::cpu::pool",
+];
 
 /// `symbols` run from the outermost call to the innermost.
 pub fn fold<'a>(symbols: impl Iterator<Item = &'a pprof::Symbol>) -> Vec<Frame> {
@@ -43,7 +50,7 @@ fn push(stack: &mut Vec<Frame>, mut frame: Frame, is_closure: bool) {
 fn own_frame(symbol: &str) -> Option<(Frame, bool)> {
     let path = without_brackets(symbol);
     let path = path
-        .strip_prefix("louver::")
+        .strip_prefix("louver_")
         .filter(|path| !PLUMBING.iter().any(|plumbing| path.starts_with(plumbing)))?;
     let is_hash = |part: &str| {
         part.len() == 17 && part.starts_with('h') && part[1..].bytes().all(|byte| byte.is_ascii_hexdigit())
@@ -81,17 +88,29 @@ mod tests {
     #[test]
     fn both_manglings_give_the_same_short_names() {
         for (symbol, expected) in [
-            ("louver::kernel::sphere::intersect::h0123456789abcdef", Some(("sphere::intersect", false))),
-            ("louver::simd::vector::Vector<L>::dot", Some(("Vector::dot", false))),
             (
-                "<louver::simd::vector::Vector<L> as core::ops::arith::Mul<louver::Float<L>>>::mul",
+                "louver_kernel::shapes::sphere::intersect::h0123456789abcdef",
+                Some(("sphere::intersect", false)),
+            ),
+            ("louver_kernel::simd::vector::Vector<L>::dot", Some(("Vector::dot", false))),
+            (
+                "<louver_kernel::simd::vector::Vector<L> as core::ops::arith::Mul<louver::Float<L>>>::mul",
                 Some(("Vector::mul", false)),
             ),
-            ("<louver::simd::vector::Vector<louver::X8<Avx2, false>>>::dot", Some(("Vector::dot", false))),
-            ("louver::simd::power::<impl louver::simd::values::Float<L>>::pow", Some(("power::pow", false))),
-            ("louver::kernel::loose::trace::{{closure}}::{{closure}}", Some(("loose::trace", true))),
-            ("louver::kernel::loose::trace::<fn() -> u8, true>::{closure#0}", Some(("loose::trace", true))),
-            ("louver::simd::values::Float<L>::mul_add", None),
+            (
+                "<louver_kernel::simd::vector::Vector<louver::X8<Avx2, false>>>::dot",
+                Some(("Vector::dot", false)),
+            ),
+            (
+                "louver_kernel::simd::power::<impl louver_kernel::simd::values::Float<L>>::pow",
+                Some(("power::pow", false)),
+            ),
+            ("louver_trace::cpu::packet::trace::{{closure}}::{{closure}}", Some(("packet::trace", true))),
+            (
+                "louver_trace::cpu::packet::trace::<fn() -> u8, true>::{closure#0}",
+                Some(("packet::trace", true)),
+            ),
+            ("louver_kernel::simd::values::Float<L>::mul_add", None),
             ("<rayon_core::job::StackJob<louver::Job> as rayon_core::job::Job>::execute", None),
         ] {
             assert_eq!(

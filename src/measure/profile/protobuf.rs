@@ -5,9 +5,74 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use pprof::protos::{Function, Line, Location, Message, Profile, Sample, ValueType};
+use prost::Message;
 
 use super::Stacks;
+
+/// The parts of pprof's profile.proto that are used. Names are indices into `string_table`.
+#[derive(Message)]
+struct Profile {
+    #[prost(message, repeated, tag = 1)]
+    sample_type: Vec<ValueType>,
+    #[prost(message, repeated, tag = 2)]
+    sample: Vec<Sample>,
+    #[prost(message, repeated, tag = 4)]
+    location: Vec<Location>,
+    #[prost(message, repeated, tag = 5)]
+    function: Vec<Function>,
+    #[prost(string, repeated, tag = 6)]
+    string_table: Vec<String>,
+    #[prost(int64, tag = 10)]
+    duration_nanos: i64,
+    #[prost(message, optional, tag = 11)]
+    period_type: Option<ValueType>,
+    #[prost(int64, tag = 12)]
+    period: i64,
+}
+
+#[derive(Clone, Message)]
+struct ValueType {
+    #[prost(int64, tag = 1)]
+    kind: i64,
+    #[prost(int64, tag = 2)]
+    unit: i64,
+}
+
+#[derive(Message)]
+struct Sample {
+    #[prost(uint64, repeated, tag = 1)]
+    location_id: Vec<u64>,
+    #[prost(int64, repeated, tag = 2)]
+    value: Vec<i64>,
+}
+
+#[derive(Message)]
+struct Location {
+    #[prost(uint64, tag = 1)]
+    id: u64,
+    #[prost(message, repeated, tag = 4)]
+    line: Vec<Line>,
+}
+
+#[derive(Message)]
+struct Line {
+    #[prost(uint64, tag = 1)]
+    function_id: u64,
+    #[prost(int64, tag = 2)]
+    line: i64,
+}
+
+#[derive(Message)]
+struct Function {
+    #[prost(uint64, tag = 1)]
+    id: u64,
+    #[prost(int64, tag = 2)]
+    name: i64,
+    #[prost(int64, tag = 3)]
+    system_name: i64,
+    #[prost(int64, tag = 4)]
+    filename: i64,
+}
 
 /// The position of `key` among those seen so far. `on_new` gets that of a new one.
 fn intern<K: Hash + Eq>(known: &mut HashMap<K, u64>, key: K, on_new: impl FnOnce(u64)) -> u64 {
@@ -30,32 +95,22 @@ impl Stacks {
         // The format wants the empty string first, and ids that start at 1.
         string("");
         profile.sample_type = [("samples", "count"), ("cpu", "nanoseconds")]
-            .map(|(kind, unit)| ValueType { ty: string(kind), unit: string(unit) })
+            .map(|(kind, unit)| ValueType { kind: string(kind), unit: string(unit) })
             .into();
         profile.period_type = profile.sample_type.last().cloned();
         for (stack, &count) in &self.stacks {
             let location = |frame: &super::stacks::Frame| {
                 let (name, filename) = (string(&frame.function), string(frame.short_file()));
                 let function_id = 1 + intern(&mut functions, (name, filename), |index| {
-                    profile.function.push(Function {
-                        id: index + 1,
-                        name,
-                        system_name: name,
-                        filename,
-                        start_line: 0,
-                    });
+                    profile.function.push(Function { id: index + 1, name, system_name: name, filename });
                 });
                 1 + intern(&mut locations, (function_id, frame.line), |index| {
                     let line = vec![Line { function_id, line: frame.line.into() }];
-                    profile.location.push(Location { id: index + 1, line, ..Location::default() });
+                    profile.location.push(Location { id: index + 1, line });
                 })
             };
             let location_id = stack.iter().rev().map(location).collect();
-            profile.sample.push(Sample {
-                location_id,
-                value: vec![count as i64, count as i64 * period],
-                label: Vec::new(),
-            });
+            profile.sample.push(Sample { location_id, value: vec![count as i64, count as i64 * period] });
         }
         profile.encode_to_vec()
     }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use louver_scene::error::{Error, ErrorKind, Result};
+use louver_trace::cpu::WORKER_NAME;
+use louver_trace::stats::Usage;
+
 use super::names;
 use super::stacks::Stacks;
-use crate::device::WORKER_NAME;
-use crate::error::{Error, ErrorKind, Result};
-use crate::stats::Usage;
 
 /// A wish: the kernel delivers at most one signal for each tick of its clock, often 250 a second.
 const HERTZ: i32 = 999;
@@ -71,30 +72,9 @@ pub fn sample(wanted: u64, mut work: impl FnMut() -> Result<()>, on_samples: imp
 mod tests {
     use std::hint::black_box;
 
+    use louver_trace::stats::calibration;
+
     use super::*;
-
-    #[inline(always)]
-    fn churn(mut value: u64, rounds: u64) -> u64 {
-        for _ in 0..rounds {
-            value = (value ^ (value >> 29)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        }
-        value
-    }
-
-    #[inline(always)]
-    fn quarter(value: u64, rounds: u64) -> u64 {
-        churn(value, rounds)
-    }
-
-    #[inline(always)]
-    fn three_quarters(value: u64, rounds: u64) -> u64 {
-        churn(value, 3 * rounds)
-    }
-
-    #[inline(never)]
-    fn both(rounds: u64) -> u64 {
-        (0..200).fold(1, |value, _| three_quarters(quarter(value, rounds), rounds))
-    }
 
     #[test]
     fn inlined_functions_get_their_true_shares() {
@@ -104,14 +84,22 @@ mod tests {
             .build()
             .unwrap();
         // With this many samples, six points are over five standard deviations.
-        let stacks =
-            sample(1500, || Ok(_ = pool.broadcast(|_| black_box(both(black_box(5003))))), |_| {}).unwrap();
+        let stacks = sample(
+            1500,
+            || Ok(_ = pool.broadcast(|_| black_box(calibration::both(black_box(5003))))),
+            |_| {},
+        )
+        .unwrap();
         let functions = stacks.functions();
         let share = |name: &str| {
             functions.iter().find(|function| function.name == name).unwrap().total as f64
                 / stacks.total() as f64
         };
-        assert!((share("tests::quarter") - 0.25).abs() < 0.06, "{}", share("tests::quarter"));
-        assert!((share("tests::three_quarters") - 0.75).abs() < 0.06, "{}", share("tests::three_quarters"));
+        assert!((share("calibration::quarter") - 0.25).abs() < 0.06, "{}", share("calibration::quarter"));
+        assert!(
+            (share("calibration::three_quarters") - 0.75).abs() < 0.06,
+            "{}",
+            share("calibration::three_quarters")
+        );
     }
 }

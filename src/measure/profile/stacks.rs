@@ -43,9 +43,12 @@ impl Frame {
         Self { function: function.into(), path: String::new(), file: String::new(), line: 0 }
     }
 
-    /// From the project's root, so that reports do not show where it was built.
+    /// From its crate's folder, so that reports do not show where it was built.
     pub fn short_file(&self) -> &str {
-        self.file.rfind("/src/").map_or(&self.file, |at| &self.file[at + 1..])
+        self.file
+            .rfind("/src/")
+            .and_then(|at| self.file[..at].rfind('/'))
+            .map_or(&self.file, |at| &self.file[at + 1..])
     }
 }
 
@@ -169,7 +172,7 @@ pub(super) mod tests {
         let stack = |names: &[&str], line| {
             names
                 .iter()
-                .map(|&name| Frame { file: "/build/src/kernel/k.rs".into(), line, ..Frame::named(name) })
+                .map(|&name| Frame { file: "/build/kernel/src/k.rs".into(), line, ..Frame::named(name) })
                 .collect()
         };
         let stacks =
@@ -190,6 +193,6 @@ pub(super) mod tests {
         assert_eq!(stacks.folded(), "louver;a 3\nlouver;a;a;b 7\n");
         let words = |table: Table| table.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
         assert!(words(stacks.callers_table(1)).ends_with("b 70.0% 70.0% called by a"));
-        assert!(words(stacks.lines_table(2)).ends_with("70.0% src/kernel/k.rs:3 20.0% src/kernel/k.rs:2"));
+        assert!(words(stacks.lines_table(2)).ends_with("70.0% kernel/src/k.rs:3 20.0% kernel/src/k.rs:2"));
     }
 }

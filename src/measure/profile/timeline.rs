@@ -1,11 +1,11 @@
 //! Which thread ran which band, and when.
 
+use louver_trace::stats::{BandRecord, imbalance};
 use serde_json::{Value, json};
 
 use super::Profile;
 use crate::measure::SCHEMA;
 use crate::measure::figures::{counted, percent, seconds};
-use crate::stats::{BandRecord, imbalance};
 
 fn rows(band: &BandRecord) -> String {
     match band.rows {
@@ -29,7 +29,7 @@ impl Profile<'_> {
     }
 
     /// In Chrome's Trace Event Format, which Perfetto opens. Times are in microseconds.
-    pub fn trace(&self) -> Value {
+    pub(super) fn trace(&self) -> Value {
         let name = |kind: &str, thread: usize, name: String| json!({ "ph": "M", "pid": 1, "tid": thread + 1, "name": kind, "args": { "name": name } });
         let threads = (0..self.renderer.cpu.threads())
             .map(|thread| name("thread_name", thread, format!("worker {thread}")));
@@ -45,7 +45,7 @@ impl Profile<'_> {
                 "args": { "first_row": band.first_row, "rows": band.rows, "rays": band.rays.total() },
             })
         });
-        let events: Vec<_> = [name("process_name", 0, format!("louver: {}", self.job.name))]
+        let events: Vec<_> = [name("process_name", 0, format!("louver: {}", self.job.scene.name()))]
             .into_iter()
             .chain(threads)
             .chain(bands)

@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
+use louver_trace::cuda::Card;
+use louver_trace::stats::GpuStats;
 use serde_json::{Value, json};
 
 use super::baseline::Change;
 use super::{Run, Setting};
-use crate::device::cuda::Card;
 use crate::measure::figures::counted;
 use crate::measure::machine::Machine;
 use crate::measure::summary::Summary;
-use crate::render::Job;
-use crate::stats::GpuStats;
+use crate::render::RenderJob;
 
+/// The rows that a [`Plan`](super::Plan) has timed.
 pub struct Sweep {
     pub(super) name: String,
     pub(super) description: String,
@@ -68,15 +69,15 @@ impl Setting {
 impl Sweep {
     /// Every setting must have a run.
     pub(super) fn new(
-        job: &Job,
+        job: &RenderJob,
         machine: Machine,
         measured: impl Iterator<Item = (Setting, Vec<Run>)>,
     ) -> Self {
-        let settings = &job.scene.settings;
+        let settings = job.settings();
         let window = settings.window();
         Self {
-            name: job.name.clone(),
-            description: crate::measure::describe(job, job.scene.settings.spp),
+            name: job.scene.name(),
+            description: crate::measure::describe(job, job.settings().spp),
             workload: json!({
                 "size": settings.size,
                 "region": [window.x, window.y, window.width, window.height],
@@ -90,6 +91,7 @@ impl Sweep {
         }
     }
 
+    /// Whether rows that must give the same bits did.
     pub fn pictures_agree(&self) -> bool {
         self.rows.iter().all(|row| row.same_picture)
     }
@@ -230,10 +232,11 @@ fn fit_amdahl(series: &[&Row], seconds: impl Fn(&Summary) -> f64) -> Option<f64>
 
 #[cfg(test)]
 pub(super) mod tests {
+    use louver_kernel::simd::Simd;
+
     use super::*;
     use crate::measure::counters::{Count, HARDWARE, SOFTWARE};
     use crate::measure::sweep::Engine;
-    use crate::simd::Simd;
 
     /// Rows of an instruction set, threads, seconds and a picture, on eight CPUs with every counter.
     pub fn made_up(rows: &[(Simd, usize, f64, u64)]) -> Sweep {

@@ -2,19 +2,20 @@
 
 use std::path::Path;
 
+use louver_kernel::simd::Simd;
+use louver_scene::error::{Error, Result};
+use louver_scene::files;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::Sweep;
-use crate::error::{Error, Result};
-use crate::files;
 use crate::measure::SCHEMA;
 use crate::measure::summary::Summary;
-use crate::simd::Simd;
 
 /// Below this share, a change is never called real.
 const LEAST_CHANGE: f64 = 0.01;
 
+/// An earlier sweep, to compare with.
 #[derive(Deserialize)]
 pub struct Baseline {
     schema: u32,
@@ -66,6 +67,7 @@ impl Change {
 }
 
 impl Baseline {
+    /// From what [`Sweep::json`] gave.
     pub fn read(path: &Path) -> Result<Self> {
         let bytes = files::read(path)?;
         let baseline: Self = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
@@ -134,9 +136,10 @@ impl Baseline {
 
 #[cfg(test)]
 mod tests {
+    use louver_kernel::simd::Simd::Avx2;
+
     use super::*;
     use crate::measure::sweep::analysis::tests::made_up;
-    use crate::simd::Simd::Avx2;
 
     #[test]
     fn only_changes_beyond_the_noise_count() {

@@ -1,5 +1,6 @@
 //! A sweep as JSON and as CSV.
 
+use louver_kernel::simd::Simd;
 use serde_json::{Map, Value, json};
 
 use super::analysis::{Row, serial_fractions};
@@ -7,12 +8,12 @@ use super::{ON_THE_GPU, Sweep};
 use crate::measure::SCHEMA;
 use crate::measure::counters::{HARDWARE, SOFTWARE};
 use crate::measure::summary::Summary;
-use crate::simd::Simd;
 
 const ON_THE_CPU: &str = "the CPU traces the rays";
 const ONE_RUN: &str = "a deviation needs at least two runs";
 
 impl Sweep {
+    /// Every figure.
     pub fn json(&self) -> Value {
         let mut unavailable = Map::new();
         let rows: Vec<_> = self.rows.iter().map(|row| row_json(row, &mut unavailable)).collect();

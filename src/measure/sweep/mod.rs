@@ -6,18 +6,18 @@ mod export;
 mod plot;
 mod text;
 
+use louver_kernel::simd::Simd;
+use louver_scene::error::Result;
+use louver_trace::Device;
+use louver_trace::cuda::Card;
+use louver_trace::stats::{GpuStats, imbalance};
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::analysis::Sweep;
 pub use self::baseline::Baseline;
 use super::counters::{Counters, Counts, HARDWARE};
 use super::machine::Machine;
-use crate::device::Device;
-use crate::device::cuda::Card;
-use crate::error::Result;
-use crate::render::{Job, Options, Renderer};
-use crate::simd::Simd;
-use crate::stats::{GpuStats, imbalance};
+use crate::render::{Options, RenderJob, Renderer};
 
 /// Why a figure is missing.
 const ON_THE_GPU: &str = "the GPU traces the rays";
@@ -25,14 +25,23 @@ const ON_THE_GPU: &str = "the GPU traces the rays";
 /// One row's way to use the machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Setting {
+    /// What traces.
     pub engine: Engine,
     /// Or the renderer's own choice.
     pub band_height: Option<u32>,
 }
 
+/// What traces the rays of a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
-    Cpu { threads: usize, simd: Simd },
+    /// The processor.
+    Cpu {
+        /// In its pool.
+        threads: usize,
+        /// Of its kernels.
+        simd: Simd,
+    },
+    /// The GPU with this index.
     Cuda(usize),
 }
 
@@ -58,10 +67,15 @@ impl Setting {
     }
 }
 
+/// What `louver sweep` times.
 pub struct Plan {
+    /// One for each row.
     pub settings: Vec<Setting>,
+    /// Untimed renders for each row.
     pub warmup: u32,
+    /// Timed renders for each row.
     pub runs: u32,
+    /// Whether cycles, instructions and the like are counted.
     pub hardware_counters: bool,
 }
 
@@ -78,13 +92,17 @@ struct Run {
 }
 
 impl Plan {
+    /// In all.
     pub fn renders(&self) -> u64 {
         self.settings.len() as u64 * u64::from(self.warmup + self.runs)
     }
 
     /// Calls `on_render` after each render, warm-up included.
-    pub fn run(&self, job: &Job, on_render: impl Fn()) -> Result<Sweep> {
+    pub fn run(&self, job: &RenderJob, on_render: impl Fn()) -> Result<Sweep> {
         let count = self.settings.len();
+        if count == 0 || self.runs == 0 {
+            return Err(crate::Error::usage("a sweep needs at least one row and one run"));
+        }
         let mut runs = vec![Vec::new(); count];
         // A GPU is started once, since that can take far longer than a render.
         let start = |setting: &Setting| setting.threads().is_none().then(|| setting.renderer()).transpose();
@@ -103,13 +121,13 @@ impl Plan {
     }
 
     /// As `louver render` would run it: on a new pool or on `gpu`, into a new buffer.
-    fn time(&self, job: &Job, setting: Setting, gpu: Option<&Renderer>) -> Result<Run> {
+    fn time(&self, job: &RenderJob, setting: Setting, gpu: Option<&Renderer>) -> Result<Run> {
         let mut counters = Counters::open(if self.hardware_counters { &HARDWARE } else { &[] });
         let renderer = match gpu {
             Some(renderer) => renderer,
             None => &setting.renderer()?,
         };
-        let (rendered, mut counts) = counters.during(|| job.render(renderer, &|_| {}));
+        let (rendered, mut counts) = counters.during(|| job.render(renderer));
         let (film, stats) = rendered?;
         if !self.hardware_counters {
             counts.splice(..0, HARDWARE.map(|name| (name, Err("turned off by --no-counters".into()))));
@@ -124,7 +142,7 @@ impl Plan {
             imbalance: setting.threads().map(|threads| imbalance(&stats.bands, threads)),
             gpu: renderer.cuda.as_ref().map(|cuda| cuda.card.clone()).zip(stats.gpu),
             counts,
-            picture_hash: xxh3_64(bytemuck::cast_slice(&film.values)),
+            picture_hash: xxh3_64(bytemuck::cast_slice(&film.pixels.values)),
         })
     }
 }

@@ -44,6 +44,7 @@ fn range(values: impl Iterator<Item = f64>) -> [f64; 2] {
 }
 
 impl Sweep {
+    /// The speed-up against ideal scaling, as SVG.
     pub fn plot(&self) -> String {
         let has_scaling = self.series().iter().any(|series| series.len() > 1);
         let legend_height = 18.0 * (self.series().len() + 1) as f64;

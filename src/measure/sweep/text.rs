@@ -7,6 +7,7 @@ use crate::measure::figures::{MISSING, counted, percent, rough, seconds};
 use crate::measure::table::Table;
 
 impl Sweep {
+    /// The tables, for a terminal.
     pub fn text(&self) -> String {
         let mut parts =
             vec![format!("{}: {}\n{}", self.name, self.description, self.machine), self.times().to_string()];

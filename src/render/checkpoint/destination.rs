@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use louver_scene::error::{Error, Result};
+use louver_scene::film::Accumulator;
+
 use super::{About, Checkpoint, file};
-use crate::error::{Error, Result};
-use crate::film::Draft;
 
 pub struct Destination {
     pub path: PathBuf,
@@ -15,25 +16,27 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// Also returns what is there, if the render of `about` and `draft` can go on from it.
+    /// Also returns what is there, if the render of `about` and `accumulator` can go on from it.
     pub fn open(
         path: &Path,
         overwrites: bool,
         about: &About,
-        draft: &Draft,
+        accumulator: &Accumulator,
     ) -> Result<(Self, Option<Checkpoint>)> {
         let destination = Self { path: path.to_owned(), overwrites, known: file::checksum(path) };
-        let own = destination.judge(about, draft)?;
+        let own = destination.judge(about, accumulator)?;
         Ok((destination, own))
     }
 
     /// It says whether it did. It leaves alone a file to which another process has saved more of this render.
-    pub fn save(&mut self, about: &About, draft: &Draft) -> Result<bool> {
+    pub fn save(&mut self, about: &About, accumulator: &Accumulator) -> Result<bool> {
         let may_replace = || match file::checksum(&self.path) {
             now if now == self.known => Ok(true),
-            _ => Ok(self.judge(about, draft)?.is_none_or(|other| other.draft.work() <= draft.work())),
+            _ => Ok(self
+                .judge(about, accumulator)?
+                .is_none_or(|other| other.accumulator.work() <= accumulator.work())),
         };
-        let written = Checkpoint::write(&self.path, about, draft, may_replace)?;
+        let written = Checkpoint::write(&self.path, about, accumulator, may_replace)?;
         self.known = written.or(self.known);
         Ok(written.is_some())
     }
@@ -44,17 +47,17 @@ impl Destination {
     }
 
     /// The file, if it holds samples of this render. It fails if the file holds anything else that must stay.
-    fn judge(&self, about: &About, draft: &Draft) -> Result<Option<Checkpoint>> {
+    fn judge(&self, about: &About, accumulator: &Accumulator) -> Result<Option<Checkpoint>> {
         if !self.is_taken() {
             return Ok(None);
         }
         let refusal = match Checkpoint::read(&self.path) {
             Ok(stored) => {
-                let differences = stored.differences(about, draft);
+                let differences = stored.differences(about, accumulator);
                 if differences.is_empty() {
                     return Ok(Some(stored));
                 }
-                if stored.is_finished() && !stored.is_of_job(about, draft) {
+                if stored.is_finished() && !stored.is_of_job(about, accumulator) {
                     return Ok(None);
                 }
                 let what = if stored.is_finished() {

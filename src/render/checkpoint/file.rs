@@ -3,14 +3,14 @@
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
+use louver_scene::error::{Error, Result};
+use louver_scene::files;
+use louver_scene::film::{Accumulator, Aov, Aovs, Shard};
+use louver_scene::scene::{Settings, limits};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::{About, Checkpoint};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::film::{Draft, Layer, Layers, Shard};
-use crate::scene::{Settings, limits};
 
 const MAGIC: [u8; 8] = *b"LOUVERCK";
 const VERSION: u32 = 1;
@@ -24,7 +24,8 @@ const _: () = assert!(cfg!(target_endian = "little"), "sums are stored as they l
 struct Header {
     size: [u32; 2],
     shard: Shard,
-    layers: Vec<Layer>,
+    #[serde(rename = "layers")]
+    aovs: Vec<Aov>,
     #[serde(flatten)]
     about: About,
 }
@@ -34,10 +35,10 @@ impl Header {
         Settings::check_size(self.size)?;
         Shard::new(self.shard.index.into(), self.shard.count.into())?;
         self.about.display.check()?;
-        let has_aovs = self.about.aovs.iter().all(|layer| self.layers.contains(layer));
+        let has_aovs = self.about.aovs.iter().all(|aov| self.aovs.contains(aov));
         match (1..=limits::SAMPLES).contains(&self.about.spp) && has_aovs {
             true => Ok(()),
-            false => Err("its samples or its layers are impossible".into()),
+            false => Err("its samples or its AOVs are impossible".into()),
         }
     }
 }
@@ -49,19 +50,24 @@ pub fn checksum(path: &Path) -> Option<u64> {
     Some(u64::from_le_bytes(stored))
 }
 
+/// Whether the file at `path` starts as a checkpoint or a part does.
+pub fn is_checkpoint(path: &Path) -> bool {
+    files::head(path, MAGIC.len() as u64).is_ok_and(|head| head == MAGIC)
+}
+
 impl Checkpoint {
     /// Returns its checksum, unless `may_replace` has refused. It is on the disk, and not only in the system's cache,
     /// before it replaces an earlier one.
     pub(super) fn write(
         path: &Path,
         about: &About,
-        draft: &Draft,
+        accumulator: &Accumulator,
         may_replace: impl FnOnce() -> Result<bool>,
     ) -> Result<Option<u64>> {
-        let Draft { size, shard, layers, ref sums, ref samples } = *draft;
-        let (layers, mut checksum) = (layers.iter().map(|(layer, _)| layer).collect(), Xxh3Default::new());
+        let Accumulator { size, shard, aovs, ref sums, ref samples } = *accumulator;
+        let (aovs, mut checksum) = (aovs.iter().map(|(aov, _)| aov).collect(), Xxh3Default::new());
         let fill = |out: &mut io::BufWriter<&std::fs::File>| {
-            let header = serde_json::to_vec(&Header { size, shard, layers, about: about.clone() })?;
+            let header = serde_json::to_vec(&Header { size, shard, aovs, about: about.clone() })?;
             let numbers = [VERSION, header.len() as u32];
             let cast = bytemuck::cast_slice::<u32, u8>;
             for bytes in [&MAGIC, cast(&numbers), &header, cast(samples), bytemuck::cast_slice(sums)] {
@@ -71,11 +77,6 @@ impl Checkpoint {
             out.write_all(&checksum.digest().to_le_bytes())
         };
         Ok(files::write_durably_if(path, fill, may_replace)?.then(|| checksum.digest()))
-    }
-
-    /// Whether the file at `path` starts as one.
-    pub fn is_at(path: &Path) -> bool {
-        files::head(path, MAGIC.len() as u64).is_ok_and(|head| head == MAGIC)
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -119,22 +120,22 @@ impl Checkpoint {
             .map_err(|cause| damaged(&format_args!("in its header: {cause}")))?;
         header.check().map_err(|cause| damaged(&cause))?;
 
-        let Header { size, shard, layers, about } = header;
-        let layers = layers.into_iter().fold(Layers::default(), Layers::with);
-        let row_bytes = 4 + 4 * u64::from(size[0]) * layers.width() as u64;
+        let Header { size, shard, aovs, about } = header;
+        let aovs = aovs.into_iter().fold(Aovs::default(), Aovs::with);
+        let row_bytes = 4 + 4 * u64::from(size[0]) * aovs.width() as u64;
         let expected = LEAD_BYTES + u64::from(header_bytes) + u64::from(shard.rows(size[1])) * row_bytes + 8;
         if length != expected {
             return Err(damaged(&format_args!("it has {length} bytes, and its header calls for {expected}")));
         }
-        let (mut draft, mut stored) = (Draft::new(size, shard, layers)?, [0; 8]);
-        fill(bytemuck::cast_slice_mut(&mut draft.samples))?;
-        fill(bytemuck::cast_slice_mut(&mut draft.sums))?;
+        let (mut accumulator, mut stored) = (Accumulator::new(size, shard, aovs)?, [0; 8]);
+        fill(bytemuck::cast_slice_mut(&mut accumulator.samples))?;
+        fill(bytemuck::cast_slice_mut(&mut accumulator.sums))?;
         if fill(&mut stored)? != u64::from_le_bytes(stored) {
             return Err(damaged(&"its checksum is wrong"));
         }
-        if draft.samples.iter().any(|&samples| samples > about.spp) {
+        if accumulator.samples.iter().any(|&samples| samples > about.spp) {
             return Err(damaged(&"a row has more samples than were asked for"));
         }
-        Ok(Self { about, draft })
+        Ok(Self { about, accumulator })
     }
 }

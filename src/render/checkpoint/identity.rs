@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use louver_scene::error::{Result, quoted};
+use louver_scene::scene::{Environment, Filter, Integrator, Projection, Region, Sampler, name_in};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, quoted};
-use crate::render::Job;
-use crate::scene::{Environment, Filter, Integrator, Projection, Region, Sampler, name_in};
+use crate::render::RenderJob;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Identity {
@@ -21,14 +21,14 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub fn of(job: &Job) -> Result<Self> {
+    pub fn of(job: &RenderJob) -> Result<Self> {
         let entry = |(path, hash): (&Path, u64)| {
             (format!("{hash:016x}"), path.file_name().unwrap_or_default().to_string_lossy().into_owned())
         };
         let settings = settings(job).into_iter().filter_map(|(key, value)| Some((key.into(), value?)));
         Ok(Self {
-            files: job.sources.hashes()?.map(entry).collect(),
-            roles: Some(format!("{:016x}", job.sources.digest()?)),
+            files: job.scene.sources.hashes()?.map(entry).collect(),
+            roles: Some(format!("{:016x}", job.scene.sources.digest()?)),
             settings: settings.collect(),
         })
     }
@@ -89,14 +89,14 @@ fn listed<'a>(files: impl Iterator<Item = (&'a String, &'a String)>) -> String {
     }
 }
 
-fn settings(job: &Job) -> Vec<(&'static str, Option<String>)> {
-    let (scene, camera, settings) = (&job.scene, &job.camera, &job.scene.settings);
+fn settings(job: &RenderJob) -> Vec<(&'static str, Option<String>)> {
+    let (scene, camera, settings) = (&job.scene.contents, &job.camera, job.settings());
     let color = |color: [f32; 3]| color.map(|value| value.to_string()).join(",");
     let region = |Region { x, y, width, height }| format!("{x},{y},{width},{height}");
     let is_transparent = settings.is_transparent();
     let environment = match &scene.environment {
         Environment::Uniform(uniform) => color(*uniform),
-        Environment::Panorama(_) => "a panorama".into(),
+        Environment::Map(_) => "a panorama".into(),
         Environment::Studio => "studio".into(),
         Environment::StudioUnlessLit if !scene.lights.is_empty() && scene.needs_studio != Some(true) => {
             color([0.0; 3])
@@ -105,7 +105,7 @@ fn settings(job: &Job) -> Vec<(&'static str, Option<String>)> {
     };
     let lens = match camera.projection {
         Projection::Perspective { fov } => ("camera fov", fov),
-        Projection::Orthographic { height } => ("camera ortho", height),
+        parallel => ("camera ortho", parallel.height()),
     };
     vec![
         ("size", Some(format!("{}x{}", settings.size[0], settings.size[1]))),
@@ -119,12 +119,12 @@ fn settings(job: &Job) -> Vec<(&'static str, Option<String>)> {
         ("clamp", settings.clamp.map(|clamp| clamp.to_string())),
         ("background", is_transparent.then(|| "transparent".into()).or(settings.background.map(color))),
         ("env", Some(environment)),
-        ("lights", job.choices.drops_lights.then(|| "none".into())),
-        ("ground", scene.ground.then(|| "on".into())),
+        ("lights", job.scene.choices.drops_lights.then(|| "none".into())),
+        ("ground", scene.has_shadow_catcher.then(|| "on".into())),
         ("up", scene.up.map(|up| rounded(&up.to_array()))),
-        ("time", job.time.map(|time| rounded(&[time]))),
-        ("animation", job.choices.animation.as_deref().map(quoted)),
-        ("variant", job.choices.variant.as_deref().map(quoted)),
+        ("time", job.scene.time.map(|time| rounded(&[time]))),
+        ("animation", job.scene.choices.animation.as_deref().map(quoted)),
+        ("variant", job.scene.choices.variant.as_deref().map(quoted)),
         ("camera eye", Some(rounded(&camera.position))),
         ("camera look-at", Some(rounded(&camera.look_at))),
         ("camera up", Some(rounded(&camera.up))),

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use louver_scene::error::{Error, ErrorKind, Result};
+use louver_scene::film::{Accumulator, Aov, Shard};
+use louver_scene::scene::Display;
+
 use super::Checkpoint;
-use crate::error::{Error, ErrorKind, Result};
-use crate::film::{Draft, Layer, Shard};
-use crate::scene::Display;
 
 const MOST_LISTED: usize = 12;
 
@@ -14,20 +15,20 @@ const MOST_LISTED: usize = 12;
 pub fn merge(
     paths: &[PathBuf],
     allows_unfinished: bool,
-    adjust: impl Fn(&mut Display),
+    adjust: impl Fn(&mut Display) -> Result<()>,
 ) -> Result<Checkpoint> {
     let (mut merged, mut count, mut seen) = (None, 0, BTreeMap::<u32, &Path>::new());
     for path in paths {
         let mut part = Checkpoint::read(path)?;
-        adjust(&mut part.about.display);
-        let Draft { size, shard, layers, .. } = part.draft;
+        adjust(&mut part.about.display)?;
+        let Accumulator { size, shard, aovs, .. } = part.accumulator;
         let whole = match &mut merged {
             Some(whole) => whole,
             None => {
                 count = shard.count;
                 merged.insert(Checkpoint {
                     about: part.about.clone(),
-                    draft: Draft::new(size, Shard::WHOLE, layers)?,
+                    accumulator: Accumulator::new(size, Shard::WHOLE, aovs)?,
                 })
             }
         };
@@ -43,7 +44,7 @@ pub fn merge(
             ));
         }
         if let Some(least) =
-            part.draft.least_samples().filter(|&least| least < part.about.spp && !allows_unfinished)
+            part.accumulator.least_samples().filter(|&least| least < part.about.spp && !allows_unfinished)
         {
             let spp = part.about.spp;
             return Err(Error::input(
@@ -53,7 +54,7 @@ pub fn merge(
                 ),
             ));
         }
-        whole.draft.insert(&part.draft);
+        whole.accumulator.insert(&part.accumulator);
         whole.about.makers.extend(part.about.makers);
     }
     let missing: Vec<_> = (0..count).filter(|index| !seen.contains_key(index)).collect();
@@ -73,14 +74,14 @@ pub fn merge(
 
 fn differences(part: &Checkpoint, whole: &Checkpoint, count: u32) -> Vec<String> {
     let mut differences = part.about.identity.differences(&whole.about.identity);
-    let [own, others] =
-        [(part, part.draft.shard.count), (whole, count)].map(|(Checkpoint { about, draft }, count)| {
-            let layers: Vec<_> = draft.layers.iter().map(|(layer, _)| Layer::name(layer)).collect();
+    let [own, others] = [(part, part.accumulator.shard.count), (whole, count)].map(
+        |(Checkpoint { about, accumulator }, count)| {
+            let aovs: Vec<_> = accumulator.aovs.iter().map(|(aov, _)| Aov::name(aov)).collect();
             let mut facts = vec![
                 ("shard count".to_owned(), count.to_string()),
                 ("spp".into(), about.spp.to_string()),
-                ("picture".into(), format!("{}x{}", draft.size[0], draft.size[1])),
-                ("layers".into(), layers.join("+")),
+                ("picture".into(), format!("{}x{}", accumulator.size[0], accumulator.size[1])),
+                ("AOVs".into(), aovs.join("+")),
             ];
             let display = serde_json::to_value(about.display).unwrap_or_default();
             facts.extend(
@@ -91,7 +92,8 @@ fn differences(part: &Checkpoint, whole: &Checkpoint, count: u32) -> Vec<String>
                     .map(|(key, value)| (key.replace('_', "-"), value.to_string())),
             );
             facts
-        });
+        },
+    );
     let differing = own.into_iter().zip(others).filter(|(own, other)| own != other);
     differences.extend(differing.map(|((key, own), (_, other))| format!("it has {key} {own}, not {other}")));
     differences

@@ -103,7 +103,7 @@ fn random_scene(random: &mut Rng, [spheres, rectangles, instances]: [usize; 3]) 
 }
 
 #[test]
-fn shapes_match_the_cpu_loose_and_in_a_tree() {
+fn shapes_match_the_cpu_unaccelerated_and_in_a_bvh() {
     let (folder, mut random) = (Folder::new(), Rng::with_seed(11));
     folder.write("ball.obj", ball_obj(10, |p| p)).write("box.obj", box_obj());
     let mixes = [[5, 5, 0], [0, 0, 2], [40, 2, 1], [3, 30, 2], [2, 2, 9], [30, 30, 60]];
@@ -203,7 +203,7 @@ fn meshes_match_the_cpu_at_any_scale_and_depth() {
         folder.write("ball.obj", ball_obj(14, |p| p * scale + shift));
         assert_parity(&folder, "ball.obj", "--size 64x64 --spp 2");
     }
-    // Nested triangles make the deepest trees, and the fullest stacks.
+    // Nested triangles make the deepest BVHs, and the fullest stacks.
     let nested =
         (0..2000).map(|i| 0.99f64.powi(i)).map(|x| format!("v {x} 0 0\nv 0 {x} 0\nv 0 0 {x}\nf -1 -2 -3\n"));
     let scene = "camera = { position = [-1e-8, -2e-8, -3e-8], look_at = [1, 1, 1], fov = 120 }

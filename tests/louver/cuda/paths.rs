@@ -1,4 +1,4 @@
-//! The path tracer, the ground and the layers of the film, against the CPU's.
+//! The path tracer, the shadow catcher and the AOVs, against the CPU's.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -30,7 +30,7 @@ fn on_standin(folder: &Folder, settings: &str, scene: &str, flags: &str) -> Chan
     channels(folder, "gpu.exr")
 }
 
-/// Renders on the CPU, and on the stand-in in each of its ways. Both throw the same dice, so a pixel
+/// Renders on the CPU, and on the stand-in in each of its ways. Both draw the same numbers, so a pixel
 /// differs only where rounding has sent one of its paths another way.
 #[track_caller]
 fn assert_parity(folder: &Folder, scene: &str, flags: &str) -> Channels {
@@ -60,7 +60,7 @@ fn materials() -> String {
     in_project("scenes/materials.toml").display().to_string()
 }
 
-/// With a ball, a box, a small picture of noise, and a panorama that has one bright texel.
+/// With a ball, a box, a small picture of noise, and an HDRI that has one bright texel.
 fn folder_with_assets() -> Folder {
     let (folder, mut random) = (Folder::new(), Rng::with_seed(5));
     let noise = [(); 35].map(|()| [(); 3].map(|()| random.u8(..)));
@@ -218,10 +218,10 @@ fn the_attributes_of_a_gltf_match_the_cpu() {
 #[test]
 fn third_party_models_match_the_cpu() {
     let Some(data) = data("the third-party models") else { return };
-    let panorama = data.join("env/rooitou_park_1k.hdr");
+    let hdri = data.join("env/rooitou_park_1k.hdr");
     for name in ["AlphaBlendModeTest", "AttenuationTest"] {
         let (folder, model) = (Folder::new(), data.join(format!("gltf/{name}.glb")));
-        folder.write("park.hdr", std::fs::read(&panorama).unwrap());
+        folder.write("park.hdr", std::fs::read(&hdri).unwrap());
         assert_parity(&folder, model.to_str().unwrap(), "--size 48x36 --spp 2 --env park.hdr --aov id");
     }
 }

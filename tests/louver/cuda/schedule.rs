@@ -74,14 +74,51 @@ fn a_long_render_shows_progress_and_an_interrupt_keeps_the_picture() {
     assert!(folder.read("long.png").starts_with(b"\x89PNG"));
 }
 
-/// The loader reads its path when a process starts, so this test starts itself again.
+/// The loader reads its path when a process starts, so a test of the library starts itself again. It says whether this
+/// is that second run.
+fn is_on_the_standin() -> bool {
+    if std::env::var_os("STANDIN_DEVICES").is_some() {
+        return true;
+    }
+    let name = std::thread::current().name().unwrap().to_owned();
+    let mut again = with_standin(Command::new(std::env::current_exe().unwrap()), "DEVICES=2");
+    let stdout = Outcome::of(again.args([&name, "--exact", "--nocapture"])).ok().stdout;
+    assert!(stdout.contains("1 passed"), "{stdout}");
+    false
+}
+
+/// No flag writes this AOV.
+#[test]
+fn the_moment_matches_the_cpu() {
+    if !is_on_the_standin() {
+        return;
+    }
+    let (mut scene, mut overrides) = (Scene::load(CLASSIC).unwrap(), louver::Overrides::default());
+    (overrides.shadow_catcher, overrides.size) = (true, Some([32, 32]));
+    scene.apply(&overrides).unwrap();
+    let renderers = [Device::Cpu, Device::Cuda(0)].map(|device| {
+        let mut options = Options::default();
+        options.device = device;
+        Renderer::new(&options).unwrap()
+    });
+    let (world, mut settings) = (renderers[0].build(&scene).unwrap(), scene.settings());
+    settings.aovs = settings.aovs.with(louver::Aov::Moment).with(louver::Aov::Normal);
+    for integrator in [louver::Integrator::Whitted, louver::Integrator::Path] {
+        settings.integrator = integrator;
+        let [cpu, gpu] = renderers.each_ref().map(|renderer| {
+            let mut values = vec![0.0; settings.buffer_len()];
+            renderer.render(&world, &scene.camera(settings.size), &settings, &mut values).unwrap();
+            values.into_iter().skip(3).step_by(settings.aovs.width()).collect::<Vec<_>>()
+        });
+        let agree = cpu.iter().zip(&gpu).filter(|&(cpu, gpu)| (cpu - gpu).abs() <= 1e-3 * cpu).count();
+        assert!(cpu.iter().any(|&moment| moment > 0.1) && agree >= 1014, "{integrator:?}: {agree}");
+    }
+}
+
 #[test]
 fn the_library_shares_a_world_among_threads_and_can_be_cancelled() {
-    if std::env::var_os("STANDIN_DEVICES").is_none() {
-        let name = std::thread::current().name().unwrap().to_owned();
-        let mut again = with_standin(Command::new(std::env::current_exe().unwrap()), "DEVICES=2");
-        let stdout = Outcome::of(again.args([&name, "--exact", "--nocapture"])).ok().stdout;
-        return assert!(stdout.contains("1 passed"), "{stdout}");
+    if !is_on_the_standin() {
+        return;
     }
     let (scene, cancel) = (Scene::load(CLASSIC).unwrap(), Arc::new(AtomicBool::new(false)));
     let renderers = [Device::Cpu, Device::Auto, Device::Cuda(1)].map(|device| {

@@ -7,15 +7,9 @@ use std::sync::OnceLock;
 
 use crate::support::{Folder, Outcome, Picture, in_project};
 
-/// Whether the stand-in and the kernels run under AddressSanitizer and UndefinedBehaviorSanitizer.
-fn sanitized() -> bool {
-    std::env::var_os("LOUVER_SANITIZE").is_some()
-}
-
-/// The settings under which the stand-in must give the same bits again. Interpreting PTX is ten times slower
-/// than the compiled source, and sanitizers cannot see into it.
+/// The settings under which the stand-in must give the same bits again. Large pictures would take too long.
 pub fn other_ways(pixels: usize) -> &'static [&'static str] {
-    if pixels <= 64 * 64 && !sanitized() { &["REVERSE=1", "PTX=1"] } else { &["REVERSE=1"] }
+    if pixels <= 64 * 64 { &["REVERSE=1"] } else { &[] }
 }
 
 /// Straight to stderr, which the test harness does not capture.
@@ -32,9 +26,8 @@ pub fn data(test: &str) -> Option<PathBuf> {
     folder
 }
 
-fn build() -> Vec<(&'static str, String)> {
-    let name = if sanitized() { "standin-sanitized" } else { "standin" };
-    let folder: PathBuf = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+fn build() -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("standin");
     std::fs::create_dir_all(&folder).unwrap();
     // Some test runners give each test a process.
     let lock = std::fs::File::create(folder.join("lock")).unwrap();
@@ -43,24 +36,14 @@ fn build() -> Vec<(&'static str, String)> {
     let out = folder.strip_prefix(in_project("")).unwrap_or(&folder);
     let mut make = Command::new("make");
     make.current_dir(in_project("")).args(["-j2", "-f", "tests/standin/Makefile"]);
-    Outcome::of(make.arg(format!("OUT={}", out.display())).args(sanitized().then_some("SANITIZE=1"))).ok();
-
-    let mut variables = vec![("LD_LIBRARY_PATH", folder.display().to_string())];
-    if sanitized() {
-        let library =
-            |name| Outcome::of(Command::new("g++").arg(format!("-print-file-name={name}"))).ok().stdout;
-        variables
-            .push(("LD_PRELOAD", ["libasan.so", "libstdc++.so"].map(library).concat().replace('\n', " ")));
-        // Fibers have stacks of their own, and the binary is not built to be searched for leaks.
-        variables.push(("ASAN_OPTIONS", "detect_leaks=0:detect_stack_use_after_return=0".into()));
-    }
-    variables
+    Outcome::of(make.arg(format!("OUT={}", out.display()))).ok();
+    folder
 }
 
 /// `settings` are words such as `DEVICES=2`, which set `STANDIN_DEVICES`.
 pub fn with_standin(mut command: Command, settings: &str) -> Command {
-    static VARIABLES: OnceLock<Vec<(&str, String)>> = OnceLock::new();
-    command.envs(VARIABLES.get_or_init(build).iter().cloned());
+    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+    command.env("LD_LIBRARY_PATH", FOLDER.get_or_init(build));
     for (name, value) in settings.split_whitespace().map(|word| word.split_once('=').unwrap()) {
         command.env(format!("STANDIN_{name}"), value);
     }

@@ -60,7 +60,7 @@ fn resuming_another_render_is_refused_with_the_difference() {
         ("--size 8x8 --fov 50", "camera fov 35, not 50"),
         ("--size 8x8 --region 0,0,4,4", "region"),
         ("--size 8x8 --shard 0/2", "shard 0/1, not 0/2"),
-        ("--size 8x8 --denoise=builtin", "lacks layers"),
+        ("--size 8x8 --denoise=builtin", "lacks AOVs"),
         ("--size 8x8 --spp 2", "holds 4 samples"),
     ] {
         resume("a/t.obj", flags).exits(3, &["a.ckpt", saying]);

@@ -43,7 +43,7 @@ fn other_work_that_is_not_finished_needs_overwrite() {
     assert_kept("--spp 2 --seed 1", "seed 0, not 1");
     // A finished one of another render may go.
     run("--spp 2 --seed 2").ok();
-    assert_kept("--spp 2 --seed 2 --aov depth", "lacks layers");
+    assert_kept("--spp 2 --seed 2 --aov depth", "lacks AOVs");
     folder.write("a.ckpt", "my notes");
     assert_kept("--spp 2", "not a checkpoint");
 }

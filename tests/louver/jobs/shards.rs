@@ -101,7 +101,7 @@ fn merging_refuses_gaps_repeats_and_mismatches_by_name() {
         (STARTER, "--size 16x16 --spp 3 --shard 2/3", "spp 3, not 2"),
         (STARTER, "--size 16x16 --spp 2 --shard 2/4", "shard count 4, not 3"),
         (STARTER, "--size 16x16 --spp 2 --shard 2/3 --eye 0,3,8", "camera eye 0,3,8, not 0,2.4,8"),
-        (STARTER, "--size 16x16 --spp 2 --shard 2/3 --aov id", "layers"),
+        (STARTER, "--size 16x16 --spp 2 --shard 2/3 --aov id", "AOVs"),
         (STARTER, "--size 16x16 --spp 2 --shard 2/3 --bloom 0.5", "bloom 0.5"),
         (CLASSIC, "--size 16x16 --shard 2/3", "`classic.toml` in place of `starter.toml`"),
     ] {

@@ -1,4 +1,4 @@
-//! Textures, panoramas, alpha and the other layers of the film.
+//! Textures, HDRIs, alpha and AOVs.
 
 use super::*;
 use crate::support::assert_near;
@@ -39,7 +39,7 @@ fn textures_wrap_as_asked() {
 }
 
 #[test]
-fn a_panorama_has_minus_z_in_its_middle_and_plus_x_to_the_right() {
+fn an_hdri_has_minus_z_in_its_middle_and_plus_x_to_the_right() {
     let folder = Folder::new();
     folder.write(
         "compass.pfm",

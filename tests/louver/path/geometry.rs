@@ -81,7 +81,7 @@ fn a_mirrored_instance_is_a_mirror_image() {
         "roughness = 0.3",
         "roughness = 0; transmission = 1; absorption = [0, 1, 2]",
     ] {
-        // With a second mesh, the two are joined under one tree.
+        // With a second mesh, the two are joined under one BVH.
         for company in [String::new(), mesh("speck.obj", "")] {
             let [plain, mirrored] = ["", "scale = [-1, 1, 1]"].map(|scale| {
                 trace(

@@ -112,7 +112,7 @@ fn gltf_lights_are_in_lux_and_candela() {
 }
 
 #[test]
-fn a_tiny_sun_in_a_panorama_makes_no_fireflies() {
+fn a_tiny_sun_in_an_hdri_makes_no_fireflies() {
     let folder = Folder::new();
     let sky = |i: usize| {
         if (100..102).contains(&(i / 512)) && (20..22).contains(&(i % 512)) { 40_000.0 } else { 0.5 }

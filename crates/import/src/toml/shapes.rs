@@ -1,0 +1,193 @@
+//! The `[[shapes]]` of a scene file.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use glam::{DAffine3, DQuat, DVec3, EulerRot};
+use louver_scene::error::Result;
+use louver_scene::scene::{Instance, Material, Rectangle, Scene, Sphere, limits};
+
+use super::keys::{self, Normals};
+use super::table::Table;
+use super::value::Value;
+use crate::assets::Assets;
+use crate::formats;
+use crate::resolver::Kind;
+
+const DEFAULT_CREASE_DEGREES: f32 = 50.0;
+
+/// Adds `shapes` to `scene`, whose materials have `material_names`.
+pub fn read(shapes: &[Table], material_names: &[&str], scene: &mut Scene, assets: &mut Assets) -> Result<()> {
+    let materials = material_names.iter().copied().zip(0..).collect();
+    let mut reader = Reader {
+        scene,
+        assets,
+        material_names,
+        materials,
+        plain: None,
+        meshes: HashMap::new(),
+        triangles: 0,
+    };
+    let kinds = shapes.iter().map(|shape| shape.kind(&keys::SHAPE, None)).collect::<Result<Vec<_>>>()?;
+    // A few lines can ask for many copies, so all are counted before any is made.
+    let mut objects = 0usize;
+    for (shape, &kind) in shapes.iter().zip(&kinds) {
+        objects = objects.saturating_add(if kind == "mesh" { reader.count_instances(shape)? } else { 1 });
+        limits::check_objects(objects).map_err(|cause| shape.error(cause))?;
+    }
+    shapes.iter().zip(kinds).try_for_each(|(shape, kind)| match kind {
+        "sphere" => reader.sphere(shape),
+        "rectangle" => reader.rectangle(shape),
+        _ => reader.mesh(shape),
+    })
+}
+
+struct Reader<'a> {
+    scene: &'a mut Scene,
+    assets: &'a mut Assets,
+    material_names: &'a [&'a str],
+    materials: HashMap<&'a str, u32>,
+    /// The material of spheres and rectangles that name none.
+    plain: Option<u32>,
+    /// By file, normals and the bits of the crease angle, so that each is stored once.
+    meshes: HashMap<(PathBuf, Normals, u32), Vec<Instance>>,
+    triangles: usize,
+}
+
+impl Reader<'_> {
+    fn count_instances(&mut self, shape: &Table) -> Result<usize> {
+        let listed = shape.optional("instances", Value::tables)?.map_or(1, |copies| copies.len());
+        let copies = repeats(shape)?.iter().fold(listed, |total, &(count, _)| total.saturating_mul(count));
+        // With too many copies already, the file is not worth reading.
+        Ok(if copies > limits::OBJECTS { copies } else { copies * self.load(shape)?.len().max(1) })
+    }
+
+    fn named_material(&self, table: &Table) -> Result<Option<u32>> {
+        table.optional("material", |value| {
+            self.materials
+                .get(value.string()?)
+                .copied()
+                .ok_or_else(|| value.unknown(self.material_names.iter().copied()))
+        })
+    }
+
+    fn material_or_plain(&mut self, table: &Table) -> Result<u32> {
+        Ok(self.named_material(table)?.unwrap_or_else(|| {
+            *self.plain.get_or_insert_with(|| {
+                self.scene.materials.push(Material::clay());
+                self.scene.materials.len() as u32 - 1
+            })
+        }))
+    }
+
+    fn sphere(&mut self, shape: &Table) -> Result<()> {
+        let (center, radius) = (shape.require("center")?.point()?, shape.require("radius")?.length()?);
+        let material = self.material_or_plain(shape)?;
+        self.scene.spheres.push(Sphere { center, radius, material });
+        Ok(())
+    }
+
+    fn rectangle(&mut self, shape: &Table) -> Result<()> {
+        let (corner, value) = (shape.require("corner")?.point()?, shape.require("edges")?);
+        let edges: [DVec3; 2] = value.array("vectors", Value::point)?;
+        if edges[0].cross(edges[1]).length() < limits::COORDINATE.powi(-2) {
+            return Err(value.must_be("two vectors that are neither zero nor parallel"));
+        }
+        let material = self.material_or_plain(shape)?;
+        self.scene.rectangles.push(Rectangle { corner, edges, material });
+        Ok(())
+    }
+
+    fn mesh(&mut self, shape: &Table) -> Result<()> {
+        let (own_transform, own_material) = (transform(shape)?, self.named_material(shape)?);
+        let mut copies = vec![(own_transform, own_material)];
+        shape.set("instances", &mut copies, |value| {
+            let copy = |table: &Table| {
+                table.allow(keys::INSTANCE)?;
+                Ok((transform(table)? * own_transform, self.named_material(table)?.or(own_material)))
+            };
+            value.tables()?.iter().map(copy).collect()
+        })?;
+
+        for (count, step) in repeats(shape)? {
+            let added = copies.len() * (count - 1);
+            for i in 0..added {
+                copies.push((step * copies[i].0, copies[i].1));
+            }
+        }
+
+        let parts = self.load(shape)?;
+
+        for ((transform, material), part) in
+            copies.into_iter().flat_map(|copy| parts.iter().map(move |part| (copy, part)))
+        {
+            let instance = Instance { mesh: part.mesh, transform: transform * part.transform, material };
+            let tamed = instance.tamed(self.scene.mesh_of(&instance)).map_err(|cause| shape.error(cause))?;
+            if !instance.is_invertible() {
+                let limit = limits::COORDINATE;
+                return Err(shape
+                    .error(format_args!("the transform is flat, or shrinks past the limit of {limit:e}")));
+            }
+            self.scene.instances.extend(tamed.map(|_| instance));
+        }
+        Ok(())
+    }
+
+    /// The instances that make up one copy of the file.
+    fn load(&mut self, shape: &Table) -> Result<Vec<Instance>> {
+        let name = shape.require("file")?;
+        let path = name.find(&self.assets.resolver, Kind::Model)?;
+        let normals =
+            shape.optional("normals", |value| value.choice(&keys::NORMALS))?.unwrap_or(Normals::FromFile);
+        let crease = shape.optional("crease_angle", |value| match normals {
+            Normals::Smooth => Ok(value.number(keys::HALF_TURN)? as f32),
+            _ => Err(value.error("`crease_angle` needs `normals = \"smooth\"`")),
+        })?;
+        let crease = crease.unwrap_or(DEFAULT_CREASE_DEGREES);
+        let key = (path, normals, crease.to_bits());
+        if let Some(parts) = self.meshes.get(&key) {
+            return Ok(parts.clone());
+        }
+
+        let model = formats::read_shapes(&key.0, self.assets).map(|model| (model.meshes, model.instances));
+        let (meshes, mut parts) =
+            model.map_err(|error| error.note(format_args!("named in {}", name.file().display())))?;
+        parts.iter_mut().for_each(|part| part.mesh += self.scene.meshes.len() as u32);
+        self.triangles += meshes.iter().map(|mesh| mesh.triangles.len()).sum::<usize>();
+        limits::check_triangles(self.triangles).map_err(|cause| shape.error(cause))?;
+        for mut mesh in meshes {
+            if normals != Normals::FromFile {
+                mesh.normals = None;
+            }
+            if normals == Normals::Smooth {
+                mesh.smooth(|_| Some(0), crease);
+            }
+            self.scene.meshes.push(mesh);
+        }
+        Ok(self.meshes.entry(key).or_insert(parts).clone())
+    }
+}
+
+/// Each is a count and a step.
+fn repeats(shape: &Table) -> Result<Vec<(usize, DAffine3)>> {
+    let repeat = |table: &Table| {
+        table.allow(keys::REPEAT)?;
+        Ok((table.require("count")?.integer(1..=limits::OBJECTS)?, transform(table)?))
+    };
+    shape.optional("repeat", Value::tables)?.iter().flatten().map(repeat).collect()
+}
+
+/// The matrix, then the scale, the rotations about x, y and z, and the translation.
+fn transform(table: &Table) -> Result<DAffine3> {
+    let scale = table.optional("scale", |value| value.triple(keys::COORDINATE))?;
+    let [x, y, z] =
+        table.optional("rotate", Value::point)?.unwrap_or_default().to_array().map(f64::to_radians);
+    let translation = table.optional("translate", Value::point)?.unwrap_or_default();
+    let matrix = table.optional("matrix", |value| {
+        let rows: [[f64; 4]; 3] = value.array("rows", |row| row.array("numbers", Value::coordinate))?;
+        Ok(DAffine3::from_cols_array_2d(&std::array::from_fn(|column| rows.map(|row| row[column]))))
+    })?;
+    let rotation = DQuat::from_euler(EulerRot::ZYX, z, y, x);
+    Ok(DAffine3::from_scale_rotation_translation(scale.unwrap_or(DVec3::ONE), rotation, translation)
+        * matrix.unwrap_or_default())
+}

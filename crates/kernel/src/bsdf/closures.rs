@@ -1,0 +1,154 @@
+//! The lobes besides the diffuse one, stacked from the top: coat, sheen, gloss, glass.
+//!
+//! Each layer passes down what its albedo leaves of the view's light, so no energy is made or lost. A lane gets the
+//! same bits whether or not the packet pays for a lobe that it lacks: there the lobe weighs exactly nothing.
+
+use super::glass::Glass;
+use super::gloss::Gloss;
+use super::sheen::Sheen;
+use super::{BsdfEval, BsdfSample, ClosureSetup};
+use crate::in_lanes;
+use crate::layout::feature;
+use crate::sampler::remap;
+use crate::simd::{Float, Lanes, Vector};
+use crate::warp::Frame;
+
+/// A lobe, and the pmf of sampling it.
+type Weighted<Lobe, L> = Option<(Lobe, Float<L>)>;
+
+pub struct Closures<L: Lanes> {
+    /// The gloss, then the coat.
+    glosses: [Weighted<Gloss<L>, L>; 2],
+    glass: Weighted<Glass<L>, L>,
+    sheen: Weighted<Sheen<L>, L>,
+    /// What is left for the diffuse lobe.
+    pub diffuse: Vector<L>,
+    pub diffuse_pmf: Float<L>,
+}
+
+impl<L: Lanes> Closures<L> {
+    /// A place for them to be set up in, since they are too large to move.
+    #[inline(always)]
+    pub fn empty(lanes: L) -> Self {
+        let zero = Float::splat(lanes, 0.0);
+        Self { glosses: [None; 2], glass: None, sheen: None, diffuse: Vector::grey(zero), diffuse_pmf: zero }
+    }
+
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    pub fn set_up(&mut self, setup: &ClosureSetup<L>) {
+        let material = setup.material;
+        in_lanes!(material.lanes, {
+            let [metallic, roughness, transmission] =
+                material.values(|values| [values.metallic, values.roughness, values.transmission]);
+            let frame = Frame::around(setup.geometry.safe(setup.normal));
+            let mut light = metallic.like(1.0);
+            (self.glosses[0], self.glosses[1], self.glass, self.sheen) = (None, None, None, None);
+            if let Some(mask) = material.having(feature::COAT) {
+                let (coat, albedo) = setup.coat(mask);
+                self.glosses[1] = Some((coat, albedo));
+                light = albedo.complement();
+            }
+            if let Some(mask) = material.having(feature::SHEEN) {
+                let (sheen, albedo) = setup.sheen(frame.normal(), light, mask);
+                self.sheen = Some((sheen, albedo.mean()));
+                light = light - albedo.max_component();
+            }
+            let light = light.max(0.0);
+            let is_solid = material.own_features.has(feature::SOLID);
+            let non_metal = light * metallic.complement();
+            // A solid does its own reflecting.
+            let solid = non_metal * transmission.only(is_solid);
+            let mut under = non_metal - solid;
+            if let Some(mask) = material.having(feature::GLOSS) {
+                let (gloss, albedo, reflected) =
+                    setup.gloss(frame, roughness, [light * metallic, under], mask);
+                self.glosses[0] = Some((gloss, albedo.mean()));
+                under = under * reflected.complement();
+            }
+            let sheet = under * transmission.only(!is_solid);
+            if let Some(mask) = material.having(feature::GLASS) {
+                self.glass = Some(setup.glass(frame, roughness, solid + sheet, mask));
+            }
+            self.diffuse = setup.base_color * (under - sheet);
+            self.diffuse_pmf = self.diffuse.mean();
+            self.normalize_pmfs();
+        });
+    }
+
+    #[inline(always)]
+    fn normalize_pmfs(&mut self) {
+        let mut total = self.diffuse_pmf.like(0.0);
+        self.for_each_pmf(
+            #[inline(always)]
+            |pmf| total = total + *pmf,
+        );
+        self.for_each_pmf(
+            #[inline(always)]
+            |pmf| *pmf = *pmf / total.max(f32::MIN_POSITIVE),
+        );
+    }
+
+    #[inline(always)]
+    fn for_each_pmf(&mut self, mut visit: impl FnMut(&mut Float<L>)) {
+        if let Some((_, pmf)) = &mut self.glosses[0] {
+            visit(pmf);
+        }
+        if let Some((_, pmf)) = &mut self.glosses[1] {
+            visit(pmf);
+        }
+        if let Some((_, pmf)) = &mut self.sheen {
+            visit(pmf);
+        }
+        if let Some((_, pmf)) = &mut self.glass {
+            visit(pmf);
+        }
+        visit(&mut self.diffuse_pmf);
+    }
+
+    /// Adds these lobes to the diffuse one's `sum`.
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    pub fn add_to(&self, sum: &mut BsdfEval<L>, wi: &Vector<L>) {
+        in_lanes!(wi.lanes(), {
+            if let Some((sheen, pmf)) = &self.sheen {
+                sum.add(sheen.evaluate(*wi), *pmf);
+            }
+            for (gloss, pmf) in self.glosses.iter().flatten() {
+                sum.add(gloss.evaluate(*wi), *pmf);
+            }
+            if let Some((glass, pmf)) = &self.glass {
+                sum.add(glass.evaluate(*wi), *pmf);
+            }
+        });
+    }
+
+    /// Replaces the diffuse lobe's `sample` in the lanes where `u` picks another lobe.
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    pub fn sample(&self, sample: &mut BsdfSample<L>, [u, v]: [Float<L>; 2], u_fresnel: Float<L>) {
+        in_lanes!(u.lanes(), {
+            let mut cdf = self.diffuse_pmf;
+            for (gloss, pmf) in self.glosses.iter().flatten() {
+                let picked = u.ge(cdf) & u.lt(cdf + *pmf);
+                if picked.any() {
+                    sample.replace(picked, gloss.sample([remap(u, cdf, *pmf), v]), *pmf);
+                }
+                cdf = cdf + *pmf;
+            }
+            if let Some((sheen, pmf)) = &self.sheen {
+                let picked = u.ge(cdf) & u.lt(cdf + *pmf);
+                if picked.any() {
+                    sample.replace(picked, sheen.sample([remap(u, cdf, *pmf), v]), *pmf);
+                }
+                cdf = cdf + *pmf;
+            }
+            if let Some((glass, pmf)) = &self.glass {
+                let picked = u.ge(cdf) & pmf.gt(0.0);
+                if picked.any() {
+                    sample.replace(picked, glass.sample([remap(u, cdf, *pmf), v], u_fresnel), *pmf);
+                }
+            }
+        });
+    }
+}

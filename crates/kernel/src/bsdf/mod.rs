@@ -1,0 +1,144 @@
+//! How a surface scatters light: one layered model for every material. docs/path-tracer.md describes it.
+
+mod albedo;
+mod closures;
+mod ggx;
+mod glass;
+mod gloss;
+mod normals;
+mod setup;
+mod sheen;
+
+use core::f32::consts::FRAC_1_PI;
+
+pub use self::closures::Closures;
+pub use self::ggx::Ggx;
+pub use self::normals::ShadingGeometry;
+pub use self::setup::ClosureSetup;
+pub use self::sheen::Sheen;
+use crate::layout::feature;
+use crate::material::MaterialEval;
+use crate::sampler;
+use crate::simd::{Float, Lanes, Mask, Vector};
+use crate::warp::{self, Frame};
+
+/// For light from one direction. Delta lobes are left out.
+#[derive(Clone, Copy)]
+pub struct BsdfEval<L: Lanes> {
+    /// The BSDF times the cosine.
+    pub f: Vector<L>,
+    pub pdf: Float<L>,
+}
+
+#[derive(Clone, Copy)]
+pub struct BsdfSample<L: Lanes> {
+    pub wi: Vector<L>,
+    /// What the path's throughput is multiplied by.
+    pub weight: Vector<L>,
+    pub valid: Mask<L>,
+    pub delta: Mask<L>,
+    /// It goes through the surface.
+    pub transmits: Mask<L>,
+}
+
+impl<L: Lanes> BsdfEval<L> {
+    #[inline(always)]
+    fn add(&mut self, lobe: Self, pmf: Float<L>) {
+        let present = pmf.gt(0.0);
+        self.f = self.f + lobe.f.only(present);
+        self.pdf = self.pdf + (lobe.pdf * pmf).only(present);
+    }
+}
+
+impl<L: Lanes> BsdfSample<L> {
+    #[inline(always)]
+    fn replace(&mut self, picked: Mask<L>, other: Self, pmf: Float<L>) {
+        *self = Self {
+            wi: other.wi.where_else(picked, self.wi),
+            weight: (other.weight * pmf.recip()).where_else(picked, self.weight),
+            valid: (other.valid & picked) | (self.valid & !picked),
+            delta: (other.delta & picked) | (self.delta & !picked),
+            transmits: (other.transmits & picked) | (self.transmits & !picked),
+        };
+    }
+}
+
+pub struct Bsdf<'a, L: Lanes> {
+    /// With the normal map in it.
+    normal: Vector<L>,
+    diffuse: Vector<L>,
+    diffuse_pmf: Float<L>,
+    /// If not, `closures` means nothing.
+    is_layered: bool,
+    closures: &'a Closures<L>,
+}
+
+/// The smooth normal, tilted by the normal map.
+#[inline(always)]
+pub fn shading_normal<L: Lanes>(material: &MaterialEval<L>, geometry: &ShadingGeometry<L>) -> Vector<L> {
+    let Some(mapped) = material.having(feature::NORMAL_MAP) else { return geometry.normal };
+    let [scale] = material.fixed(|record| [record.normal_scale]);
+    geometry.bumped(material.vector(|values| values.normal), scale, mapped)
+}
+
+impl<'a, L: Lanes> Bsdf<'a, L> {
+    #[inline(always)]
+    pub fn new(setup: ClosureSetup<L>, closures: &'a mut Closures<L>) -> Self {
+        let ClosureSetup { normal, base_color, .. } = setup;
+        if setup.material.features & feature::LAYERS == 0 {
+            return Self {
+                normal,
+                diffuse: base_color,
+                diffuse_pmf: normal.x.like(1.0),
+                is_layered: false,
+                closures,
+            };
+        }
+        closures.set_up(&{ setup });
+        Self {
+            normal,
+            diffuse: closures.diffuse,
+            diffuse_pmf: closures.diffuse_pmf,
+            is_layered: true,
+            closures,
+        }
+    }
+
+    #[inline(always)]
+    pub fn evaluate(&self, wi: Vector<L>) -> BsdfEval<L> {
+        let cosine_pdf = self.normal.dot(wi).max(0.0) * FRAC_1_PI;
+        let diffuse = BsdfEval { f: self.diffuse * cosine_pdf, pdf: cosine_pdf * self.diffuse_pmf };
+        if !self.is_layered {
+            return diffuse;
+        }
+        // Copies, so that the values of a diffuse surface can stay in registers.
+        let mut sum = diffuse;
+        self.closures.add_to(&mut sum, &{ wi });
+        sum
+    }
+
+    /// Also returns the pdf, which is 0 for a delta lobe. Only glass uses `u_fresnel`.
+    #[inline(always)]
+    pub fn sample(&self, [u, v]: [Float<L>; 2], u_fresnel: Float<L>) -> (BsdfSample<L>, Float<L>) {
+        let never = Mask::splat(u.lanes(), false);
+        let local = warp::cosine_hemisphere([sampler::remap(u, u.like(0.0), self.diffuse_pmf), v]);
+        let mut sample = BsdfSample {
+            wi: Frame::around(self.normal).to_world(local),
+            weight: self.diffuse,
+            valid: u.lt(self.diffuse_pmf),
+            delta: never,
+            transmits: never,
+        };
+        if self.is_layered {
+            let mut any = sample;
+            self.closures.sample(&mut any, [u, v], u_fresnel);
+            sample = any;
+        }
+        sample.wi = sample.wi.renormalize();
+        // Every rough lobe could have drawn it, so all of them weigh in (Veach and Guibas 1995).
+        let BsdfEval { f, pdf } = self.evaluate(sample.wi);
+        sample.weight = sample.weight.where_else(sample.delta, f * pdf.recip());
+        sample.valid = sample.valid & (sample.delta | pdf.gt(1e-20));
+        (sample, pdf.only(!sample.delta))
+    }
+}

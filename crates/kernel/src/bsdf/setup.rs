@@ -1,0 +1,151 @@
+//! Closure set-up: from a material and a point to each of its lobes.
+
+use super::glass::Glass;
+use super::gloss::Gloss;
+use super::sheen::Sheen;
+use super::{Ggx, ShadingGeometry, albedo};
+use crate::array::Array;
+use crate::fresnel::schlick;
+use crate::layout::{self, MIN_SHEEN_ROUGHNESS, feature};
+use crate::material::MaterialEval;
+use crate::simd::{Float, Lanes, Mask, Uint, Vector};
+use crate::warp::Frame;
+
+/// For an index of 1.5.
+const COAT_F0: f32 = 0.04;
+
+pub struct ClosureSetup<'a, L: Lanes> {
+    pub material: &'a MaterialEval<'a, L>,
+    pub geometry: &'a ShadingGeometry<L>,
+    pub albedos: Array<'a, [f32; 2]>,
+    pub base_color: Vector<L>,
+    /// With the normal map in it.
+    pub normal: Vector<L>,
+}
+
+/// The parts of a gloss's albedo that go with F0 and F90, which for a mirror are exact; and the share that a single
+/// scattering loses.
+#[inline(always)]
+fn gloss_albedo<L: Lanes>(ggx: &Ggx<L>, [of_f0, of_f90]: [Float<L>; 2]) -> ([Float<L>; 2], Float<L>) {
+    let exact = schlick(ggx.wo.z);
+    let parts = [ggx.delta.select(exact[0], of_f0), ggx.delta.select(exact[1], of_f90)];
+    (parts, ggx.delta.select(0.0, (of_f0 + of_f90).max(0.01).recip() - 1.0))
+}
+
+impl<L: Lanes> ClosureSetup<'_, L> {
+    #[inline(always)]
+    fn table(&self, table: u32, cos_o: Float<L>, roughness: Float<L>, mask: Mask<L>) -> [Float<L>; 2] {
+        albedo::look_up(self.albedos, Uint::splat(cos_o.lanes(), table), cos_o, roughness, mask)
+    }
+
+    /// Also returns its albedo.
+    #[inline(always)]
+    pub(super) fn coat(&self, mask: Mask<L>) -> (Gloss<L>, Float<L>) {
+        let Self { material, geometry, .. } = *self;
+        let [weight, roughness] = material.values(|values| [values.coat, values.coat_roughness]);
+        let mut normal = geometry.normal;
+        if let Some(mapped) = material.having(feature::COAT_NORMAL_MAP) {
+            let [scale] = material.fixed(|record| [record.coat_normal_scale]);
+            normal = geometry.bumped(material.vector(|values| values.coat_normal), scale, mapped);
+        }
+        let frame = Frame::around(geometry.safe(normal));
+        let alpha = roughness * roughness;
+        let ggx = Ggx::new(geometry.wo_in(&frame), alpha, alpha);
+        let (parts, lost) = gloss_albedo(&ggx, self.table(layout::albedo::GLOSS, ggx.wo.z, roughness, mask));
+        let f90 = Vector::grey(weight * lost.mul_add(COAT_F0, 1.0));
+        let coat = Gloss { frame, ggx, f0: f90 * weight.like(COAT_F0), f90 };
+        (coat, coat.reflectance(parts).x)
+    }
+
+    /// Also returns its albedo.
+    #[inline(always)]
+    pub(super) fn sheen(&self, normal: Vector<L>, light: Float<L>, mask: Mask<L>) -> (Sheen<L>, Vector<L>) {
+        let color = self.material.vector(|values| values.sheen);
+        let [roughness] = self.material.values(|values| [values.sheen_roughness]);
+        let roughness = roughness.max(MIN_SHEEN_ROUGHNESS);
+        let wo = self.geometry.wo;
+        let [albedo, _] = self.table(layout::albedo::SHEEN, wo.dot(normal), roughness, mask);
+        // This visibility term can reflect more than arrives, at grazing angles.
+        let weight = color * (light / albedo.max(1.0));
+        (Sheen { normal, wo, inverse_alpha: (roughness * roughness).recip(), weight }, weight * albedo)
+    }
+
+    /// The metal and the shine of the non-metal, with `weights` in that order. Also returns their albedo, and the
+    /// share of its light that the non-metal reflects.
+    #[inline(always)]
+    pub(super) fn gloss(
+        &self,
+        mut frame: Frame<L>,
+        roughness: Float<L>,
+        weights: [Float<L>; 2],
+        mask: Mask<L>,
+    ) -> (Gloss<L>, Vector<L>, Float<L>) {
+        let Self { material, geometry, base_color, .. } = *self;
+        let alpha_y = roughness * roughness;
+        let mut alpha_x = alpha_y;
+        let mut anisotropy = None;
+        if let Some(mask) = material.having(feature::ANISOTROPIC) {
+            let [x, y, strength] = material.values(|values| values.anisotropy);
+            let [cosine, sine] = material.fixed(|record| record.rotation);
+            let (x, y) = (x - 0.5, y - 0.5);
+            frame = geometry.aligned(
+                frame,
+                Vector::new(x * cosine - y * sine, x * sine + y * cosine, x.like(0.0)),
+                mask,
+            );
+            alpha_x = alpha_y.lerp(alpha_y.like(1.0), strength * strength);
+            anisotropy = Some((strength, mask));
+        }
+        let ggx = Ggx::new(geometry.wo_in(&frame), alpha_x, alpha_y);
+        let mut parts = self.table(layout::albedo::GLOSS, ggx.wo.z, roughness, mask);
+        if let Some((strength, mask)) = anisotropy {
+            let [a, b] = albedo::anisotropic(self.albedos, ggx.wo, roughness, strength, mask);
+            parts = [mask.select(a, parts[0]), mask.select(b, parts[1])];
+        }
+        let (parts, lost) = gloss_albedo(&ggx, parts);
+
+        let [specular] = material.values(|values| [values.specular]);
+        let [f90] = material.fixed(|record| [record.f90]);
+        let f0 = material.vector(|values| values.f0).min(1.0) * specular;
+        // What is lost comes back in the colour of one more reflection (Turquin 2019).
+        let white = Vector::grey(lost.like(1.0));
+        let (metal, shine) = (base_color.scale_add(lost, white), f0.scale_add(lost, white));
+        let dielectric = Gloss { frame, ggx, f0: f0 * shine, f90: shine * (specular * f90) };
+        let both = Gloss {
+            f0: (base_color * metal).scale_add(weights[0], dielectric.f0 * weights[1]),
+            f90: metal.scale_add(weights[0], dielectric.f90 * weights[1]),
+            ..dielectric
+        };
+        (both, both.reflectance(parts), dielectric.reflectance(parts).max_component().min(1.0))
+    }
+
+    /// Also returns about its albedo.
+    #[inline(always)]
+    pub(super) fn glass(
+        &self,
+        frame: Frame<L>,
+        roughness: Float<L>,
+        weight: Float<L>,
+        mask: Mask<L>,
+    ) -> (Glass<L>, Float<L>) {
+        let solid = self.material.own_features.has(feature::SOLID);
+        let inside = self.geometry.inside;
+        let [ior, table] = self.material.fixed(|record| [record.ior, f32::from_bits(record.glass_table)]);
+        // A sheet blurs less as its index nears that of air.
+        let roughness = solid.select(roughness, roughness * ((ior - 1.0) * 2.0).saturate().sqrt());
+        let alpha = roughness * roughness;
+        let ggx = Ggx::new(self.geometry.wo_in(&frame), alpha, alpha);
+        let table = solid.select_uint(table.to_bits(), layout::albedo::GLOSS);
+        let [a, b] = albedo::look_up(self.albedos, table, ggx.wo.z, roughness, mask);
+        let kept = ggx.delta.select(1.0, solid.select(inside.select(b, a), a + b).max(0.01));
+        let eta = inside.select(ior.recip(), ior);
+        let reflected = Vector::grey(weight / kept);
+        let [specular] = self.material.values(|values| [values.specular]);
+        // Radiance is denser in a denser medium.
+        let transmitted = self.base_color * reflected * solid.select((eta * eta).recip(), 1.0);
+        (
+            Glass { frame, ggx, solid, eta, specular, reflected, transmitted },
+            weight * solid.select(1.0, self.base_color.mean()),
+        )
+    }
+}

@@ -1,0 +1,112 @@
+//! The records of the path tracer's materials.
+
+use bytemuck::{Pod, Zeroable};
+
+/// What textures can multiply.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Values {
+    pub color: [f32; 3],
+    pub emission: [f32; 3],
+    pub metallic: f32,
+    pub roughness: f32,
+    pub specular: f32,
+    /// Of a non-metal at normal incidence, before it is capped at 1 and scaled by `specular`.
+    pub f0: [f32; 3],
+    pub transmission: f32,
+    /// As a texel encodes it, from 0 to 1. So are `coat_normal` and the direction in `anisotropy`.
+    pub normal: [f32; 3],
+    pub coat: f32,
+    pub coat_roughness: f32,
+    pub coat_normal: [f32; 3],
+    pub sheen: [f32; 3],
+    pub sheen_roughness: f32,
+    /// A direction, then the strength.
+    pub anisotropy: [f32; 3],
+}
+
+/// The floats in [`Values`].
+pub const VALUE_COUNT: usize = size_of::<Values>() / 4;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Pbr {
+    pub values: Values,
+    /// Of [`feature`].
+    pub features: u32,
+    pub first_binding: u32,
+    pub binding_count: u32,
+    pub ior: f32,
+    /// Of a non-metal at grazing incidence: 1, unless the index is so near 1 that there is no boundary.
+    pub f90: f32,
+    pub normal_scale: f32,
+    pub coat_normal_scale: f32,
+    /// The cosine and sine by which the direction of anisotropy is turned.
+    pub rotation: [f32; 2],
+    pub absorption: [f32; 3],
+    /// Of a solid: the albedo table of its index.
+    pub glass_table: u32,
+    pub alpha: f32,
+    pub alpha_cutoff: f32,
+    /// Or `NONE`.
+    pub alpha_texture: u32,
+    pub alpha_channel: u32,
+    /// Its bit among the `open_shells`, if its faces point inwards; or else 0.
+    pub shell: u32,
+}
+
+/// What a material has besides a diffuse colour. A packet pays only for those among its lanes.
+pub mod feature {
+    pub const GLOSS: u32 = 1;
+    pub const GLASS: u32 = 2;
+    pub const COAT: u32 = 4;
+    pub const SHEEN: u32 = 8;
+    pub const TEXTURED: u32 = 16;
+    /// Paths are sorted by these.
+    pub const CLASS: u32 = 31;
+    pub const LAYERS: u32 = GLOSS | GLASS | COAT | SHEEN;
+    pub const ANISOTROPIC: u32 = 1 << 5;
+    pub const SOLID: u32 = 1 << 6;
+    pub const ABSORBS: u32 = 1 << 7;
+    pub const EMITS: u32 = 1 << 8;
+    pub const DOUBLE_SIDED: u32 = 1 << 9;
+    pub const UNLIT: u32 = 1 << 10;
+    pub const NORMAL_MAP: u32 = 1 << 11;
+    pub const COAT_NORMAL_MAP: u32 = 1 << 12;
+    pub const TANGENTS: u32 = ANISOTROPIC | NORMAL_MAP | COAT_NORMAL_MAP;
+    pub const MASK: u32 = 1 << 13;
+    pub const BLEND: u32 = 1 << 14;
+    pub const ALPHA_TEST: u32 = MASK | BLEND;
+    pub const CULLS_BACK: u32 = 1 << 15;
+    /// It emits, and its alpha is 0.
+    pub const UNSEEN: u32 = 1 << 16;
+}
+
+/// `count` channels of a texture, from `channel` on, multiply the floats of [`Values`] from `value` on.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Binding {
+    pub texture: u32,
+    pub channel: u32,
+    pub count: u32,
+    pub value: u32,
+}
+
+/// Tables of the share of light that a lobe reflects. Each has `SIDE` rows by roughness, of `SIDE` pairs by
+/// the square root of the cosine of `wo`.
+pub mod albedo {
+    pub const SIDE: u32 = 32;
+    /// The parts that go with Schlick's reflectance at normal and at grazing incidence.
+    pub const GLOSS: u32 = 0;
+    /// In the first of each pair.
+    pub const SHEEN: u32 = 1;
+    /// Like `GLOSS`: `STEPS` groups by strength, of `STEPS` tables by the cosine of the azimuth of `wo`.
+    /// Those of glass come after them, with the albedo from outside and from inside in each pair.
+    pub const ANISOTROPIC: u32 = 2;
+    pub const STEPS: u32 = 6;
+}
+
+/// A GGX distribution whose alpha is less than this is a delta lobe.
+pub const MIN_ALPHA: f32 = 1e-3;
+/// Below this roughness, sheen would be a rim too thin to sample.
+pub const MIN_SHEEN_ROUGHNESS: f32 = 5.0 / 31.0;

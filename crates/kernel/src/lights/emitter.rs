@@ -1,0 +1,199 @@
+//! Points on triangles, parallelograms, spheres and point lights.
+
+use core::f32::consts::TAU;
+
+use super::tree::{self, SampledLight};
+use super::{LightSample, LightSampleContext, group, spot_falloff};
+use crate::data::KernelData;
+use crate::layout::{Emitter, EmitterLanes, Field, Record, emitter, light};
+use crate::math::ROUNDING_BOUND;
+use crate::ray::Hit;
+use crate::shapes::object;
+use crate::simd::{Float, Keys, Lanes, Mask, Scalar, Vector, gather};
+use crate::texture::interpolate_uvs;
+use crate::warp::{self, Frame};
+
+/// A point on an emitter.
+struct ShapeSample<L: Lanes> {
+    wi: Vector<L>,
+    /// Where a shadow ray stops.
+    end: Vector<L>,
+    /// 1 over its pdf in solid angle, or the falloff of a point light. Zero if no light leaves it this way.
+    inverse_pdf: Float<L>,
+}
+
+impl<L: Lanes> ShapeSample<L> {
+    #[inline(always)]
+    fn where_else(self, mask: Mask<L>, other: Self) -> Self {
+        Self {
+            wi: self.wi.where_else(mask, other.wi),
+            end: self.end.where_else(mask, other.end),
+            inverse_pdf: mask.select(self.inverse_pdf, other.inverse_pdf),
+        }
+    }
+}
+
+/// Also returns where the shadow rays stop. At least one lane must have found an emitter.
+#[inline(always)]
+pub fn sample<L: Lanes>(
+    data: &KernelData,
+    light: &SampledLight<L>,
+    position: Vector<L>,
+    mut u: [Float<L>; 2],
+) -> (LightSample<L>, Vector<L>) {
+    let (lanes, indices) = (position.lanes(), light.emitter.to_array());
+    let mut shape =
+        Emitter::load(lanes, Keys::new(lanes, &indices, light.found), &indices, data.emitters, |index| index);
+    let mut pmf = light.pmf;
+    let groups = light.found & shape.flags.has(emitter::GROUP);
+    let u_member = u[0];
+    if groups.any() {
+        let member = group::MemberSample::read(&gather(lanes, groups.bits(), |lane| {
+            group::sample(data, indices[lane], u_member.lane(lane)).words()
+        }));
+        let own = member.emitter;
+        shape = EmitterLanes {
+            corner: own.corner.where_else(groups, shape.corner),
+            edges: [
+                own.edges[0].where_else(groups, shape.edges[0]),
+                own.edges[1].where_else(groups, shape.edges[1]),
+            ],
+            size: groups.select(own.size, shape.size),
+            color: own.color.where_else(groups, shape.color),
+            clearance: groups.select(own.clearance, shape.clearance),
+            flags: groups.select_uint(own.flags, shape.flags),
+            parent: shape.parent,
+        };
+        pmf = groups.select(pmf * member.pmf, pmf);
+        u[0] = groups.select(member.u, u[0]);
+    }
+    shape.flags = light.found.select_uint(shape.flags, 0);
+
+    let barycentrics = shape.barycentrics(u);
+    let mut point = shape.sample_flat(position, barycentrics);
+    let spheres = shape.flags.has(emitter::SPHERE);
+    if spheres.any() {
+        point = shape.sample_sphere(position, u).where_else(spheres, point);
+    }
+    let points = shape.flags.has(light::POINT);
+    if points.any() {
+        point = shape.sample_point(position).where_else(points, point);
+    }
+    let mut radiance = shape.color;
+    let textured = shape.flags.has(emitter::TEXTURED);
+    if textured.any() {
+        let (us, vs) = (barycentrics[0].to_array(), barycentrics[1].to_array());
+        let texels = gather(lanes, textured.bits(), |lane| {
+            let source = data.sources.at(indices[lane]);
+            let (texture, uvs) = if groups.bits() >> lane & 1 != 0 {
+                group::texture(data, indices[lane], u_member.lane(lane))
+            } else {
+                (source.texture, source.uvs)
+            };
+            data.image(texture).look_up(interpolate_uvs(uvs, [us[lane], vs[lane]])).rgb()
+        });
+        radiance = (radiance * Vector::at(&texels, 0)).where_else(textured, radiance);
+    }
+    let found = light.found & point.inverse_pdf.gt(1e-30) & pmf.gt(1e-20);
+    let sample = LightSample {
+        wi: point.wi,
+        weight: (radiance * (point.inverse_pdf / pmf)).min(1e30).only(found),
+        pdf: (pmf / point.inverse_pdf).only(found & !shape.flags.has(light::POINT | emitter::UNSEEN)),
+        casts_shadows: shape.flags.has(light::SHADOWS),
+    };
+    (sample, point.end)
+}
+
+impl<L: Lanes> EmitterLanes<L> {
+    /// The weights of the two edges. A triangle takes the low-distortion map of Heitz (2019).
+    #[inline(always)]
+    fn barycentrics(&self, [u, v]: [Float<L>; 2]) -> [Float<L>; 2] {
+        let fold = (u.min(v) * 0.5).only(!self.flags.has(emitter::PARALLELOGRAM));
+        [u - fold, v - fold]
+    }
+
+    #[inline(always)]
+    fn sample_flat(&self, position: Vector<L>, [a, b]: [Float<L>; 2]) -> ShapeSample<L> {
+        let point = self.edges[0].scale_add(a, self.edges[1] * b) + self.corner;
+        let towards = point - position;
+        let squared = towards.dot(towards).max(1e-30);
+        let wi = towards * squared.recip_sqrt();
+        let twice = self.flags.has(emitter::PARALLELOGRAM).select(1.0, 0.5);
+        let normal = self.edges[0].cross(self.edges[1]) * (twice / self.size);
+        let cosine = -normal.dot(wi);
+        let seen = self.flags.has(emitter::DOUBLE_SIDED).select(cosine.abs(), cosine);
+        ShapeSample {
+            wi,
+            end: normal.scale_add(self.clearance.flip_by(cosine), point),
+            inverse_pdf: self.size * seen / squared,
+        }
+    }
+
+    /// Evenly over the cone that it fills. From inside, only scattered rays find it.
+    #[inline(always)]
+    fn sample_sphere(&self, position: Vector<L>, u: [Float<L>; 2]) -> ShapeSample<L> {
+        let towards = self.corner - position;
+        let radius = self.size;
+        let squared = towards.dot(towards).max(1e-30);
+        let distance = squared.sqrt();
+        let sin_squared = radius * radius / squared;
+        let extent = sin_squared / (sin_squared.complement().max(0.0).sqrt() + 1.0);
+        let local = warp::uniform_cone(extent, u);
+        let wi = Frame::around(towards * distance.recip()).to_world(local);
+        let half_chord =
+            (radius * radius - squared * local.x.mul_add(local.x, local.y * local.y)).max(0.0).sqrt();
+        let outwards = wi.scale_add(distance * local.z - half_chord, -towards).normalize();
+        let end =
+            outwards.scale_add(distance.mul_add(4.0 * ROUNDING_BOUND, radius + self.clearance), self.corner);
+        ShapeSample { wi, end, inverse_pdf: (extent * TAU).only(sin_squared.lt(1.0)) }
+    }
+
+    #[inline(always)]
+    fn sample_point(&self, position: Vector<L>) -> ShapeSample<L> {
+        let [axis, Vector { x: shift, y: extent, .. }] = self.edges;
+        let towards = self.corner - position;
+        let squared = towards.dot(towards).max(1e-30);
+        let wi = towards * squared.recip_sqrt();
+        let falloff = spot_falloff(shift - axis.dot(wi), self.flags, squared * extent);
+        ShapeSample {
+            wi,
+            end: self.corner,
+            inverse_pdf: falloff / self.flags.has(light::INVERSE_SQUARE).select(squared, 1.0),
+        }
+    }
+}
+
+/// With which [`sample`] would have drawn the point that a ray from `context` has `hit`, meeting it at `cosine`.
+#[inline(always)]
+pub fn pdf<L: Lanes>(
+    lanes: L,
+    data: &KernelData,
+    hit: Hit,
+    context: LightSampleContext<[f32; 3]>,
+    cosine: f32,
+) -> f32 {
+    if data.sources.is_empty() {
+        return 0.0;
+    }
+    let slot = if object::is_instance(hit.object) { data.slot(hit.primitive) } else { 0 };
+    let index = data.sources.search(|source| (source.object, source.slot) <= (hit.object, slot));
+    let (source, shape) = (data.sources.at(index), data.emitters.at(index));
+    if source.object != hit.object {
+        return 0.0;
+    }
+    let (size, member_pmf) = if shape.flags & emitter::GROUP != 0 {
+        let Some(member) = group::find(data, index, slot) else { return 0.0 };
+        (member.emitter.size, member.pmf)
+    } else if source.slot == slot {
+        (shape.size, 1.0)
+    } else {
+        return 0.0;
+    };
+    let pmf = tree::pmf(lanes, data, index, context) * member_pmf;
+    if shape.flags & emitter::SPHERE == 0 {
+        return pmf * hit.t * hit.t / (size * cosine.abs()).max(1e-30);
+    }
+    let towards = Vector::<Scalar>::of(shape.corner) - Vector::of(context.position);
+    let sin_squared = towards.x.like(size * size) / towards.dot(towards);
+    ((sin_squared.complement().sqrt() + 1.0) * pmf / (sin_squared * TAU)).only(sin_squared.lt(1.0)).lane(0)
+}

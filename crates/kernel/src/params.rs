@@ -1,0 +1,53 @@
+//! The constants of one render.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::camera::Lens;
+
+/// The camera and the settings.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct KernelParams {
+    pub lens: Lens,
+    /// The samples along a side of a pixel, for the grid sampler.
+    pub grid_side: f32,
+    pub seed: u32,
+    pub bounces: u32,
+    /// Of [`mode`].
+    pub flags: u32,
+    /// What camera rays see where they miss, unless it is the path tracer's environment.
+    pub background: [f32; 3],
+    /// Infinite for none.
+    pub clamp: f32,
+    /// The least and the greatest depth that camera rays see.
+    pub clip: [f32; 2],
+    /// The bits of the shells that the camera is outside of. No ray meets their faces that turn away from it.
+    pub open_shells: u32,
+}
+
+pub mod mode {
+    /// The sampler is the grid, not Sobol's.
+    pub const GRID: u32 = 1;
+    pub const GAUSSIAN: u32 = 2;
+    /// The integrator is the path tracer, not Whitted's.
+    pub const PATH: u32 = 4;
+    /// Camera rays see the environment, not the background.
+    pub const SHOWS_ENVIRONMENT: u32 = 8;
+    /// Camera rays may have to pass through backs, or through what is clipped.
+    pub const CULLS: u32 = 16;
+    /// There is one ray a pixel, which draws no random numbers.
+    pub const CENTRED: u32 = 32;
+}
+
+impl KernelParams {
+    #[inline(always)]
+    pub fn has(&self, mode: u32) -> bool {
+        self.flags & mode != 0
+    }
+
+    /// For one ray a pixel, through the centres of the pixel and the lens.
+    pub fn centred(&self) -> Self {
+        let flags = mode::CENTRED | mode::GRID | self.flags & (mode::PATH | mode::CULLS);
+        Self { grid_side: 1.0, flags, lens: Lens { aperture: 0.0, ..self.lens }, ..*self }
+    }
+}

@@ -1,0 +1,187 @@
+//! What a path carries from one bounce to the next.
+
+use super::ShadowRays;
+use super::media::MediumStack;
+use crate::data::Globals;
+use crate::layout::feature;
+use crate::lights::{environment, sun};
+use crate::params::{KernelParams, mode};
+use crate::ray::{Hit, Hits, Rays};
+use crate::sampler::{Dimension, Sampler};
+use crate::simd::{Column, Column3, Float, Lanes, Mask, Uint, Vector};
+use crate::tile::Tile;
+use crate::{columns, in_lanes};
+
+columns! {
+    /// A batch of paths. Each has its own depth, so a lane whose path has ended can take a new one.
+    pub struct Paths {
+        /// `source` is the sample that each belongs to.
+        pub rays: Rays,
+        pub hits: Hits,
+        pub throughput: Column3,
+        /// What it has gathered so far.
+        pub radiance: Column3,
+        /// With which its ray was scattered; 0 if no light could have been sampled that way.
+        pub bsdf_pdf: Column,
+        /// The normal for which an emitter was picked where the ray starts.
+        pub context_normal: Column3,
+        pub(super) media: MediumStack,
+        pub samplers: Samplers,
+    }
+}
+
+columns! {
+    pub struct Samplers {
+        key: Column<u32>,
+        reversed: Column<u32>,
+        /// The times that the path has scattered.
+        pub depth: Column<u32>,
+    }
+}
+
+impl Samplers {
+    #[inline(always)]
+    fn of_camera<L: Lanes>(&self, lanes: L, at: usize) -> Sampler<L> {
+        Sampler { key: self.key.load(lanes, at), reversed: self.reversed.load(lanes, at) }
+    }
+
+    /// For each path's present depth.
+    #[inline(always)]
+    pub fn load<L: Lanes>(&self, lanes: L, at: usize) -> Sampler<L> {
+        self.of_camera(lanes, at).at_depth(self.depth.load(lanes, at))
+    }
+}
+
+impl Paths {
+    /// From the camera.
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    pub fn start<L: Lanes>(&mut self, globals: Globals<L>, tile: Tile) {
+        let Globals { lanes, data, params } = globals;
+        tile.generate_rays(lanes, params, &mut self.rays);
+        in_lanes!(lanes, {
+            for at in self.rays.packets::<L>() {
+                let sampler = tile.sampler(lanes, at, params.seed);
+                self.samplers.key.store(at, sampler.key);
+                self.samplers.reversed.store(at, sampler.reversed);
+                self.samplers.depth.store(at, Uint::splat(lanes, 0));
+                self.rays.source.store(at, Uint::lane_indices(lanes) + at as u32);
+                self.throughput.store(at, Vector::splat(lanes, [1.0; 3]));
+                self.radiance.store(at, Vector::splat(lanes, [0.0; 3]));
+                self.bsdf_pdf.store(at, Float::splat(lanes, 0.0));
+                self.media.clear(lanes, at, data.features & feature::SOLID != 0);
+            }
+        });
+    }
+
+    #[inline(always)]
+    pub fn depth<L: Lanes>(&self, lanes: L, at: usize) -> Uint<L> {
+        self.samplers.depth.load(lanes, at)
+    }
+
+    /// The moment of each path, from 0 to 1 over the exposure. It is the same at every depth, and since it follows
+    /// from the sampler, it costs nothing to carry.
+    #[inline(always)]
+    pub fn time<L: Lanes>(&self, lanes: L, at: usize) -> Float<L> {
+        self.samplers.of_camera(lanes, at).get_1d(Dimension::Time)
+    }
+
+    /// The lanes whose rays were on, and hit nothing.
+    #[inline(always)]
+    pub fn missed<L: Lanes>(&self, lanes: L, at: usize) -> Mask<L> {
+        self.rays.t_max.load(lanes, at).ge(0.0) & !self.hits.found(lanes, at)
+    }
+
+    #[inline(always)]
+    pub fn hit(&self, ray: usize) -> Hit {
+        let Hits { object, primitive, u, v } = &self.hits;
+        Hit {
+            t: self.rays.t_max.get(ray),
+            object: object.get(ray),
+            primitive: primitive.get(ray),
+            u: u.get(ray),
+            v: v.get(ray),
+        }
+    }
+
+    /// Adds `light`, which has been scattered as often as the path, in the lanes of `mask`.
+    #[inline(always)]
+    pub(super) fn add_light<L: Lanes>(
+        &mut self,
+        at: usize,
+        mask: Mask<L>,
+        mut light: Vector<L>,
+        params: &KernelParams,
+    ) {
+        let lanes = mask.lanes();
+        if params.clamp.is_finite() {
+            let scale = light.x.like(params.clamp) / light.max_component().max(params.clamp);
+            light = light * self.depth(lanes, at).signed_lt(2).select(1.0, scale);
+        }
+        // The comparison also keeps out NaN, which one degenerate triangle could spread over a pixel.
+        let light = light.only(mask & light.mean().lt(1e30));
+        self.radiance.store(at, self.radiance.load(lanes, at) + light);
+    }
+
+    /// For the rays that hit nothing.
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    pub fn add_environment<L: Lanes>(&mut self, globals: Globals<L>) {
+        let Globals { lanes, data, params } = globals;
+        in_lanes!(lanes, {
+            for at in self.rays.packets::<L>() {
+                let missed = self.missed(lanes, at);
+                if !missed.any() {
+                    continue;
+                }
+                let sees = missed & (!self.depth(lanes, at).eq(0) | params.has(mode::SHOWS_ENVIRONMENT));
+                let mut seen = Vector::splat(lanes, params.background);
+                if sees.any() {
+                    let (wi, pdf) = (self.rays.direction.load(lanes, at), self.bsdf_pdf.load(lanes, at));
+                    let radiance =
+                        environment::radiance(data, wi, pdf, sees) + sun::radiance(data.suns, wi, pdf);
+                    seen = radiance.where_else(sees, seen);
+                }
+                self.add_light(at, missed, seen * self.throughput.load(lanes, at), params);
+            }
+        });
+    }
+
+    /// From the shadow rays that are still on after they have been traced.
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    pub fn add_direct_light<L: Lanes>(&mut self, globals: Globals<L>, shadows: &ShadowRays) {
+        let Globals { lanes, params, .. } = globals;
+        in_lanes!(lanes, {
+            for at in self.rays.packets::<L>() {
+                let arrives = shadows.rays.t_max.load(lanes, at).ge(0.0);
+                self.add_light(at, arrives, shadows.light.load(lanes, at), params);
+            }
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::boxed::Box;
+
+    use bytemuck::Zeroable;
+
+    use super::*;
+    use crate::simd::Scalar;
+
+    #[test]
+    fn times_are_stratified_and_last_through_a_path() {
+        let (lanes, mut paths) = (Scalar::default(), Box::new(Paths::zeroed()));
+        let tile = Tile { x: 3, y: 5, width: 1, height: 1, first_sample: 0, samples: 16 };
+        paths.start(Globals { lanes, data: &Default::default(), params: &Zeroable::zeroed() }, tile);
+        let mut strata = 0;
+        for at in 0..16 {
+            let time = paths.time(lanes, at).lane(0);
+            paths.samplers.depth.set(at, 7);
+            assert_eq!(paths.time(lanes, at).lane(0), time);
+            strata |= 1 << (time * 16.0) as u32;
+        }
+        assert_eq!(strata, 0xffff);
+    }
+}

@@ -1,0 +1,279 @@
+//! The points where a batch of paths scatters.
+
+use bytemuck::Zeroable;
+
+use super::Paths;
+use crate::bsdf::ShadingGeometry;
+use crate::counting::{self, Stage};
+use crate::data::{Globals, KernelData};
+use crate::in_lanes;
+use crate::layout::feature;
+use crate::lights::LightSampleContext;
+use crate::material::{MaterialEval, TexturedValues};
+use crate::shapes::mesh::{self, lift_share};
+use crate::shapes::{self, object};
+use crate::simd::{BATCH, Column, Column3, Keys, Lanes, Mask, Uint, Vector};
+
+/// The normals face the rays.
+#[derive(Zeroable)]
+pub struct Vertices {
+    pub position: Column3,
+    geometric_normal: Column3,
+    /// How far along `geometric_normal` a ray must start to clear the surface, whatever the rounding.
+    clearance: Column,
+    normal: Column3,
+    /// The smooth normal, or zero where light from behind counts too.
+    pub(super) context_normal: Column3,
+    /// The cosine between the outward normal and the ray: negative where the ray comes from outside.
+    pub side: Column,
+    pub(super) material: Column<u32>,
+    /// From the facet to the smooth surface that it stands for. Set only in `smooth` packets.
+    lift: Column3,
+    /// Set only in `tinted` packets.
+    pub(super) tint: Column3,
+    /// These are set only where a material of the packet needs them.
+    uvs: [[Column; 2]; 2],
+    tangent: Column3,
+    handedness: Column,
+    packets: [Packet; BATCH],
+    packet_count: u32,
+}
+
+/// What a packet of vertices has in common.
+#[derive(Clone, Copy, Zeroable)]
+pub struct Packet {
+    at: u32,
+    active: u32,
+    /// Those of the active lanes that have a bounce left.
+    scatters: u32,
+    materials: Keys,
+    /// The union over its materials.
+    pub features: u32,
+    smooth: bool,
+    pub(super) tinted: bool,
+}
+
+impl Packet {
+    /// The index of its first ray.
+    #[inline(always)]
+    pub fn at(&self) -> usize {
+        self.at as usize % BATCH
+    }
+
+    #[inline(always)]
+    pub fn active<L: Lanes>(&self, lanes: L) -> Mask<L> {
+        Mask::from_bits(lanes, self.active)
+    }
+
+    #[inline(always)]
+    pub(super) fn scatters<L: Lanes>(&self, lanes: L) -> Mask<L> {
+        Mask::from_bits(lanes, self.scatters)
+    }
+}
+
+impl Vertices {
+    #[inline(always)]
+    pub fn packets(&self) -> impl Iterator<Item = &Packet> {
+        (0..(self.packet_count as usize).min(BATCH)).map(|index| &self.packets[index % BATCH])
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.packet_count = 0;
+    }
+
+    #[inline(always)]
+    fn add(&mut self, packet: Packet) {
+        self.packets[self.packet_count as usize % BATCH] = packet;
+        self.packet_count += 1;
+    }
+
+    /// Adds a packet of points on a diffuse plane that no ray can hit.
+    #[inline(always)]
+    pub(super) fn add_plane<L: Lanes>(
+        &mut self,
+        at: usize,
+        active: Mask<L>,
+        position: Vector<L>,
+        normal: Vector<L>,
+    ) {
+        self.position.store(at, position);
+        self.geometric_normal.store(at, normal);
+        self.normal.store(at, normal);
+        self.context_normal.store(at, normal);
+        self.clearance.store(at, normal.x.like(0.0));
+        self.add(Packet {
+            at: at as u32,
+            active: active.bits(),
+            scatters: active.bits(),
+            ..Zeroable::zeroed()
+        });
+    }
+
+    /// A path that has scattered `bounces` times ends at its vertex.
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    pub fn find<L: Lanes>(&mut self, globals: Globals<L>, paths: &Paths, bounces: u32) {
+        let Globals { lanes, data, .. } = globals;
+        in_lanes!(lanes, {
+            let Paths { rays, hits, .. } = paths;
+            self.clear();
+            for at in rays.packets::<L>() {
+                let (Some(point), attributes) = shapes::interaction::<L, false>(lanes, data, rays, hits, at)
+                else {
+                    continue;
+                };
+                let hit = hits.found(lanes, at);
+                let scatters = hit & paths.depth(lanes, at).signed_lt(bounces);
+                let mut packet = Packet {
+                    at: at as u32,
+                    active: hit.bits(),
+                    scatters: scatters.bits(),
+                    ..Zeroable::zeroed()
+                };
+                let side = point.normal.dot(rays.direction.load(lanes, at));
+                let geometric_normal = point.normal.flip_by(-side);
+                let mut normal = geometric_normal;
+                if let Some(smooth) = &attributes.smooth {
+                    packet.smooth = true;
+                    normal = smooth.normal.where_else(smooth.lanes, geometric_normal);
+                    self.lift.store(at, smooth.lift.only(smooth.lanes));
+                }
+                if let Some(tint) = &attributes.tint {
+                    packet.tinted = true;
+                    self.tint.store(at, *tint);
+                }
+                self.position.store(at, point.position);
+                self.geometric_normal.store(at, geometric_normal);
+                self.clearance.store(at, point.error);
+                self.normal.store(at, normal);
+                self.side.store(at, side);
+                self.material.store(at, point.material);
+                counting::step(Stage::Surfaces, at, hit);
+                counting::materials(point.material, hit);
+
+                let materials = self.material.packet(at);
+                packet.materials = Keys::new(lanes, materials, hit);
+                packet.features =
+                    packet.materials.union(materials, |index| data.materials.at(index).features);
+                if packet.features & feature::GLASS != 0 {
+                    normal =
+                        normal.only(!self.untextured(lanes, data, &packet).own_features.has(feature::GLASS));
+                }
+                self.context_normal.store(at, normal);
+                if packet.features & (feature::TEXTURED | feature::TANGENTS) != 0 {
+                    self.parameterize(globals, paths, at);
+                }
+                self.add(packet);
+            }
+        });
+    }
+
+    /// A material that needs texture coordinates or tangents is only ever on triangles.
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    fn parameterize<L: Lanes>(&mut self, globals: Globals<L>, paths: &Paths, at: usize) {
+        let Globals { lanes, data, .. } = globals;
+        in_lanes!(lanes, {
+            let triangles = object::are(paths.hits.object.load(lanes, at), object::INSTANCE);
+            let found = mesh::parameterization(data, &paths.hits, at, triangles);
+            let ([first, second], [[u, v], [second_u, second_v]]) = (&mut self.uvs, found.uvs);
+            first[0].store(at, u);
+            first[1].store(at, v);
+            second[0].store(at, second_u);
+            second[1].store(at, second_v);
+            // From behind, the whole frame is reversed.
+            let facing = -self.side.load(lanes, at);
+            self.tangent.store(at, found.tangent.flip_by(facing));
+            self.handedness.store(at, found.handedness.flip_by(facing));
+        });
+    }
+
+    #[inline(always)]
+    fn untextured<'a, L: Lanes>(
+        &'a self,
+        lanes: L,
+        data: &KernelData<'a>,
+        packet: &Packet,
+    ) -> MaterialEval<'a, L> {
+        let mut material = MaterialEval {
+            lanes,
+            records: data.materials,
+            materials: self.material.packet(packet.at()),
+            keys: packet.materials,
+            active: packet.active(lanes),
+            own_features: Uint::splat(lanes, packet.features),
+            features: packet.features,
+            textured: None,
+        };
+        if L::WIDTH > 1 && packet.features & !feature::DOUBLE_SIDED != 0 {
+            let [own] = material.fixed(|record| [f32::from_bits(record.features)]);
+            material.own_features = own.only(material.active).to_bits();
+        }
+        material
+    }
+
+    #[inline(always)]
+    pub(super) fn material<'a, L: Lanes>(
+        &'a self,
+        lanes: L,
+        data: &KernelData<'a>,
+        packet: &Packet,
+        textured: &'a mut TexturedValues,
+    ) -> MaterialEval<'a, L> {
+        let mut material = self.untextured(lanes, data, packet);
+        if packet.features & feature::TEXTURED != 0 {
+            let (at, [[a, b], [c, d]]) = (packet.at(), &self.uvs);
+            let uvs = [[a.packet(at), b.packet(at)], [c.packet(at), d.packet(at)]];
+            textured.evaluate(data, packet.active, material.materials, uvs);
+            material.textured = Some(textured);
+        }
+        material
+    }
+
+    #[inline(always)]
+    pub(super) fn geometry<L: Lanes>(&self, lanes: L, paths: &Paths, at: usize) -> ShadingGeometry<L> {
+        ShadingGeometry {
+            wo: -paths.rays.direction.load(lanes, at),
+            geometric_normal: self.geometric_normal.load(lanes, at),
+            normal: self.normal.load(lanes, at),
+            tangent: self.tangent.load(lanes, at),
+            handedness: self.handedness.load(lanes, at),
+            inside: !self.side.load(lanes, at).is_negative(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn context<L: Lanes>(&self, lanes: L, at: usize) -> LightSampleContext<Vector<L>> {
+        LightSampleContext {
+            position: self.position.load(lanes, at),
+            normal: self.context_normal.load(lanes, at),
+        }
+    }
+
+    /// The lanes where light from `wi` comes through the surface.
+    #[inline(always)]
+    pub(super) fn lit_from_behind<L: Lanes>(&self, at: usize, wi: Vector<L>) -> Mask<L> {
+        let normal = self.context_normal.load(wi.lanes(), at);
+        normal.dot(normal).lt(0.5) & self.geometric_normal.load(wi.lanes(), at).dot(wi).lt(0.0)
+    }
+
+    /// Where a ray towards `wi` starts. One that a shading normal sends into the facet meets it again.
+    #[inline(always)]
+    pub(super) fn spawn_origin<L: Lanes>(
+        &self,
+        packet: &Packet,
+        wi: Vector<L>,
+        transmits: Mask<L>,
+    ) -> Vector<L> {
+        let (lanes, at) = (wi.lanes(), packet.at());
+        let clearance = self.clearance.load(lanes, at);
+        let offset = transmits.select(-clearance, clearance);
+        let origin = self.geometric_normal.load(lanes, at).scale_add(offset, self.position.load(lanes, at));
+        if !packet.smooth {
+            return origin;
+        }
+        let share = lift_share(self.normal.load(lanes, at).dot(wi)).only(!transmits);
+        self.lift.load(lanes, at).scale_add(share, origin)
+    }
+}

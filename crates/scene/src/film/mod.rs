@@ -1,0 +1,155 @@
+//! What a render keeps for each pixel.
+
+mod accumulator;
+mod shard;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::accumulator::{Accumulator, Rows};
+pub use self::shard::Shard;
+use crate::error::Result;
+use crate::storage::Storage;
+
+/// An arbitrary output variable: one of the things that a film holds for each pixel.
+///
+/// Each is the mean over a pixel's samples, but for the last three, which come from one ray through its centre.
+/// All but the colour are 0 where a ray hits nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Aov {
+    /// Linear radiance. Over a transparent background it is premultiplied.
+    Color,
+    /// The share of the pixel that is covered.
+    Alpha,
+    /// The square of the mean of a sample's red, green and blue.
+    Moment,
+    /// The colour of the surface, as a denoiser wants it.
+    Albedo,
+    /// The shading normal, in world space, on the camera's side.
+    Normal,
+    /// Along the camera's axis.
+    Depth,
+    /// Along the ray.
+    Distance,
+    /// The number of the shape or instance, from 1.
+    Id,
+}
+
+impl Aov {
+    /// In the order in which a pixel holds them.
+    pub const ALL: [Self; 8] = [
+        Self::Color,
+        Self::Alpha,
+        Self::Moment,
+        Self::Albedo,
+        Self::Normal,
+        Self::Depth,
+        Self::Distance,
+        Self::Id,
+    ];
+
+    /// Those that a denoiser reads besides the colour.
+    pub const GUIDES: [Self; 3] = [Self::Albedo, Self::Normal, Self::Moment];
+
+    /// As `--aov` takes it.
+    pub fn name(self) -> &'static str {
+        ["color", "alpha", "moment", "albedo", "normal", "depth", "distance", "id"][self as usize]
+    }
+
+    /// In an EXR.
+    pub fn channels(self) -> &'static [&'static str] {
+        match self {
+            Self::Color => &["R", "G", "B"],
+            Self::Alpha => &["A"],
+            Self::Moment => &["moment.Y"],
+            Self::Albedo => &["albedo.R", "albedo.G", "albedo.B"],
+            Self::Normal => &["normal.X", "normal.Y", "normal.Z"],
+            Self::Depth => &["depth.Z"],
+            Self::Distance => &["distance.Z"],
+            Self::Id => &["id.Y"],
+        }
+    }
+
+    /// Its floats in a pixel.
+    pub const fn width(self) -> usize {
+        match self {
+            Self::Color | Self::Albedo | Self::Normal => 3,
+            _ => 1,
+        }
+    }
+
+    #[doc(hidden)]
+    pub const fn bit(self) -> u32 {
+        1 << self as u32
+    }
+
+    #[doc(hidden)]
+    pub fn is_mean(self) -> bool {
+        !matches!(self, Self::Depth | Self::Distance | Self::Id)
+    }
+}
+
+/// A set of AOVs, which always has the colour. A pixel holds them in the order of [`Aov::ALL`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Aovs(u32);
+
+impl Aovs {
+    #[doc(hidden)]
+    pub fn from_bits(bits: u32) -> Self {
+        Self(bits & !Aov::Color.bit())
+    }
+
+    #[doc(hidden)]
+    pub fn bits(self) -> u32 {
+        self.0 | Aov::Color.bit()
+    }
+
+    /// With one more.
+    pub fn with(self, aov: Aov) -> Self {
+        Self::from_bits(self.0 | aov.bit())
+    }
+
+    /// Whether it has this one.
+    pub fn has(self, aov: Aov) -> bool {
+        self.bits() & aov.bit() != 0
+    }
+
+    #[doc(hidden)]
+    pub fn missing_from(self, other: Self) -> impl Iterator<Item = Aov> {
+        self.iter().map(|(aov, _)| aov).filter(move |&aov| !other.has(aov))
+    }
+
+    /// Each with the index of its first float in a pixel.
+    pub fn iter(self) -> impl Iterator<Item = (Aov, usize)> {
+        let present = Aov::ALL.into_iter().filter(move |&aov| self.has(aov));
+        present.scan(0, |next, aov| Some((aov, std::mem::replace(next, *next + aov.width()))))
+    }
+
+    /// The floats in a pixel.
+    pub fn width(self) -> usize {
+        self.iter().map(|(aov, _)| aov.width()).sum()
+    }
+}
+
+/// Pixels, row by row from the top left.
+pub struct Film {
+    pub size: [u32; 2],
+    pub aovs: Aovs,
+    pub values: Storage<f32>,
+}
+
+impl Film {
+    pub fn new(size: [u32; 2], aovs: Aovs) -> Result<Self> {
+        Ok(Self { size, aovs, values: Storage::zeroed(size[0] as usize * size[1] as usize * aovs.width())? })
+    }
+
+    /// A copy of one AOV, if the film has it.
+    pub fn aov(&self, wanted: Aov) -> Option<Vec<f32>> {
+        let (_, first) = self.aovs.iter().find(|&(aov, _)| aov == wanted)?;
+        let mut values = Vec::with_capacity(self.values.len() / self.aovs.width() * wanted.width());
+        for pixel in self.values.chunks_exact(self.aovs.width()) {
+            values.extend_from_slice(&pixel[first..first + wanted.width()]);
+        }
+        Some(values)
+    }
+}

@@ -1,0 +1,71 @@
+//! Pixel buffers, colour spaces, and image files.
+
+mod channels;
+pub mod color;
+pub mod compare;
+mod envmap;
+mod levels;
+mod openexr;
+mod pfm;
+mod read;
+mod texture;
+mod write;
+
+use std::path::Path;
+
+pub use channels::{read_aovs, read_look};
+pub use read::{Encoded, Undecoded, read, read_texture, tamed};
+pub use texture::{Texels, Texture};
+pub use write::{Extras, encode, write, write_with};
+
+use crate::files;
+
+/// The most pixels in a picture or a texture.
+pub const MAX_PIXELS: u64 = 1 << 28;
+
+/// RGB pixels, row by row from the top left.
+#[derive(Clone, Debug)]
+pub struct Picture {
+    /// The width and the height.
+    pub size: [u32; 2],
+    /// Three values for each.
+    pub pixels: Pixels,
+}
+
+/// What a picture file holds.
+#[derive(Clone, Debug)]
+pub enum Pixels {
+    /// Encoded for a display.
+    Levels(Vec<u8>),
+    /// Linear radiance.
+    Linear(Vec<f32>),
+}
+
+/// A format that louver writes pictures in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Png,
+    Jpeg,
+    Ppm,
+    Pfm,
+    Exr,
+}
+
+impl Format {
+    /// The format that the extension of `path` names.
+    pub fn of(path: &Path) -> Result<Self, &'static str> {
+        match files::extension(path).as_str() {
+            "png" => Ok(Self::Png),
+            "jpg" | "jpeg" => Ok(Self::Jpeg),
+            "ppm" => Ok(Self::Ppm),
+            "pfm" => Ok(Self::Pfm),
+            "exr" => Ok(Self::Exr),
+            _ => Err("the name of a picture must end in .png, .jpg, .jpeg, .ppm, .pfm or .exr"),
+        }
+    }
+}
+
+/// Whether `path` names a format that holds linear floats.
+pub fn holds_floats(path: &Path) -> bool {
+    matches!(Format::of(path), Ok(Format::Pfm | Format::Exr))
+}

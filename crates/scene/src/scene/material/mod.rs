@@ -1,0 +1,62 @@
+//! Materials. Each has a form for either integrator; the one that a file does not give is converted.
+
+mod pbr;
+mod phong;
+mod texture_map;
+
+use glam::Vec3;
+pub use pbr::{AlphaMode, Pbr, Slot};
+pub use phong::Phong;
+pub use texture_map::{TextureMap, Wrap};
+
+#[derive(Clone, Debug)]
+pub struct Material {
+    /// For reports; empty if the file gives none.
+    pub name: String,
+    pub phong: Phong,
+    pub pbr: Pbr,
+}
+
+impl From<Phong> for Material {
+    fn from(phong: Phong) -> Self {
+        Self { name: String::new(), pbr: phong.to_pbr(), phong }
+    }
+}
+
+impl From<Pbr> for Material {
+    fn from(pbr: Pbr) -> Self {
+        Self { name: String::new(), phong: Phong::like(&pbr), pbr }
+    }
+}
+
+impl Material {
+    /// For a surface whose file gives it no material.
+    pub fn clay() -> Self {
+        Self::satin(Vec3::splat(0.7), None)
+    }
+
+    /// For a CAD part. It is darker than the studio and than paper from every side, so its outline shows.
+    pub fn part() -> Self {
+        let pbr = Pbr { base_color: Vec3::new(0.13, 0.15, 0.18), roughness: 0.45, ..Pbr::default() };
+        Self { pbr, ..Self::clay() }
+    }
+
+    /// For a surface whose file gives it colours but no material.
+    pub fn painted() -> Self {
+        Self::satin(Vec3::ONE, None)
+    }
+
+    pub fn satin(color: Vec3, texture: Option<TextureMap>) -> Self {
+        let textures = texture.iter().map(|map| (Slot::BaseColor, map.clone())).collect();
+        let specular = Vec3::splat(0.12);
+        Self {
+            name: String::new(),
+            phong: Phong { color, texture, diffuse: 1.0, specular, shininess: 24.0, ..Phong::BLANK },
+            pbr: Pbr { base_color: color, roughness: 0.5, textures, ..Pbr::default() },
+        }
+    }
+
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+}

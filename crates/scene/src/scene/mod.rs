@@ -1,0 +1,232 @@
+//! The format-neutral description of a scene, and the settings for rendering it.
+
+mod camera;
+mod display;
+mod framing;
+mod instance;
+mod light;
+pub mod limits;
+mod material;
+mod mesh;
+mod orbit;
+pub mod rig;
+mod settings;
+mod smooth;
+mod specks;
+
+use std::sync::{Arc, OnceLock};
+
+pub use camera::{Camera, Clip, Projection, View};
+pub use display::{Denoiser, Display, Look, ToneMap};
+use glam::{DMat3, DQuat, DVec3};
+pub use instance::Instance;
+pub use light::{Cone, Environment, EnvironmentMap, Fade, Light, Source};
+pub use material::{AlphaMode, Material, Pbr, Phong, Slot, TextureMap, Wrap};
+pub use mesh::{Attribute, Mesh};
+pub use orbit::Orbit;
+pub use settings::{Crop, Filter, Integrator, Region, Sampler, Settings, name_in};
+
+use crate::error::Warnings;
+use crate::math::Bounds;
+
+/// Shapes, materials and lights, with the camera and settings that their file asks for.
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    pub spheres: Vec<Sphere>,
+    pub rectangles: Vec<Rectangle>,
+    pub meshes: Vec<Mesh>,
+    pub instances: Vec<Instance>,
+    /// Of spheres, rectangles and instances. A mesh carries its own.
+    pub materials: Vec<Material>,
+    pub lights: Vec<Light>,
+    /// Whether Blender exported them, which by default turns each watt into 683 lumens.
+    pub has_blender_lights: bool,
+    /// The integrator in whose units the lights are. The other one converts them.
+    pub made_for: Integrator,
+    pub environment: Environment,
+    /// Whether the environment is the user's choice, and not the file's.
+    pub has_borrowed_environment: bool,
+    /// Whether `StudioUnlessLit` means the studio, once that is settled for all the frames of a sequence.
+    pub needs_studio: Option<bool>,
+    /// Whether a floor lies under the shapes, unseen but for their shadows.
+    pub has_shadow_catcher: bool,
+    /// For the studio, environment maps and the shadow catcher. If absent, +Y.
+    pub up: Option<DVec3>,
+    /// Whether `up` is only the custom of the format.
+    pub is_up_assumed: bool,
+    pub view: View,
+    pub crop: Option<Crop>,
+    /// See [`Self::subject`].
+    pub subject: OnceLock<Option<Bounds>>,
+    pub settings: Settings,
+    pub stated: Stated,
+    pub display: Display,
+    pub offer: Offer,
+    /// Only where something is animated.
+    pub rig: Option<Arc<rig::Rig>>,
+    /// Its bounds through an animation. If there are any, they place the camera and the shadow catcher, which then stay still.
+    pub envelope: Vec<Bounds>,
+    pub warnings: Warnings,
+}
+
+/// The names of the things in a file that one can choose among. A name may be empty.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Offer {
+    /// In the order of their nodes.
+    pub cameras: Vec<String>,
+    /// In the order of the file.
+    pub animations: Vec<String>,
+    /// Of the materials.
+    pub variants: Vec<String>,
+}
+
+/// Which of the settings whose defaults depend on the integrator or the light the file gives.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stated {
+    pub spp: bool,
+    pub bounces: bool,
+    pub exposure: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sphere {
+    pub center: DVec3,
+    pub radius: f64,
+    pub material: u32,
+}
+
+/// The parallelogram `corner + a·edges[0] + b·edges[1]`, for a and b in [0, 1].
+#[derive(Clone, Copy, Debug)]
+pub struct Rectangle {
+    pub corner: DVec3,
+    pub edges: [DVec3; 2],
+    pub material: u32,
+}
+
+impl Sphere {
+    pub fn bounds(&self) -> Bounds {
+        Bounds { min: self.center - self.radius, max: self.center + self.radius }
+    }
+}
+
+impl Rectangle {
+    pub fn corners(&self) -> [DVec3; 4] {
+        let [a, b] = self.edges;
+        [DVec3::ZERO, a, a + b, b].map(|offset| self.corner + offset)
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        Bounds::around(self.corners())
+    }
+}
+
+/// How much a scene holds.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Census {
+    /// Of every instance, degenerate ones too, but not those that stand in for exact shapes.
+    pub triangles: u64,
+    /// Exact ones.
+    pub spheres: usize,
+    /// Exact ones.
+    pub rectangles: usize,
+    /// Each counts once, however many instances it has.
+    pub meshes: usize,
+    /// Of those.
+    pub instances: usize,
+    /// Of all shapes.
+    pub materials: usize,
+    /// Point, spot and directional ones.
+    pub lights: usize,
+}
+
+impl Scene {
+    /// The settings that the file asks for, and the defaults where it is silent.
+    pub fn settings(&self) -> Settings {
+        self.settings.clone()
+    }
+
+    /// The file's camera or, if it has none, one that fits the scene into a picture of `size`.
+    pub fn camera(&self, size: [u32; 2]) -> Camera {
+        framing::complete(&self.view, self, size)
+    }
+
+    pub fn camera_for(&self, view: &View) -> Camera {
+        framing::complete(view, self, self.settings.size)
+    }
+
+    /// What was dropped or substituted in loading.
+    pub fn warnings(&self) -> &[String] {
+        self.warnings.as_slice()
+    }
+
+    /// Also takes its defaults for what the file does not state.
+    pub fn use_integrator(&mut self, integrator: Integrator) {
+        let (settings, defaults) = (&mut self.settings, Settings::of(integrator));
+        settings.integrator = integrator;
+        settings.spp = if self.stated.spp { settings.spp } else { defaults.spp };
+        settings.bounces = if self.stated.bounces { settings.bounces } else { defaults.bounces };
+    }
+
+    /// For a scene that has no lights. A black environment gives way to the studio, unless emitters light the scene.
+    pub fn fall_back_on_studio(&mut self) {
+        self.made_for = Integrator::Path;
+        if matches!(self.environment, Environment::Uniform([0.0, 0.0, 0.0])) {
+            self.environment = Environment::StudioUnlessLit;
+        }
+    }
+
+    /// The unit vector that points up.
+    pub fn zenith(&self) -> DVec3 {
+        self.up.map_or(DVec3::Y, |up| up.normalize_or(DVec3::Y))
+    }
+
+    /// The rotation from +Y to the zenith.
+    pub fn upright(&self) -> DMat3 {
+        DMat3::from_quat(DQuat::from_rotation_arc(DVec3::Y, self.zenith()))
+    }
+
+    pub fn mesh_of(&self, instance: &Instance) -> &Mesh {
+        &self.meshes[instance.mesh as usize]
+    }
+
+    /// In the order in which a world numbers them.
+    pub fn all_materials(&self) -> impl Iterator<Item = &Material> {
+        self.materials.iter().chain(self.meshes.iter().flat_map(|mesh| &mesh.materials))
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        let spheres = self.spheres.iter().map(Sphere::bounds);
+        let rectangles = self.rectangles.iter().map(Rectangle::bounds);
+        let instances = self.instances.iter().map(|instance| instance.bounds(self.mesh_of(instance)));
+        spheres.chain(rectangles).chain(instances).fold(Bounds::EMPTY, Bounds::union)
+    }
+
+    /// What framing and the shadow catcher go by, if there are stray specks outside it. The shapes must all be there.
+    pub fn subject(&self) -> Option<Bounds> {
+        // No lock is held meanwhile, since a rayon worker that waits could take up a job that needs it.
+        self.subject.get().copied().unwrap_or_else(|| {
+            let found = specks::subject(self);
+            *self.subject.get_or_init(|| found)
+        })
+    }
+
+    /// The least `(point - from) · up` over the points of the scene.
+    pub fn lowest(&self, from: DVec3, up: DVec3) -> f64 {
+        -framing::support(self, from, -up)
+    }
+
+    pub fn census(&self) -> Census {
+        let meshes = self.instances.iter().map(|instance| self.mesh_of(instance));
+        Census {
+            triangles: meshes.filter(|mesh| !mesh.is_analytic).map(|mesh| mesh.triangles.len() as u64).sum(),
+            spheres: self.spheres.len(),
+            rectangles: self.rectangles.len(),
+            meshes: self.meshes.len(),
+            instances: self.instances.len(),
+            materials: self.all_materials().count(),
+            lights: self.lights.len(),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The CPU's part of tracing: row bands on a rayon pool, batches, and the walk through the BVHs.
+
+mod band;
+mod path;
+mod pool;
+mod query;
+mod regroup;
+mod samples;
+mod shells;
+mod silhouette;
+mod sums;
+mod tally;
+#[cfg(test)]
+mod tests;
+mod traverse;
+mod whitted;
+
+pub use self::pool::{Cpu, WORKER_NAME, usable_cpus};
+pub use self::query::{Hit, Ray, SurfaceHit};
+pub use self::sums::ADJACENT_SAMPLES;

@@ -1,0 +1,198 @@
+//! Traces a caller's own rays.
+
+use std::sync::Mutex;
+
+use bytemuck::{Pod, Zeroable};
+use louver_kernel::culling::Face;
+use louver_kernel::in_lanes;
+use louver_kernel::math::ROUNDING_BOUND;
+use louver_kernel::ray::{self, ENDLESS, Hits, OFF, Rays};
+use louver_kernel::shapes::{self, object};
+use louver_kernel::simd::{BATCH, Lanes, Scalar, Uint, Vector, WithLanes, gather_in_place};
+
+use super::Cpu;
+use super::traverse::{Choice, Geometry, Stream};
+use crate::World;
+
+/// The rays that a thread takes at a time.
+const SHARE: usize = 16 * BATCH;
+
+/// A ray in the coordinates of the scene.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Ray {
+    /// Where it starts.
+    pub origin: [f32; 3],
+    /// A unit vector. A ray with any other, or with an origin that is not finite, hits nothing.
+    pub direction: [f32; 3],
+    /// Only hits nearer than this count. It may be infinite.
+    pub reach: f32,
+}
+
+/// What a [`Ray`] meets first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// Along the ray. The back of a triangle counts as 2⁻¹⁶ of it further, so that a front which coincides wins.
+    pub distance: f32,
+    /// The number of the sphere, rectangle or instance, as in the `id` AOV of a picture.
+    pub id: u32,
+}
+
+/// A [`Hit`], with where on its surface it lies.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SurfaceHit {
+    /// As in [`Hit`].
+    pub distance: f32,
+    /// As in [`Hit`].
+    pub id: u32,
+    /// Its index among the triangles of its mesh, from 0. An exact sphere or rectangle has none.
+    pub triangle: Option<u32>,
+    /// The weights of the triangle's second and third corners, or zeros.
+    pub barycentrics: [f32; 2],
+    /// The geometric normal: a unit vector on the front, from which a triangle's corners run anticlockwise.
+    pub normal: [f32; 3],
+}
+
+impl Cpu {
+    /// There must be as many `hits` as `rays`, here and below.
+    pub fn intersect(&self, world: &World, rays: &[Ray], hits: &mut [Option<Hit>]) {
+        self.answer::<_, false>(world, rays, hits, |queries, geometry, at, ray| {
+            queries.hit(geometry, at, ray)
+        });
+    }
+
+    pub fn intersect_surfaces(&self, world: &World, rays: &[Ray], hits: &mut [Option<SurfaceHit>]) {
+        self.answer::<_, false>(world, rays, hits, |queries, geometry, at, ray| {
+            queries.surface(geometry, at, ray)
+        });
+    }
+
+    pub fn occluded(&self, world: &World, rays: &[Ray], blocked: &mut [bool]) {
+        self.answer::<_, true>(world, rays, blocked, |queries, _, at, _| {
+            queries.valid[at % BATCH] & (queries.rays.t_max.get(at) == OFF)
+        });
+    }
+
+    /// Calls `visit` for each of a few rays that hits a triangle, on the calling thread.
+    pub(super) fn for_faces(&self, world: &World, rays: &[Ray], mut visit: impl FnMut(Face, &Ray)) {
+        let (geometry, mut queries) = (&Geometry::new(world), bytemuck::zeroed_box::<Queries>());
+        for rays in rays.chunks(BATCH) {
+            self.simd.dispatch(Batch::<false> { queries: &mut queries, geometry, rays });
+            for (at, ray) in rays.iter().enumerate() {
+                let (object, primitive) = (queries.hits.object.get(at), queries.hits.primitive.get(at));
+                if object::is_instance(object) {
+                    visit(Face { data: &geometry.data, object, primitive }, ray);
+                }
+            }
+        }
+    }
+
+    /// `read` gives the answer for a ray of a batch that has been traced.
+    fn answer<T: Send, const ANY: bool>(
+        &self,
+        world: &World,
+        rays: &[Ray],
+        answers: &mut [T],
+        read: impl Fn(&Queries, &Geometry, usize, &Ray) -> T + Sync,
+    ) {
+        let geometry = &Geometry::new(world);
+        let shares = Mutex::new(rays.chunks(SHARE).zip(answers.chunks_mut(SHARE)));
+        let next_share = || shares.lock().expect("taking a share cannot panic").next();
+        self.pool.broadcast(|_| {
+            let mut queries = None;
+            while let Some((rays, answers)) = next_share() {
+                let queries: &mut Box<Queries> = queries.get_or_insert_with(bytemuck::zeroed_box);
+                for (rays, answers) in rays.chunks(BATCH).zip(answers.chunks_mut(BATCH)) {
+                    self.simd.dispatch(Batch::<ANY> { queries, geometry, rays });
+                    for (at, (answer, ray)) in answers.iter_mut().zip(rays).enumerate() {
+                        *answer = read(queries, geometry, at, ray);
+                    }
+                }
+            }
+        });
+    }
+}
+
+struct Batch<'a, const ANY: bool> {
+    queries: &'a mut Queries,
+    geometry: &'a Geometry<'a>,
+    rays: &'a [Ray],
+}
+
+impl<const ANY: bool> WithLanes for Batch<'_, ANY> {
+    type Output = ();
+
+    fn run<L: Lanes>(self, lanes: L) {
+        self.queries.trace::<L, ANY>(lanes, self.geometry, self.rays);
+    }
+}
+
+/// The working memory of one thread.
+#[derive(Zeroable)]
+struct Queries {
+    rays: Rays,
+    hits: Hits,
+    stream: Stream,
+    choice: Choice,
+    /// Whether each ray was traced at all.
+    valid: [bool; BATCH],
+}
+
+impl Queries {
+    #[inline(always)]
+    fn hit(&self, geometry: &Geometry, at: usize, ray: &Ray) -> Option<Hit> {
+        let (object, distance) = (self.hits.object.get(at), self.rays.t_max.get(at));
+        let found = object != object::MISS && distance < ray.reach;
+        found.then(|| Hit {
+            distance,
+            id: shapes::number(&geometry.data, object, self.hits.primitive.get(at)),
+        })
+    }
+
+    fn surface(&self, geometry: &Geometry, at: usize, ray: &Ray) -> Option<SurfaceHit> {
+        let Hit { distance, id } = self.hit(geometry, at, ray)?;
+        let point =
+            shapes::interaction::<_, false>(Scalar::default(), &geometry.data, &self.rays, &self.hits, at)
+                .0?;
+        let normal = point.normal.lane(0);
+        let mut hit = SurfaceHit { distance, id, triangle: None, barycentrics: [0.0; 2], normal };
+        if object::is_instance(self.hits.object.get(at)) {
+            let origin = geometry.world.triangles.origins[self.hits.primitive.get(at) as usize];
+            hit.triangle = Some(origin.index());
+            hit.barycentrics = origin.barycentrics([self.hits.u.get(at), self.hits.v.get(at)]);
+        }
+        Some(hit)
+    }
+
+    #[inline(never)]
+    fn trace<L: Lanes, const ANY: bool>(&mut self, lanes: L, geometry: &Geometry, rays: &[Ray]) {
+        in_lanes!(lanes, {
+            let shift = geometry.world.origin;
+            // In two parts, which together keep the precision of the world's origin.
+            let (coarse, fine) = (shift.as_vec3(), (shift - shift.as_vec3().as_dvec3()).as_vec3());
+            self.rays.set_len(rays.len());
+            for at in self.rays.packets::<L>() {
+                let exists = Uint::lane_indices(lanes).signed_lt((rays.len() - at) as u32);
+                let fields: [_; 7] = gather_in_place(
+                    lanes,
+                    #[inline(always)]
+                    |lane| bytemuck::cast_ref(&rays[(at + lane).min(rays.len() - 1)]),
+                );
+                let origin = Vector::at(&fields, 0)
+                    - Vector::splat(lanes, coarse.into())
+                    - Vector::splat(lanes, fine.into());
+                let (direction, t_max) = (Vector::at(&fields, 3), fields[6]);
+                let is_unit = (direction.dot(direction) - 1.0).abs().lt(1024.0 * ROUNDING_BOUND);
+                let valid = exists & is_unit & origin.abs().mean().lt(1e16) & t_max.gt(0.0);
+                self.rays.store(at, ray::Ray { origin, direction }, valid.select(t_max.min(ENDLESS), OFF));
+                if ANY {
+                    (0..L::WIDTH)
+                        .for_each(|lane| self.valid[(at + lane) % BATCH] = valid.bits() >> lane & 1 != 0);
+                }
+            }
+            self.choice.trace::<L, ANY>(lanes, &mut self.stream, geometry, &mut self.rays, &mut self.hits);
+        });
+    }
+}

@@ -1,0 +1,85 @@
+//! What each camera ray of a tile brings back, for every AOV of the film.
+
+use bytemuck::Zeroable;
+use louver_kernel::data::Globals;
+use louver_kernel::in_lanes;
+use louver_kernel::path::aov::{self, Guides};
+use louver_kernel::path::shadow_catcher::Shadow;
+use louver_kernel::path::{Paths, Vertices};
+use louver_kernel::simd::{Column, Column3, Lanes, Vector};
+use louver_scene::film::{Aov, Aovs};
+
+#[derive(Zeroable)]
+pub struct Samples {
+    pub color: Column3,
+    alpha: Column,
+    moment: Column,
+    albedo: Column3,
+    normal: Column3,
+    depth: Column,
+    distance: Column,
+    id: Column,
+}
+
+impl Guides for Samples {
+    #[inline(always)]
+    fn record(&mut self, source: u32, albedo: [f32; 3], normal: [f32; 3]) {
+        self.albedo.set(source as usize, albedo);
+        self.normal.set(source as usize, normal);
+    }
+}
+
+impl Samples {
+    pub fn aov(&self, aov: Aov) -> &[Column] {
+        std::slice::from_ref(match aov {
+            Aov::Color => return &self.color.0,
+            Aov::Albedo => return &self.albedo.0,
+            Aov::Normal => return &self.normal.0,
+            Aov::Alpha => &self.alpha,
+            Aov::Moment => &self.moment,
+            Aov::Depth => &self.depth,
+            Aov::Distance => &self.distance,
+            Aov::Id => &self.id,
+        })
+    }
+
+    /// For camera rays that have just been traced.
+    #[inline(never)]
+    pub fn start<L: Lanes>(&mut self, lanes: L, paths: &Paths) {
+        in_lanes!(lanes, {
+            for at in paths.rays.packets::<L>() {
+                self.alpha.store(at, paths.hits.found(lanes, at).select(1.0, 0.0));
+                self.albedo.store(at, Vector::splat(lanes, [0.0; 3]));
+                self.normal.store(at, Vector::splat(lanes, [0.0; 3]));
+            }
+        });
+    }
+
+    /// For the first `count`.
+    #[inline(never)]
+    pub fn finish<L: Lanes>(&mut self, lanes: L, count: usize, aovs: Aovs, shadow: Option<&Shadow>) {
+        in_lanes!(lanes, {
+            for at in (0..count).step_by(L::WIDTH) {
+                if let Some(shadow) = shadow {
+                    let (color, alpha) =
+                        shadow.composite(at, self.color.load(lanes, at), self.alpha.load(lanes, at));
+                    self.color.store(at, color);
+                    self.alpha.store(at, alpha);
+                }
+                if aovs.has(Aov::Moment) {
+                    self.moment.store(at, aov::moment(self.color.load(lanes, at)));
+                }
+            }
+        });
+    }
+
+    /// From traced rays through the pixels' centres.
+    pub fn record_centres(&mut self, globals: &Globals<()>, paths: &Paths, vertices: &Vertices) {
+        for ray in 0..paths.rays.len() {
+            let aov::Geometric { depth, distance, id } = aov::geometric(globals, paths, vertices, ray);
+            self.depth.set(ray, depth);
+            self.distance.set(ray, distance);
+            self.id.set(ray, id);
+        }
+    }
+}

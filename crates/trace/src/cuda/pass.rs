@@ -1,0 +1,97 @@
+//! Shares the AOVs of a film out among the kernels.
+
+use std::ops::Range;
+
+use louver_kernel::params::{KernelParams, mode};
+use louver_scene::film::{Aov, Aovs};
+use louver_shaders_cuda::layout::aov;
+use rayon::prelude::*;
+
+use super::kernels::{Kernel, PATH, WHITTED, WHITTED_AOVS};
+use crate::Launch;
+
+/// The pixels that a thread copies at a time.
+const GRAIN: usize = 1 << 13;
+
+const _: () = assert!(
+    aov::COLOR == Aov::Color.bit()
+        && aov::ALPHA == Aov::Alpha.bit()
+        && aov::MOMENT == Aov::Moment.bit()
+        && aov::ALBEDO == Aov::Albedo.bit()
+        && aov::NORMAL == Aov::Normal.bit()
+        && aov::DEPTH == Aov::Depth.bit()
+        && aov::DISTANCE == Aov::Distance.bit()
+        && aov::ID == Aov::Id.bit()
+);
+
+/// One run of a kernel over the window.
+pub struct Pass {
+    pub kernel: &'static Kernel,
+    pub params: KernelParams,
+    /// The bits of the AOVs of this pass, which may lack the colour.
+    pub aovs: u32,
+    /// Where they lie in a pixel of the film, which has `pixel` floats.
+    floats: Range<usize>,
+    pixel: usize,
+}
+
+impl Pass {
+    /// For the AOVs that are means over samples.
+    pub fn means(launch: &Launch) -> Self {
+        let (aovs, floats) = choose(launch.aovs, Aov::is_mean);
+        let kernel = if launch.params.has(mode::PATH) {
+            &PATH
+        } else if aovs == Aov::Color.bit() && !launch.has_shadow_catcher() {
+            &WHITTED
+        } else {
+            &WHITTED_AOVS
+        };
+        Self { kernel, params: launch.params, aovs, floats, pixel: launch.aovs.width() }
+    }
+
+    /// For those that come from one ray through a pixel's centre, if the film has any.
+    pub fn centres(launch: &Launch) -> Option<Self> {
+        let (aovs, floats) = choose(launch.aovs, |aov| !aov.is_mean());
+        (aovs != 0).then_some(Self {
+            kernel: &PATH,
+            params: launch.params.centred(),
+            aovs,
+            floats,
+            pixel: launch.aovs.width(),
+        })
+    }
+
+    /// The floats that it gives each pixel.
+    pub fn channels(&self) -> u32 {
+        self.floats.len() as u32
+    }
+
+    /// Copies its channels out of some pixels of the film.
+    pub fn load(&self, pixels: &[f32], channels: &mut [f32]) {
+        let pairs = pixels.par_chunks_exact(self.pixel).zip(channels.par_chunks_exact_mut(self.floats.len()));
+        pairs.with_min_len(GRAIN).for_each(|(pixel, own)| own.copy_from_slice(&pixel[self.floats.clone()]));
+    }
+
+    /// The reverse of [`Self::load`].
+    pub fn store(&self, channels: &[f32], pixels: &mut [f32]) {
+        let own = self.floats.len();
+        pixels.par_chunks_mut(GRAIN * self.pixel).zip(channels.par_chunks(GRAIN * own)).for_each(
+            |(pixels, channels)| {
+                if own == self.pixel {
+                    return pixels.copy_from_slice(channels);
+                }
+                for (pixel, channels) in pixels.chunks_exact_mut(self.pixel).zip(channels.chunks_exact(own)) {
+                    pixel[self.floats.clone()].copy_from_slice(channels);
+                }
+            },
+        );
+    }
+}
+
+/// The bits and the floats of the `wanted` AOVs, which must be neighbours.
+fn choose(aovs: Aovs, wanted: impl Fn(Aov) -> bool) -> (u32, Range<usize>) {
+    let chosen = || aovs.iter().filter(|&(aov, _)| wanted(aov));
+    let start = chosen().next().map_or(0, |(_, first)| first);
+    let width: usize = chosen().map(|(aov, _)| aov.width()).sum();
+    (chosen().map(|(aov, _)| aov.bit()).sum(), start..start + width)
+}

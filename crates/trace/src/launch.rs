@@ -1,0 +1,73 @@
+//! What a device needs to render one picture of a world.
+
+use louver_kernel::array::Array;
+use louver_kernel::layout::feature;
+use louver_kernel::math::{NONE, flag};
+use louver_kernel::params::{KernelParams, mode};
+use louver_scene::film::{Aovs, Shard};
+use louver_scene::scene::{Camera, Filter, Integrator, Region, Sampler, Settings};
+
+use crate::cpu::Cpu;
+use crate::{World, lens};
+
+pub struct Launch<'a> {
+    pub(crate) world: &'a World,
+    pub(crate) params: KernelParams,
+    pub(crate) window: Region,
+    pub(crate) shard: Shard,
+    /// The samples that each pixel is to have afterwards.
+    pub(crate) goal: u32,
+    pub(crate) aovs: Aovs,
+    /// Empty if nothing needs them.
+    pub(crate) albedos: &'a [[f32; 2]],
+    pub(crate) pictures: Vec<Array<'a, [u8; 4]>>,
+}
+
+impl<'a> Launch<'a> {
+    /// The first launch of the path tracer on a world may make tables, on the pool of `cpu`.
+    pub fn new(cpu: &Cpu, world: &'a World, camera: &Camera, settings: &Settings, goal: u32) -> Self {
+        let is_path = settings.integrator == Integrator::Path;
+        let chosen = if settings.is_transparent() { Some([0.0; 3]) } else { settings.background };
+        let shows_environment = is_path
+            && chosen.is_none()
+            && (world.environment.texture != NONE || world.lights.suns.iter().any(|sun| sun.extent > 0.0));
+        let culls = camera.depths().is_some() || world.materials.features & feature::CULLS_BACK != 0;
+        let params = KernelParams {
+            lens: lens::new(camera, settings.size, world.origin),
+            grid_side: settings.spp.isqrt() as f32,
+            // Fibonacci hashing, so that all 64 bits count.
+            seed: (settings.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32,
+            bounces: settings.bounces,
+            flags: flag(settings.sampler == Sampler::Grid, mode::GRID)
+                | flag(settings.filter == Filter::Gaussian, mode::GAUSSIAN)
+                | flag(is_path, mode::PATH)
+                | flag(shows_environment, mode::SHOWS_ENVIRONMENT)
+                | flag(is_path && culls, mode::CULLS),
+            background: chosen.unwrap_or(if is_path {
+                world.environment.color
+            } else {
+                world.appearance.environment
+            }),
+            clamp: settings.clamp.unwrap_or(f32::INFINITY),
+            clip: camera
+                .depths()
+                .map_or([f32::NEG_INFINITY, f32::INFINITY], |depths| depths.map(|depth| depth as f32)),
+            open_shells: if is_path { cpu.open_shells(world, camera) } else { 0 },
+        };
+        Self {
+            world,
+            params,
+            window: settings.window(),
+            shard: settings.shard,
+            goal,
+            aovs: settings.aovs,
+            // Only the path tracer may have tables to make, and waking hundreds of threads takes long.
+            albedos: if is_path { cpu.pool.install(|| world.materials.albedos()) } else { &[] },
+            pictures: world.textures.words().map(Array::new).collect(),
+        }
+    }
+
+    pub(crate) fn has_shadow_catcher(&self) -> bool {
+        self.world.shadow_catcher.exists != 0
+    }
+}

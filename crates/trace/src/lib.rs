@@ -1,0 +1,14 @@
+//! Builds worlds, and traces them on the CPU or a GPU. Only here are the kernels compiled for the CPU.
+
+pub mod bvh;
+pub mod cpu;
+pub mod cuda;
+mod device;
+mod launch;
+mod lens;
+pub mod stats;
+mod world;
+
+pub use self::device::{Device, Watch};
+pub use self::launch::Launch;
+pub use self::world::World;

@@ -1,0 +1,163 @@
+//! Flattens the path tracer's materials.
+
+use std::mem::offset_of;
+use std::sync::OnceLock;
+
+use glam::Vec3;
+use louver_kernel::layout::{self, Binding, Values, feature};
+use louver_kernel::math::{NONE, flag};
+use louver_scene::scene::{AlphaMode, Pbr, Scene, Slot};
+
+use super::textures::TextureList;
+use super::{albedo, once};
+
+pub struct Materials {
+    pub records: Vec<layout::Pbr>,
+    pub bindings: Vec<Binding>,
+    /// The union over the records.
+    pub features: u32,
+    /// Whether they differ in `feature::CLASS`.
+    pub mixed: bool,
+    glass_indices: Vec<f32>,
+    albedos: OnceLock<Vec<[f32; 2]>>,
+}
+
+impl Materials {
+    pub fn new(scene: &Scene, textures: &mut TextureList) -> Self {
+        let all = || scene.all_materials().map(|material| &material.pbr);
+        let features = all().fold(0, |features, material| features | features_of(material));
+        let (mut bindings, mut glass_indices) = (Vec::new(), Vec::new());
+        let flatten = |material: &Pbr| {
+            let mut record = flatten(material, textures, &mut bindings);
+            if record.features & feature::SOLID != 0 {
+                let ior = tabulated(record.ior);
+                let index = glass_indices.iter().position(|&known| known == ior).unwrap_or_else(|| {
+                    glass_indices.push(ior);
+                    glass_indices.len() - 1
+                });
+                record.glass_table = albedo::first_glass_table(features) + index as u32;
+            }
+            record
+        };
+        let records: Vec<_> = all().map(flatten).collect();
+        let mixed = records.iter().any(|record| (record.features ^ features) & feature::CLASS != 0);
+        Self { records, bindings, features, mixed, glass_indices, albedos: OnceLock::new() }
+    }
+
+    /// The tables of `layout::albedo`. They are made on first use, on the current rayon pool, since Whitted needs none.
+    pub fn albedos(&self) -> &[[f32; 2]] {
+        once::<Vec<_>>(&self.albedos, || albedo::tables(self.features, &self.glass_indices))
+    }
+}
+
+/// Indices that are too close for their albedos to differ share a table, which bounds the tables' number.
+fn tabulated(ior: f32) -> f32 {
+    const STEPS: f32 = 256.0;
+    let root = (ior.ln().abs().sqrt() * STEPS).round() / STEPS;
+    (root * root).copysign(ior - 1.0).exp()
+}
+
+pub fn features_of(material: &Pbr) -> u32 {
+    let mapped = |slot| material.texture(slot).is_some();
+    let common = flag(material.textures.iter().any(|(slot, _)| *slot != Slot::Alpha), feature::TEXTURED)
+        | flag(material.double_sided, feature::DOUBLE_SIDED)
+        // A camera may be inside a solid.
+        | flag(material.culls_back && !(material.solid && material.transmission > 0.0), feature::CULLS_BACK)
+        | match material.alpha_mode {
+            AlphaMode::Opaque => 0,
+            AlphaMode::Mask(_) => feature::MASK,
+            AlphaMode::Blend => feature::BLEND,
+        };
+    if material.unlit {
+        return common | feature::UNLIT;
+    }
+    let glass = material.transmission > 0.0;
+    let (solid, coat) = (glass && material.solid, material.clearcoat > 0.0);
+    let is_all_glass = solid && material.transmission == 1.0 && !mapped(Slot::Transmission);
+    let gloss = material.metallic > 0.0 || (material.specular > 0.0 && !is_all_glass);
+    common
+        | flag(gloss, feature::GLOSS)
+        | flag(glass, feature::GLASS)
+        | flag(coat, feature::COAT)
+        | flag(material.sheen_color != Vec3::ZERO, feature::SHEEN)
+        | flag(gloss && material.anisotropy > 0.0, feature::ANISOTROPIC)
+        | flag(solid, feature::SOLID)
+        | flag(solid && material.absorption != Vec3::ZERO, feature::ABSORBS)
+        | flag(material.emission != Vec3::ZERO, feature::EMITS)
+        | flag(material.emission != Vec3::ZERO && material.shines_unseen, feature::UNSEEN)
+        | flag(mapped(Slot::Normal), feature::NORMAL_MAP)
+        | flag(coat && mapped(Slot::ClearcoatNormal), feature::COAT_NORMAL_MAP)
+}
+
+fn flatten(material: &Pbr, textures: &mut TextureList, bindings: &mut Vec<Binding>) -> layout::Pbr {
+    let (features, first_binding) = (features_of(material), bindings.len());
+    bindings.extend(material.textures.iter().filter_map(|(slot, map)| {
+        let (offset, count) = place_of(*slot)?;
+        let channel = if count == 1 { map.channel.into() } else { 0 };
+        Some(Binding { texture: textures.add(map), channel, count, value: offset as u32 / 4 })
+    }));
+    // Neighbours with the same texture share a look-up.
+    bindings[first_binding..].sort_by_key(|binding| binding.texture);
+
+    // A lobe that the material lacks must weigh nothing in a packet that pays for it.
+    let only_with = |feature: u32, value: f32| if features & feature != 0 { value } else { 0.0 };
+    let f0 = ((material.ior - 1.0) / (material.ior + 1.0)).powi(2);
+    let across = if material.texture(Slot::Anisotropy).is_some() { 1.0 } else { 0.5 };
+    let alpha_map = material.texture(Slot::Alpha).filter(|_| features & feature::ALPHA_TEST != 0);
+    let (sine, cosine) = material.anisotropy_rotation.sin_cos();
+    layout::Pbr {
+        values: Values {
+            color: material.base_color.into(),
+            emission: material.emission.to_array().map(|value| only_with(feature::EMITS, value)),
+            metallic: only_with(feature::GLOSS, material.metallic),
+            roughness: material.roughness,
+            specular: only_with(feature::GLOSS | feature::SOLID, material.specular),
+            f0: (material.specular_color * f0).into(),
+            transmission: only_with(feature::GLASS, material.transmission),
+            normal: [1.0; 3],
+            coat: only_with(feature::COAT, material.clearcoat),
+            coat_roughness: material.clearcoat_roughness,
+            coat_normal: [1.0; 3],
+            sheen: material.sheen_color.to_array().map(|value| only_with(feature::SHEEN, value)),
+            sheen_roughness: material.sheen_roughness,
+            anisotropy: [1.0, across, only_with(feature::ANISOTROPIC, material.anisotropy)],
+        },
+        features,
+        first_binding: first_binding as u32,
+        binding_count: (bindings.len() - first_binding) as u32,
+        // At exactly 1, refraction has no half vector.
+        ior: if (material.ior - 1.0).abs() < 1e-3 { 1.001 } else { material.ior },
+        f90: (f0 * 50.0).min(1.0),
+        normal_scale: material.normal_scale,
+        coat_normal_scale: material.clearcoat_normal_scale,
+        rotation: [cosine, sine],
+        absorption: material.absorption.to_array().map(|value| only_with(feature::ABSORBS, value)),
+        glass_table: 0,
+        alpha: material.alpha,
+        alpha_cutoff: if let AlphaMode::Mask(cutoff) = material.alpha_mode { cutoff } else { 0.0 },
+        alpha_texture: alpha_map.map_or(NONE, |map| textures.add(map)),
+        alpha_channel: alpha_map.map_or(0, |map| map.channel.into()),
+        shell: 0,
+    }
+}
+
+/// The offset in [`Values`] of what a texture multiplies, and its number of floats.
+fn place_of(slot: Slot) -> Option<(usize, u32)> {
+    Some(match slot {
+        Slot::Alpha => return None,
+        Slot::BaseColor => (offset_of!(Values, color), 3),
+        Slot::Metallic => (offset_of!(Values, metallic), 1),
+        Slot::Roughness => (offset_of!(Values, roughness), 1),
+        Slot::Specular => (offset_of!(Values, specular), 1),
+        Slot::SpecularColor => (offset_of!(Values, f0), 3),
+        Slot::Anisotropy => (offset_of!(Values, anisotropy), 3),
+        Slot::Transmission => (offset_of!(Values, transmission), 1),
+        Slot::Clearcoat => (offset_of!(Values, coat), 1),
+        Slot::ClearcoatRoughness => (offset_of!(Values, coat_roughness), 1),
+        Slot::SheenColor => (offset_of!(Values, sheen), 3),
+        Slot::SheenRoughness => (offset_of!(Values, sheen_roughness), 1),
+        Slot::Emission => (offset_of!(Values, emission), 3),
+        Slot::Normal => (offset_of!(Values, normal), 3),
+        Slot::ClearcoatNormal => (offset_of!(Values, coat_normal), 3),
+    })
+}

@@ -1,0 +1,227 @@
+//! A [`Scene`] flattened into the arrays that kernels read.
+
+mod albedo;
+mod appearance;
+mod arrangement;
+mod blas;
+mod data;
+mod emitters;
+mod environment;
+mod fitting;
+mod light_tree;
+mod materials;
+mod meshes;
+mod objects;
+mod proxies;
+mod shells;
+mod studio;
+mod textures;
+
+use std::sync::OnceLock;
+
+use glam::DVec3;
+use louver_kernel::layout::{self, feature};
+use louver_kernel::math::NONE;
+use louver_kernel::shapes::{Rectangle, Shape, Sphere, object};
+use louver_scene::error::Result;
+use louver_scene::math::Bounds;
+use louver_scene::scene::{Integrator, Scene};
+use louver_scene::storage::Storage;
+
+use self::appearance::Appearance;
+use self::arrangement::{Arrangement, Proxies};
+pub use self::data::Memory;
+use self::emitters::Lights;
+use self::materials::Materials;
+use self::meshes::Triangles;
+use self::textures::{TextureList, Textures};
+use crate::bvh::{Aabb, Bvh, Node, Primitive};
+
+/// With no more than this many spheres, or rectangles, testing each is quicker than walking a BVH.
+pub const FEW_SHAPES: usize = 12;
+/// Likewise for instances, whose own root node does the culling.
+const FEW_INSTANCES: usize = 2;
+
+/// A scene made ready for tracing. It serves any number of cameras and settings.
+pub struct World {
+    /// The point of the scene that is zero here, so that a scene far from zero keeps its detail.
+    pub(crate) origin: DVec3,
+    pub(crate) spheres: Vec<Sphere>,
+    pub(crate) rectangles: Vec<Rectangle>,
+    pub(crate) instances: Vec<layout::Instance>,
+    /// One for each instance.
+    pub(crate) extras: Vec<layout::Extras>,
+    /// Its objects are one to a leaf. It is empty if all are unaccelerated.
+    pub(crate) tlas: Storage<Node>,
+    pub(crate) unaccelerated: Unaccelerated,
+    /// The corners of a few convex shapes that together contain the scene.
+    pub(crate) hulls: Vec<[DVec3; 8]>,
+    pub(crate) triangles: Triangles,
+    pub(crate) appearance: Appearance,
+    pub(crate) textures: Textures,
+    pub(crate) materials: Materials,
+    /// In the scene's coordinates.
+    pub(crate) shell_points: Vec<DVec3>,
+    pub(crate) lights: Lights,
+    pub(crate) environment: layout::Environment,
+    /// Its mean.
+    pub environment_radiance: f32,
+    pub(crate) environment_cdfs: Vec<f32>,
+    pub(crate) shadow_catcher: layout::ShadowCatcher,
+}
+
+/// How many objects of each kind stay out of the TLAS: all of them or none.
+#[derive(Clone, Copy, Debug)]
+pub struct Unaccelerated {
+    pub(crate) spheres: usize,
+    pub(crate) rectangles: usize,
+    pub(crate) instances: usize,
+}
+
+impl World {
+    /// Runs on the current rayon pool.
+    pub fn build(scene: &Scene) -> Result<Self> {
+        let bounds = scene.bounds();
+        let (origin, proxies) = (bounds.local_origin(), Proxies::default());
+        let mut textures = TextureList::default();
+        let appearance = Appearance::new(scene, origin, &mut textures);
+        let mut materials = Materials::new(scene, &mut textures);
+        let shell_points = shells::find(scene, &mut materials.records);
+        let textures = textures.finish();
+        if scene.settings.integrator == Integrator::Path {
+            materials.albedos();
+        }
+        let shapes = Arrangement::new(scene, origin, &proxies);
+        let (triangles, places) = Triangles::build(&shapes.blases)?;
+
+        let few = |count: usize, most: usize| if count <= most { count } else { 0 };
+        let unaccelerated = Unaccelerated {
+            spheres: few(shapes.spheres.len(), FEW_SHAPES),
+            rectangles: few(shapes.rectangles.len(), FEW_SHAPES),
+            instances: few(shapes.placed.len(), FEW_INSTANCES),
+        };
+        let mut boxes = Vec::new();
+        let mut add = |kind: u32, unaccelerated: usize, bounds: &mut dyn Iterator<Item = Bounds>| {
+            // Padded twice: a ray is rounded once more on its way into an instance.
+            let primitive =
+                |(bounds, id): (Bounds, u32)| Primitive::new(Aabb::narrow(bounds, origin).padded(), id);
+            boxes.extend(bounds.zip(kind..).skip(unaccelerated).map(primitive));
+        };
+        add(
+            Sphere::FIRST_ID,
+            unaccelerated.spheres,
+            &mut shapes.spheres.iter().map(|sphere| sphere.bounds()),
+        );
+        add(
+            Rectangle::FIRST_ID,
+            unaccelerated.rectangles,
+            &mut shapes.rectangles.iter().map(|rectangle| rectangle.bounds()),
+        );
+        add(
+            object::INSTANCE,
+            unaccelerated.instances,
+            &mut fitting::bounds(&shapes.placed, &places, &triangles.nodes).into_iter(),
+        );
+
+        let mut ids = shapes.ids.iter().copied();
+        let spheres = shapes
+            .spheres
+            .iter()
+            .zip(&mut ids)
+            .map(|(sphere, id)| objects::sphere(sphere, id, origin))
+            .collect();
+        let rectangles = shapes
+            .rectangles
+            .iter()
+            .zip(&mut ids)
+            .map(|(rectangle, id)| objects::rectangle(rectangle, id, origin))
+            .collect();
+        let (instances, extras) = shapes
+            .placed
+            .iter()
+            .zip(ids)
+            .map(|(placed, id)| objects::instance(placed, &places[placed.blas], id, origin))
+            .unzip();
+        let mut world = Self {
+            origin,
+            spheres,
+            rectangles,
+            instances,
+            extras,
+            tlas: build_tlas(&mut boxes)?,
+            unaccelerated,
+            hulls: hulls(scene, bounds, origin),
+            triangles,
+            appearance,
+            textures,
+            materials,
+            shell_points,
+            lights: Lights::default(),
+            environment: environment::unlit(scene),
+            environment_radiance: 0.0,
+            environment_cdfs: Vec::new(),
+            shadow_catcher: objects::shadow_catcher(scene, bounds, origin),
+        };
+        world.lights = Lights::new(&world, scene, &shapes, &places);
+        world.light_environment(&scene.environment);
+        Ok(world)
+    }
+
+    /// The bytes of its BVHs, with the triangles in their leaves.
+    pub fn bvh_bytes(&self) -> usize {
+        size_of_val(&*self.tlas) + size_of_val(&*self.triangles.nodes) + size_of_val(&*self.triangles.blocks)
+    }
+
+    pub fn has_environment_map(&self) -> bool {
+        self.environment.texture != NONE
+    }
+
+    pub fn has_emitters(&self) -> bool {
+        self.materials.features & feature::EMITS != 0
+    }
+
+    pub fn has_glass(&self) -> bool {
+        self.materials.features & feature::GLASS != 0
+    }
+
+    pub fn has_alpha(&self) -> bool {
+        self.materials.features & feature::ALPHA_TEST != 0
+    }
+
+    /// Of any channel of any material.
+    pub fn brightest_emission(&self) -> f32 {
+        self.materials.records.iter().flat_map(|material| material.values.emission).fold(0.0, f32::max)
+    }
+}
+
+/// Unlike `get_or_init`, it holds no lock during `make`: a rayon worker that waits there for its part could take up
+/// another job that needs the same value.
+fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let made = make();
+        cell.get_or_init(|| made)
+    })
+}
+
+fn hulls(scene: &Scene, bounds: Bounds, origin: DVec3) -> Vec<[DVec3; 8]> {
+    let spheres = scene.spheres.iter().map(|sphere| sphere.bounds().corners());
+    let rectangles =
+        scene.rectangles.iter().map(|rectangle| std::array::from_fn(|i| rectangle.corners()[i % 4]));
+    let instances = scene.instances.iter().map(|instance| {
+        scene.mesh_of(instance).bounds.corners().map(|corner| instance.transform.transform_point3(corner))
+    });
+    let mut hulls: Vec<_> = spheres.chain(rectangles).chain(instances).take(FEW_SHAPES + 1).collect();
+    if hulls.len() > FEW_SHAPES {
+        hulls = vec![bounds.corners()];
+    }
+    hulls.into_iter().map(|corners| corners.map(|corner| corner - origin)).collect()
+}
+
+fn build_tlas(boxes: &mut [Primitive]) -> Result<Storage<Node>> {
+    let bvh = if boxes.is_empty() { Bvh::default() } else { Bvh::build(boxes, 1) };
+    let mut nodes = Storage::zeroed(bvh.nodes.len())?;
+    for (stored, node) in nodes.iter_mut().zip(&bvh.nodes) {
+        *stored = node.relocated(0, |leaf| bvh.leaves[leaf as usize][0]);
+    }
+    Ok(nodes)
+}

@@ -1,0 +1,131 @@
+//! Takes each thread's path through the stages of the path tracer, a bounce at a time.
+//!
+//! The shadow catcher and the rays through pixels' centres take the same steps, so that the code of each stage, and
+//! above all that of traversal, is there only once.
+
+use bytemuck::Zeroable;
+use louver_kernel::alpha::{AlphaTest, RayType};
+use louver_kernel::data::Globals;
+use louver_kernel::material::TexturedValues;
+use louver_kernel::math::NONE;
+use louver_kernel::params::mode;
+use louver_kernel::path::aov::{self, Guides};
+use louver_kernel::path::shadow_catcher::{self, Shadow};
+use louver_kernel::path::{NextEvent, Paths, Shader, Vertices};
+use louver_kernel::ray::{Hit, OFF, Rays};
+use louver_kernel::shapes::object;
+use louver_kernel::simd::{Float, Thread, Vector};
+
+use super::regeneration::Regeneration;
+use super::sample::Sample;
+use super::warp::{parked, parked_zeroed};
+use super::{Context, traverse};
+
+/// What is indexed, and so lies on the stack, where it takes no registers from shading or traversal.
+pub struct Indexed<'a> {
+    pub next_event: &'a mut NextEvent,
+    pub textured: &'a mut TexturedValues,
+}
+
+/// It also traces the rays through pixels' centres, for either integrator.
+#[inline]
+pub fn render(context: &mut Context) {
+    let band = context.band;
+    let (regeneration, path) = (parked!(Regeneration), parked_zeroed!(Paths));
+    let (mut next_event, mut textured) = (Zeroable::zeroed(), Zeroable::zeroed());
+    *regeneration = Regeneration::begin();
+    while !regeneration.is_done() {
+        if let Some(place) = regeneration.deal(band) {
+            path.start(context.globals, band.tile(place));
+        }
+        if regeneration.own != NONE {
+            let sample =
+                Sample { aovs: band.aovs, write: |channel, value| regeneration.set(band, channel, value) };
+            let indexed = Indexed { next_event: &mut next_event, textured: &mut textured };
+            if !advance(context, path, indexed, sample, None) {
+                regeneration.own = NONE;
+            }
+        }
+        regeneration.collect(band);
+    }
+}
+
+/// Takes `path` one ray further, and says whether it goes on. If not, it has filled its `sample`. Given the colour that
+/// `whitted` found, it adds only the shadow catcher and the other AOVs.
+#[inline]
+pub fn advance(
+    context: &mut Context,
+    path: &mut Paths,
+    Indexed { next_event, textured }: Indexed,
+    mut sample: Sample<impl FnMut(u32, f32)>,
+    whitted: Option<Vector<Thread>>,
+) -> bool {
+    let globals @ Globals { lanes, data, params } = context.globals;
+    let is_path = whitted.is_none();
+    let is_camera_ray = path.samplers.depth.get(0) == 0;
+    context.counts.bounce += u32::from(!is_camera_ray);
+    let alpha_test = AlphaTest { data, params, samplers: &path.samplers, ray_type: RayType::Path };
+    let hit = traverse::nearest(context, &path.rays, accepting(is_path, alpha_test, &path.rays));
+    traverse::record(hit, &mut path.rays, &mut path.hits);
+    let missed = hit.object == object::MISS;
+
+    let mut vertex = Vertices::zeroed();
+    vertex.find(globals, path, if is_path { params.bounces } else { 0 });
+    if is_path && params.has(mode::CENTRED) {
+        sample.record_centre(aov::geometric(&globals, path, &vertex, 0));
+        return false;
+    }
+    if missed && data.shadow_catcher.exists != 0 {
+        shadow_catcher::find(globals, path, &mut vertex);
+    }
+    if missed && is_path {
+        path.add_environment(globals);
+    }
+    next_event.sample_lights(globals, path, &vertex);
+    if missed {
+        shadow_catcher::scatter(globals, path, &vertex, next_event);
+        path.rays.t_max.set(0, OFF);
+    } else {
+        let guides = (is_camera_ray && sample.wants_guides()).then_some(&mut sample);
+        Shader { globals, vertices: &vertex }.shade(path, textured, next_event, guides);
+    }
+
+    let mut shadow = Shadow::zeroed();
+    for kind in next_event.pending() {
+        let shadows = next_event.rays(kind);
+        if missed {
+            shadow.unblocked.add(globals, shadows);
+        }
+        if shadows.rays.t_max.get(0) > 0.0 {
+            context.counts.shadow += 1;
+            let alpha_test = AlphaTest { data, params, samplers: &path.samplers, ray_type: RayType::Shadow };
+            if traverse::is_blocked(context, &shadows.rays, accepting(is_path, alpha_test, &shadows.rays)) {
+                continue;
+            }
+        }
+        if missed {
+            shadow.arriving.add(globals, shadows);
+        } else {
+            path.add_direct_light(globals, shadows);
+        }
+    }
+    if path.rays.t_max.get(0) != OFF {
+        return true;
+    }
+
+    let is_covered = !(missed && is_camera_ray);
+    if !is_covered {
+        sample.record(0, [0.0; 3], [0.0; 3]);
+    }
+    let color = whitted.unwrap_or(path.radiance.load(lanes, 0));
+    let (color, alpha) = shadow.composite(0, color, Float::splat(lanes, f32::from(is_covered)));
+    sample.finish(color, alpha);
+    false
+}
+
+/// Whether a triangle stops the ray. Whitted's rays ask no triangle.
+#[inline]
+fn accepting(is_path: bool, test: AlphaTest, rays: &Rays) -> impl Fn(Hit) -> bool {
+    let is_needed = is_path && (AlphaTest::is_needed(test.data, test.params) || test.culls(0));
+    move |hit| !(is_needed && test.lets_through(rays, 0, hit))
+}

@@ -1,4 +1,0 @@
-mod chi_square;
-mod lights;
-mod lobes;
-mod traversal;
