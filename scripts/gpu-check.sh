@@ -165,7 +165,7 @@ check_sanitizer() {
     fi
     sanitize() {
         run "$sanitizer" --tool "$1" --error-exitcode 1 \
-            "$louver" render "${@:2}" --size 61x45 --band-height 16 -o sanitized.exr --device "$device"
+            "$louver" render "${@:2}" --size "$sanitized_size" --band-height 8 -o sanitized.exr --device "$device"
     }
     for tool in memcheck racecheck synccheck; do
         if sanitize $tool instances.toml && sanitize $tool paths.toml --spp 5 --aov normal --aov id &&
@@ -203,9 +203,9 @@ if ! run "$louver" render classic.toml --size 8x8 --device "$device" -o first.pn
     cat last.txt >&2
     exit 4
 fi
-gpu=$(field name first.json) parity_size=640x360 benchmark_flags=(--warmup 3 --runs 15)
+gpu=$(field name first.json) parity_size=640x360 sanitized_size=61x45 benchmark_flags=(--warmup 3 --runs 15)
 if [[ $gpu == *stand-in* ]]; then
-    parity_size=64x36 benchmark_flags=(--warmup 0 --runs 1 --size 64x36)
+    parity_size=48x27 sanitized_size=13x11 benchmark_flags=(--warmup 0 --runs 1 --size 16x9)
 fi
 
 echo
