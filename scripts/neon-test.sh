@@ -14,7 +14,6 @@ fi
 
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
-# The chi-square tests of the lobes would take minutes. A picture compares those with scalar code.
+# The tests of the lobes would take minutes. A picture compares those with scalar code.
 cargo test --locked --profile quick --config 'profile.quick.package."*".opt-level=0' --target $TARGET --lib \
-    --package louver-kernel --package louver-post --package louver-trace -- \
-    --skip lobes::rough_lobes_sample --skip lobes::so_do_those
+    --package louver-kernel --package louver-post --package louver-trace -- --skip lobes::

@@ -12,7 +12,9 @@ if ! git cat-file -e $RELEASE 2>/dev/null; then
     git fetch --quiet --unshallow || { echo "SKIPPED the check of the API: this clone lacks $RELEASE" >&2; exit 0; }
 fi
 if [[ ! -x $tools/$CHECKER/bin/cargo-semver-checks ]]; then
-    CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --locked --debug --root "$tools/$CHECKER" cargo-semver-checks@$CHECKER
+    # Its own profile optimises every dependency, which takes minutes to save seconds.
+    cargo install --quiet --locked --debug --config profile.dev.debug=false --config 'profile.dev.package."*".opt-level=0' \
+        --root "$tools/$CHECKER" cargo-semver-checks@$CHECKER
 fi
 
 rm -rf "$work"

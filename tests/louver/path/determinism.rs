@@ -25,7 +25,7 @@ fn instruction_sets_agree() {
     };
     let best = render(louver::Simd::best());
     for simd in louver::Simd::available() {
-        // The same dice are thrown, so only the rare path that rounding sends another way differs.
+        // The same numbers are drawn, so only the rare path that rounding sends another way differs.
         assert!(best.agreement(&render(simd)) > 0.97, "{simd}");
     }
 }

@@ -41,7 +41,7 @@ fn neon_renders_the_scalar_picture() {
         let mut scene = heap();
         scene.use_integrator(integrator);
         let (world, mut settings) = (World::build(&scene).unwrap(), scene.settings());
-        // Only NEON fuses, and each bounce off a small ball magnifies that difference.
+        // Each bounce off a small ball magnifies the differences in rounding.
         (settings.size, settings.spp, settings.bounces) = ([48, 48], 4, 2);
         let [scalar, neon] = [Simd::Scalar, Simd::Neon].map(|simd| {
             let cpu = Cpu::new(Some(2), Some(simd), None).unwrap();
