@@ -20,6 +20,17 @@ fn assert_irradiance(folder: &Folder, more: &str, expected: f32) {
 }
 
 #[test]
+fn a_convex_emitter_does_not_light_itself() {
+    let (folder, material) = (Folder::new(), it("base_color = 0.8; roughness = 1; emission = 1"));
+    let off_centre = BALL.replace("[0, 0, 0]", "[0.1, 0.2, -30]").replace("radius = 1", "radius = 29.7");
+    for shape in [BALL, &off_centre, CARD] {
+        let flags = "--eye 0.3,0.2,5 --look-at 0,0,0 --fov 10 --size 24x24 --spp 16 --env none";
+        let picture = trace(&folder, &format!("{material}{shape}"), flags);
+        picture.pixels.iter().for_each(|pixel| assert_within(pixel[0], 1.0, 1e-3));
+    }
+}
+
+#[test]
 fn punctual_lights() {
     let (folder, light) = (Folder::new(), "[[lights]]; intensity = 50; type");
     let point = 50.0 / 25.0 * 0.8;

@@ -145,7 +145,11 @@ impl<L: Lanes> EmitterLanes<L> {
         let outwards = wi.scale_add(distance * local.z - half_chord, -towards).normalize();
         let end =
             outwards.scale_add(distance.mul_add(4.0 * ROUNDING_BOUND, radius + self.clearance), self.corner);
-        ShapeSample { wi, end, inverse_pdf: (extent * TAU).only(sin_squared.lt(1.0)) }
+        ShapeSample {
+            wi,
+            end,
+            inverse_pdf: (extent * TAU).only(is_outside(squared, radius + self.clearance)),
+        }
     }
 
     #[inline(always)]
@@ -194,6 +198,15 @@ pub fn pdf<L: Lanes>(
         return pmf * hit.t * hit.t / (size * cosine.abs()).max(1e-30);
     }
     let towards = Vector::<Scalar>::of(shape.corner) - Vector::of(context.position);
-    let sin_squared = towards.x.like(size * size) / towards.dot(towards);
-    ((sin_squared.complement().sqrt() + 1.0) * pmf / (sin_squared * TAU)).only(sin_squared.lt(1.0)).lane(0)
+    let squared = towards.dot(towards);
+    let sin_squared = squared.like(size * size) / squared;
+    let pdf = (sin_squared.complement().sqrt() + 1.0) * pmf / (sin_squared * TAU);
+    pdf.only(is_outside(squared, squared.like(size + shape.clearance))).lane(0)
+}
+
+/// The radius must include the clearance. Otherwise rounding puts half of a sphere's own points outside it, and it
+/// lights itself.
+#[inline(always)]
+fn is_outside<L: Lanes>(distance_squared: Float<L>, padded_radius: Float<L>) -> Mask<L> {
+    distance_squared.gt(padded_radius * padded_radius)
 }
