@@ -7,6 +7,7 @@
 //! packet or its batch.
 
 #![no_std]
+#![cfg_attr(target_arch = "nvptx64", allow(clippy::modulo_one, reason = "there, a batch is one ray"))]
 #![allow(clippy::needless_borrow, reason = "an `Element` is a reference only on the CPU")]
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, core_float_math))]
 
