@@ -83,6 +83,7 @@ race:
 gallery: build
 	$(LOUVER) render scenes/materials.toml --spp 128 -o docs/pictures/materials.jpg
 	$(LOUVER) render scenes/louver.toml -o docs/pictures/louver.jpg
+	$(LOUVER) render scenes/caustics.toml --spp 256 -o docs/pictures/caustics.jpg
 	for scene in classic gems stairs; do \
 		$(LOUVER) render scenes/$$scene.toml --size 400x400 -o docs/pictures/$$scene.jpg || exit; \
 	done

@@ -23,6 +23,7 @@ pub fn errors(track: &Track) -> Result<()> {
         "Error at 16 spp",
         "Cut by built-in",
         "By Open Image Denoise",
+        "By `auto`",
     ]);
     for (name, flags, spp) in SCENES {
         let scene = if name.contains('/') {
@@ -44,13 +45,11 @@ pub fn errors(track: &Track) -> Result<()> {
             Ok(pairs.map(|(x, r)| f64::from((x - r).powi(2) / (r * r + 0.01))).sum::<f64>()
                 / reference.len() as f64)
         };
-        let (noisy, builtin, oidn) =
-            (error("--spp 16")?, error("--spp 16 --denoise=builtin")?, error("--spp 16 --denoise=oidn")?);
-        println!(
-            "| {name} | `{flags}` | {spp} | {noisy:.4} | {:.1}× | {:.1}× |",
-            noisy / builtin,
-            noisy / oidn
-        );
+        let noisy = error("--spp 16")?;
+        let cut =
+            |denoiser: &str| error(&format!("--spp 16 --denoise={denoiser}")).map(|error| noisy / error);
+        let (builtin, oidn, auto) = (cut("builtin")?, cut("oidn")?, cut("auto")?);
+        println!("| {name} | `{flags}` | {spp} | {noisy:.4} | {builtin:.1}× | {oidn:.1}× | {auto:.1}× |");
     }
     Ok(())
 }

@@ -24,11 +24,13 @@ pub mod aov {
     pub const MOMENT: u32 = 4;
     pub const ALBEDO: u32 = 8;
     pub const NORMAL: u32 = 16;
-    pub const DEPTH: u32 = 32;
-    pub const DISTANCE: u32 = 64;
-    pub const ID: u32 = 128;
+    pub const GUIDE_ALBEDO: u32 = 32;
+    pub const GUIDE_NORMAL: u32 = 64;
+    pub const DEPTH: u32 = 128;
+    pub const DISTANCE: u32 = 256;
+    pub const ID: u32 = 512;
     /// Those with three floats. The others have one.
-    pub const VECTORS: u32 = COLOR | ALBEDO | NORMAL;
+    pub const VECTORS: u32 = COLOR | ALBEDO | NORMAL | GUIDE_ALBEDO | GUIDE_NORMAL;
 }
 
 /// The address of an array that kernels write.

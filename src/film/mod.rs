@@ -42,7 +42,7 @@ impl Film {
             Self::new(accumulator.into_film(&renderer.cpu.pool), samples, about.display, about.aovs.clone());
         about.warning().into_iter().for_each(|warning| film.warnings.add(warning));
         louver_post::choose_denoiser(&mut film.display, &mut film.warnings)?;
-        if film.denoises() && !Aov::GUIDES.into_iter().all(|guide| film.aovs().has(guide)) {
+        if film.denoises() && !Aov::GUIDES.into_iter().all(|guide| film.aovs().can_supply(guide)) {
             film.warnings.add("the samples were traced without --denoise, so the denoiser has no guides");
         }
         Ok(film)

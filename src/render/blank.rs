@@ -44,8 +44,6 @@ impl Blank {
             "the surfaces in view are black, or the backs of emitters"
         } else if !job.has_own_light() {
             "the environment's light does not reach what is in view; the camera may be in a closed room"
-        } else if world.has_glass() {
-            "no light reaches what is in view, and glass stops that of lamps and suns; try --env studio"
         } else {
             "no light reaches what is in view; the lamps may be enclosed, or face away"
         })

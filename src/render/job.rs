@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use louver_scene::film::Accumulator;
 use louver_trace::stats::{Work, timed};
-use louver_trace::{Launch, Watch};
+use louver_trace::{Launch, Rounds, Watch};
 
 use super::{Blank, RenderStats, Renderer, Shot, World};
-use crate::{Aov, Camera, Error, Film, Integrator, Result, Scene, Settings, Shard};
+use crate::{Aov, Aovs, Camera, Denoiser, Error, Film, Integrator, Result, Scene, Settings, Shard};
 
 /// The lowest and the highest of a framed model's views, in degrees.
 const USUAL_ELEVATIONS: [f64; 2] = [0.0, 60.0];
@@ -82,6 +82,11 @@ impl RenderJob {
         }
         let ((), probe_time) = timed(|| job.choose_look(renderer, is_series));
         job.build_time += probe_time;
+        if is_series && job.scene.contents.display.denoiser == Some(Denoiser::Auto) {
+            let (denoiser, time) =
+                timed(|| renderer.probe_denoisers(&job.scene.contents, &job.world.arrays, &job.camera));
+            (job.scene.contents.display.denoiser, job.build_time) = (Some(denoiser?), job.build_time + time);
+        }
         if let Some(blank) = job.blank {
             let warning = format!("{}: {blank}", job.scene.name());
             job.scene.contents.warnings.add(warning);
@@ -144,7 +149,10 @@ impl RenderJob {
         settings.shard = Shard::new(shard.index.into(), shard.count.into()).map_err(Error::usage)?;
         // So that the whole can be denoised. They cost the path tracer little.
         if settings.integrator == Integrator::Path {
-            settings.aovs = Aov::GUIDES.into_iter().fold(settings.aovs, crate::Aovs::with);
+            settings.aovs = Aov::GUIDES.map(Aov::at_first_hit).into_iter().fold(settings.aovs, Aovs::with);
+            if self.world.arrays.has_clear_surfaces() {
+                settings.aovs = Aov::GUIDES.into_iter().fold(settings.aovs, Aovs::with);
+            }
         }
         Ok(())
     }
@@ -223,8 +231,13 @@ impl RenderJob {
         on_work: &(dyn Fn(u64) + Sync),
     ) -> Result<(Film, RenderStats)> {
         let (settings, mut accumulator) = (self.settings(), accumulator(self.settings())?);
-        let mut stats =
-            renderer.trace(self.shot(settings), settings.spp, accumulator.rows(), renderer.watch(on_work))?;
+        let mut stats = renderer.trace(
+            self.shot(settings),
+            settings.spp,
+            accumulator.rows(),
+            &mut Rounds::default(),
+            renderer.watch(on_work),
+        )?;
         let (film, time) = timed(|| self.film(renderer, accumulator));
         stats.time += time;
         Ok((film, stats))
@@ -248,8 +261,12 @@ impl RenderJob {
         let (settings, mut accumulator) = (self.settings(), accumulator(self.settings())?);
         let launch = Launch::new(&renderer.cpu, &self.world.arrays, &self.camera, settings, settings.spp);
         let mut costs = vec![0.0; accumulator.samples.len() * accumulator.size[0] as usize];
-        let work = renderer.cpu.count(&launch, accumulator.rows(), &mut costs, Watch::telling(on_work));
-        Ok((work, costs))
+        let (mut rounds, watch) = (Vec::new(), Watch::telling(on_work));
+        Rounds::default().trace(&renderer.cpu, &launch, accumulator.rows(), watch, &mut |launch, rows| {
+            rounds.push(renderer.cpu.count(launch, rows, &mut costs, watch));
+            Ok(())
+        })?;
+        Ok((rounds.iter().sum(), costs))
     }
 }
 

@@ -158,12 +158,7 @@ impl RenderJob {
         }
         let display = self.scene.contents.display;
         let gain = if display.auto_exposure { f32::MAX } else { display.exposure.exp2() };
-        // Light that has to pass through glass leaves a few speckles.
-        let has_glass = self.world.arrays.has_glass();
-        let brightest = match has_glass && quantile(&seen.surfaces, 0.9) == 0.0 {
-            true => quantile(&seen.picture, 0.9),
-            false => seen.picture.last().copied().unwrap_or(0.0),
-        };
+        let brightest = seen.picture.last().copied().unwrap_or(0.0);
         // A dark object may show well against a backdrop, or in the alpha.
         let has_backdrop = self.scene.contents.settings.aovs.has(Aov::Alpha) && seen.surfaces.is_empty();
         (brightest * gain < BLACK && !self.is_framed_in_studio() && !has_backdrop)

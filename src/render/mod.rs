@@ -11,14 +11,14 @@ mod studio;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use louver_scene::film::Rows;
 use louver_scene::scene::{self as description, Environment};
 use louver_trace::cpu::Cpu;
 use louver_trace::cuda::{Copies, Cuda};
 use louver_trace::stats::{BandRecord, GpuStats, timed};
-use louver_trace::{Launch, Watch};
+use louver_trace::{Launch, Rounds, Watch};
 
 pub use self::blank::Blank;
 pub use self::job::RenderJob;
@@ -180,8 +180,13 @@ impl Renderer {
         }
         let (shot, samples) =
             (Shot { world, camera, settings }, &mut vec![0; settings.window().height as usize]);
-        let mut stats =
-            self.trace(shot, settings.spp, Rows { sums: pixels, samples }, self.watch(&|_| {}))?;
+        let mut stats = self.trace(
+            shot,
+            settings.spp,
+            Rows { sums: pixels, samples },
+            &mut Rounds::default(),
+            self.watch(&|_| {}),
+        )?;
         stats.time += timed(|| Rows { sums: pixels, samples }.average(settings.aovs, &self.cpu.pool)).1;
         Ok(stats)
     }
@@ -190,23 +195,44 @@ impl Renderer {
         Watch { on_work, cancel: &self.cancel, pause_at: None }
     }
 
-    /// Adds samples to `rows` until each has `goal`, or `watch` stops it.
-    fn trace(&self, shot: Shot, goal: u32, rows: Rows, watch: Watch) -> Result<RenderStats> {
+    /// Adds samples to `rows` until each has `goal`, or `watch` stops it. `rounds` must be of this shot alone.
+    fn trace(
+        &self,
+        shot: Shot,
+        goal: u32,
+        rows: Rows,
+        rounds: &mut Rounds,
+        watch: Watch,
+    ) -> Result<RenderStats> {
         let (Shot { world, camera, settings }, Rows { sums, samples }) = (shot, rows);
-        let launch = || Launch::new(&self.cpu, &world.arrays, camera, settings, goal);
-        let mut stats = RenderStats::none();
-        if let Some(cuda) = &self.cuda {
-            let traced = self
-                .cpu
-                .pool
-                .install(|| cuda.trace(&launch(), &world.copies, Rows { sums, samples }, watch))?;
-            (stats.rays, stats.time) = (traced.rays, traced.time);
-            (stats.band_height, stats.gpu) = (traced.band_height, Some(traced.stats));
-        } else {
-            (stats.bands, stats.time) = timed(|| self.cpu.trace(&launch(), Rows { sums, samples }, watch));
-            stats.bands.iter().for_each(|band| stats.rays += band.rays);
-            stats.band_height = self.cpu.band_height(samples.len() as u32);
-        }
+        let (start, mut stats, mut untimed) = (Instant::now(), RenderStats::none(), Duration::ZERO);
+        let launch = Launch::new(&self.cpu, &world.arrays, camera, settings, goal);
+        let height = self.cpu.band_height(samples.len() as u32);
+        let photon_rays =
+            rounds.trace(&self.cpu, &launch, Rows { sums, samples }, watch, &mut |launch, rows| {
+                let mut round = RenderStats::none();
+                if let Some(cuda) = &self.cuda {
+                    let (traced, time) =
+                        timed(|| self.install(|| cuda.trace(launch, &world.copies, rows, watch)));
+                    let traced = traced?;
+                    untimed += time.saturating_sub(traced.time);
+                    (round.rays, round.band_height, round.gpu) =
+                        (traced.rays, traced.band_height, Some(traced.stats));
+                } else {
+                    let (before, bands) = (start.elapsed(), self.cpu.trace(launch, rows, watch));
+                    bands.iter().for_each(|band| round.rays += band.rays);
+                    let later = |band: BandRecord| BandRecord {
+                        start: band.start + before,
+                        end: band.end + before,
+                        ..band
+                    };
+                    stats.bands.extend(bands.into_iter().map(later));
+                    round.band_height = height;
+                }
+                stats.add(&round);
+                Ok(())
+            })?;
+        (stats.rays.photon, stats.time) = (photon_rays, start.elapsed() - untimed);
         stats.cancelled = watch.is_cancelled() && samples.iter().any(|&samples| samples < goal);
         Ok(stats)
     }

@@ -3,15 +3,18 @@
 
 use glam::Vec3;
 use louver_post::image::LUMINANCE;
-use louver_scene::film::{Aov, Aovs, Rows};
-use louver_scene::scene::{Camera, Scene, Settings};
-use louver_trace::{Launch, Watch, World};
+use louver_scene::error::Result;
+use louver_scene::film::{Aov, Aovs, Film, Rows};
+use louver_scene::scene::{Camera, Denoiser, Scene, Settings};
+use louver_trace::{Launch, Rounds, Watch, World};
 
 use super::Renderer;
 
 const PIXELS: f64 = 1024.0;
 const SAMPLES: u32 = 8;
 pub const BOUNCES: u32 = 4;
+const DENOISED_PIXELS: f64 = 16_384.0;
+const DENOISED_SAMPLES: u32 = 16;
 
 /// Luminances of the part of a pixel that surfaces cover.
 #[derive(Clone, Copy)]
@@ -24,22 +27,53 @@ pub struct Pixel {
 impl Renderer {
     /// `base` gives the integrator and the bounces. With none, it shows only what surfaces emit.
     pub(super) fn probe(&self, scene: &Scene, world: &World, camera: &Camera, base: Settings) -> Vec<Pixel> {
-        let aspect = (f64::from(scene.settings.size[0]) / f64::from(scene.settings.size[1]))
-            .clamp(1.0 / PIXELS, PIXELS);
-        let height = (PIXELS / aspect).sqrt().round();
-        let size = [(height * aspect).round().max(1.0) as u32, height as u32];
-        let aovs = Aovs::default().with(Aov::Alpha).with(Aov::Albedo);
         let mut settings = base;
-        (settings.size, settings.spp, settings.aovs) = (size, SAMPLES, aovs);
-        let (mut values, mut samples) = (vec![0.0; settings.buffer_len()], vec![0; size[1] as usize]);
-        let launch = Launch::new(&self.cpu, world, camera, &settings, SAMPLES);
-        self.cpu.trace(&launch, Rows { sums: &mut values, samples: &mut samples }, Watch::telling(&|_| {}));
+        (settings.spp, settings.aovs) = (SAMPLES, Aovs::default().with(Aov::Alpha).with(Aov::Albedo));
+        settings.size = size_with(PIXELS, scene);
+        let mut values = vec![0.0; settings.buffer_len()];
+        self.add_samples(world, camera, &settings, &mut values);
         let pixel = |&[r, g, b, alpha, x, y, z]: &[f32; 7]| {
             let mean = |sum: [f32; 3]| Vec3::from(sum).dot(LUMINANCE.into()) / alpha.max(1e-6);
             Pixel { coverage: alpha / SAMPLES as f32, albedo: mean([x, y, z]), radiance: mean([r, g, b]) }
         };
         values.as_chunks().0.iter().map(pixel).collect()
     }
+
+    /// The denoiser for all pictures of a series, which would flicker if each had its own.
+    pub(super) fn probe_denoisers(&self, scene: &Scene, world: &World, camera: &Camera) -> Result<Denoiser> {
+        let mut settings = Settings::of(scene.settings.integrator);
+        (settings.spp, settings.aovs) =
+            (DENOISED_SAMPLES, Aov::GUIDES.into_iter().fold(Aovs::default(), Aovs::with));
+        settings.size = size_with(DENOISED_PIXELS, scene);
+        let mut film = Film::new(settings.size, settings.aovs)?;
+        self.add_samples(world, camera, &settings, &mut film.values);
+        film.values.iter_mut().for_each(|sum| *sum /= DENOISED_SAMPLES as f32);
+        self.install(|| louver_post::better_denoiser(&film, DENOISED_SAMPLES, self.cpu.simd))
+    }
+
+    fn add_samples(&self, world: &World, camera: &Camera, settings: &Settings, sums: &mut [f32]) {
+        let launch = Launch::new(&self.cpu, world, camera, settings, settings.spp);
+        let (samples, watch) = (&mut vec![0; settings.size[1] as usize], Watch::telling(&|_| {}));
+        let traced = Rounds::default().trace(
+            &self.cpu,
+            &launch,
+            Rows { sums, samples },
+            watch,
+            &mut |launch, rows| {
+                self.cpu.trace(launch, rows, watch);
+                Ok(())
+            },
+        );
+        traced.expect("tracing on the CPU cannot fail");
+    }
+}
+
+/// Of the shape of the scene's picture.
+fn size_with(pixels: f64, scene: &Scene) -> [u32; 2] {
+    let [width, height] = scene.settings.size.map(f64::from);
+    let aspect = (width / height).clamp(1.0 / pixels, pixels);
+    let height = (pixels / aspect).sqrt().round();
+    [(height * aspect).round().max(1.0) as u32, height as u32]
 }
 
 /// For [`Renderer::probe`].

@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use louver_scene::film::Accumulator;
-use louver_trace::Watch;
 use louver_trace::cpu::ADJACENT_SAMPLES;
 use louver_trace::stats::timed;
+use louver_trace::{Rounds, Watch};
 
 use super::checkpoint::Saves;
 use super::{RenderJob, RenderStats, Renderer, job};
@@ -83,6 +83,7 @@ pub struct Run<'a> {
     /// The job's, with the samples and the AOVs of a checkpoint that it goes on from.
     settings: Settings,
     accumulator: Accumulator,
+    rounds: Rounds,
     saves: Saves,
     start: Instant,
     time_limit: Option<Duration>,
@@ -105,6 +106,7 @@ impl RenderJob {
             renderer,
             settings,
             accumulator,
+            rounds: Rounds::default(),
             saves,
             start: Instant::now(),
             time_limit: options.time_limit,
@@ -221,6 +223,7 @@ impl Run<'_> {
                 self.job.shot(&self.settings),
                 self.goal,
                 self.accumulator.rows(),
+                &mut self.rounds,
                 watch,
             )?;
             let samples =

@@ -38,6 +38,10 @@ pub struct Material {
     pub solid: bool,
     /// Inside a solid, for each unit of length. It may pass 1.
     pub absorption: [f32; 3],
+    /// How far a solid parts colours: 20 over its Abbe number, up to 20.
+    pub dispersion: f32,
+    /// Where solids overlap, the one with the highest fills the space. It may pass 1.
+    pub priority: u32,
     /// The strength of a varnish.
     pub clearcoat: f32,
     /// Its roughness.
@@ -74,6 +78,8 @@ impl Default for Material {
             transmission: pbr.transmission,
             solid: pbr.solid,
             absorption: pbr.absorption.into(),
+            dispersion: pbr.dispersion,
+            priority: pbr.priority,
             clearcoat: pbr.clearcoat,
             clearcoat_roughness: pbr.clearcoat_roughness,
             sheen_color: pbr.sheen_color.into(),
@@ -151,6 +157,8 @@ impl Material {
             transmission: share("transmission", self.transmission)?,
             solid: self.solid,
             absorption: color("absorption", self.absorption, brightest)?,
+            dispersion: within("dispersion", self.dispersion, [0.0, limits::DISPERSION as f32])?,
+            priority: self.priority,
             clearcoat: share("clearcoat", self.clearcoat)?,
             clearcoat_roughness: share("clearcoat_roughness", self.clearcoat_roughness)?,
             sheen_color: color("sheen_color", self.sheen_color, 1.0)?,

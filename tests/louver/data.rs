@@ -176,6 +176,7 @@ fn pbrt_scenes_match_their_tungsten_references() {
         // Its reference holds direct light only, which is linear in the brightness of the plates. Theirs was 0.3.
         ("veach-mis", "--size 256x144 --spp 32 --bounces 1", &[("", "", 0.3), (conductor, black, 0.7)], 0.01),
         ("coffee", "--size 128x160 --spp 32", &[(coat, clear_coat, 1.0)], 0.04),
+        ("water-caustic", "--size 128x128 --spp 64", &as_it_is, 0.08),
         ("staircase2", "--size 128x128 --spp 32", &as_it_is, 0.04),
         ("dining-room", "--size 256x144 --spp 32 --bounces 65", &[("Rotate -7 0 0 1", "", 1.0)], 0.045),
     ] {

@@ -55,8 +55,8 @@ fn each_dialect_of_mtl_gives_the_colour_that_it_means() {
         ("Kd 0.5 0.5 0.5\nmap_Kd t.png", [0.5, 0.108, 0.0]),
         ("map_Kd -mm 0 0.5 t.png", [0.5, 0.108, 0.0]),
         ("map_Kd -mm 0.25 0.5 t.png", [0.75, 0.358, 0.25]),
-        // Glass shows the sky behind it.
-        ("Kd 1 0.216 0\nNi 1.01\nillum 7", [1.0; 3]),
+        // Glass shows the blue behind it.
+        ("Kd 1 0.216 0\nNi 1.01\nillum 7", [0.0, 0.0, 1.0]),
     ] {
         assert_near(mean(&folder.write_material(statements).colors("m.obj")), expected, 0.02);
     }

@@ -15,6 +15,7 @@ mod files;
 mod formats;
 mod framing;
 mod geometry;
+mod glass;
 mod gltf;
 #[cfg(unix)]
 mod jobs;

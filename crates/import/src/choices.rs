@@ -16,6 +16,8 @@ pub struct Choices {
     pub variant: Option<String>,
     /// Leaves out its point, spot and directional lights.
     pub drops_lights: bool,
+    /// Makes thin glass solid where it encloses a space.
+    pub makes_glass_solid: bool,
 }
 
 /// The index that `choice` stands for among `names`, which are those of things of one `kind`.

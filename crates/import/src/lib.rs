@@ -68,5 +68,8 @@ pub fn load(path: &Path, choices: &Choices, resolver: &Resolver) -> Result<Scene
         scene.lights.clear();
         scene.fall_back_on_studio();
     }
+    if choices.makes_glass_solid {
+        scene.make_glass_solid();
+    }
     Ok(Scene { warnings: assets.warnings, ..scene })
 }

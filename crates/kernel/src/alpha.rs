@@ -18,6 +18,8 @@ pub enum RayType {
     /// From the camera, or scattered.
     Path,
     Shadow,
+    /// It meets only the fronts of solids that nest.
+    Contact,
 }
 
 /// For a batch of rays, and the triangles that stop only some.
@@ -47,6 +49,10 @@ impl AlphaTest<'_> {
     pub fn lets_through(&self, rays: &Rays, ray: usize, hit: Hit) -> bool {
         let Self { data, params, .. } = *self;
         let face = Face { data, object: hit.object, primitive: hit.primitive };
+        if self.ray_type == RayType::Contact {
+            return face.material().features & feature::NESTS == 0
+                || face.is_met_from_behind(rays.direction.get(ray));
+        }
         if (self.culls(ray) && face.is_culled(params, rays.direction.get(ray), hit.t))
             || (params.open_shells != 0 && face.is_cut_away(params))
         {

@@ -48,6 +48,10 @@ pub struct KernelData<'a> {
     /// One for each row of the environment's cells, then one over the rows. Each runs from 0 to 1.
     pub environment_cdfs: Array<'a, f32>,
 
+    pub photon_nodes: Array<'a, PhotonRow>,
+    pub photon_leaves: Array<'a, PhotonRow>,
+    pub photons: Array<'a, Photon>,
+
     pub phong_materials: Array<'a, Phong>,
     pub phong_lights: Array<'a, Light>,
     /// What Whitted's bounce rays see where they miss.
@@ -57,7 +61,8 @@ pub struct KernelData<'a> {
     pub shadow_catcher: ShadowCatcher,
     /// The union over `materials`.
     pub features: u32,
-    pub unused: u32,
+    /// The first of the `albedo::NESTED` tables; or `NONE`, if no rough solid needs them.
+    pub nested_tables: u32,
 }
 
 /// What every stage of a render reads.

@@ -22,6 +22,7 @@ pub mod camera;
 pub mod counting;
 pub mod culling;
 pub mod data;
+pub mod dispersion;
 pub mod fresnel;
 pub mod layout;
 pub mod lights;

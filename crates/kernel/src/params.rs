@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::camera::Lens;
+use crate::layout::{Caustics, medium};
 
 /// The camera and the settings.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -17,12 +18,17 @@ pub struct KernelParams {
     pub flags: u32,
     /// What camera rays see where they miss, unless it is the path tracer's environment.
     pub background: [f32; 3],
+    /// Glass shows the background as far as it is clear. Its tint shows this.
+    pub behind_tint: [f32; 3],
     /// Infinite for none.
     pub clamp: f32,
     /// The least and the greatest depth that camera rays see.
     pub clip: [f32; 2],
     /// The bits of the shells that the camera is outside of. No ray meets their faces that turn away from it.
     pub open_shells: u32,
+    /// Those that the camera is in, as a path's stack holds them.
+    pub media: [u32; medium::DEPTH],
+    pub caustics: Caustics,
 }
 
 pub mod mode {
@@ -37,6 +43,12 @@ pub mod mode {
     pub const CULLS: u32 = 16;
     /// There is one ray a pixel, which draws no random numbers.
     pub const CENTRED: u32 = 32;
+    /// Photons carry the caustics of bright lights.
+    pub const CAUSTICS: u32 = 64;
+    /// The paths are those of photons.
+    pub const PHOTONS: u32 = 128;
+    /// Paths look for the first rough surface, which guides a denoiser.
+    pub const GUIDES: u32 = 256;
 }
 
 impl KernelParams {

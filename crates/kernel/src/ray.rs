@@ -114,6 +114,15 @@ impl Rays {
         self.t_max.store(at, t_max);
     }
 
+    /// Makes it `len` rays that are off.
+    #[inline(always)]
+    pub fn switch_off<L: Lanes>(&mut self, lanes: L, len: usize) {
+        self.set_len(len);
+        for at in self.packets::<L>() {
+            self.t_max.store(at, Float::splat(lanes, OFF));
+        }
+    }
+
     /// The number of rays that are on and have any length.
     pub fn count_on<L: Lanes>(&self, lanes: L) -> usize {
         in_lanes!(lanes, {

@@ -44,6 +44,11 @@ pub enum Dimension {
     RayAlpha,
     ShadowAlpha,
     Time,
+    Wavelength,
+    /// Which photon.
+    Photon,
+    /// Whether photons are looked for.
+    PhotonRoulette,
 }
 
 /// One sample in each lane, from which any number of pairs can be drawn.

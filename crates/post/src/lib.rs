@@ -19,7 +19,7 @@ use louver_scene::storage::Storage;
 use rayon::prelude::*;
 
 use self::denoise::Denoised;
-pub use self::denoise::choose as choose_denoiser;
+pub use self::denoise::{better_denoiser, choose as choose_denoiser};
 use self::gaussian::{Edges, Gaussian};
 pub use self::histogram::LuminanceHistogram;
 use self::image::Image;
@@ -90,8 +90,9 @@ impl Finished {
     }
 
     pub fn alpha(&self) -> Option<Vec<f32>> {
-        (self.channels() == 4 && !self.is_opaque)
-            .then(|| self.image().values.iter().skip(3).step_by(4).map(|alpha| alpha.min(1.0)).collect())
+        (self.channels() == 4 && !self.is_opaque).then(|| {
+            self.image().values.iter().skip(3).step_by(4).map(|alpha| alpha.clamp(0.0, 1.0)).collect()
+        })
     }
 
     /// What went wrong or looks wrong, for the user.

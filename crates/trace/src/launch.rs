@@ -1,18 +1,23 @@
 //! What a device needs to render one picture of a world.
 
 use louver_kernel::array::Array;
-use louver_kernel::layout::feature;
+use louver_kernel::layout::{Caustics, feature, medium};
 use louver_kernel::math::{NONE, flag};
 use louver_kernel::params::{KernelParams, mode};
-use louver_scene::film::{Aovs, Shard};
+use louver_scene::film::{Aov, Aovs, Shard};
 use louver_scene::scene::{Camera, Filter, Integrator, Region, Sampler, Settings};
 
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, media_around};
+use crate::photons::PhotonMap;
 use crate::{World, lens};
 
+#[derive(Clone)]
 pub struct Launch<'a> {
     pub(crate) world: &'a World,
     pub(crate) params: KernelParams,
+    pub(crate) camera: Camera,
+    /// Of the whole frame.
+    pub(crate) size: [u32; 2],
     pub(crate) window: Region,
     pub(crate) shard: Shard,
     /// The samples that each pixel is to have afterwards.
@@ -21,6 +26,8 @@ pub struct Launch<'a> {
     /// Empty if nothing needs them.
     pub(crate) albedos: &'a [[f32; 2]],
     pub(crate) pictures: Vec<Array<'a, [u8; 4]>>,
+    /// For the samples that are to be added, if there are caustics.
+    pub(crate) photons: Option<&'a PhotonMap>,
 }
 
 impl<'a> Launch<'a> {
@@ -32,6 +39,8 @@ impl<'a> Launch<'a> {
             && chosen.is_none()
             && (world.environment.texture != NONE || world.lights.suns.iter().any(|sun| sun.extent > 0.0));
         let culls = camera.depths().is_some() || world.materials.features & feature::CULLS_BACK != 0;
+        let background =
+            chosen.unwrap_or(if is_path { world.environment.color } else { world.appearance.environment });
         let params = KernelParams {
             lens: lens::new(camera, settings.size, world.origin),
             grid_side: settings.spp.isqrt() as f32,
@@ -42,21 +51,26 @@ impl<'a> Launch<'a> {
                 | flag(settings.filter == Filter::Gaussian, mode::GAUSSIAN)
                 | flag(is_path, mode::PATH)
                 | flag(shows_environment, mode::SHOWS_ENVIRONMENT)
-                | flag(is_path && culls, mode::CULLS),
-            background: chosen.unwrap_or(if is_path {
-                world.environment.color
-            } else {
-                world.appearance.environment
-            }),
+                | flag(is_path && culls, mode::CULLS)
+                | flag(
+                    is_path && (settings.aovs.has(Aov::GuideAlbedo) || settings.aovs.has(Aov::GuideNormal)),
+                    mode::GUIDES,
+                ),
+            background,
+            behind_tint: if settings.is_transparent() { [world.environment_radiance; 3] } else { background },
             clamp: settings.clamp.unwrap_or(f32::INFINITY),
             clip: camera
                 .depths()
                 .map_or([f32::NEG_INFINITY, f32::INFINITY], |depths| depths.map(|depth| depth as f32)),
             open_shells: if is_path { cpu.open_shells(world, camera) } else { 0 },
+            media: [NONE; medium::DEPTH],
+            caustics: Caustics::default(),
         };
-        Self {
+        let mut launch = Self {
             world,
             params,
+            camera: *camera,
+            size: settings.size,
             window: settings.window(),
             shard: settings.shard,
             goal,
@@ -64,7 +78,12 @@ impl<'a> Launch<'a> {
             // Only the path tracer may have tables to make, and waking hundreds of threads takes long.
             albedos: if is_path { cpu.pool.install(|| world.materials.albedos()) } else { &[] },
             pictures: world.textures.words().map(Array::new).collect(),
+            photons: None,
+        };
+        if is_path {
+            launch.params.media = media_around(&launch, params.lens.position);
         }
+        launch
     }
 
     pub(crate) fn has_shadow_catcher(&self) -> bool {

@@ -6,9 +6,11 @@ pub mod cuda;
 mod device;
 mod launch;
 mod lens;
+mod photons;
 pub mod stats;
 mod world;
 
 pub use self::device::{Device, Watch};
 pub use self::launch::Launch;
+pub use self::photons::Rounds;
 pub use self::world::World;

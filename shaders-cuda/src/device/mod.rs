@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "GPU")]
 
 pub mod band;
+pub mod glass;
 pub mod path;
 pub mod regeneration;
 pub mod sample;

@@ -6,20 +6,21 @@
 use bytemuck::Zeroable;
 use louver_kernel::alpha::{AlphaTest, RayType};
 use louver_kernel::data::Globals;
+use louver_kernel::layout::feature;
 use louver_kernel::material::TexturedValues;
 use louver_kernel::math::NONE;
-use louver_kernel::params::mode;
+use louver_kernel::params::{KernelParams, mode};
 use louver_kernel::path::aov::{self, Guides};
 use louver_kernel::path::shadow_catcher::{self, Shadow};
-use louver_kernel::path::{NextEvent, Paths, Shader, Vertices};
+use louver_kernel::path::{Lit, NextEvent, Paths, Shader, Vertices};
 use louver_kernel::ray::{Hit, OFF, Rays};
 use louver_kernel::shapes::object;
-use louver_kernel::simd::{Float, Thread, Vector};
+use louver_kernel::simd::{Column, Thread, Vector};
 
 use super::regeneration::Regeneration;
 use super::sample::Sample;
 use super::warp::{parked, parked_zeroed};
-use super::{Context, traverse};
+use super::{Context, glass, traverse};
 
 /// What is indexed, and so lies on the stack, where it takes no registers from shading or traversal.
 pub struct Indexed<'a> {
@@ -60,8 +61,12 @@ pub fn advance(
     mut sample: Sample<impl FnMut(u32, f32)>,
     whitted: Option<Vector<Thread>>,
 ) -> bool {
-    let globals @ Globals { lanes, data, params } = context.globals;
-    let is_path = whitted.is_none();
+    let (Globals { lanes, data, params }, is_path) = (context.globals, whitted.is_none());
+    // No flag changes, but the compiler then leaves out what this kernel never does.
+    let unused =
+        if is_path { mode::PHOTONS } else { mode::PHOTONS | mode::PATH | mode::CAUSTICS | mode::GUIDES };
+    let params = &KernelParams { flags: params.flags & !unused, ..*params };
+    let globals = Globals { lanes, data, params };
     let is_camera_ray = path.samplers.depth.get(0) == 0;
     context.counts.bounce += u32::from(!is_camera_ray);
     let alpha_test = AlphaTest { data, params, samplers: &path.samplers, ray_type: RayType::Path };
@@ -78,19 +83,18 @@ pub fn advance(
     if missed && data.shadow_catcher.exists != 0 {
         shadow_catcher::find(globals, path, &mut vertex);
     }
-    if missed && is_path {
-        path.add_environment(globals);
+    if !missed && is_path && data.features & feature::SOLID != 0 {
+        glass::find_media(context, path, &mut vertex);
     }
     next_event.sample_lights(globals, path, &vertex);
     if missed {
         shadow_catcher::scatter(globals, path, &vertex, next_event);
-        path.rays.t_max.set(0, OFF);
     } else {
-        let guides = (is_camera_ray && sample.wants_guides()).then_some(&mut sample);
+        let guides = sample.wants_guides().then_some(&mut sample);
         Shader { globals, vertices: &vertex }.shade(path, textured, next_event, guides);
     }
 
-    let mut shadow = Shadow::zeroed();
+    let (mut shadow, lit) = (Shadow::zeroed(), if missed { Lit::ShadowCatcher } else { Lit::Shape });
     for kind in next_event.pending() {
         let shadows = next_event.rays(kind);
         if missed {
@@ -99,7 +103,13 @@ pub fn advance(
         if shadows.rays.t_max.get(0) > 0.0 {
             context.counts.shadow += 1;
             let alpha_test = AlphaTest { data, params, samplers: &path.samplers, ray_type: RayType::Shadow };
-            if traverse::is_blocked(context, &shadows.rays, accepting(is_path, alpha_test, &shadows.rays)) {
+            if is_path && shadows.need_walks(globals, lit) {
+                glass::walk(context, path, shadows, lit, textured);
+            } else if traverse::is_blocked(
+                context,
+                &shadows.rays,
+                accepting(is_path, alpha_test, &shadows.rays),
+            ) {
                 continue;
             }
         }
@@ -109,17 +119,24 @@ pub fn advance(
             path.add_direct_light(globals, shadows);
         }
     }
-    if path.rays.t_max.get(0) != OFF {
+    if !missed && path.rays.t_max.get(0) != OFF {
         return true;
     }
 
-    let is_covered = !(missed && is_camera_ray);
-    if !is_covered {
-        sample.record(0, [0.0; 3], [0.0; 3]);
+    let mut alpha = Column::zeroed();
+    alpha.set(0, 1.0);
+    if missed && is_path {
+        path.add_environment(globals, Some(&shadow), Some(&mut alpha));
+    } else if missed {
+        alpha.store(0, shadow.share(lanes, 0));
     }
-    let color = whitted.unwrap_or(path.radiance.load(lanes, 0));
-    let (color, alpha) = shadow.composite(0, color, Float::splat(lanes, f32::from(is_covered)));
-    sample.finish(color, alpha);
+    if missed && is_camera_ray {
+        sample.set_first_hit(0, [0.0; 3], [0.0; 3]);
+        sample.set_guides(0, [0.0; 3], [0.0; 3]);
+    }
+    let color =
+        whitted.map_or(path.radiance.load(lanes, 0), |color| color * shadow.share(lanes, 0).complement());
+    sample.finish(color, alpha.load(lanes, 0));
     false
 }
 

@@ -25,7 +25,7 @@ impl<W: FnMut(u32, f32)> Sample<W> {
 
     #[inline(always)]
     pub fn wants_guides(&self) -> bool {
-        self.aovs & (ALBEDO | NORMAL) != 0
+        self.aovs & (ALBEDO | NORMAL | GUIDE_ALBEDO | GUIDE_NORMAL) != 0
     }
 
     #[inline(always)]
@@ -45,8 +45,14 @@ impl<W: FnMut(u32, f32)> Sample<W> {
 
 impl<W: FnMut(u32, f32)> Guides for Sample<W> {
     #[inline(always)]
-    fn record(&mut self, _: u32, albedo: [f32; 3], normal: [f32; 3]) {
+    fn set_first_hit(&mut self, _: u32, albedo: [f32; 3], normal: [f32; 3]) {
         self.set(ALBEDO, albedo);
         self.set(NORMAL, normal);
+    }
+
+    #[inline(always)]
+    fn set_guides(&mut self, _: u32, albedo: [f32; 3], normal: [f32; 3]) {
+        self.set(GUIDE_ALBEDO, albedo);
+        self.set(GUIDE_NORMAL, normal);
     }
 }

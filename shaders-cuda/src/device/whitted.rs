@@ -20,7 +20,7 @@ use super::{Context, traverse};
 use crate::layout::{Band, WHITTED_PARTS_PER_BOUNCE};
 
 /// The floats of all AOVs that are means.
-const MEAN_FLOATS: usize = 11;
+const MEAN_FLOATS: usize = 17;
 
 /// Only the colour, with no shadow catcher.
 #[inline]

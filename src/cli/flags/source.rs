@@ -10,6 +10,7 @@ use louver::{LoadOptions, Result, SceneFormat, files, limits};
 use crate::cli::parse;
 
 const DROPS_LIGHTS: [(&str, bool); 2] = [("file", false), ("none", true)];
+const MAKES_GLASS_SOLID: [(&str, bool); 2] = [("file", false), ("solid", true)];
 
 #[derive(Args)]
 pub struct SceneFile {
@@ -38,6 +39,9 @@ pub struct SourceFlags {
     /// Whether the file's point, spot and directional lights shine; without them it gets the studio [default: file]
     #[arg(long, value_parser = parse::choice(&DROPS_LIGHTS), help_heading = "Picture")]
     lights: Option<bool>,
+    /// Whether glass is thin or solid as the file says, or solid wherever it encloses a space [default: file]
+    #[arg(long, value_parser = parse::choice(&MAKES_GLASS_SOLID), help_heading = "Picture")]
+    glass: Option<bool>,
     /// Pose the animations at this time [default: the scene at rest]
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, help_heading = "glTF")]
     #[arg(value_parser = parse::number(-limits::SECONDS..=limits::SECONDS))]
@@ -67,6 +71,7 @@ impl SourceFlags {
         options.choices.animation.clone_from(&self.animation);
         options.choices.variant.clone_from(&self.variant);
         options.choices.drops_lights = self.lights == Some(true);
+        options.choices.makes_glass_solid = self.glass == Some(true);
         options
     }
 

@@ -120,6 +120,7 @@ fn settings(job: &RenderJob) -> Vec<(&'static str, Option<String>)> {
         ("background", is_transparent.then(|| "transparent".into()).or(settings.background.map(color))),
         ("env", Some(environment)),
         ("lights", job.scene.choices.drops_lights.then(|| "none".into())),
+        ("glass", job.scene.choices.makes_glass_solid.then(|| "solid".into())),
         ("ground", scene.has_shadow_catcher.then(|| "on".into())),
         ("up", scene.up.map(|up| rounded(&up.to_array()))),
         ("time", job.scene.time.map(|time| rounded(&[time]))),

@@ -8,6 +8,7 @@ use louver::Simd;
 use serde_json::json;
 
 use super::standin::{data, other_ways};
+use crate::glass;
 use crate::path::{FLOOR, groups, it, pfm, ppm};
 use crate::support::{CLASSIC, Folder, ball_obj, box_obj, in_project};
 
@@ -287,4 +288,37 @@ fn deep_textures_unseen_lights_and_dull_glass_match_the_cpu() {
     assert_parity(&folder, "a.pbrt", "--size 32x24 --spp 1 --integrator whitted");
     let glass = it("roughness = 0.2; transmission = 1; solid = true; specular = 0.3") + crate::path::BALL;
     assert_parity(folder.write("glass.toml", glass), "glass.toml", "--size 32x24 --spp 3");
+}
+
+#[test]
+fn sheets_nested_solids_dispersion_and_caustics_match_the_cpu() {
+    let (folder, clear) = (glass::with_box(), "transmission = 1; roughness = 0");
+    let scene = "camera = { position = [0, 3, 6], look_at = [0, 0.6, 0] }
+        lights = [{ type = 'point', position = [2, 4, 1], intensity = 30 },
+                  { type = 'directional', direction = [1, -2, 0], angular_size = 1 }]\n"
+        .to_owned()
+        + &glass::material("pane", &format!("{clear}; base_color = [0.9, 0.7, 0.5]"))
+        + &glass::material("water", &format!("{clear}; ior = 1.33; absorption = [0.5, 0.1, 0]"))
+        + &glass::material("flint", &format!("{clear}; ior = 1.7; dispersion = 2; priority = 1"))
+        + &glass::material("steel", "metallic = 1; roughness = 0.1")
+        + &glass::block("pane", [1.0, 1.5, -0.5], [2.0, 1.6, 0.5])
+        + &glass::block("water", [-1.5, 0.1, -0.5], [-0.5, 1.0, 0.5])
+        + &glass::block("flint", [-0.5, 0.1, -0.5], [0.0, 1.0, 0.5])
+        + &glass::ball("flint", [-1.0, 1.0, 0.0], 0.3)
+        + &glass::ball("steel", [1.0, 0.5, 0.0], 0.5);
+    folder.write("floor.toml", scene.clone() + FLOOR).write("ground.toml", scene);
+    assert_parity(&folder, "floor.toml", "--size 32x24 --spp 5 --denoise=builtin");
+    let [cpu, gpu] =
+        ["cpu.json", "gpu.json"].map(|file| folder.json(file)["rays"]["photon"].as_u64().unwrap());
+    assert!(cpu > 0 && cpu == gpu);
+    assert_parity(
+        &folder,
+        "ground.toml",
+        "--size 32x24 --spp 2 --env 0.3,0.3,0.3 --ground --background transparent",
+    );
+    assert_parity(
+        &folder,
+        "floor.toml",
+        "--size 16x12 --spp 2 --eye -1,0.5,0 --look-at 1,0,0 --fov 90 --background 0,0,1",
+    );
 }

@@ -138,6 +138,10 @@ fn each_extension_means_what_the_same_keys_of_a_scene_file_mean() {
             "transmission = 0.2, absorption = { color = [0.5, 0.5, 1], distance = 2 }",
         ),
         (
+            json!({ "transmission": glass, "volume": { "thicknessFactor": 1 }, "dispersion": { "dispersion": 5 } }),
+            "transmission = 0.2, dispersion = 5",
+        ),
+        (
             json!({ "clearcoat": { "clearcoatFactor": 1, "clearcoatTexture": data, "clearcoatRoughnessFactor": 1, "clearcoatRoughnessTexture": data } }),
             "clearcoat = 0.2, clearcoat_roughness = 0.4",
         ),

@@ -75,10 +75,10 @@ fn a_shard_holds_the_pairs_of_rows_of_its_remainder() {
     let whole = folder.render(STARTER, flags);
     folder.run("render", STARTER, &format!("{flags} --shard 1/3 -o one.part --stats stats.json")).ok();
     assert_eq!(folder.json("stats.json")["rays"]["camera"], 5 * 5 * 2);
-    // By the layout in the manual: ten floats a pixel, before the checksum.
+    // By the layout in the manual: sixteen floats a pixel, before the checksum.
     let bytes = folder.read("one.part");
-    let sums: Vec<[f32; 10]> =
-        bytemuck::pod_collect_to_vec(&bytes[bytes.len() - 8 - 25 * 40..bytes.len() - 8]);
+    let sums: Vec<[f32; 16]> =
+        bytemuck::pod_collect_to_vec(&bytes[bytes.len() - 8 - 25 * 64..bytes.len() - 8]);
     let part =
         Picture { width: 5, pixels: sums.iter().map(|sums| [0, 1, 2].map(|i| sums[i] / 2.0)).collect() };
     for (own, y) in [2, 3, 8, 9, 14].into_iter().enumerate() {

@@ -81,3 +81,14 @@ fn the_files_of_version_one_still_open() {
             && seen.agreement(&expected) < 0.9
     );
 }
+
+#[test]
+fn parts_with_guides_and_without_are_denoised() {
+    let folder = copy_of("guides-1");
+    for parts in ["first-hit.part", "guided.part"] {
+        let merged = folder.run("merge", parts, "--denoise=builtin --aov albedo -o a.pfm").ok();
+        assert!(!merged.stderr.contains("no guides"), "{}", merged.stderr);
+        let resumed = format!("--shard 0/1 --spp 3 --denoise=builtin -o {parts}");
+        folder.run("render", "scene.toml", &resumed).exits(0, &["resuming at 2 of 3"]);
+    }
+}

@@ -82,11 +82,26 @@ fn the_builtin_denoiser_cuts_the_error_fivefold() {
 }
 
 #[test]
-fn open_image_denoise_cuts_the_error_and_is_preferred() {
+fn open_image_denoise_cuts_the_error() {
     if has_oidn("Open Image Denoise") {
-        assert_cleans_the_room("--denoise", "oidn", 2.0);
+        assert_cleans_the_room("--denoise=oidn", "oidn", 2.0);
         assert_cleans_a_shadow("--denoise=oidn");
     }
+}
+
+#[test]
+fn the_better_denoiser_is_picked() {
+    if !has_oidn("the choice of a denoiser") {
+        return;
+    }
+    let folder = Folder::new();
+    for spp in [4, 16, 64] {
+        let [builtin, oidn, auto] = ["builtin", "oidn", "auto"]
+            .map(|name| error(&render_room(&folder, &format!("--spp {spp} --denoise={name}")), 0));
+        assert!(auto <= 1.2 * builtin.min(oidn), "{auto} at {spp}, with {builtin} and {oidn}");
+    }
+    render_room(&folder, "--spp 1 --denoise");
+    assert_eq!(folder.json("stats.json")["denoiser"], "oidn");
 }
 
 #[test]

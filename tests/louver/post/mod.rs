@@ -23,7 +23,7 @@ impl Folder {
         Picture::from_pfm(&self.read("posted.pfm"))
     }
 
-    fn levels(&self, name: &str) -> image::RgbaImage {
+    pub fn levels(&self, name: &str) -> image::RgbaImage {
         image::load_from_memory(&self.read(name)).unwrap().into_rgba8()
     }
 

@@ -5,11 +5,12 @@ use louver_scene::error::{Result, Warnings, quoted};
 use super::json::Json;
 use super::{draco, hierarchy, meshopt, texture};
 
-const READ: [&str; 18] = [
+const READ: [&str; 19] = [
     "EXT_mesh_gpu_instancing",
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
+    "KHR_materials_dispersion",
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",
     "KHR_materials_pbrSpecularGlossiness",

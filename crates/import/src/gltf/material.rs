@@ -161,6 +161,9 @@ impl<'a> Draft<'a> {
             && json.number_or("thicknessFactor", 0.0) > 0.0
         {
             self.pbr.solid = true;
+            let dispersion = material.extension("KHR_materials_dispersion");
+            let dispersion = dispersion.map_or(0.0, |json| json.number_or("dispersion", 0.0));
+            self.pbr.dispersion = dispersion.clamp(0.0, limits::DISPERSION) as f32;
             if let Some(distance) =
                 json.unless_flawed("attenuationDistance", Json::number).filter(|&far| far > 0.0)
             {

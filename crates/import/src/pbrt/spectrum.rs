@@ -47,15 +47,18 @@ const METALS: [(&str, [f64; 3], [f64; 3]); 7] = [
     ("TiO2", [2.860, 2.957, 3.186], [0.0; 3]),
 ];
 
-/// At the helium d line.
-const GLASSES: [(&str, f64); 7] = [
-    ("BK7", 1.5168),
-    ("BAF10", 1.6700),
-    ("FK51A", 1.4866),
-    ("LASF9", 1.8503),
-    ("F5", 1.6727),
-    ("F10", 1.7283),
-    ("F11", 1.7847),
+/// In nanometres: the lines F, d and C, by which glass is described.
+const FRAUNHOFER_LINES: [f64; 3] = [486.1, 587.6, 656.3];
+
+/// The index of refraction at the d line, and the Abbe number.
+const GLASSES: [(&str, f64, f64); 7] = [
+    ("BK7", 1.5168, 64.17),
+    ("BAF10", 1.6700, 47.11),
+    ("FK51A", 1.4866, 84.47),
+    ("LASF9", 1.8503, 32.17),
+    ("F5", 1.6727, 32.21),
+    ("F10", 1.7283, 28.41),
+    ("F11", 1.7847, 25.68),
 ];
 
 /// With a luminance of 1.
@@ -120,13 +123,21 @@ impl Spectrum {
             [("eta", eta), ("k", k)].into_iter().find(|(own, _)| *own == part).map(|(_, values)| values)
         };
         let glass = || {
-            GLASSES
-                .iter()
-                .find(|glass| Some(glass.0) == name.strip_prefix("glass-"))
-                .map(|glass| [glass.1; 3])
+            let &(_, ior, abbe) =
+                GLASSES.iter().find(|glass| Some(glass.0) == name.strip_prefix("glass-"))?;
+            let lines = FRAUNHOFER_LINES.into_iter().zip([0.7, 0.0, -0.3]);
+            Some(Self::Sampled(lines.map(|(line, share)| [line, ior + share * (ior - 1.0) / abbe]).collect()))
         };
         let light = || ILLUMINANTS.iter().find(|light| light.0 == name).map(|light| light.1);
-        metal().or_else(glass).or_else(light).map(|rgb| Self::Rgb(rgb.into()))
+        metal().or_else(light).map(|rgb| Self::Rgb(rgb.into())).or_else(glass)
+    }
+
+    /// As an index of refraction: its value, and 20 over its Abbe number.
+    pub fn refraction(&self) -> [f64; 2] {
+        match FRAUNHOFER_LINES.map(|line| self.at(line, true)) {
+            [Some(blue), Some(ior), Some(red)] if ior != 1.0 => [ior, 20.0 * (blue - red) / (ior - 1.0)],
+            _ => [self.color().y, 0.0],
+        }
     }
 
     fn from_file(parameter: &Parameter, name: &str, context: &Context) -> Result<Self> {

@@ -24,6 +24,7 @@ pub const APERTURE: Range = 0.0..=limits::COORDINATE;
 pub const ANGULAR_SIZE: Range = 0.0..=179.0;
 pub const PHONG_IOR: Range = 0.01..=100.0;
 pub const PBR_IOR: Range = 0.01..=1000.0;
+pub const DISPERSION: Range = 0.0..=limits::DISPERSION;
 pub const NORMAL_SCALE: Range = -1e6..=1e6;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -179,6 +180,8 @@ const PBR: &[Key] = &[
     key("anisotropy_rotation", Number(COORDINATE), "Turns the anisotropy towards v, in degrees."),
     key("solid", Flag, "Whether the surface bounds a volume that bends light, or is a thin sheet."),
     key("absorption", Either(&[COLOR, Table(&[ABSORPTION])]), "Within a solid, for each unit of length."),
+    key("dispersion", Number(DISPERSION), "How far a solid parts colours: 20 over its Abbe number."),
+    key("priority", Integer(0..=u32::MAX as u64), "Where solids overlap, the highest fills the space."),
     key("double_sided", Flag, "Whether the back emits too."),
     key("unlit", Flag, "Shows the base colour, whatever the light."),
     key("normal_scale", Number(NORMAL_SCALE), "Scales the slopes of the normal map."),

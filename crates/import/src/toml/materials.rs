@@ -77,7 +77,9 @@ fn pbr(table: &Table, assets: &mut Assets) -> Result<Pbr> {
     table.set("double_sided", &mut pbr.double_sided, Value::boolean)?;
     table.set("unlit", &mut pbr.unlit, Value::boolean)?;
     table.set("absorption", &mut pbr.absorption, absorption)?;
-    pbr.solid = pbr.absorption != Vec3::ZERO;
+    table.set("dispersion", &mut pbr.dispersion, |value| Ok(value.number(keys::DISPERSION)? as f32))?;
+    table.set("priority", &mut pbr.priority, |value| value.integer(0..=u32::MAX))?;
+    pbr.solid = pbr.absorption != Vec3::ZERO || pbr.dispersion > 0.0 || pbr.priority > 0;
     table.set("solid", &mut pbr.solid, Value::boolean)?;
     pbr.alpha_mode = alpha_mode(table, &pbr)?;
     Ok(pbr)

@@ -6,11 +6,11 @@
 use super::glass::Glass;
 use super::gloss::Gloss;
 use super::sheen::Sheen;
-use super::{BsdfEval, BsdfSample, ClosureSetup};
+use super::{BsdfEval, BsdfSample, ClosureSetup, PickedLobe, Tiers};
 use crate::in_lanes;
-use crate::layout::feature;
+use crate::layout::{feature, tier};
 use crate::sampler::remap;
-use crate::simd::{Float, Lanes, Vector};
+use crate::simd::{Float, Lanes, Uint, Vector};
 use crate::warp::Frame;
 
 /// A lobe, and the pmf of sampling it.
@@ -72,8 +72,47 @@ impl<L: Lanes> Closures<L> {
             }
             self.diffuse = setup.base_color * (under - sheet);
             self.diffuse_pmf = self.diffuse.mean();
+            if setup.interface.is_absent.any() || setup.is_for_photons {
+                self.drop_lobes(setup);
+            }
             self.normalize_pmfs();
         });
+    }
+
+    /// Leaves only the glass of an absent surface, and only sharp lobes for a photon.
+    #[inline(always)]
+    fn drop_lobes(&mut self, setup: &ClosureSetup<L>) {
+        let is_present = !setup.interface.is_absent;
+        let keeps_rough = is_present & !setup.is_for_photons;
+        let too_rough = tier::ROUGH + u32::from(!setup.is_for_photons);
+        for (gloss, pmf) in self.glosses.iter_mut().flatten() {
+            *pmf = pmf.only(is_present & gloss.ggx.tier().signed_lt(too_rough));
+        }
+        if let Some((_, pmf)) = &mut self.sheen {
+            *pmf = pmf.only(keeps_rough);
+        }
+        if let Some((glass, pmf)) = &mut self.glass {
+            *pmf = pmf.only(glass.ggx.tier().signed_lt(too_rough));
+        }
+        (self.diffuse, self.diffuse_pmf) =
+            (self.diffuse.only(keeps_rough), self.diffuse_pmf.only(keeps_rough));
+        // A photon that goes straight through a pane makes no caustic yet, so more take its faint reflection.
+        if setup.is_for_photons {
+            self.for_each_pmf(
+                #[inline(always)]
+                |pmf| *pmf = pmf.max(0.0).sqrt(),
+            );
+        }
+    }
+
+    /// The share of a shadow ray's light that the surface lets through. It must have glass in some lane.
+    #[inline(always)]
+    pub fn transmittance(&self, ignores_bending: bool) -> Vector<L> {
+        match &self.glass {
+            Some((glass, pmf)) if ignores_bending => glass.bent_or_straight().only(pmf.gt(0.0)),
+            Some((glass, pmf)) => glass.straight().only(pmf.gt(0.0)),
+            None => Vector::grey(self.diffuse_pmf.like(0.0)),
+        }
     }
 
     #[inline(always)]
@@ -106,19 +145,55 @@ impl<L: Lanes> Closures<L> {
         visit(&mut self.diffuse_pmf);
     }
 
-    /// Adds these lobes to the diffuse one's `sum`.
+    /// Adds these lobes to the diffuse one's `sum`, and those of some tiers to its `part`.
     #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
     #[cfg_attr(target_arch = "nvptx64", inline)]
-    pub fn add_to(&self, sum: &mut BsdfEval<L>, wi: &Vector<L>) {
+    pub fn add_to(
+        &self,
+        sum: &mut BsdfEval<L>,
+        mut part: Option<(&mut BsdfEval<L>, &Tiers<L>)>,
+        wi: &Vector<L>,
+    ) {
         in_lanes!(wi.lanes(), {
             if let Some((sheen, pmf)) = &self.sheen {
-                sum.add(sheen.evaluate(*wi), *pmf);
+                let lobe = sheen.evaluate(*wi);
+                sum.add(lobe, *pmf);
+                if let Some((part, tiers)) = &mut part {
+                    part.add(lobe, pmf.only(tiers.has(Uint::splat(wi.lanes(), tier::ROUGH))));
+                }
             }
             for (gloss, pmf) in self.glosses.iter().flatten() {
-                sum.add(gloss.evaluate(*wi), *pmf);
+                let lobe = gloss.evaluate(*wi);
+                sum.add(lobe, *pmf);
+                if let Some((part, tiers)) = &mut part {
+                    part.add(lobe, pmf.only(tiers.has(gloss.ggx.tier())));
+                }
             }
             if let Some((glass, pmf)) = &self.glass {
-                sum.add(glass.evaluate(*wi), *pmf);
+                let lobe = glass.evaluate(*wi);
+                sum.add(lobe, *pmf);
+                if let Some((part, tiers)) = &mut part {
+                    part.add(lobe, pmf.only(tiers.has(glass.ggx.tier())));
+                }
+            }
+        });
+    }
+
+    /// Replaces the diffuse `lobe` with the one that [`Self::sample`] takes for `u`.
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    pub fn pick(&self, lobe: &mut PickedLobe<L>, u: Float<L>) {
+        in_lanes!(u.lanes(), {
+            let mut cdf = self.diffuse_pmf;
+            for (gloss, pmf) in self.glosses.iter().flatten() {
+                lobe.offer(u.ge(cdf) & u.lt(cdf + *pmf), gloss.ggx.tier(), gloss.frame.normal(), *pmf);
+                cdf = cdf + *pmf;
+            }
+            if let Some((_, pmf)) = &self.sheen {
+                cdf = cdf + *pmf;
+            }
+            if let Some((glass, pmf)) = &self.glass {
+                lobe.offer(u.ge(cdf) & pmf.gt(0.0), glass.ggx.tier(), glass.frame.normal(), *pmf);
             }
         });
     }

@@ -2,8 +2,8 @@
 
 use core::f32::consts::PI;
 
-use crate::layout::MIN_ALPHA;
-use crate::simd::{Float, Lanes, Mask, Vector};
+use crate::layout::{MIN_ALPHA, tier};
+use crate::simd::{Float, Lanes, Mask, Uint, Vector};
 use crate::warp;
 
 /// Microfacets around +Z, seen from one direction above them.
@@ -37,6 +37,26 @@ impl<L: Lanes> Ggx<L> {
             inverse_alpha: [alpha[0].recip(), alpha[1].recip()],
             stretch: stretched.dot(stretched).sqrt(),
         }
+    }
+
+    #[inline(always)]
+    pub fn tier(&self) -> Uint<L> {
+        let squared = self.alpha[0] * self.alpha[1];
+        let mut tier = self.delta.select_uint(tier::DELTA, tier::CLEAR);
+        for least in tier::ALPHAS {
+            tier = squared.ge(least * least).select_uint(tier + 1, tier);
+        }
+        tier
+    }
+
+    /// Scales what a rough sheet sends towards `cos_i`. The light that is lost among microfacets is put back by the
+    /// view alone, and with this factor the sum is reciprocal too, within 2% down to 78°. It is a fit to the
+    /// symmetric scaling of Sinkhorn (1964), and 1 for sharp lobes.
+    #[inline(always)]
+    pub fn sheet_balance(&self, cos_i: Float<L>) -> Float<L> {
+        let excess = (self.alpha[0] - 0.2).max(0.0);
+        let slope = excess.mul_add(3.5, -2.95).mul_add(cos_i, excess.mul_add(-1.25, 3.3));
+        (excess * cos_i).mul_add(slope, 1.0)
     }
 
     /// A visible normal (Dupuy and Benyoub 2023).

@@ -3,7 +3,7 @@
 
 use super::{BsdfEval, BsdfSample, Ggx};
 use crate::fresnel;
-use crate::simd::{Float, Lanes, Mask, Vector};
+use crate::simd::{Float, Lanes, Mask, Uint, Vector};
 use crate::warp::Frame;
 
 #[derive(Clone, Copy)]
@@ -18,6 +18,19 @@ pub struct Glass<L: Lanes> {
     /// The weights of reflected and of transmitted light.
     pub reflected: Vector<L>,
     pub transmitted: Vector<L>,
+    /// The share of the light that comes down to this lobe, times its colour.
+    pub tint: Vector<L>,
+}
+
+/// Where a solid meets the air or another solid.
+#[derive(Clone, Copy)]
+pub struct Interface<L: Lanes> {
+    /// The index of refraction beyond the surface, over that on the side of `wo`. It is 1, or well apart from it.
+    pub eta: Float<L>,
+    /// The lanes where the surface lies within a solid that outranks it, or within its own.
+    pub is_absent: Mask<L>,
+    /// Of albedos, where the material's own is not for this `eta`; or else `NONE`.
+    pub table: Uint<L>,
 }
 
 impl<L: Lanes> Glass<L> {
@@ -45,8 +58,22 @@ impl<L: Lanes> Glass<L> {
         let jacobian = cos_i.abs() * refracts.select(self.eta, 1.0) / squared;
         let pdf =
             self.ggx.d_g1(wm) * cos_o * jacobian * transmits.select(reflectance.complement(), reflectance);
-        let f = self.transmitted.where_else(transmits, self.reflected) * (pdf * self.ggx.g2_over_g1(wi));
+        let masking = self.ggx.g2_over_g1(wi) * self.solid.select(1.0, self.ggx.sheet_balance(wi.z.abs()));
+        let f = self.transmitted.where_else(transmits, self.reflected) * (pdf * masking);
         BsdfEval { f: f.only(counts), pdf: pdf.only(counts) }
+    }
+
+    /// What goes through without being bent.
+    #[inline(always)]
+    pub fn straight(&self) -> Vector<L> {
+        self.transmitted.only(self.ggx.delta & (!self.solid | self.eta.eq(1.0)))
+    }
+
+    /// About what goes through in any direction. A ray that is not bent meets both faces of a solid at its angle outside.
+    #[inline(always)]
+    pub fn bent_or_straight(&self) -> Vector<L> {
+        let from_outside = Self { eta: self.eta.max(self.eta.recip()), ..*self };
+        self.tint * from_outside.reflectance(self.ggx.wo.z).0.complement()
     }
 
     /// `u_fresnel` decides between reflection and transmission.

@@ -13,13 +13,14 @@ use core::f32::consts::FRAC_1_PI;
 
 pub use self::closures::Closures;
 pub use self::ggx::Ggx;
+pub use self::glass::Interface;
 pub use self::normals::ShadingGeometry;
 pub use self::setup::ClosureSetup;
 pub use self::sheen::Sheen;
-use crate::layout::feature;
+use crate::layout::{feature, tier};
 use crate::material::MaterialEval;
 use crate::sampler;
-use crate::simd::{Float, Lanes, Mask, Vector};
+use crate::simd::{Float, Lanes, Mask, Uint, Vector};
 use crate::warp::{self, Frame};
 
 /// For light from one direction. Delta lobes are left out.
@@ -39,6 +40,40 @@ pub struct BsdfSample<L: Lanes> {
     pub delta: Mask<L>,
     /// It goes through the surface.
     pub transmits: Mask<L>,
+}
+
+/// The lobes from one tier to another.
+#[derive(Clone, Copy)]
+pub struct Tiers<L: Lanes> {
+    pub least: Uint<L>,
+    pub most: Uint<L>,
+}
+
+/// The lobe that a sample comes from.
+#[derive(Clone, Copy)]
+pub struct PickedLobe<L: Lanes> {
+    pub tier: Uint<L>,
+    pub normal: Vector<L>,
+    /// That any lobe up to `tier::CLEAR` is picked.
+    pub clear_pmf: Float<L>,
+}
+
+impl<L: Lanes> Tiers<L> {
+    #[inline(always)]
+    fn has(&self, tier: Uint<L>) -> Mask<L> {
+        !(tier.signed_lt(self.least) | self.most.signed_lt(tier))
+    }
+}
+
+impl<L: Lanes> PickedLobe<L> {
+    #[inline(always)]
+    fn offer(&mut self, picked: Mask<L>, tier: Uint<L>, normal: Vector<L>, pmf: Float<L>) {
+        *self = Self {
+            tier: picked.select_uint(tier, self.tier),
+            normal: normal.where_else(picked, self.normal),
+            clear_pmf: self.clear_pmf + pmf.only(tier.signed_lt(tier::CLEAR + 1)),
+        };
+    }
 }
 
 impl<L: Lanes> BsdfEval<L> {
@@ -88,7 +123,7 @@ impl<'a, L: Lanes> Bsdf<'a, L> {
         if setup.material.features & feature::LAYERS == 0 {
             return Self {
                 normal,
-                diffuse: base_color,
+                diffuse: if setup.is_for_photons { Vector::grey(normal.x.like(0.0)) } else { base_color },
                 diffuse_pmf: normal.x.like(1.0),
                 is_layered: false,
                 closures,
@@ -104,22 +139,48 @@ impl<'a, L: Lanes> Bsdf<'a, L> {
         }
     }
 
+    /// Of all lobes; and of those of some `tiers`, or else of all again.
     #[inline(always)]
-    pub fn evaluate(&self, wi: Vector<L>) -> BsdfEval<L> {
+    pub fn evaluate(&self, wi: Vector<L>, tiers: Option<Tiers<L>>) -> [BsdfEval<L>; 2] {
         let cosine_pdf = self.normal.dot(wi).max(0.0) * FRAC_1_PI;
         let diffuse = BsdfEval { f: self.diffuse * cosine_pdf, pdf: cosine_pdf * self.diffuse_pmf };
+        // No tiers that are asked for leave out the only lobe.
         if !self.is_layered {
-            return diffuse;
+            return [diffuse; 2];
         }
         // Copies, so that the values of a diffuse surface can stay in registers.
-        let mut sum = diffuse;
-        self.closures.add_to(&mut sum, &{ wi });
-        sum
+        let (mut sum, mut part) = (diffuse, diffuse);
+        if let Some(tiers) = &tiers {
+            let counts = tiers.most.eq(tier::ROUGH);
+            part = BsdfEval { f: diffuse.f.only(counts), pdf: diffuse.pdf.only(counts) };
+        }
+        self.closures.add_to(&mut sum, tiers.as_ref().map(|tiers| (&mut part, tiers)), &{ wi });
+        [sum, if tiers.is_some() { part } else { sum }]
     }
 
-    /// Also returns the pdf, which is 0 for a delta lobe. Only glass uses `u_fresnel`.
+    /// The lobe that [`Self::sample`] takes for `u`.
     #[inline(always)]
-    pub fn sample(&self, [u, v]: [Float<L>; 2], u_fresnel: Float<L>) -> (BsdfSample<L>, Float<L>) {
+    pub fn pick(&self, u: Float<L>) -> PickedLobe<L> {
+        let mut lobe = PickedLobe {
+            tier: Uint::splat(u.lanes(), tier::ROUGH),
+            normal: self.normal,
+            clear_pmf: u.like(0.0),
+        };
+        if self.is_layered {
+            self.closures.pick(&mut lobe, u);
+        }
+        lobe
+    }
+
+    /// Also returns the pdf, which is 0 for a delta lobe. Only glass uses `u_fresnel`. Given the `tier` of the lobe
+    /// that is picked, the sample stands for that tier alone.
+    #[inline(always)]
+    pub fn sample(
+        &self,
+        [u, v]: [Float<L>; 2],
+        u_fresnel: Float<L>,
+        tier: Option<Uint<L>>,
+    ) -> (BsdfSample<L>, Float<L>) {
         let never = Mask::splat(u.lanes(), false);
         let local = warp::cosine_hemisphere([sampler::remap(u, u.like(0.0), self.diffuse_pmf), v]);
         let mut sample = BsdfSample {
@@ -136,9 +197,10 @@ impl<'a, L: Lanes> Bsdf<'a, L> {
         }
         sample.wi = sample.wi.renormalize();
         // Every rough lobe could have drawn it, so all of them weigh in (Veach and Guibas 1995).
-        let BsdfEval { f, pdf } = self.evaluate(sample.wi);
+        let [all, BsdfEval { f, pdf }] =
+            self.evaluate(sample.wi, tier.map(|tier| Tiers { least: tier, most: tier }));
         sample.weight = sample.weight.where_else(sample.delta, f * pdf.recip());
         sample.valid = sample.valid & (sample.delta | pdf.gt(1e-20));
-        (sample, pdf.only(!sample.delta))
+        (sample, all.pdf.only(!sample.delta))
     }
 }

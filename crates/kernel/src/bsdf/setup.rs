@@ -1,6 +1,6 @@
 //! Closure set-up: from a material and a point to each of its lobes.
 
-use super::glass::Glass;
+use super::glass::{Glass, Interface};
 use super::gloss::Gloss;
 use super::sheen::Sheen;
 use super::{Ggx, ShadingGeometry, albedo};
@@ -8,6 +8,7 @@ use crate::array::Array;
 use crate::fresnel::schlick;
 use crate::layout::{self, MIN_SHEEN_ROUGHNESS, feature};
 use crate::material::MaterialEval;
+use crate::math::NONE;
 use crate::simd::{Float, Lanes, Mask, Uint, Vector};
 use crate::warp::Frame;
 
@@ -21,6 +22,10 @@ pub struct ClosureSetup<'a, L: Lanes> {
     pub base_color: Vector<L>,
     /// With the normal map in it.
     pub normal: Vector<L>,
+    /// It means something only in the lanes of solids.
+    pub interface: Interface<L>,
+    /// Photons have no use for rough lobes.
+    pub is_for_photons: bool,
 }
 
 /// The parts of a gloss's albedo that go with F0 and F90, which for a mirror are exact; and the share that a single
@@ -129,23 +134,37 @@ impl<L: Lanes> ClosureSetup<'_, L> {
         mask: Mask<L>,
     ) -> (Glass<L>, Float<L>) {
         let solid = self.material.own_features.has(feature::SOLID);
-        let inside = self.geometry.inside;
+        let Interface { eta, is_absent, table: nested_table } = self.interface;
+        let eta = solid.select(eta, 1.0);
         let [ior, table] = self.material.fixed(|record| [record.ior, f32::from_bits(record.glass_table)]);
         // A sheet blurs less as its index nears that of air.
-        let roughness = solid.select(roughness, roughness * ((ior - 1.0) * 2.0).saturate().sqrt());
+        let of_sheet = roughness * ((ior - 1.0) * 2.0).saturate().sqrt();
+        let roughness = solid.select(roughness.only(!eta.eq(1.0)), of_sheet);
         let alpha = roughness * roughness;
         let ggx = Ggx::new(self.geometry.wo_in(&frame), alpha, alpha);
-        let table = solid.select_uint(table.to_bits(), layout::albedo::GLOSS);
+        let is_nested = !nested_table.eq(NONE);
+        let table = is_nested.select_uint(nested_table, table.to_bits());
+        let table = solid.select_uint(table, layout::albedo::SHEET);
         let [a, b] = albedo::look_up(self.albedos, table, ggx.wo.z, roughness, mask);
-        let kept = ggx.delta.select(1.0, solid.select(inside.select(b, a), a + b).max(0.01));
-        let eta = inside.select(ior.recip(), ior);
-        let reflected = Vector::grey(weight / kept);
+        let inside = (is_nested & eta.lt(1.0)) | (!is_nested & self.geometry.inside);
+        let kept = ggx.delta.select(1.0, (solid & inside).select(b, a).max(0.01));
+        let weight = is_absent.select(1.0, weight);
+        let tint = Vector::grey(weight).where_else(is_absent, self.base_color * weight);
+        // Radiance is denser in a denser medium. A photon's power stays as it is.
+        let transmitted = tint * if self.is_for_photons { kept } else { kept * eta * eta }.recip();
         let [specular] = self.material.values(|values| [values.specular]);
-        // Radiance is denser in a denser medium.
-        let transmitted = self.base_color * reflected * solid.select((eta * eta).recip(), 1.0);
         (
-            Glass { frame, ggx, solid, eta, specular, reflected, transmitted },
-            weight * solid.select(1.0, self.base_color.mean()),
+            Glass {
+                frame,
+                ggx,
+                solid,
+                eta,
+                specular,
+                reflected: Vector::grey(weight / kept),
+                transmitted,
+                tint,
+            },
+            solid.select(weight, tint.mean()),
         )
     }
 }

@@ -4,6 +4,7 @@ mod lights;
 mod mesh;
 mod pbr;
 mod phong;
+mod photons;
 mod record;
 mod textures;
 
@@ -13,6 +14,7 @@ pub use self::lights::*;
 pub use self::mesh::*;
 pub use self::pbr::*;
 pub use self::phong::*;
+pub use self::photons::*;
 pub(crate) use self::record::record;
 pub use self::record::{Field, Record};
 pub use self::textures::*;

@@ -37,6 +37,10 @@ pub struct Pbr {
     pub first_binding: u32,
     pub binding_count: u32,
     pub ior: f32,
+    /// Of a solid: its index at 486 nm less that at 656 nm.
+    pub dispersion: f32,
+    /// Of a solid, as a path's stack holds it: see [`medium`].
+    pub medium: u32,
     /// Of a non-metal at grazing incidence: 1, unless the index is so near 1 that there is no boundary.
     pub f90: f32,
     pub normal_scale: f32,
@@ -80,6 +84,38 @@ pub mod feature {
     pub const CULLS_BACK: u32 = 1 << 15;
     /// It emits, and its alpha is 0.
     pub const UNSEEN: u32 = 1 << 16;
+    /// Light from the air may go straight through it.
+    pub const SHEET: u32 = 1 << 17;
+    pub const DISPERSES: u32 = 1 << 18;
+    /// Its index is over that of whatever lies outside it.
+    pub const RELATIVE: u32 = 1 << 19;
+    /// It is a solid that may touch, overlap or hold another.
+    pub const NESTS: u32 = 1 << 20;
+    /// It may have a lobe below `tier::ROUGH`, and so cast caustics.
+    pub const SHARP: u32 = 1 << 21;
+    /// All of its lobes are delta lobes.
+    pub const DELTA: u32 = 1 << 22;
+}
+
+/// A medium is the index of a solid's material, under the rank of its priority; or `NONE`, for air.
+pub mod medium {
+    pub const MATERIAL: u32 = (1 << RANK_SHIFT) - 1;
+    pub const RANK_SHIFT: u32 = 24;
+    pub const TOP_RANK: u32 = 127;
+    /// In more media than this, a path forgets the one that counts least.
+    pub const DEPTH: usize = 4;
+}
+
+/// Lobes are sorted into tiers by their roughness. A path is joined to its light at its roughest lobe: by next-event
+/// estimation if that is the last, and otherwise by a photon.
+pub mod tier {
+    pub const DELTA: u32 = 0;
+    /// Reflections and refractions up to this one show detail.
+    pub const CLEAR: u32 = 1;
+    /// The diffuse lobe's.
+    pub const ROUGH: u32 = 4;
+    /// The least alphas of the last three.
+    pub const ALPHAS: [f32; 3] = [0.012, 0.045, 0.17];
 }
 
 /// `count` channels of a texture, from `channel` on, multiply the floats of [`Values`] from `value` on.
@@ -100,10 +136,16 @@ pub mod albedo {
     pub const GLOSS: u32 = 0;
     /// In the first of each pair.
     pub const SHEEN: u32 = 1;
+    /// Of thin glass, in the first of each pair.
+    pub const SHEET: u32 = 2;
     /// Like `GLOSS`: `STEPS` groups by strength, of `STEPS` tables by the cosine of the azimuth of `wo`.
     /// Those of glass come after them, with the albedo from outside and from inside in each pair.
-    pub const ANISOTROPIC: u32 = 2;
+    pub const ANISOTROPIC: u32 = 3;
     pub const STEPS: u32 = 6;
+    /// Between two solids, the nearest of this many tables serves. Table i is for an eta whose base-2 logarithm is
+    /// the square of `(i + ½) · NESTED_STEP`.
+    pub const NESTED: u32 = 12;
+    pub const NESTED_STEP: f32 = 0.08;
 }
 
 /// A GGX distribution whose alpha is less than this is a delta lobe.

@@ -2,7 +2,7 @@
 
 use core::f32::consts::PI;
 
-use super::LightSample;
+use super::{LightSample, share_below};
 use crate::array::Array;
 use crate::data::KernelData;
 use crate::math::NONE;
@@ -85,6 +85,7 @@ pub fn radiance<L: Lanes>(
     data: &KernelData,
     wi: Vector<L>,
     bsdf_pdf: Float<L>,
+    ceiling: Option<Float<L>>,
     active: Mask<L>,
 ) -> Vector<L> {
     let (lanes, [columns, rows]) = (wi.lanes(), data.environment.cells);
@@ -94,7 +95,10 @@ pub fn radiance<L: Lanes>(
     let Vector { x, y, z } = wi.by_rows(&Vector::splat_rows(lanes, data.environment.to_map));
     let sin_theta = x.mul_add(x, z * z).sqrt();
     let (u, v) = (x.angle_over(-z) + 0.5, sin_theta.angle_over(y) * 2.0);
-    let color = look_up(data, u, v, active);
+    let mut color = look_up(data, u, v, active);
+    if let Some(ceiling) = ceiling.filter(|_| columns > 0) {
+        color = color * share_below(color.mean(), ceiling);
+    }
     let contested = active & bsdf_pdf.gt(0.0);
     if columns == 0 || !contested.any() {
         return color;

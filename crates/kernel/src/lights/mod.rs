@@ -2,7 +2,8 @@
 
 pub mod emitter;
 pub mod environment;
-mod group;
+pub mod group;
+pub mod photons;
 pub mod sun;
 pub mod tree;
 
@@ -37,4 +38,10 @@ pub fn spot_falloff<L: Lanes>(along: Float<L>, flags: Uint<L>, far: Float<L>) ->
         * along
         * flags.has(light::SMOOTHSTEP).select(along.mul_add(-2.0, 3.0), rest)
         * (-far).mul_add(far, 1.0).max(0.0)
+}
+
+/// The share of a light's `radiance` that is not above `ceiling`. In a caustic, photons carry the rest.
+#[inline(always)]
+pub fn share_below<L: Lanes>(radiance: Float<L>, ceiling: Float<L>) -> Float<L> {
+    radiance.gt(ceiling).select(ceiling / radiance, 1.0)
 }

@@ -2,7 +2,7 @@
 
 use core::f32::consts::TAU;
 
-use super::LightSample;
+use super::{LightSample, share_below};
 use crate::array::Array;
 use crate::layout::{Field, Sun, light};
 use crate::sampler;
@@ -32,7 +32,12 @@ pub fn sample<L: Lanes>(suns: Array<Sun>, [u, v]: [Float<L>; 2]) -> LightSample<
 
 /// What rays see that were scattered with `bsdf_pdf`, with its MIS weight against [`sample`].
 #[inline(always)]
-pub fn radiance<L: Lanes>(suns: Array<Sun>, wi: Vector<L>, bsdf_pdf: Float<L>) -> Vector<L> {
+pub fn radiance<L: Lanes>(
+    suns: Array<Sun>,
+    wi: Vector<L>,
+    bsdf_pdf: Float<L>,
+    ceiling: Option<Float<L>>,
+) -> Vector<L> {
     let lanes = wi.lanes();
     let mut sum = Vector::splat(lanes, [0.0; 3]);
     for index in 0..suns.len() {
@@ -42,9 +47,13 @@ pub fn radiance<L: Lanes>(suns: Array<Sun>, wi: Vector<L>, bsdf_pdf: Float<L>) -
             // Half the squared chord is 1 minus the cosine, without the cancellation.
             let chord = wi - Vector::splat(lanes, sun.towards);
             let solid_angle = TAU * sun.extent;
-            let weight = warp::power_heuristic(bsdf_pdf, bsdf_pdf.like(sun.pmf / solid_angle)) / solid_angle;
-            sum = Vector::splat(lanes, sun.color)
-                .scale_add(weight.only(chord.dot(chord).le(2.0 * sun.extent)), sum);
+            let color = Vector::splat(lanes, sun.color);
+            let mut weight =
+                warp::power_heuristic(bsdf_pdf, bsdf_pdf.like(sun.pmf / solid_angle)) / solid_angle;
+            if let Some(ceiling) = ceiling {
+                weight = weight * share_below(color.mean() / solid_angle, ceiling);
+            }
+            sum = color.scale_add(weight.only(chord.dot(chord).le(2.0 * sun.extent)), sum);
         }
     }
     sum

@@ -7,8 +7,11 @@ use crate::simd::{Float, Lanes, Scalar, Vector};
 
 /// Where a device keeps what guides a denoiser.
 pub trait Guides {
-    /// For the `source` of a path, from its first hit.
-    fn record(&mut self, source: u32, albedo: [f32; 3], normal: [f32; 3]);
+    /// For the `source` of a path.
+    fn set_first_hit(&mut self, source: u32, albedo: [f32; 3], normal: [f32; 3]);
+
+    /// A later vertex may replace them.
+    fn set_guides(&mut self, source: u32, albedo: [f32; 3], normal: [f32; 3]);
 }
 
 /// The square of the mean of a sample's red, green and blue.

@@ -1,19 +1,77 @@
-//! The solids that each path is inside of.
+//! The solids that each path is inside of, by priority (Schmidt and Budge 2002).
 
 use bytemuck::Zeroable;
 
+use crate::layout::medium::{self, DEPTH};
 use crate::math::NONE;
 use crate::simd::{Column, Columns, Lanes, Mask, Uint};
 
-/// Deeper than this, a path forgets the outermost.
-const DEPTH: usize = 4;
+/// Each entry is a [`medium`]. The first is the one that counts: of those with the highest priority, the last that
+/// was entered.
+#[derive(Clone, Copy)]
+pub struct Media<L: Lanes>(pub [Uint<L>; DEPTH]);
 
-/// Each entry is a material, or `NONE`.
+impl<L: Lanes> Media<L> {
+    #[inline(always)]
+    pub fn splat(lanes: L, media: [u32; DEPTH]) -> Self {
+        let mut all = [Uint::splat(lanes, NONE); DEPTH];
+        for (entry, medium) in all.iter_mut().zip(media) {
+            *entry = Uint::splat(lanes, medium);
+        }
+        Self(all)
+    }
+
+    #[inline(always)]
+    pub fn current(&self) -> Uint<L> {
+        self.0[0]
+    }
+
+    #[inline(always)]
+    pub fn has(&self, medium: Uint<L>) -> Mask<L> {
+        let mut has = self.0[0].eq(medium);
+        for entry in &self.0[1..] {
+            has = has | entry.eq(medium);
+        }
+        has
+    }
+
+    #[inline(always)]
+    pub fn where_else(mut self, mask: Mask<L>, other: Self) -> Self {
+        for (entry, other) in self.0.iter_mut().zip(other.0) {
+            *entry = mask.select_uint(*entry, other);
+        }
+        self
+    }
+
+    /// Nothing changes where `medium` is `NONE`.
+    #[inline(always)]
+    pub fn entering(mut self, medium: Uint<L>) -> Self {
+        let (mut carried, is_solid) = (medium, !medium.eq(NONE));
+        for entry in &mut self.0 {
+            let moves = is_solid & !(medium | medium::MATERIAL).signed_lt(*entry);
+            (*entry, carried) = (moves.select_uint(carried, *entry), moves.select_uint(*entry, carried));
+        }
+        self
+    }
+
+    /// Likewise. A path that is not in `medium` leaves its current one, since a solid's faces may differ in material.
+    #[inline(always)]
+    pub fn leaving(mut self, medium: Uint<L>) -> Self {
+        let (mut moves, is_solid) = (!self.has(medium), !medium.eq(NONE));
+        for index in 0..DEPTH {
+            moves = moves | self.0[index].eq(medium);
+            let outer = if index + 1 < DEPTH { self.0[index + 1] } else { medium | NONE };
+            self.0[index] = (is_solid & moves).select_uint(outer, self.0[index]);
+        }
+        self
+    }
+}
+
+/// The [`Media`] of a batch.
 #[derive(Clone, Zeroable)]
 pub struct MediumStack {
-    /// The innermost first.
     levels: [Column<u32>; DEPTH],
-    /// Zero if the scene has no solids. Then the levels mean nothing, and cost nothing.
+    /// Zero until any are stored, as in a scene with no solids. Then the levels mean nothing, and cost nothing.
     is_used: u32,
 }
 
@@ -31,47 +89,25 @@ impl Columns for MediumStack {
 
 impl MediumStack {
     #[inline(always)]
-    pub fn clear<L: Lanes>(&mut self, lanes: L, at: usize, scene_has_solids: bool) {
-        self.is_used = scene_has_solids.into();
-        if scene_has_solids {
-            for level in &mut self.levels {
-                level.store(at, Uint::splat(lanes, NONE));
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub fn innermost<L: Lanes>(&self, lanes: L, at: usize) -> Uint<L> {
+    pub fn current<L: Lanes>(&self, lanes: L, at: usize) -> Uint<L> {
         if self.is_used != 0 { self.levels[0].load(lanes, at) } else { Uint::splat(lanes, NONE) }
     }
 
+    /// They must have been stored.
     #[inline(always)]
-    pub fn enter<L: Lanes>(&mut self, at: usize, mask: Mask<L>, medium: Uint<L>) {
-        let mut inner = medium;
-        for level in &mut self.levels {
-            let own = level.load(mask.lanes(), at);
-            level.store_where(at, mask, inner);
-            inner = own;
+    pub fn load<L: Lanes>(&self, lanes: L, at: usize) -> Media<L> {
+        let mut media = Media::splat(lanes, [NONE; DEPTH]);
+        for (entry, level) in media.0.iter_mut().zip(&self.levels) {
+            *entry = level.load(lanes, at);
         }
+        media
     }
 
-    /// A path that is not in `medium` leaves the innermost, since a solid's faces may differ in material.
     #[inline(always)]
-    pub fn leave<L: Lanes>(&mut self, at: usize, mask: Mask<L>, medium: Uint<L>) {
-        let lanes = mask.lanes();
-        let mut is_inside = Mask::splat(lanes, false);
-        for level in &self.levels {
-            is_inside = is_inside | level.load(lanes, at).eq(medium);
-        }
-        let mut moves = !is_inside;
-        for index in 0..DEPTH {
-            moves = moves | self.levels[index].load(lanes, at).eq(medium);
-            let outer = if index + 1 < DEPTH {
-                self.levels[index + 1].load(lanes, at)
-            } else {
-                Uint::splat(lanes, NONE)
-            };
-            self.levels[index].store_where(at, mask & moves, outer);
+    pub fn store<L: Lanes>(&mut self, at: usize, media: Media<L>) {
+        self.is_used = 1;
+        for (level, entry) in self.levels.iter_mut().zip(media.0) {
+            level.store(at, entry);
         }
     }
 }
@@ -81,19 +117,30 @@ mod tests {
     use super::*;
     use crate::simd::Scalar;
 
+    /// A negative step leaves that medium. After each, the path must be in the `expected` one.
+    fn walk(steps: &[i32], expected: &[u32]) {
+        let one = Scalar::default();
+        let mut media = Media::splat(one, [NONE; DEPTH]);
+        for (&step, &expected) in steps.iter().zip(expected) {
+            let medium = Uint::splat(one, step.unsigned_abs());
+            media = if step > 0 { media.entering(medium) } else { media.leaving(medium) };
+            assert_eq!(media.current().lane(0), expected, "after {step}");
+        }
+    }
+
     #[test]
     fn a_path_is_in_what_it_entered_last_and_has_not_left() {
-        let one = Scalar::default();
-        let mut stack = MediumStack::zeroed();
-        stack.clear(one, 0, true);
         // Nested; overlapping; left by another material; and deeper than the stack.
-        let steps = [1, 2, -2, 3, -1, -3, 4, -5, -5, 1, 2, 3, 4, 5, -5, -4, -3, -2];
-        let inside = [1, 2, 1, 3, 3, NONE, 4, NONE, NONE, 1, 2, 3, 4, 5, 4, 3, 2, NONE];
-        for (step, expected) in steps.into_iter().zip(inside) {
-            let medium = Uint::splat(one, i32::unsigned_abs(step));
-            stack.enter(0, Mask::splat(one, step > 0), medium);
-            stack.leave(0, Mask::splat(one, step < 0), medium);
-            assert_eq!(stack.innermost(one, 0).lane(0), expected, "after {step}");
-        }
+        walk(
+            &[1, 2, -2, 3, -1, -3, 4, -5, -5, 1, 2, 3, 4, 5, -5, -4, -3, -2],
+            &[1, 2, 1, 3, 3, NONE, 4, NONE, NONE, 1, 2, 3, 4, 5, 4, 3, 2, NONE],
+        );
+    }
+
+    #[test]
+    fn a_higher_priority_counts_first() {
+        let high = 1 << medium::RANK_SHIFT;
+        let top = high as u32;
+        walk(&[high, 2, 3, -high, high, -3, -high, -2], &[top, top, top, 3, top, top, 2, NONE]);
     }
 }

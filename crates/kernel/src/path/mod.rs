@@ -2,23 +2,31 @@
 //!
 //! A device takes each path through them in this order, until its ray is off:
 //!
-//! 1. It traces the ray. One that misses gathers the environment, and a camera ray may meet the [`shadow_catcher`].
-//! 2. [`Vertices::find`] finds the point that it hit.
+//! 1. It traces the ray. One that misses may meet the [`shadow_catcher`], and then gathers the environment.
+//! 2. [`Vertices::find`] finds the point that it hit and, among solids, [`Vertices::find_media`] what lies beyond.
 //! 3. [`NextEvent::sample_lights`] makes shadow rays.
 //! 4. [`Shader::shade`] gathers emission, weighs the shadow rays and scatters.
-//! 5. It traces the shadow rays, and [`Paths::add_direct_light`] adds those that arrive.
+//! 5. It traces the shadow rays, which may [need walks](ShadowRays::need_walks) through glass.
+//!    [`Paths::add_direct_light`] adds those that arrive.
 //!
 //! Lights are both sampled and hit by chance, and multiple importance sampling weighs the two (Veach and Guibas 1995).
+//! Photons take the same stages, but gather nothing.
 
 pub mod aov;
+mod boundary;
 mod media;
+mod miss;
 mod next_event;
+mod scatter;
 mod shade;
 pub mod shadow_catcher;
 mod state;
+mod transmittance;
 mod vertices;
 
+pub use self::media::Media;
 pub use self::next_event::{NextEvent, ShadowKind, ShadowRays};
 pub use self::shade::Shader;
-pub use self::state::{Paths, Samplers};
+pub use self::state::{MOST_PASSES, Paths, Samplers, history};
+pub use self::transmittance::Lit;
 pub use self::vertices::{Packet, Vertices};

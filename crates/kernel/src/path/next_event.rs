@@ -1,19 +1,23 @@
 //! Next-event estimation. Each vertex gets a shadow ray to an emitter, one to a sun and one to the environment.
 //!
-//! Choosing among the three would need to know which is blocked, as a sun is indoors.
+//! Choosing among the three would need to know which is blocked, as a sun is indoors. Where there are photons, one
+//! of them is a fourth sample, whose ray has no length.
 
 use bytemuck::Zeroable;
 
-use super::{Packet, Paths, Vertices};
+use super::media::MediumStack;
+use super::{Packet, Paths, Vertices, history};
 use crate::counting::{self, Stage};
 use crate::data::{Globals, KernelData};
 use crate::in_lanes;
-use crate::layout::feature;
-use crate::lights::{LightSample, LightSampleContext, emitter, environment, sun, tree};
-use crate::math::ROUNDING_BOUND;
+use crate::layout::{feature, tier};
+use crate::lights::photons::{self, Receiver};
+use crate::lights::{LightSample, LightSampleContext, emitter, environment, share_below, sun, tree};
+use crate::math::{NONE, ROUNDING_BOUND};
+use crate::params::mode;
 use crate::ray::{ENDLESS, OFF, Ray, Rays};
 use crate::sampler::Dimension;
-use crate::simd::{Column, Column3, Float, Lanes, Mask, Vector, set_bits};
+use crate::simd::{Column, Column3, Float, Lanes, Mask, Uint, Vector, set_bits};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ShadowKind {
@@ -22,10 +26,11 @@ pub enum ShadowKind {
     Environment,
     /// The ray that the shadow catcher scatters.
     Scattered,
+    Photon,
 }
 
 impl ShadowKind {
-    pub const COUNT: usize = 4;
+    pub const COUNT: usize = 5;
 }
 
 /// A shadow ray for each path.
@@ -35,6 +40,11 @@ pub struct ShadowRays {
     /// At first the radiance over the pdf; after shading, what it adds to the path.
     pub(super) light: Column3,
     pub(super) pdf: Column,
+    /// Those that it starts in, if the scene has solids.
+    pub(super) media: MediumStack,
+    /// Where there are photons: the least tier that takes all of the light, and the share that sharper ones take.
+    pub(super) least_tier: Column<u32>,
+    pub(super) sharper_share: Column,
 }
 
 #[derive(Zeroable)]
@@ -74,7 +84,7 @@ impl NextEvent {
     #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
     #[cfg_attr(target_arch = "nvptx64", inline)]
     pub fn sample_lights<L: Lanes>(&mut self, globals: Globals<L>, paths: &Paths, vertices: &Vertices) {
-        let Globals { lanes, data, .. } = globals;
+        let Globals { lanes, data, params } = globals;
         in_lanes!(lanes, {
             let has_emitters = data.light_node_count() > 0;
             let has_suns = !data.suns.is_empty();
@@ -88,12 +98,12 @@ impl NextEvent {
                 let sampler = paths.samplers.load(lanes, at);
                 let [u_emitter, u_roulette] = sampler.get_2d(Dimension::LightChoice);
                 self.u_roulette.store(at, u_roulette);
-                if !(has_emitters || has_suns || has_environment) {
+                if !(has_emitters || has_suns || has_environment) || params.has(mode::PHOTONS) {
                     continue;
                 }
                 counting::step(Stage::ShadowRays, at, active);
                 let u = sampler.get_2d(Dimension::Light);
-                let from = Origin { paths, vertices, packet };
+                let from = Origin { globals, paths, vertices, packet };
                 if has_emitters && let Some((sample, end)) = sample_emitter(data, &from, u, u_emitter) {
                     self.store(ShadowKind::Emitter, &from, &sample, Some(end));
                 }
@@ -103,7 +113,53 @@ impl NextEvent {
                 if has_environment {
                     self.store(ShadowKind::Environment, &from, &environment::sample(data, u, active), None);
                 }
+                if params.has(mode::CAUSTICS) && !packet.is_catcher {
+                    self.sample_photons(&from);
+                }
             }
+        });
+    }
+
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    fn sample_photons<L: Lanes>(&mut self, from: &Origin<L>) {
+        let Origin { globals: Globals { lanes, data, params }, paths, vertices, packet } = *from;
+        in_lanes!(lanes, {
+            let (at, features) = (packet.at(), vertices.untextured(lanes, data, packet).own_features);
+            let (sampler, caustics) = (paths.samplers.load(lanes, at), &params.caustics);
+            let own_tier = paths.history.load(lanes, at) & history::TIER;
+            let is_diffused = own_tier.eq(tier::ROUGH);
+            let roots = is_diffused.select_uint(caustics.roots[1], caustics.roots[0]);
+            let pmf = is_diffused.select(caustics.coarse_pmf, 1.0);
+            let depth_left = Uint::splat(lanes, params.bounces) - paths.depth(lanes, at) - 1;
+            let active = packet.scatters(lanes)
+                & !features.has(feature::DELTA | feature::UNLIT)
+                & !roots.eq(NONE)
+                & !depth_left.eq(0)
+                & sampler.get_1d(Dimension::PhotonRoulette).lt(pmf);
+            if !active.any() {
+                return;
+            }
+            let receiver = Receiver {
+                position: vertices.position.load(lanes, at),
+                geometric_normal: vertices.geometric_normal.load(lanes, at),
+                error: vertices.clearance.load(lanes, at),
+                transmits: features.has(feature::GLASS),
+                depth_left,
+            };
+            let (sample, photon_tier) =
+                photons::sample(data, &receiver, roots, sampler.get_2d(Dimension::Photon), active);
+            self.store(
+                ShadowKind::Photon,
+                from,
+                &LightSample { weight: sample.weight * pmf.recip(), ..sample },
+                None,
+            );
+            let shadows = &mut self.all[ShadowKind::Photon as usize];
+            shadows
+                .least_tier
+                .store(at, photon_tier.signed_lt(own_tier).select_uint(own_tier, photon_tier + 1));
+            shadows.sharper_share.store(at, Float::splat(lanes, 0.0));
         });
     }
 
@@ -112,27 +168,28 @@ impl NextEvent {
     pub(super) fn store<L: Lanes>(
         &mut self,
         kind: ShadowKind,
-        from: &Origin,
+        from: &Origin<L>,
         sample: &LightSample<L>,
         end: Option<Vector<L>>,
     ) {
-        let Origin { paths, vertices, packet } = *from;
-        let (lanes, at) = (sample.pdf.lanes(), packet.at());
-        let wanted = packet.scatters(lanes) & sample.weight.mean().gt(0.0);
+        let Origin { globals: Globals { lanes, data, params }, paths, vertices, packet } = *from;
+        let at = packet.at();
+        let mut wanted = packet.scatters(lanes) & sample.weight.mean().gt(0.0);
+        let mut transmits = Mask::splat(lanes, false);
+        if packet.features & feature::GLASS != 0 {
+            transmits = vertices.lit_from_behind(at, sample.wi);
+            if kind == ShadowKind::Environment && !params.has(mode::SHOWS_ENVIRONMENT) {
+                wanted = wanted & !(transmits & paths.history.load(lanes, at).has(history::SEES_BACKGROUND));
+            }
+        }
         if !wanted.any() {
             return;
         }
         let shadows = &mut self.all[kind as usize];
         if self.pending & 1 << kind as u32 == 0 {
             self.pending |= 1 << kind as u32;
-            shadows.rays.set_len(paths.rays.len());
-            for at in paths.rays.packets::<L>() {
-                shadows.rays.t_max.store(at, Float::splat(lanes, OFF));
-            }
+            shadows.rays.switch_off(lanes, paths.rays.len());
         }
-        let has_glass = packet.features & feature::GLASS != 0;
-        let transmits =
-            if has_glass { vertices.lit_from_behind(at, sample.wi) } else { Mask::splat(lanes, false) };
         let mut ray =
             Ray { origin: vertices.spawn_origin(packet, sample.wi, transmits), direction: sample.wi };
         let mut t_max = Float::splat(lanes, ENDLESS);
@@ -146,12 +203,27 @@ impl NextEvent {
         shadows.rays.store(at, ray, wanted.select(t_max.only(sample.casts_shadows), OFF));
         shadows.light.store(at, sample.weight);
         shadows.pdf.store(at, sample.pdf);
+        if data.features & feature::SOLID != 0 {
+            let mut media = paths.media.load(lanes, at);
+            if packet.features & feature::SOLID != 0 {
+                media = vertices.beyond.load(lanes, at).where_else(transmits, media);
+            }
+            shadows.media.store(at, media);
+        }
+        if params.has(mode::CAUSTICS) {
+            // A light that no ray can hit is above any ceiling. One that casts no shadows casts no caustics.
+            let share =
+                share_below(sample.weight.mean() * sample.pdf, sample.pdf.like(params.caustics.ceiling));
+            shadows.sharper_share.store(at, sample.casts_shadows.select(share.only(sample.pdf.gt(0.0)), 1.0));
+            shadows.least_tier.store(at, paths.history.load(lanes, at) & history::TIER);
+        }
     }
 }
 
 /// Where a packet of shadow rays starts.
 #[derive(Clone, Copy)]
-pub(super) struct Origin<'a> {
+pub(super) struct Origin<'a, L> {
+    pub globals: Globals<'a, L>,
     pub paths: &'a Paths,
     pub vertices: &'a Vertices,
     pub packet: &'a Packet,
@@ -160,7 +232,7 @@ pub(super) struct Origin<'a> {
 #[inline(always)]
 fn sample_emitter<L: Lanes>(
     data: &KernelData,
-    from: &Origin,
+    from: &Origin<L>,
     [u, v]: [Float<L>; 2],
     u_emitter: Float<L>,
 ) -> Option<(LightSample<L>, Vector<L>)> {

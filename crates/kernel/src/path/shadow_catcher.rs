@@ -1,15 +1,15 @@
 //! A floor that is unseen but for the shadows on it.
 //!
-//! It lies under every shape, so only camera rays that miss them all can reach it. Each of those darkens what is
-//! behind by the share of a diffuse floor's light that is blocked. It is the only vertex of its path, and draws
-//! the numbers that any first vertex would.
+//! It lies under every shape, so only rays that miss them all can reach it: those of the camera, perhaps through
+//! glass. Each darkens what is behind by the share of a diffuse floor's light that is blocked. It is the last vertex of
+//! its path, and draws the numbers that any other would.
 
 use core::f32::consts::FRAC_1_PI;
 
 use bytemuck::Zeroable;
 
 use super::next_event::Origin;
-use super::{NextEvent, Paths, ShadowKind, ShadowRays, Vertices};
+use super::{NextEvent, Paths, ShadowKind, ShadowRays, Vertices, history};
 use crate::data::Globals;
 use crate::in_lanes;
 use crate::layout::ShadowCatcher;
@@ -30,8 +30,10 @@ pub fn find<L: Lanes>(globals: Globals<L>, paths: &Paths, vertices: &mut Vertice
             let ray = paths.rays.load(lanes, at);
             let above = ray.origin.dot(up) - height;
             let fall = -ray.direction.dot(up);
-            let lands =
-                paths.missed(lanes, at) & paths.depth(lanes, at).eq(0) & above.gt(0.0) & fall.gt(1e-4);
+            let lands = paths.missed(lanes, at)
+                & paths.history.load(lanes, at).has(history::SEES_BACKGROUND)
+                & above.gt(0.0)
+                & fall.gt(1e-4);
             if lands.any() {
                 let rough = ray.at(above / fall);
                 vertices.add_plane(at, lands, up.scale_add(-rough.dot(up) + height, rough), up);
@@ -57,11 +59,17 @@ pub fn scatter<L: Lanes>(
                 warp::cosine_hemisphere(paths.samplers.load(lanes, packet.at()).get_2d(Dimension::Bsdf));
             let wi = Frame::around(Vector::splat(lanes, data.shadow_catcher.up)).to_world(local);
             let pdf = local.z * FRAC_1_PI;
-            let seen = environment::radiance(data, wi, pdf, active) + sun::radiance(data.suns, wi, pdf);
+            let seen =
+                environment::radiance(data, wi, pdf, None, active) + sun::radiance(data.suns, wi, pdf, None);
             // It has its MIS weight already.
             let sample =
                 LightSample { wi, weight: seen * pdf.recip(), pdf: pdf.like(0.0), casts_shadows: active };
-            next_event.store(ShadowKind::Scattered, &Origin { paths, vertices, packet }, &sample, None);
+            next_event.store(
+                ShadowKind::Scattered,
+                &Origin { globals, paths, vertices, packet },
+                &sample,
+                None,
+            );
         }
     });
 }
@@ -77,7 +85,7 @@ impl Irradiance {
     pub fn add<L: Lanes>(&mut self, globals: Globals<L>, shadows: &ShadowRays) {
         let (lanes, up) = (globals.lanes, globals.data.shadow_catcher.up);
         in_lanes!(lanes, {
-            let ShadowRays { rays, light, pdf } = shadows;
+            let ShadowRays { rays, light, pdf, .. } = shadows;
             for at in rays.packets::<L>() {
                 let cosine_pdf =
                     rays.direction.load(lanes, at).dot(Vector::splat(lanes, up)).max(0.0) * FRAC_1_PI;
@@ -98,12 +106,10 @@ pub struct Shadow {
 }
 
 impl Shadow {
-    /// Lays it over the colour and the alpha of the samples at `at`.
+    /// Of the light that is blocked. It is 0 for a path that does not meet the catcher.
     #[inline(always)]
-    pub fn composite<L: Lanes>(&self, at: usize, color: Vector<L>, alpha: Float<L>) -> (Vector<L>, Float<L>) {
-        let unblocked = self.unblocked.0.load(alpha.lanes(), at);
-        let share =
-            (self.arriving.0.load(alpha.lanes(), at) / unblocked).complement().only(unblocked.gt(0.0));
-        (color * share.complement(), alpha + share)
+    pub fn share<L: Lanes>(&self, lanes: L, at: usize) -> Float<L> {
+        let unblocked = self.unblocked.0.load(lanes, at);
+        (self.arriving.0.load(lanes, at) / unblocked).complement().only(unblocked.gt(0.0))
     }
 }

@@ -1,16 +1,16 @@
 //! What a path carries from one bounce to the next.
 
 use super::ShadowRays;
-use super::media::MediumStack;
-use crate::data::Globals;
-use crate::layout::feature;
-use crate::lights::{environment, sun};
+use super::media::{Media, MediumStack};
+use crate::data::{Globals, KernelData};
+use crate::layout::{feature, medium};
+use crate::math::flag;
 use crate::params::{KernelParams, mode};
 use crate::ray::{Hit, Hits, Rays};
 use crate::sampler::{Dimension, Sampler};
 use crate::simd::{Column, Column3, Float, Lanes, Mask, Uint, Vector};
 use crate::tile::Tile;
-use crate::{columns, in_lanes};
+use crate::{columns, dispersion, in_lanes};
 
 columns! {
     /// A batch of paths. Each has its own depth, so a lane whose path has ended can take a new one.
@@ -25,16 +25,39 @@ columns! {
         pub bsdf_pdf: Column,
         /// The normal for which an emitter was picked where the ray starts.
         pub context_normal: Column3,
+        /// From there to the ray's origin, if it has gone straight through surfaces since.
+        pub passed: Column,
+        /// Of [`history`].
+        pub history: Column<u32>,
         pub(super) media: MediumStack,
         pub samplers: Samplers,
     }
 }
 
+/// What has happened to a path.
+pub mod history {
+    /// The roughest tier that has scattered it. It is kept only where there are photons.
+    pub const TIER: u32 = 7;
+    /// The last lobe was sharper than that.
+    pub const CAUSTIC: u32 = 1 << 3;
+    /// It has only gone through glass, so the background lies behind it.
+    pub const SEES_BACKGROUND: u32 = 1 << 4;
+    /// It has met only mirrors and clear glass.
+    pub const SEEKS_GUIDES: u32 = 1 << 5;
+    /// It has the colour of its wavelength, besides its throughput.
+    pub const DISPERSED: u32 = 1 << 6;
+    /// The bits from here up count the surfaces that it has gone straight through.
+    pub const PASSES_SHIFT: u32 = 16;
+}
+
+/// No ray goes straight through more surfaces than this.
+pub const MOST_PASSES: u32 = 4096;
+
 columns! {
     pub struct Samplers {
         key: Column<u32>,
         reversed: Column<u32>,
-        /// The times that the path has scattered.
+        /// The vertices that the path has left behind.
         pub depth: Column<u32>,
     }
 }
@@ -59,24 +82,81 @@ impl Paths {
     pub fn start<L: Lanes>(&mut self, globals: Globals<L>, tile: Tile) {
         let Globals { lanes, data, params } = globals;
         tile.generate_rays(lanes, params, &mut self.rays);
+        let history = history::SEES_BACKGROUND | flag(params.has(mode::GUIDES), history::SEEKS_GUIDES);
         in_lanes!(lanes, {
             for at in self.rays.packets::<L>() {
-                let sampler = tile.sampler(lanes, at, params.seed);
-                self.samplers.key.store(at, sampler.key);
-                self.samplers.reversed.store(at, sampler.reversed);
-                self.samplers.depth.store(at, Uint::splat(lanes, 0));
-                self.rays.source.store(at, Uint::lane_indices(lanes) + at as u32);
-                self.throughput.store(at, Vector::splat(lanes, [1.0; 3]));
-                self.radiance.store(at, Vector::splat(lanes, [0.0; 3]));
-                self.bsdf_pdf.store(at, Float::splat(lanes, 0.0));
-                self.media.clear(lanes, at, data.features & feature::SOLID != 0);
+                self.begin(data, at, tile.sampler(lanes, at, params.seed), history, params.media);
             }
         });
     }
 
+    /// All but the rays of the packet at `at`.
+    #[inline(always)]
+    pub fn begin<L: Lanes>(
+        &mut self,
+        data: &KernelData,
+        at: usize,
+        sampler: Sampler<L>,
+        history: u32,
+        media: [u32; medium::DEPTH],
+    ) {
+        let lanes = sampler.key.as_float().lanes();
+        self.samplers.key.store(at, sampler.key);
+        self.samplers.reversed.store(at, sampler.reversed);
+        self.samplers.depth.store(at, Uint::splat(lanes, 0));
+        self.rays.source.store(at, Uint::lane_indices(lanes) + at as u32);
+        self.throughput.store(at, Vector::splat(lanes, [1.0; 3]));
+        self.radiance.store(at, Vector::splat(lanes, [0.0; 3]));
+        self.bsdf_pdf.store(at, Float::splat(lanes, 0.0));
+        self.passed.store(at, Float::splat(lanes, 0.0));
+        self.history.store(at, Uint::splat(lanes, history));
+        if data.features & feature::SOLID != 0 {
+            self.media.store(at, Media::splat(lanes, media));
+        }
+    }
+
+    /// The times that each has scattered. Going straight through a surface does not count.
     #[inline(always)]
     pub fn depth<L: Lanes>(&self, lanes: L, at: usize) -> Uint<L> {
-        self.samplers.depth.load(lanes, at)
+        self.samplers.depth.load(lanes, at) - (self.history.load(lanes, at) >> history::PASSES_SHIFT)
+    }
+
+    /// Like the time.
+    #[inline(always)]
+    pub(super) fn wavelength<L: Lanes>(&self, lanes: L, at: usize) -> Float<L> {
+        self.samplers.of_camera(lanes, at).get_1d(Dimension::Wavelength)
+    }
+
+    /// The throughput, with the colour of the wavelength where that has been dispersed, or `is_about_to` be.
+    #[inline(always)]
+    pub fn colored_throughput<L: Lanes>(
+        &self,
+        data: &KernelData,
+        at: usize,
+        is_about_to: Mask<L>,
+    ) -> Vector<L> {
+        let lanes = is_about_to.lanes();
+        let throughput = self.throughput.load(lanes, at);
+        if data.features & feature::DISPERSES == 0 {
+            return throughput;
+        }
+        let is_dispersed = self.history.load(lanes, at).has(history::DISPERSED) | is_about_to;
+        (throughput * self.wavelength_color(lanes, at)).where_else(is_dispersed, throughput)
+    }
+
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    fn wavelength_color<L: Lanes>(&self, lanes: L, at: usize) -> Vector<L> {
+        in_lanes!(lanes, { dispersion::color(self.wavelength(lanes, at)) })
+    }
+
+    /// The most radiance that each takes from a light which it hits, if photons carry any.
+    #[inline(always)]
+    pub(super) fn ceiling<L: Lanes>(&self, lanes: L, at: usize, params: &KernelParams) -> Option<Float<L>> {
+        if !params.has(mode::CAUSTICS) {
+            return None;
+        }
+        Some(self.history.load(lanes, at).has(history::CAUSTIC).select(params.caustics.ceiling, f32::MAX))
     }
 
     /// The moment of each path, from 0 to 1 over the exposure. It is the same at every depth, and since it follows
@@ -121,30 +201,6 @@ impl Paths {
         // The comparison also keeps out NaN, which one degenerate triangle could spread over a pixel.
         let light = light.only(mask & light.mean().lt(1e30));
         self.radiance.store(at, self.radiance.load(lanes, at) + light);
-    }
-
-    /// For the rays that hit nothing.
-    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
-    #[cfg_attr(target_arch = "nvptx64", inline)]
-    pub fn add_environment<L: Lanes>(&mut self, globals: Globals<L>) {
-        let Globals { lanes, data, params } = globals;
-        in_lanes!(lanes, {
-            for at in self.rays.packets::<L>() {
-                let missed = self.missed(lanes, at);
-                if !missed.any() {
-                    continue;
-                }
-                let sees = missed & (!self.depth(lanes, at).eq(0) | params.has(mode::SHOWS_ENVIRONMENT));
-                let mut seen = Vector::splat(lanes, params.background);
-                if sees.any() {
-                    let (wi, pdf) = (self.rays.direction.load(lanes, at), self.bsdf_pdf.load(lanes, at));
-                    let radiance =
-                        environment::radiance(data, wi, pdf, sees) + sun::radiance(data.suns, wi, pdf);
-                    seen = radiance.where_else(sees, seen);
-                }
-                self.add_light(at, missed, seen * self.throughput.load(lanes, at), params);
-            }
-        });
     }
 
     /// From the shadow rays that are still on after they have been traced.

@@ -3,6 +3,7 @@
 use bytemuck::Zeroable;
 
 use super::Paths;
+use super::media::MediumStack;
 use crate::bsdf::ShadingGeometry;
 use crate::counting::{self, Stage};
 use crate::data::{Globals, KernelData};
@@ -10,6 +11,7 @@ use crate::in_lanes;
 use crate::layout::feature;
 use crate::lights::LightSampleContext;
 use crate::material::{MaterialEval, TexturedValues};
+use crate::math::NONE;
 use crate::shapes::mesh::{self, lift_share};
 use crate::shapes::{self, object};
 use crate::simd::{BATCH, Column, Column3, Keys, Lanes, Mask, Uint, Vector};
@@ -18,15 +20,15 @@ use crate::simd::{BATCH, Column, Column3, Keys, Lanes, Mask, Uint, Vector};
 #[derive(Zeroable)]
 pub struct Vertices {
     pub position: Column3,
-    geometric_normal: Column3,
+    pub geometric_normal: Column3,
     /// How far along `geometric_normal` a ray must start to clear the surface, whatever the rounding.
-    clearance: Column,
+    pub clearance: Column,
     normal: Column3,
     /// The smooth normal, or zero where light from behind counts too.
     pub(super) context_normal: Column3,
     /// The cosine between the outward normal and the ray: negative where the ray comes from outside.
     pub side: Column,
-    pub(super) material: Column<u32>,
+    pub material: Column<u32>,
     /// From the facet to the smooth surface that it stands for. Set only in `smooth` packets.
     lift: Column3,
     /// Set only in `tinted` packets.
@@ -35,6 +37,11 @@ pub struct Vertices {
     uvs: [[Column; 2]; 2],
     tangent: Column3,
     handedness: Column,
+    /// The medium of a solid whose face coincides with this one, or `NONE`. Set only if solids nest.
+    pub contact: Column<u32>,
+    /// These two are set only in packets that have a solid.
+    pub(super) eta: Column,
+    pub(super) beyond: MediumStack,
     packets: [Packet; BATCH],
     packet_count: u32,
 }
@@ -46,11 +53,16 @@ pub struct Packet {
     active: u32,
     /// Those of the active lanes that have a bounce left.
     scatters: u32,
+    /// Of the lanes of solids: those whose surfaces do not count, lie between two solids, and part colours.
+    pub(super) absent: u32,
+    pub(super) nested: u32,
+    pub(super) disperses: u32,
     materials: Keys,
     /// The union over its materials.
     pub features: u32,
     smooth: bool,
     pub(super) tinted: bool,
+    pub(super) is_catcher: bool,
 }
 
 impl Packet {
@@ -74,7 +86,17 @@ impl Packet {
 impl Vertices {
     #[inline(always)]
     pub fn packets(&self) -> impl Iterator<Item = &Packet> {
-        (0..(self.packet_count as usize).min(BATCH)).map(|index| &self.packets[index % BATCH])
+        (0..self.packet_count()).map(|index| &self.packets[index % BATCH])
+    }
+
+    #[inline(always)]
+    pub(super) fn packet_count(&self) -> usize {
+        (self.packet_count as usize).min(BATCH)
+    }
+
+    #[inline(always)]
+    pub(super) fn packet_mut(&mut self, index: usize) -> &mut Packet {
+        &mut self.packets[index % BATCH]
     }
 
     #[inline(always)]
@@ -106,6 +128,7 @@ impl Vertices {
             at: at as u32,
             active: active.bits(),
             scatters: active.bits(),
+            is_catcher: true,
             ..Zeroable::zeroed()
         });
     }
@@ -149,6 +172,9 @@ impl Vertices {
                 self.normal.store(at, normal);
                 self.side.store(at, side);
                 self.material.store(at, point.material);
+                if data.features & feature::NESTS != 0 {
+                    self.contact.store(at, Uint::splat(lanes, NONE));
+                }
                 counting::step(Stage::Surfaces, at, hit);
                 counting::materials(point.material, hit);
 
@@ -190,7 +216,7 @@ impl Vertices {
     }
 
     #[inline(always)]
-    fn untextured<'a, L: Lanes>(
+    pub(super) fn untextured<'a, L: Lanes>(
         &'a self,
         lanes: L,
         data: &KernelData<'a>,

@@ -57,7 +57,7 @@ pub fn denoise(simd: Simd, noisy: &Noisy, out: &mut [f32], channels: usize) -> R
 }
 
 /// The factor that exposes the picture well, so that the filter does the same whatever the unit of light.
-fn gain(simd: Simd, noisy: &Noisy, room: &mut [Estimate]) -> f32 {
+pub fn gain(simd: Simd, noisy: &Noisy, room: &mut [Estimate]) -> f32 {
     room.par_iter_mut().enumerate().with_min_len(GRAIN).for_each(|(pixel, opaque)| {
         let [red, green, blue] = noisy.get(Aov::Color, pixel).unwrap_or([0.0; 3]);
         *opaque = [red, green, blue, 1.0];

@@ -5,6 +5,7 @@ mod means;
 mod noisy;
 mod oidn;
 mod regression;
+mod risk;
 mod tile;
 
 use louver_kernel::simd::Simd;
@@ -14,8 +15,9 @@ use louver_scene::scene::{Denoiser, Display};
 use rayon::prelude::*;
 
 use self::noisy::Noisy;
+pub use self::risk::better_denoiser;
 
-/// Settles which denoiser will run, so that a missing library is found out before any tracing.
+/// Finds a missing library out before any tracing. `Auto` stays only if there are two denoisers to pick from.
 pub fn choose(display: &mut Display, warnings: &mut Warnings) -> Result<()> {
     display.denoiser = display.denoiser.map(|wanted| available(wanted, warnings)).transpose()?;
     Ok(())
@@ -25,7 +27,7 @@ fn available(wanted: Denoiser, warnings: &mut Warnings) -> Result<Denoiser> {
     if wanted == Denoiser::Builtin {
         return Ok(wanted);
     }
-    let Err(cause) = oidn::Device::new(1) else { return Ok(Denoiser::Oidn) };
+    let Err(cause) = oidn::Device::new(1) else { return Ok(wanted) };
     let problem = format!("cannot use Open Image Denoise: {cause}");
     if wanted == Denoiser::Oidn {
         return Err(Error::new(ErrorKind::Device, problem));
@@ -45,7 +47,8 @@ pub struct Denoised {
 
 /// Fills `out` with the film's colour, and its alpha if it has one. `wanted` is what [`choose`] gave.
 pub fn denoise(film: &Film, samples: u32, wanted: Denoiser, simd: Simd, out: &mut [f32]) -> Result<Denoised> {
-    let mut denoised = Denoised { by: wanted, failure: None };
+    let by = if wanted == Denoiser::Auto { better_denoiser(film, samples, simd)? } else { wanted };
+    let mut denoised = Denoised { by, failure: None };
     let mut run = |noisy: &Noisy, out: &mut [f32], channels| {
         if denoised.by != Denoiser::Builtin {
             let device = oidn::Device::new(rayon::current_num_threads());

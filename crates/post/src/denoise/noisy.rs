@@ -14,7 +14,8 @@ pub struct Noisy<'a> {
 impl<'a> Noisy<'a> {
     pub fn new(film: &'a Film, samples: u32) -> Self {
         let mut offsets = [None; Aov::ALL.len()];
-        film.aovs.iter().for_each(|(aov, first)| offsets[aov as usize] = Some(first));
+        // Guides come later in a pixel, and so replace the AOVs of the first hit.
+        film.aovs.iter().for_each(|(aov, first)| offsets[aov.at_first_hit() as usize] = Some(first));
         Self { film, size: film.size.map(|len| len as usize), samples, step: film.aovs.width(), offsets }
     }
 

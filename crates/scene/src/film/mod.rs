@@ -15,7 +15,7 @@ use crate::storage::Storage;
 /// Each is the mean over a pixel's samples, but for the last three, which come from one ray through its centre.
 /// All but the colour are 0 where a ray hits nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 pub enum Aov {
     /// Linear radiance. Over a transparent background it is premultiplied.
     Color,
@@ -23,10 +23,14 @@ pub enum Aov {
     Alpha,
     /// The square of the mean of a sample's red, green and blue.
     Moment,
-    /// The colour of the surface, as a denoiser wants it.
+    /// The colour of the surface.
     Albedo,
     /// The shading normal, in world space, on the camera's side.
     Normal,
+    /// For a denoiser: the albedo of the first rough surface, seen in mirrors and through glass.
+    GuideAlbedo,
+    /// The normal of that surface.
+    GuideNormal,
     /// Along the camera's axis.
     Depth,
     /// Along the ray.
@@ -37,23 +41,36 @@ pub enum Aov {
 
 impl Aov {
     /// In the order in which a pixel holds them.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Color,
         Self::Alpha,
         Self::Moment,
         Self::Albedo,
         Self::Normal,
+        Self::GuideAlbedo,
+        Self::GuideNormal,
         Self::Depth,
         Self::Distance,
         Self::Id,
     ];
 
     /// Those that a denoiser reads besides the colour.
-    pub const GUIDES: [Self; 3] = [Self::Albedo, Self::Normal, Self::Moment];
+    pub const GUIDES: [Self; 3] = [Self::GuideAlbedo, Self::GuideNormal, Self::Moment];
 
     /// As `--aov` takes it.
     pub fn name(self) -> &'static str {
-        ["color", "alpha", "moment", "albedo", "normal", "depth", "distance", "id"][self as usize]
+        [
+            "color",
+            "alpha",
+            "moment",
+            "albedo",
+            "normal",
+            "guide_albedo",
+            "guide_normal",
+            "depth",
+            "distance",
+            "id",
+        ][self as usize]
     }
 
     /// In an EXR.
@@ -64,6 +81,8 @@ impl Aov {
             Self::Moment => &["moment.Y"],
             Self::Albedo => &["albedo.R", "albedo.G", "albedo.B"],
             Self::Normal => &["normal.X", "normal.Y", "normal.Z"],
+            Self::GuideAlbedo => &["guide_albedo.R", "guide_albedo.G", "guide_albedo.B"],
+            Self::GuideNormal => &["guide_normal.X", "guide_normal.Y", "guide_normal.Z"],
             Self::Depth => &["depth.Z"],
             Self::Distance => &["distance.Z"],
             Self::Id => &["id.Y"],
@@ -73,7 +92,7 @@ impl Aov {
     /// Its floats in a pixel.
     pub const fn width(self) -> usize {
         match self {
-            Self::Color | Self::Albedo | Self::Normal => 3,
+            Self::Color | Self::Albedo | Self::Normal | Self::GuideAlbedo | Self::GuideNormal => 3,
             _ => 1,
         }
     }
@@ -81,6 +100,16 @@ impl Aov {
     #[doc(hidden)]
     pub const fn bit(self) -> u32 {
         1 << self as u32
+    }
+
+    /// For a guide, the same of the first hit, which a denoiser can do with. Any other is itself.
+    #[doc(hidden)]
+    pub fn at_first_hit(self) -> Self {
+        match self {
+            Self::GuideAlbedo => Self::Albedo,
+            Self::GuideNormal => Self::Normal,
+            other => other,
+        }
     }
 
     #[doc(hidden)]
@@ -115,8 +144,13 @@ impl Aovs {
     }
 
     #[doc(hidden)]
+    pub fn can_supply(self, aov: Aov) -> bool {
+        self.has(aov) || self.has(aov.at_first_hit())
+    }
+
+    #[doc(hidden)]
     pub fn missing_from(self, other: Self) -> impl Iterator<Item = Aov> {
-        self.iter().map(|(aov, _)| aov).filter(move |&aov| !other.has(aov))
+        self.iter().map(|(aov, _)| aov).filter(move |&aov| !other.can_supply(aov))
     }
 
     /// Each with the index of its first float in a pixel.

@@ -8,6 +8,8 @@ pub const PICTURE_SIDE: u32 = 65_535;
 pub const SAMPLES: u32 = 1 << 16;
 /// Of a path.
 pub const BOUNCES: u32 = 256;
+/// Of a solid: 20 over its Abbe number. Dense flint has 0.8.
+pub const DISPERSION: f64 = 20.0;
 /// Of a pool.
 pub const THREADS: usize = 4096;
 /// Of a sequence, and views of a model.

@@ -12,6 +12,7 @@ mod orbit;
 pub mod rig;
 mod settings;
 mod smooth;
+mod solidify;
 mod specks;
 
 use std::sync::{Arc, OnceLock};

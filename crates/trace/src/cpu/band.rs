@@ -65,7 +65,7 @@ impl<'a> Scratch<'a> {
             (color, counts) = (Some(&camera_rays.radiance), whitted.counts);
         }
         if let Some(workspace) = &mut self.paths {
-            let mut tracer = Tracer { globals, geometry, aovs: *aovs, counts };
+            let mut tracer = Tracer { globals, geometry, aovs: *aovs, counts, on_vertices: None };
             tracer.sample(workspace, tile, color);
             for (aov, first) in aovs.iter().filter(|(aov, _)| aov.is_mean()) {
                 for (column, at) in workspace.samples.aov(aov).iter().zip(first..) {
@@ -85,7 +85,7 @@ impl<'a> Scratch<'a> {
         let (Launch { params, aovs, .. }, geometry) = (self.launch, &self.geometry);
         let Some(workspace) = &mut self.paths else { return };
         let globals = Globals { lanes, data: &geometry.data, params: &params.centred() };
-        Tracer { globals, geometry, aovs: *aovs, counts: RayCounts::default() }
+        Tracer { globals, geometry, aovs: *aovs, counts: RayCounts::default(), on_vertices: None }
             .probe_centres(workspace, tile);
         for (aov, first) in aovs.iter().filter(|(aov, _)| !aov.is_mean()) {
             sums.skip(first).add(tile, [&workspace.samples.aov(aov)[0]]);
@@ -111,7 +111,7 @@ pub fn render_band<L: Lanes>(lanes: L, scratch: &mut Scratch, band: Band) -> Opt
     let (pixel, mut counts) = (launch.aovs.width(), RayCounts::default());
     let row_length = width as usize * pixel;
     scratch.shared.start_band();
-    scratch.paths.iter_mut().for_each(|workspace| workspace.start_band());
+    scratch.paths.iter_mut().for_each(|workspace| workspace.caster.start_band());
     for (row, height) in powers_of_two((pixels.len() / row_length) as u32, STRIP_HEIGHT) {
         let strip = &mut pixels[row as usize * row_length..][..height as usize * row_length];
         let y = top + first_row + row;

@@ -1,7 +1,7 @@
 //! Takes a batch of paths through the stages of the path tracer, a depth at a time.
 
 use bytemuck::Zeroable;
-use louver_kernel::alpha::{AlphaTest, RayType};
+use louver_kernel::alpha::AlphaTest;
 use louver_kernel::culling::Face;
 use louver_kernel::data::Globals;
 use louver_kernel::in_lanes;
@@ -9,54 +9,41 @@ use louver_kernel::layout::feature;
 use louver_kernel::material::TexturedValues;
 use louver_kernel::params::mode;
 use louver_kernel::path::shadow_catcher::{self, Shadow};
-use louver_kernel::path::{NextEvent, Paths, Shader, ShadowKind, Vertices};
-use louver_kernel::ray::{Hits, Rays};
+use louver_kernel::path::{Lit, NextEvent, Paths, Shader, ShadowKind, ShadowRays, Vertices};
 use louver_kernel::shapes::object;
 use louver_kernel::simd::{Column3, Lanes, Vector};
 use louver_kernel::tile::Tile;
 use louver_scene::film::{Aov, Aovs};
 
+use super::caster::{Cast, Caster, WalkSpace};
 use super::regroup::{regroup, retire_all};
 use super::samples::Samples;
 use super::tally;
-use super::traverse::{Choice, Geometry, Stream};
+use super::traverse::Geometry;
 use crate::stats::{RayCounts, RayKind};
 
 /// The working memory of one thread.
 #[derive(Zeroable)]
 pub struct Workspace {
     pub samples: Samples,
-    /// Regrouping copies from one to the other.
-    paths: [Paths; 2],
-    vertices: Vertices,
+    /// Paths start in the first. Regrouping copies from one to the other, and between times the other is spare.
+    pub paths: [Paths; 2],
+    pub vertices: Vertices,
     next_event: NextEvent,
     textured: TexturedValues,
     shadow: Shadow,
-    caster: Caster,
+    pub caster: Caster,
 }
 
-#[derive(Zeroable)]
-struct Caster {
-    stream: Stream,
-    unused_hits: Hits,
-    for_camera: Choice,
-    /// For the shadow rays from the first vertices, by kind.
-    for_shadows: [Choice; ShadowKind::COUNT],
-}
-
-impl Workspace {
-    /// So that the work on a band does not depend on which thread takes it.
-    pub fn start_band(&mut self) {
-        self.caster.for_camera = Zeroable::zeroed();
-        self.caster.for_shadows = Zeroable::zeroed();
-    }
-}
+/// Hears of each batch of vertices, all of whose paths have hit something.
+pub type OnVertices<'a> = &'a mut dyn FnMut(&Paths, &Vertices);
 
 pub struct Tracer<'a, L> {
     pub globals: Globals<'a, L>,
     pub geometry: &'a Geometry<'a>,
     pub aovs: Aovs,
     pub counts: RayCounts,
+    pub on_vertices: Option<OnVertices<'a>>,
 }
 
 impl<L: Lanes> Tracer<'_, L> {
@@ -64,40 +51,54 @@ impl<L: Lanes> Tracer<'_, L> {
     pub fn sample(&mut self, workspace: &mut Workspace, tile: Tile, whitted: Option<&Column3>) {
         // Most tiles see nothing that is culled, and rays that need not ask can go in packets.
         let (counts, mut culling) = (self.counts, false);
-        while !self.try_sample(workspace, tile, whitted, culling) {
+        loop {
+            tally::start_batch::<L>(&mut workspace.paths[0].rays);
+            workspace.paths[0].start(self.globals, tile);
+            if self.follow(workspace, culling) {
+                break;
+            }
             (self.counts, culling) = (counts, true);
         }
+        let Workspace { samples, shadow, .. } = workspace;
+        let shadow = (self.globals.data.shadow_catcher.exists != 0).then_some(&*shadow);
+        samples.finish(self.globals.lanes, tile.ray_count() as usize, self.aovs, whitted, shadow);
     }
 
-    /// It gives up if camera rays that are not `culling` meet something that is culled.
-    #[inline(always)]
-    fn try_sample(
-        &mut self,
-        workspace: &mut Workspace,
-        tile: Tile,
-        whitted: Option<&Column3>,
-        culling: bool,
-    ) -> bool {
+    /// Takes the paths that have been started to their ends. It gives up if camera rays that are not `culling` meet
+    /// something that is culled.
+    #[inline(never)]
+    pub fn follow(&mut self, workspace: &mut Workspace, culling: bool) -> bool {
         let globals @ Globals { lanes, data, params } = self.globals;
         let Workspace { samples, paths: [paths, spare], vertices, next_event, textured, shadow, caster } =
             workspace;
         let (mut paths, mut spare) = (paths, spare);
-        let bounces = if whitted.is_some() { 0 } else { params.bounces };
-        let has_catcher = data.shadow_catcher.exists != 0;
-        let wants_guides = self.aovs.has(Aov::Albedo) || self.aovs.has(Aov::Normal);
+        let bounces = if params.has(mode::PATH) { params.bounces } else { 0 };
+        let has_glass = params.has(mode::PATH) && data.features & feature::GLASS != 0;
+        let has_aovs = self.aovs != Aovs::default();
+        let wants_guides = self.aovs.can_supply(Aov::GuideAlbedo) || self.aovs.can_supply(Aov::GuideNormal);
         let is_unchecked = !culling && params.has(mode::CULLS) && !AlphaTest::is_needed(data, params);
 
-        tally::start_batch::<L>(&mut paths.rays);
-        paths.start(globals, tile);
-        for depth in 0..=bounces {
-            self.trace(caster, paths, depth, culling && depth == 0);
-            if depth == 0 && self.aovs != Aovs::default() {
+        for step in (0..).take_while(|&step| step <= bounces || has_glass) {
+            let cast = Cast { globals, geometry: self.geometry, is_first: step == 0 };
+            tally::follow::<L>(&paths.rays);
+            if step > 0 {
+                let count = paths.rays.count_on(lanes);
+                self.counts.bounce += count as u64;
+                tally::rays::<L>(RayKind::Scattered, step as usize, count);
+            } else if has_aovs {
                 samples.start(lanes, paths);
             }
-            if depth == 0 && has_catcher {
-                self.catch_shadows(caster, paths, vertices, next_event, shadow);
+            caster.trace_paths(cast, paths, culling && step == 0);
+            if !params.has(mode::PHOTONS) {
+                let may_see_background = step == 0 || has_glass;
+                let catches = may_see_background && data.shadow_catcher.exists != 0;
+                if catches {
+                    let space = WalkSpace { walks: spare, vertices, textured };
+                    *shadow = self.catch_shadows(caster, step, paths, next_event, space);
+                }
+                let alphas = (may_see_background && self.aovs.has(Aov::Alpha)).then_some(&mut samples.alpha);
+                paths.add_environment(globals, catches.then_some(shadow), alphas);
             }
-            paths.add_environment(globals);
             regroup(lanes, self.geometry, spare, paths, &mut samples.color);
             std::mem::swap(&mut paths, &mut spare);
             if paths.rays.is_empty() {
@@ -106,23 +107,27 @@ impl<L: Lanes> Tracer<'_, L> {
 
             tally::follow::<L>(&paths.rays);
             vertices.find(globals, paths, bounces);
-            if depth == 0 && is_unchecked && self.meets_culled(paths, vertices) {
+            if step == 0 && is_unchecked && self.meets_culled(paths, vertices) {
                 return false;
             }
+            caster.find_media(cast, paths, vertices, spare);
+            if let Some(on_vertices) = &mut self.on_vertices {
+                on_vertices(paths, vertices);
+            }
             next_event.sample_lights(globals, paths, vertices);
-            let guides = (depth == 0 && wants_guides).then_some(&mut *samples);
+            let guides = (wants_guides && (step == 0 || params.has(mode::GUIDES))).then_some(&mut *samples);
             Shader { globals, vertices }.shade(paths, textured, next_event, guides);
             for kind in next_event.pending() {
                 let shadows = next_event.rays(kind);
-                self.trace_shadows(caster, paths, &mut shadows.rays, depth, kind);
+                if kind != ShadowKind::Photon as usize {
+                    self.count_shadows(shadows, step);
+                    let space = WalkSpace { walks: spare, vertices, textured };
+                    caster.trace_shadows(cast, paths, (shadows, kind), Lit::Shape, space);
+                }
                 paths.add_direct_light(globals, shadows);
             }
         }
         retire_all(paths, &mut samples.color);
-        if let Some(colors) = whitted {
-            samples.color.clone_from(colors);
-        }
-        samples.finish(lanes, tile.ray_count() as usize, self.aovs, has_catcher.then_some(shadow));
         true
     }
 
@@ -160,70 +165,39 @@ impl<L: Lanes> Tracer<'_, L> {
         let Workspace { samples, paths: [paths, _], vertices, caster, .. } = workspace;
         tally::start_batch::<L>(&mut paths.rays);
         paths.start(globals, tile);
-        self.trace(caster, paths, 0, params.has(mode::CULLS));
+        let cast = Cast { globals, geometry: self.geometry, is_first: true };
+        caster.trace_paths(cast, paths, params.has(mode::CULLS));
         vertices.find(globals, paths, 0);
         samples.record_centres(&Globals { lanes: (), data, params }, paths, vertices);
     }
 
-    fn trace(&mut self, caster: &mut Caster, paths: &mut Paths, depth: u32, culling: bool) {
-        let Globals { lanes, data, params } = self.globals;
-        let Paths { rays, hits, samplers, .. } = paths;
-        let alpha_test = AlphaTest { data, params, samplers, ray_type: RayType::Path };
-        let alpha_test = (culling || AlphaTest::is_needed(data, params)).then_some(&alpha_test);
-        tally::follow::<L>(rays);
-        if depth > 0 {
-            let count = rays.count_on(lanes);
-            self.counts.bounce += count as u64;
-            tally::rays::<L>(RayKind::Scattered, depth as usize, count);
-        }
-        if depth == 0 && alpha_test.is_none() {
-            caster.for_camera.trace::<L, false>(lanes, &mut caster.stream, self.geometry, rays, hits);
-        } else {
-            caster.stream.trace::<L, false>(lanes, self.geometry, rays, hits, alpha_test);
-        }
-    }
-
-    /// Rays from the first vertices to one `kind` of light may be alike enough for packets.
-    fn trace_shadows(
-        &mut self,
-        caster: &mut Caster,
-        paths: &Paths,
-        rays: &mut Rays,
-        depth: u32,
-        kind: usize,
-    ) {
-        let Globals { lanes, data, params } = self.globals;
-        let count = rays.count_on(lanes);
+    fn count_shadows(&mut self, shadows: &ShadowRays, step: u32) {
+        let count = shadows.rays.count_on(self.globals.lanes);
         self.counts.shadow += count as u64;
-        tally::rays::<L>(RayKind::Shadow, depth as usize, count);
-        let alpha_test = AlphaTest { data, params, samplers: &paths.samplers, ray_type: RayType::Shadow };
-        let alpha_test = AlphaTest::is_needed(data, params).then_some(&alpha_test);
-        let Caster { stream, unused_hits, for_shadows, .. } = caster;
-        if depth == 0 && alpha_test.is_none() && kind != ShadowKind::Scattered as usize {
-            for_shadows[kind].trace::<L, true>(lanes, stream, self.geometry, rays, unused_hits);
-        } else {
-            stream.trace::<L, true>(lanes, self.geometry, rays, unused_hits, alpha_test);
-        }
+        tally::rays::<L>(RayKind::Shadow, step as usize, count);
     }
 
     fn catch_shadows(
         &mut self,
         caster: &mut Caster,
+        step: u32,
         paths: &Paths,
-        vertices: &mut Vertices,
         next_event: &mut NextEvent,
-        shadow: &mut Shadow,
-    ) {
-        let globals = self.globals;
-        *shadow = Zeroable::zeroed();
+        WalkSpace { walks, vertices, textured }: WalkSpace,
+    ) -> Shadow {
+        let (globals, mut shadow) = (self.globals, Shadow::zeroed());
+        let cast = Cast { globals, geometry: self.geometry, is_first: step == 0 };
         shadow_catcher::find(globals, paths, vertices);
         next_event.sample_lights(globals, paths, vertices);
         shadow_catcher::scatter(globals, paths, vertices, next_event);
         for kind in next_event.pending() {
             let shadows = next_event.rays(kind);
             shadow.unblocked.add(globals, shadows);
-            self.trace_shadows(caster, paths, &mut shadows.rays, 0, kind);
+            self.count_shadows(shadows, step);
+            let space = WalkSpace { walks, vertices, textured };
+            caster.trace_shadows(cast, paths, (shadows, kind), Lit::ShadowCatcher, space);
             shadow.arriving.add(globals, shadows);
         }
+        shadow
     }
 }

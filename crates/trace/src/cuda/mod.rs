@@ -78,10 +78,12 @@ impl Cuda {
         let resident = copies.on(self, launch)?;
 
         let start = Instant::now();
+        let with_photons = launch.photons.map(|photons| resident.with(self, photons)).transpose()?;
+        let world = &with_photons.as_ref().unwrap_or(&resident).record;
         let plan = |goal| Plan::new(launch.window, launch.shard, rows.samples, goal, self.band_height);
         let (plan, plan_of_centres) = (plan(launch.goal), plan(1));
         let run = |(pass, loaded): &(Pass, Arc<Loaded>), plan, rows: &mut Rows, watch: Watch| {
-            Pipeline { cuda: self, pass, loaded, world: &resident.record, plan }.run(rows, watch)
+            Pipeline { cuda: self, pass, loaded, world, plan }.run(rows, watch)
         };
         let (mut first, mut startup) = (Totals::default(), self.opening + means.1.time);
         // These come first, so that a row with any samples has them. As on the CPU, their rays count neither as

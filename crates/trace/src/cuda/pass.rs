@@ -19,6 +19,8 @@ const _: () = assert!(
         && aov::MOMENT == Aov::Moment.bit()
         && aov::ALBEDO == Aov::Albedo.bit()
         && aov::NORMAL == Aov::Normal.bit()
+        && aov::GUIDE_ALBEDO == Aov::GuideAlbedo.bit()
+        && aov::GUIDE_NORMAL == Aov::GuideNormal.bit()
         && aov::DEPTH == Aov::Depth.bit()
         && aov::DISTANCE == Aov::Distance.bit()
         && aov::ID == Aov::Id.bit()

@@ -15,6 +15,7 @@ use super::Cuda;
 use super::bvh::Bvhs;
 use super::driver::{DriverResult, Stopwatch};
 use crate::Launch;
+use crate::photons::PhotonMap;
 use crate::stats::timed;
 use crate::world::Memory;
 
@@ -29,15 +30,18 @@ pub struct Resident {
     pub bytes: u64,
     pub layout_time: Duration,
     pub upload_time: Duration,
-    arrays: Vec<CudaSlice<u8>>,
+    _arrays: Arrays,
 }
 
-impl Drop for Resident {
+/// Memory on a GPU.
+pub struct Arrays(Vec<CudaSlice<u8>>);
+
+impl Drop for Arrays {
     fn drop(&mut self) {
-        let Some(stream) = self.arrays.first().map(|array| array.stream().clone()) else { return };
+        let Some(stream) = self.0.first().map(|array| array.stream().clone()) else { return };
         // cudarc frees memory in whatever context is current, and this thread may have none or another GPU's.
         let _ = stream.context().bind_to_thread();
-        self.arrays.clear();
+        self.0.clear();
         // The driver's pool keeps freed memory from other processes until the host next waits.
         let _ = stream.synchronize();
     }
@@ -63,16 +67,18 @@ impl Copies {
         }
         copies.retain(|copy| copy.card != card);
         let bvhs = bvhs?;
-        let mut staging = Staging { stream: &cuda.compute, arrays: Vec::new(), bytes: 0, failure: None };
+        let mut staging = Staging::on(cuda);
         let record = staging.world(launch, &bvhs);
-        let uploaded = staging.copy();
-        let Staging { arrays, bytes, .. } = staging;
-        let action = format_args!("take the scene, which needs at least {} MiB", bytes.div_ceil(1 << 20));
-        let upload_time = uploaded.map_err(|cause| cuda.card.failure(action, cause))?;
-        let arrays = arrays.into_iter().map(|(_, array)| array).collect();
-        Ok(copies
-            .push_mut(Arc::new(Resident { card, record, bytes, layout_time, upload_time, arrays }))
-            .clone())
+        Ok(copies.push_mut(Arc::new(staging.finish(cuda, "the scene", record, layout_time)?)).clone())
+    }
+}
+
+impl Resident {
+    /// Its record has `photons` too, which are all that it owns.
+    pub(super) fn with(&self, cuda: &Cuda, photons: &PhotonMap) -> Result<Self> {
+        let mut staging = Staging::on(cuda);
+        let record = GpuWorld { data: photons.added_to(self.record.data, &mut staging), ..self.record };
+        staging.finish(cuda, "a photon map", record, Duration::ZERO)
     }
 }
 
@@ -95,7 +101,27 @@ impl<'a> Memory<'a> for Staging<'a> {
 }
 
 impl<'a> Staging<'a> {
-    fn world(&mut self, launch: &'a Launch, bvhs: &'a Bvhs) -> GpuWorld<'static> {
+    fn on(cuda: &'a Cuda) -> Self {
+        Self { stream: &cuda.compute, arrays: Vec::new(), bytes: 0, failure: None }
+    }
+
+    fn finish(
+        mut self,
+        cuda: &Cuda,
+        what: &str,
+        record: GpuWorld<'a>,
+        layout_time: Duration,
+    ) -> Result<Resident> {
+        let (uploaded, bytes) = (self.copy(), self.bytes);
+        let action = format_args!("take {what}, which needs at least {} MiB", bytes.div_ceil(1 << 20));
+        let upload_time = uploaded.map_err(|cause| cuda.card.failure(action, cause))?;
+        // SAFETY: its arrays are on the GPU, so they borrow nothing here.
+        let record = unsafe { std::mem::transmute::<GpuWorld<'a>, GpuWorld<'static>>(record) };
+        let arrays = Arrays(self.arrays.into_iter().map(|(_, array)| array).collect());
+        Ok(Resident { card: cuda.card.index, record, bytes, layout_time, upload_time, _arrays: arrays })
+    }
+
+    fn world(&mut self, launch: &'a Launch, bvhs: &'a Bvhs) -> GpuWorld<'a> {
         let data = KernelData {
             gpu_triangles: self.place(&bvhs.triangles),
             gpu_light_tree: self.place(&bvhs.light_tree),
@@ -105,8 +131,7 @@ impl<'a> Staging<'a> {
         };
         let bvh =
             Bvh { nodes: self.place(&bvhs.nodes), objects: self.place(&bvhs.objects), roots: bvhs.roots };
-        // SAFETY: its arrays are on the GPU, so they borrow nothing here.
-        unsafe { std::mem::transmute::<GpuWorld<'a>, GpuWorld<'static>>(GpuWorld { data, bvh }) }
+        GpuWorld { data, bvh }
     }
 
     /// In one allocation, since there may be thousands.

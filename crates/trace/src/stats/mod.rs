@@ -20,12 +20,14 @@ pub struct RayCounts {
     pub bounce: u64,
     /// Rays towards lights.
     pub shadow: u64,
+    /// Rays from lights, which find caustics.
+    pub photon: u64,
 }
 
 impl RayCounts {
     /// Rays of every kind.
     pub fn total(&self) -> u64 {
-        self.camera + self.bounce + self.shadow
+        self.camera + self.bounce + self.shadow + self.photon
     }
 }
 
@@ -34,6 +36,7 @@ impl AddAssign for RayCounts {
         self.camera += other.camera;
         self.bounce += other.bounce;
         self.shadow += other.shadow;
+        self.photon += other.photon;
     }
 }
 

@@ -22,6 +22,7 @@ type Table = Vec<[f32; 2]>;
 enum Lobe {
     Gloss,
     Sheen,
+    Sheet,
     Anisotropic { step: u32 },
     Glass { ior: f32 },
 }
@@ -33,8 +34,9 @@ pub fn tables(features: u32, glass_indices: &[f32]) -> Vec<[f32; 2]> {
         if features & needed != 0 { lobe.table() } else { vec![[0.0; 2]; (SIDE * SIDE) as usize] }
     };
     let common = [
-        if_any(feature::GLOSS | feature::GLASS | feature::COAT, Lobe::Gloss),
+        if_any(feature::GLOSS | feature::COAT, Lobe::Gloss),
         if_any(feature::SHEEN, Lobe::Sheen),
+        if_any(feature::GLASS, Lobe::Sheet),
     ];
     let anisotropic = (0..first_glass_table(features) - ANISOTROPIC).map(|step| Lobe::Anisotropic { step });
     let rest = anisotropic.chain(glass_indices.iter().map(|&ior| Lobe::Glass { ior })).map(Lobe::table);
@@ -83,6 +85,7 @@ impl Lobe {
         match self {
             Self::Gloss => gloss(&ggx(1.0, alpha), points),
             Self::Sheen => [sheen(wo(1.0), roughness, points), cos_o.like(0.0)],
+            Self::Sheet => sheet(&ggx(1.0, alpha), points),
             Self::Anisotropic { step } => {
                 let [cos_phi, strength] = [step % STEPS, step / STEPS].map(|i| i as f32 / (STEPS - 1) as f32);
                 gloss(&ggx(cos_phi, alpha + (1.0 - alpha) * strength * strength), points)
@@ -136,6 +139,13 @@ fn gloss<L: Lanes>(ggx: &Ggx<L>, points: &[Point]) -> [Float<L>; 2] {
     mean(ggx.wo.lanes(), points, |u| {
         let wm = ggx.sample_wm(u);
         fresnel::schlick(ggx.wo.dot(wm)).map(|weight| weight * reflected(ggx, wm))
+    })
+}
+
+fn sheet<L: Lanes>(ggx: &Ggx<L>, points: &[Point]) -> [Float<L>; 2] {
+    mean(ggx.wo.lanes(), points, |u| {
+        let wm = ggx.sample_wm(u);
+        [reflected(ggx, wm) * ggx.sheet_balance(ggx.reflect(wm).z); 2]
     })
 }
 

@@ -6,7 +6,7 @@
 use std::cell::OnceCell;
 
 use glam::{DAffine3, DVec3};
-use louver_kernel::layout::feature;
+use louver_kernel::layout::{Pbr, feature};
 use louver_kernel::math::flag;
 use louver_scene::math::Bounds;
 use louver_scene::scene::{Instance, Material, Mesh, Rectangle, Scene, Sphere};
@@ -40,14 +40,16 @@ pub struct Placed {
 pub type Proxies = [OnceCell<Mesh>; 2];
 
 impl<'a> Arrangement<'a> {
-    pub fn new(scene: &'a Scene, origin: DVec3, proxies: &'a Proxies) -> Self {
+    pub fn new(scene: &'a Scene, materials: &[Pbr], origin: DVec3, proxies: &'a Proxies) -> Self {
         let mut all =
             Self { spheres: vec![], rectangles: vec![], blases: vec![], placed: vec![], ids: vec![] };
         let replacements: Vec<_> = scene.materials.iter().map(needs_of).collect();
         let (ball, square) = (scene.meshes.len(), scene.meshes.len() + 1);
         let mut copies = vec![Vec::new(); square + 1];
         let mut proxy = |mesh: usize, transform, material: u32, id| {
-            let needed = replacements[material as usize] != 0;
+            // Only a triangle can be found to touch another solid.
+            let nests = mesh == square && materials[material as usize].features & feature::NESTS != 0;
+            let needed = replacements[material as usize] != 0 || nests;
             copies[mesh].extend(
                 needed.then_some((Instance { mesh: mesh as u32, transform, material: Some(material) }, id)),
             );

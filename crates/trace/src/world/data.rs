@@ -12,7 +12,7 @@ pub trait Memory<'a> {
 }
 
 /// The CPU reads arrays where they are.
-struct InPlace;
+pub struct InPlace;
 
 impl<'a> Memory<'a> for InPlace {
     fn place<T: Pod>(&mut self, elements: &'a [T]) -> Array<'a, T> {
@@ -49,6 +49,7 @@ impl World {
             environment: self.environment,
             shadow_catcher: self.shadow_catcher,
             features: self.materials.features,
+            nested_tables: self.materials.nested_tables,
             ..KernelData::default()
         }
     }

@@ -3,6 +3,7 @@
 use std::f32::consts::PI;
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use glam::Vec3;
 use louver_kernel::layout;
 use louver_kernel::math::NONE;
 use louver_kernel::texture::Image;
@@ -23,6 +24,7 @@ const MOST_COLUMNS: u32 = 2048;
 #[derive(Clone)]
 struct Survey {
     mean_radiance: f32,
+    brightest: f32,
     /// Zero, with no `cdfs`, if the light is too even to be worth aiming at.
     cells: [u32; 2],
     /// Each runs from 0 to 1: one for each row, then one over the rows.
@@ -45,7 +47,7 @@ impl World {
     pub fn light_environment(&mut self, environment: &Environment) {
         static STUDIO: LazyLock<Arc<Texture>> = LazyLock::new(|| studio::environment_map().into());
         static STUDIO_SURVEY: OnceLock<Survey> = OnceLock::new();
-        let (color, Survey { mean_radiance, cells, cdfs }) = match environment {
+        let (color, Survey { mean_radiance, brightest, cells, cdfs }) = match environment {
             Environment::StudioUnlessLit => return,
             Environment::Uniform(color) => (*color, Survey::even(1.0)),
             Environment::Map(environment_map) => {
@@ -58,6 +60,8 @@ impl World {
             }
         };
         self.environment_radiance = brightness(color) * mean_radiance;
+        self.brightest_environment = Vec3::from(color).max_element() * brightest;
+        self.surveys = Default::default();
         let glare = self.lights.importance_of(OUTSHONE * self.environment_radiance);
         (self.environment, self.environment_cdfs) =
             (layout::Environment { color, cells, glare, ..self.environment }, cdfs);
@@ -72,7 +76,7 @@ impl World {
 
 impl Survey {
     fn even(mean_radiance: f32) -> Self {
-        Self { mean_radiance, cells: [0; 2], cdfs: Vec::new() }
+        Self { mean_radiance, brightest: 0.0, cells: [0; 2], cdfs: Vec::new() }
     }
 }
 
@@ -114,7 +118,13 @@ fn survey(image: Image) -> Survey {
         return Survey::even(mean as f32);
     }
     let cdfs = by_row.into_iter().flat_map(|(cdfs, _)| cdfs).chain(over_rows).collect();
-    Survey { mean_radiance: mean as f32, cells: [columns, rows], cdfs }
+    let texels = (0..width * height).into_par_iter().map(|index| brightness(image.texel(index).rgb()));
+    Survey {
+        mean_radiance: mean as f32,
+        brightest: texels.reduce(|| 0.0, f32::max),
+        cells: [columns, rows],
+        cdfs,
+    }
 }
 
 /// Also returns the sum.

@@ -46,7 +46,7 @@ pub fn build(emitters: &mut [Emitter], mut leaves: Vec<Cluster>, total: f64) -> 
 
 #[derive(Clone, Copy)]
 pub struct Cluster {
-    bounds: Aabb,
+    pub bounds: Aabb,
     /// The sum of the peak intensities.
     pub power: f32,
     /// Every emitter's normal is within `spread` of `axis`.

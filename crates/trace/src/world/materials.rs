@@ -1,15 +1,16 @@
 //! Flattens the path tracer's materials.
 
+use std::collections::BTreeSet;
 use std::mem::offset_of;
 use std::sync::OnceLock;
 
 use glam::Vec3;
-use louver_kernel::layout::{self, Binding, Values, feature};
+use louver_kernel::layout::{self, Binding, MIN_ALPHA, Values, feature, medium, tier};
 use louver_kernel::math::{NONE, flag};
 use louver_scene::scene::{AlphaMode, Pbr, Scene, Slot};
 
 use super::textures::TextureList;
-use super::{albedo, once};
+use super::{albedo, nesting, once};
 
 pub struct Materials {
     pub records: Vec<layout::Pbr>,
@@ -18,6 +19,8 @@ pub struct Materials {
     pub features: u32,
     /// Whether they differ in `feature::CLASS`.
     pub mixed: bool,
+    /// As in `KernelData`.
+    pub nested_tables: u32,
     glass_indices: Vec<f32>,
     albedos: OnceLock<Vec<[f32; 2]>>,
 }
@@ -25,23 +28,38 @@ pub struct Materials {
 impl Materials {
     pub fn new(scene: &Scene, textures: &mut TextureList) -> Self {
         let all = || scene.all_materials().map(|material| &material.pbr);
-        let features = all().fold(0, |features, material| features | features_of(material));
-        let (mut bindings, mut glass_indices) = (Vec::new(), Vec::new());
-        let flatten = |material: &Pbr| {
-            let mut record = flatten(material, textures, &mut bindings);
+        let mut bindings = Vec::new();
+        let mut records: Vec<_> = all().map(|material| flatten(material, textures, &mut bindings)).collect();
+        nesting::mark(scene, &mut records);
+        let features = records.iter().fold(0, |features, record| features | record.features);
+        let mixed = records.iter().any(|record| (record.features ^ features) & feature::CLASS != 0);
+
+        let (mut glass_indices, first_table) = (Vec::new(), albedo::first_glass_table(features));
+        let is_rough_and_nests = |record: &layout::Pbr| {
+            record.features & feature::NESTS != 0 && is_blurred(record.values.roughness)
+        };
+        let mut nested_tables = NONE;
+        if records.iter().any(is_rough_and_nests) {
+            let steps =
+                (0..layout::albedo::NESTED).map(|step| (step as f32 + 0.5) * layout::albedo::NESTED_STEP);
+            (nested_tables, glass_indices) = (first_table, steps.map(|root| (root * root).exp2()).collect());
+        }
+        let priorities: BTreeSet<_> =
+            all().filter(|material| material.solid).map(|material| material.priority).collect();
+        let priorities = Vec::from_iter(priorities);
+        for ((record, material), index) in records.iter_mut().zip(all()).zip(0..) {
             if record.features & feature::SOLID != 0 {
                 let ior = tabulated(record.ior);
-                let index = glass_indices.iter().position(|&known| known == ior).unwrap_or_else(|| {
+                let table = glass_indices.iter().position(|&known| known == ior).unwrap_or_else(|| {
                     glass_indices.push(ior);
                     glass_indices.len() - 1
                 });
-                record.glass_table = albedo::first_glass_table(features) + index as u32;
+                let rank = priorities.partition_point(|&lower| lower < material.priority) as u32;
+                record.glass_table = first_table + table as u32;
+                record.medium = rank.min(medium::TOP_RANK) << medium::RANK_SHIFT | index & medium::MATERIAL;
             }
-            record
-        };
-        let records: Vec<_> = all().map(flatten).collect();
-        let mixed = records.iter().any(|record| (record.features ^ features) & feature::CLASS != 0);
-        Self { records, bindings, features, mixed, glass_indices, albedos: OnceLock::new() }
+        }
+        Self { records, bindings, features, mixed, nested_tables, glass_indices, albedos: OnceLock::new() }
     }
 
     /// The tables of `layout::albedo`. They are made on first use, on the current rayon pool, since Whitted needs none.
@@ -53,10 +71,16 @@ impl Materials {
 /// Indices that are too close for their albedos to differ share a table, which bounds the tables' number.
 fn tabulated(ior: f32) -> f32 {
     const STEPS: f32 = 256.0;
-    let root = (ior.ln().abs().sqrt() * STEPS).round() / STEPS;
+    // At exactly 1, refraction has no half vector.
+    let root = (ior.ln().abs().sqrt() * STEPS).round().max(8.0) / STEPS;
     (root * root).copysign(ior - 1.0).exp()
 }
 
+fn is_blurred(roughness: f32) -> bool {
+    roughness * roughness >= MIN_ALPHA
+}
+
+/// All but `NESTS`.
 pub fn features_of(material: &Pbr) -> u32 {
     let mapped = |slot| material.texture(slot).is_some();
     let common = flag(material.textures.iter().any(|(slot, _)| *slot != Slot::Alpha), feature::TEXTURED)
@@ -75,7 +99,28 @@ pub fn features_of(material: &Pbr) -> u32 {
     let (solid, coat) = (glass && material.solid, material.clearcoat > 0.0);
     let is_all_glass = solid && material.transmission == 1.0 && !mapped(Slot::Transmission);
     let gloss = material.metallic > 0.0 || (material.specular > 0.0 && !is_all_glass);
+    let textured_to_zero = |slot, roughness: f32| if mapped(slot) { 0.0 } else { roughness };
+    let least = textured_to_zero(Slot::Roughness, material.roughness);
+    let least_of_coat = textured_to_zero(Slot::ClearcoatRoughness, material.clearcoat_roughness);
+    let least_of_glass = match solid {
+        true => least * f32::from((material.ior - 1.0).abs() >= 1e-3),
+        false => least * ((material.ior - 1.0) * 2.0).clamp(0.0, 1.0).sqrt(),
+    };
+    let is_sharp = |roughness: f32| roughness * roughness < tier::ALPHAS[2] * 1.001;
+    let is_metal = material.metallic == 1.0 && !mapped(Slot::Metallic);
+    let is_clear = material.transmission == 1.0 && !mapped(Slot::Transmission);
+    let has_rough_lobe = !(is_metal || is_clear)
+        || is_blurred(material.roughness)
+        || (coat && is_blurred(material.clearcoat_roughness))
+        || material.anisotropy > 0.0
+        || material.sheen_color != Vec3::ZERO;
     common
+        | flag((gloss && is_sharp(least)) || (glass && is_sharp(least_of_glass)) || (coat && is_sharp(least_of_coat)), feature::SHARP)
+        | flag(!has_rough_lobe, feature::DELTA)
+        | flag(glass && !is_blurred(least_of_glass) && !(solid && (material.ior - 1.0).abs() >= 1e-3), feature::SHEET)
+        | flag(solid && material.dispersion > 0.0, feature::DISPERSES)
+        // Below that of air, it can only be meant for a bubble.
+        | flag(solid && (material.has_relative_ior || material.ior < 0.999), feature::RELATIVE)
         | flag(gloss, feature::GLOSS)
         | flag(glass, feature::GLASS)
         | flag(coat, feature::COAT)
@@ -125,8 +170,9 @@ fn flatten(material: &Pbr, textures: &mut TextureList, bindings: &mut Vec<Bindin
         features,
         first_binding: first_binding as u32,
         binding_count: (bindings.len() - first_binding) as u32,
-        // At exactly 1, refraction has no half vector.
-        ior: if (material.ior - 1.0).abs() < 1e-3 { 1.001 } else { material.ior },
+        ior: material.ior,
+        dispersion: only_with(feature::DISPERSES, (material.ior - 1.0) * material.dispersion / 20.0),
+        medium: NONE,
         f90: (f0 * 50.0).min(1.0),
         normal_scale: material.normal_scale,
         coat_normal_scale: material.clearcoat_normal_scale,

@@ -11,6 +11,7 @@ mod fitting;
 mod light_tree;
 mod materials;
 mod meshes;
+mod nesting;
 mod objects;
 mod proxies;
 mod shells;
@@ -19,7 +20,7 @@ mod textures;
 
 use std::sync::OnceLock;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use louver_kernel::layout::{self, feature};
 use louver_kernel::math::NONE;
 use louver_kernel::shapes::{Rectangle, Shape, Sphere, object};
@@ -30,12 +31,14 @@ use louver_scene::storage::Storage;
 
 use self::appearance::Appearance;
 use self::arrangement::{Arrangement, Proxies};
-pub use self::data::Memory;
+pub use self::data::{InPlace, Memory};
 use self::emitters::Lights;
+pub use self::emitters::brightness;
 use self::materials::Materials;
 use self::meshes::Triangles;
 use self::textures::{TextureList, Textures};
 use crate::bvh::{Aabb, Bvh, Node, Primitive};
+use crate::photons::Surveys;
 
 /// With no more than this many spheres, or rectangles, testing each is quicker than walking a BVH.
 pub const FEW_SHAPES: usize = 12;
@@ -66,8 +69,13 @@ pub struct World {
     pub(crate) environment: layout::Environment,
     /// Its mean.
     pub environment_radiance: f32,
+    /// The most of any texel, if it is sampled.
+    pub(crate) brightest_environment: f32,
     pub(crate) environment_cdfs: Vec<f32>,
     pub(crate) shadow_catcher: layout::ShadowCatcher,
+    pub(crate) bounds: Aabb,
+    pub(crate) zenith: Vec3,
+    pub(crate) surveys: Surveys,
 }
 
 /// How many objects of each kind stay out of the TLAS: all of them or none.
@@ -91,7 +99,7 @@ impl World {
         if scene.settings.integrator == Integrator::Path {
             materials.albedos();
         }
-        let shapes = Arrangement::new(scene, origin, &proxies);
+        let shapes = Arrangement::new(scene, &materials.records, origin, &proxies);
         let (triangles, places) = Triangles::build(&shapes.blases)?;
 
         let few = |count: usize, most: usize| if count <= most { count } else { 0 };
@@ -159,7 +167,11 @@ impl World {
             lights: Lights::default(),
             environment: environment::unlit(scene),
             environment_radiance: 0.0,
+            brightest_environment: 0.0,
             environment_cdfs: Vec::new(),
+            bounds: Aabb::narrow(bounds, origin),
+            zenith: scene.zenith().as_vec3(),
+            surveys: Surveys::default(),
             shadow_catcher: objects::shadow_catcher(scene, bounds, origin),
         };
         world.lights = Lights::new(&world, scene, &shapes, &places);
@@ -180,8 +192,9 @@ impl World {
         self.materials.features & feature::EMITS != 0
     }
 
-    pub fn has_glass(&self) -> bool {
-        self.materials.features & feature::GLASS != 0
+    /// Whether a denoiser's guides may be other than the first hit's.
+    pub fn has_clear_surfaces(&self) -> bool {
+        self.materials.features & feature::SHARP != 0
     }
 
     pub fn has_alpha(&self) -> bool {
@@ -196,7 +209,7 @@ impl World {
 
 /// Unlike `get_or_init`, it holds no lock during `make`: a rayon worker that waits there for its part could take up
 /// another job that needs the same value.
-fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+pub(crate) fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
     cell.get().unwrap_or_else(|| {
         let made = make();
         cell.get_or_init(|| made)

@@ -41,7 +41,8 @@ pub struct Materials<'a, 'b> {
 }
 
 fn matte(color: &Paint) -> Pbr {
-    let mut pbr = Pbr { specular: 0.0, ..Pbr::default() };
+    // In pbrt, each surface states the ratio of the indices on its two sides.
+    let mut pbr = Pbr { specular: 0.0, has_relative_ior: true, ..Pbr::default() };
     color.apply(&mut pbr, Slot::BaseColor, 1.0);
     pbr
 }
@@ -116,13 +117,8 @@ impl<'a, 'b> Materials<'a, 'b> {
             "conductor" => self.conductor(m, 0.0)?,
             "coatedconductor" => self.coated_conductor(m)?,
             "dielectric" => {
-                let ior = self.ior(m, &["eta"], 1.5)?;
-                self.roughened(
-                    Pbr { ior, transmission: 1.0, solid: true, ..smooth(&1.0.into()) },
-                    m,
-                    "",
-                    0.0,
-                )?
+                let glass = self.glass(m, &["eta"], &1.0.into())?;
+                self.roughened(glass, m, "", 0.0)?
             }
             "thindielectric" => {
                 // Both faces of the pane reflect.
@@ -143,12 +139,22 @@ impl<'a, 'b> Materials<'a, 'b> {
 
     /// The first of `names` that the material has.
     fn ior(&mut self, m: &Statement, names: &[&str], default: f32) -> Result<f32> {
+        Ok(self.refraction(m, names)?.map_or(default, |[ior, _]| ior))
+    }
+
+    fn glass(&mut self, m: &Statement, names: &[&str], color: &Paint) -> Result<Pbr> {
+        let [ior, dispersion] = self.refraction(m, names)?.unwrap_or([1.5, 0.0]);
+        Ok(Pbr { ior, dispersion, transmission: 1.0, solid: true, ..smooth(color) })
+    }
+
+    /// The index and the dispersion.
+    fn refraction(&mut self, m: &Statement, names: &[&str]) -> Result<Option<[f32; 2]>> {
         let name = names.iter().find(|name| m.get(name).is_some());
         let spectrum = name.map(|name| self.painter.spectrum(m, name)).transpose()?.flatten();
-        Ok(spectrum
-            .map(|eta| eta.color().y as f32)
-            .filter(|&ior| ior > 0.0)
-            .map_or(default, |ior| ior.clamp(0.01, 1000.0)))
+        let refraction = spectrum.map(|eta| eta.refraction()).filter(|&[ior, _]| ior > 0.0);
+        Ok(refraction.map(|[ior, dispersion]| {
+            [ior.clamp(0.01, 1000.0) as f32, dispersion.clamp(0.0, limits::DISPERSION) as f32]
+        }))
     }
 
     /// The optical depth of a coat.

@@ -31,9 +31,9 @@ impl Materials<'_, '_> {
             "metal" => self.conductor(m, 0.01)?,
             "mirror" => Pbr { metallic: 1.0, ..smooth(&painter.color(m, "Kr", 0.9)?) },
             "glass" => {
-                let mut pbr = Pbr { transmission: 1.0, solid: true, ..smooth(&painter.color(m, "Kt", 1.0)?) };
-                painter.color(m, "Kr", 1.0)?.apply(&mut pbr, Slot::SpecularColor, 1.0);
-                pbr.ior = self.ior(m, &["eta", "index"], 1.5)?;
+                let [through, tint] = [painter.color(m, "Kt", 1.0)?, painter.color(m, "Kr", 1.0)?];
+                let mut pbr = self.glass(m, &["eta", "index"], &through)?;
+                tint.apply(&mut pbr, Slot::SpecularColor, 1.0);
                 self.roughened(pbr, m, "", 0.0)?
             }
             "translucent" => {

@@ -28,6 +28,12 @@ pub struct Pbr {
     pub solid: bool,
     /// Inside a solid, for each unit of length in the scene. Finite, and not negative.
     pub absorption: Vec3,
+    /// Of a solid: 20 over its Abbe number, up to `limits::DISPERSION`.
+    pub dispersion: f32,
+    /// Where solids overlap, the one with the highest fills the space.
+    pub priority: u32,
+    /// Whether the index of a solid is over that of whatever lies outside it, and not over that of air.
+    pub has_relative_ior: bool,
     pub clearcoat: f32,
     pub clearcoat_roughness: f32,
     pub sheen_color: Vec3,
@@ -104,6 +110,9 @@ impl Default for Pbr {
             transmission: 0.0,
             solid: false,
             absorption: Vec3::ZERO,
+            dispersion: 0.0,
+            priority: 0,
+            has_relative_ior: false,
             clearcoat: 0.0,
             clearcoat_roughness: 0.0,
             sheen_color: Vec3::ZERO,

@@ -60,8 +60,9 @@ impl WithLanes for Check<'_> {
             let [weighed, plain] = [0.05, 0.0].map(|bsdf_pdf| {
                 in_lanes!(lanes, {
                     let bsdf_pdf = Float::splat(lanes, bsdf_pdf);
-                    (environment::radiance(&data, wi, bsdf_pdf, all) + sun::radiance(data.suns, wi, bsdf_pdf))
-                        .x
+                    (environment::radiance(&data, wi, bsdf_pdf, None, all)
+                        + sun::radiance(data.suns, wi, bsdf_pdf, None))
+                    .x
                 })
             });
             by_lane(lanes, |lane| pdf_behind(0.05, weighed.lane(lane), plain.lane(lane)))

@@ -3,9 +3,10 @@
 use fastrand::Rng;
 use glam::Vec3;
 use louver_kernel::array::Array;
-use louver_kernel::bsdf::{Bsdf, BsdfEval, BsdfSample, ClosureSetup, Closures, ShadingGeometry};
+use louver_kernel::bsdf::{Bsdf, BsdfEval, BsdfSample, ClosureSetup, Closures, Interface, ShadingGeometry};
 use louver_kernel::in_lanes;
 use louver_kernel::material::MaterialEval;
+use louver_kernel::math::NONE;
 use louver_kernel::simd::{
     Float, Keys, Lanes, MAX_WIDTH, Mask, Uint, Vector, WithLanes, baseline, on_every_lane_type,
 };
@@ -24,12 +25,12 @@ struct Probe<'a, L: Lanes> {
 impl<L: Lanes> Probe<'_, L> {
     #[inline(never)]
     fn sample(&self, [u, v, u_fresnel]: [Float<L>; 3]) -> BsdfSample<L> {
-        in_lanes!(self.lanes, { self.bsdf.sample([u, v], u_fresnel).0 })
+        in_lanes!(self.lanes, { self.bsdf.sample([u, v], u_fresnel, None).0 })
     }
 
     #[inline(never)]
     fn evaluate(&self, wi: Vector<L>) -> BsdfEval<L> {
-        in_lanes!(self.lanes, { self.bsdf.evaluate(wi) })
+        in_lanes!(self.lanes, { self.bsdf.evaluate(wi, None)[0] })
     }
 
     fn direction(&self, numbers: [f32; 3]) -> Vec3 {
@@ -83,6 +84,12 @@ fn probe<L: Lanes>(lanes: L, material: &Pbr, cosines: &[f32], check: &mut dyn Fn
             albedos: Array::new(world.materials.albedos()),
             base_color: vector(material.base_color),
             normal: geometry.normal,
+            interface: Interface {
+                eta: Float::splat(lanes, if cosine < 0.0 { material.ior.recip() } else { material.ior }),
+                is_absent: !active,
+                table: Uint::splat(lanes, NONE),
+            },
+            is_for_photons: false,
         };
         check(cosine, &Probe { lanes, wo, bsdf: Bsdf::new(setup, &mut Closures::empty(lanes)) });
     }

@@ -28,7 +28,7 @@ pub use self::stream::Stream;
 pub use self::unaccelerated::{Candidates, trace as trace_unaccelerated};
 use crate::Launch;
 use crate::bvh::Node;
-use crate::world::World;
+use crate::world::{InPlace, World};
 
 /// A world as the CPU reads it.
 pub struct Geometry<'a> {
@@ -59,6 +59,9 @@ impl<'a> Geometry<'a> {
         let mut geometry = Self::new(launch.world);
         geometry.data.pictures = Array::new(&launch.pictures);
         geometry.data.albedos = Array::new(launch.albedos);
+        if let Some(photons) = launch.photons {
+            geometry.data = photons.added_to(geometry.data, &mut InPlace);
+        }
         geometry
     }
 

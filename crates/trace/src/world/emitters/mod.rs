@@ -18,12 +18,17 @@ use super::appearance::flatten_light;
 use super::arrangement::Arrangement;
 use super::light_tree::{self, Cluster};
 use super::meshes::MeshPlace;
+use crate::bvh::Aabb;
 
 #[derive(Default)]
 pub struct Lights {
     pub emitters: Vec<Emitter>,
     /// One for each emitter.
     pub sources: Vec<EmitterSource>,
+    /// For each emitter: its box, and its peak intensity.
+    pub extents: Vec<(Aabb, f32)>,
+    /// Whether there were too many to list them all.
+    pub is_partial: bool,
     /// Of the emitters that are groups.
     pub members: Vec<Member>,
     pub nodes: Vec<LightNode>,
@@ -49,6 +54,7 @@ impl Lights {
         collector.add_lights(scene);
         let Collector { mut lights, leaves, .. } = collector;
         lights.power = leaves.iter().map(|leaf| f64::from(leaf.power)).sum();
+        lights.extents = leaves.iter().map(|leaf| (leaf.bounds, leaf.power)).collect();
         lights.nodes = light_tree::build(&mut lights.emitters, leaves, lights.power);
         lights
     }

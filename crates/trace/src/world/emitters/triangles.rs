@@ -71,6 +71,7 @@ impl Collector<'_> {
         let mut runs = HashMap::new();
         for (placed, object, count) in emissive {
             if self.leaves.len() >= MOST_EMITTERS {
+                self.lights.is_partial = true;
                 return;
             }
             let (place, slots) = (&places[placed.blas], &slots[&(placed.blas, placed.material.is_some())]);
