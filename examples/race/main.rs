@@ -16,10 +16,11 @@ use serde_json::Value;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Race = fn(&Track) -> Result<()>;
 
-const RACES: [(&str, Race); 9] = [
+const RACES: [(&str, Race); 10] = [
     ("rays", rays::against_embree),
     ("pictures", pictures::benchmark_scenes),
     ("models", pictures::real_models),
+    ("glass", pictures::sun_through_a_pane),
     ("classic", scaling::classic),
     ("scaling", scaling::threads_and_triangles),
     ("shards", jobs::shards),

@@ -46,6 +46,11 @@ pub fn benchmark_scenes(track: &Track) -> Result<()> {
     Ok(())
 }
 
+pub fn sun_through_a_pane(track: &Track) -> Result<()> {
+    heading(&COLUMNS);
+    race(track, &track.peers.join("../faults/blender/room.glb"), "", &["--peers", "cycles"]).map(drop)
+}
+
 pub fn real_models(track: &Track) -> Result<()> {
     heading(&COLUMNS);
     let mut walls = String::new();

@@ -9,10 +9,11 @@
 pub mod device;
 pub mod layout;
 
-/// One module for each kernel, so that the driver compiles only what a render needs. `make ptx` writes them.
+/// One module for each kernel, so that the driver compiles only what a render needs. `make ptx` writes them, and
+/// they are deflated here.
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod ptx {
-    pub const PATH: &str = include_str!("../ptx/path.ptx");
-    pub const WHITTED: &str = include_str!("../ptx/whitted.ptx");
-    pub const WHITTED_AOVS: &str = include_str!("../ptx/whitted_aovs.ptx");
+    pub const PATH: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/path.ptx"));
+    pub const WHITTED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/whitted.ptx"));
+    pub const WHITTED_AOVS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/whitted_aovs.ptx"));
 }

@@ -7,6 +7,7 @@ use cudarc::driver::{
     CudaFunction, CudaSlice, CudaStream, DevicePtr, DeviceRepr, LaunchConfig, PushKernelArg,
 };
 use cudarc::nvrtc::Ptx;
+use flate2::bufread::DeflateDecoder;
 use louver_kernel::params::KernelParams;
 use louver_shaders_cuda::layout::{
     BLOCK_SIZE, Band, Buffer, Counters, GpuWorld, OPEN_TASKS, WHITTED_PARTS_PER_BOUNCE,
@@ -19,7 +20,8 @@ use super::driver::DriverResult;
 /// A module of PTX with one function, which takes a `GpuWorld`, `KernelParams` and a `Band`.
 pub struct Kernel {
     pub(super) name: &'static str,
-    ptx: &'static str,
+    /// Deflated.
+    ptx: &'static [u8],
     /// Each thread's scratch memory, in parts of 16 bytes.
     pub(super) parts_per_bounce: u32,
     pub(super) parts_per_channel: u32,
@@ -59,7 +61,8 @@ impl Loaded {
     /// The driver compiles the PTX, or finds it in its cache.
     pub fn new(cuda: &Cuda, kernel: &Kernel) -> DriverResult<Self> {
         let (start, stream) = (Instant::now(), &cuda.compute);
-        let function = stream.context().load_module(Ptx::from_src(kernel.ptx))?.load_function(kernel.name)?;
+        let ptx = std::io::read_to_string(DeflateDecoder::new(kernel.ptx)).expect("the build deflated it");
+        let function = stream.context().load_module(Ptx::from_src(ptx))?.load_function(kernel.name)?;
         let each = function.occupancy_max_active_blocks_per_multiprocessor(BLOCK_SIZE, 0, None)?;
         let loaded =
             Self { function, blocks: (each * cuda.card.multiprocessors).max(1), time: Duration::ZERO };
