@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Args;
 use louver::measure::sweep::{Baseline, Engine, Plan, Setting};
@@ -12,6 +13,9 @@ use super::clashes::{self, Content};
 use super::flags::{MachineFlags, Purpose, SceneFile, SceneFlags};
 use super::progress::Progress;
 use super::{parse, terminal};
+
+const RUNS: u32 = 7;
+const LEAST_TIME: Duration = Duration::from_millis(500);
 
 /// Time a scene over a grid of devices, threads, instruction sets and band heights
 #[derive(Args)]
@@ -40,10 +44,10 @@ pub struct Sweep {
     #[arg(long, conflicts_with_all = ["simd", "band_height"], help_heading = "Grid")]
     ladder: bool,
 
-    /// Timed renders for each row
-    #[arg(long, value_name = "N", default_value = "7", help_heading = "Timing")]
+    /// Timed renders for each row [default: 7, or as many as take half a second]
+    #[arg(long, value_name = "N", help_heading = "Timing")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=limits::SWEEP_RUNS))]
-    runs: u32,
+    runs: Option<u32>,
     /// Untimed renders for each row, before those
     #[arg(long, value_name = "N", default_value = "1", help_heading = "Timing")]
     #[arg(value_parser = clap::value_parser!(u32).range(0..=limits::SWEEP_RUNS))]
@@ -75,7 +79,8 @@ impl Sweep {
         let plan = Plan {
             settings: self.settings()?,
             warmup: self.warmup,
-            runs: self.runs,
+            runs: self.runs.unwrap_or(RUNS),
+            least_time: if self.runs.is_some() { Duration::ZERO } else { LEAST_TIME },
             hardware_counters: !self.no_counters,
         };
         let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;

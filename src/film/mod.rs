@@ -39,7 +39,7 @@ impl Film {
             checkpoint::merge(parts, takes_unfinished, |display| overrides.apply(display))?;
         let samples = accumulator.least_samples().unwrap_or(0);
         let mut film =
-            Self::new(accumulator.into_film(&renderer.cpu.pool), samples, about.display, about.aovs.clone());
+            Self::new(accumulator.into_film(renderer.cpu.pool()), samples, about.display, about.aovs.clone());
         about.warning().into_iter().for_each(|warning| film.warnings.add(warning));
         louver_post::choose_denoiser(&mut film.display, &mut film.warnings)?;
         if film.denoises() && !Aov::GUIDES.into_iter().all(|guide| film.aovs().can_supply(guide)) {

@@ -18,7 +18,7 @@ pub struct Count {
 pub type Counts = Vec<(&'static str, Result<Count, String>)>;
 
 /// A count, and the nanoseconds for which it was wanted and really counted.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Reading {
     count: u64,
     enabled: u64,
@@ -26,22 +26,34 @@ struct Reading {
 }
 
 impl Reading {
+    /// Of one event on each kind of core. It is wanted on all of them all the time, and runs on one at a time.
+    #[cfg(any(target_os = "linux", test))]
+    fn merge(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            enabled: self.enabled.max(other.enabled),
+            running: self.running + other.running,
+        }
+    }
+
     fn since(self, before: Self) -> Result<Count, String> {
         let (enabled, running) = (self.enabled - before.enabled, self.running - before.running);
         if running == 0 {
             return Err("the event never got a counter; try a longer render".into());
         }
+        // The kinds of core are read one after the other, so their times need not add up exactly.
+        let scale = Some(enabled as f64 / running as f64).filter(|&scale| scale > 1.005);
         Ok(Count {
-            value: (self.count - before.count) as f64 * enabled as f64 / running as f64,
-            scaled: running < enabled,
+            value: (self.count - before.count) as f64 * scale.unwrap_or(1.0),
+            scaled: scale.is_some(),
         })
     }
 }
 
 /// Counts user-space events of this thread and of the threads that it starts afterwards.
 ///
-/// So a pool must be made after its counters. In return there is one file descriptor for each event,
-/// however many workers there are.
+/// So a pool must be made after its counters. In return there is one file descriptor for each event and
+/// kind of core, however many workers there are.
 pub struct Counters(Vec<(&'static str, Result<system::Counter, String>)>);
 
 impl Counters {
@@ -88,8 +100,19 @@ mod system {
     use std::io;
 
     use perf_event::Builder;
-    pub use perf_event::Counter;
     use perf_event::events::{Hardware, Software};
+
+    /// One for each kind of core.
+    pub type Counter = Vec<perf_event::Counter>;
+
+    /// Of linux/perf_event.h: where a hardware event's `config` names its PMU.
+    const PMU_TYPE_SHIFT: u32 = 32;
+
+    /// Those of a hybrid Intel processor, where an event that names none counts only on the performance cores.
+    fn hybrid_pmus() -> Option<Vec<u64>> {
+        let read = |name| std::fs::read_to_string(format!("/sys/bus/event_source/devices/{name}/type")).ok();
+        ["cpu_core", "cpu_atom"].into_iter().map(|name| read(name)?.trim().parse().ok()).collect()
+    }
 
     pub fn open(name: &str) -> Result<Counter, String> {
         let mut builder = match name {
@@ -102,15 +125,24 @@ mod system {
             "cpu-clock" => Builder::new(Software::CPU_CLOCK),
             _ => return Err("louver does not know this event".into()),
         };
-        builder.inherit(true).exclude_kernel(true).exclude_hv(true).enabled(true).build().map_err(explain)
+        builder.inherit(true).exclude_kernel(true).exclude_hv(true).enabled(true);
+        let (event, pmus) =
+            (builder.attrs().config, hybrid_pmus().filter(|_| super::HARDWARE.contains(&name)));
+        let open_on = |pmu: u64| {
+            builder.attrs_mut().config = pmu << PMU_TYPE_SHIFT | event;
+            builder.build().map_err(explain)
+        };
+        pmus.unwrap_or(vec![0]).into_iter().map(open_on).collect()
     }
 
-    pub fn read(counter: &mut Counter) -> Result<super::Reading, String> {
-        let reading = counter.read_count_and_time().map_err(explain)?;
-        Ok(super::Reading {
-            count: reading.count,
-            enabled: reading.time_enabled,
-            running: reading.time_running,
+    pub fn read(counters: &mut Counter) -> Result<super::Reading, String> {
+        counters.iter_mut().try_fold(super::Reading::default(), |all, counter| {
+            let own = counter.read_count_and_time().map_err(explain)?;
+            Ok(all.merge(super::Reading {
+                count: own.count,
+                enabled: own.time_enabled,
+                running: own.time_running,
+            }))
         })
     }
 
@@ -158,6 +190,14 @@ mod tests {
             Ok(Count { value: 300.0, scaled: false })
         );
         assert!(Reading { enabled: 50, ..before }.since(before).is_err());
+    }
+
+    #[test]
+    fn time_on_another_kind_of_core_is_not_multiplexing() {
+        let on = |count, running| Reading { count, enabled: 100, running };
+        let both = |core: Reading, atom| core.merge(atom).since(Reading::default());
+        assert_eq!(both(on(900, 60), on(200, 40)), Ok(Count { value: 1100.0, scaled: false }));
+        assert_eq!(both(on(450, 30), on(100, 20)), Ok(Count { value: 1100.0, scaled: true }));
     }
 
     /// `cpu-clock` takes the same path as the hardware events, and exists in virtual machines too.

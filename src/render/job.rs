@@ -249,7 +249,7 @@ impl RenderJob {
 
     pub(super) fn film(&self, renderer: &Renderer, accumulator: Accumulator) -> Film {
         let (samples, display) = (accumulator.least_samples().unwrap_or(0), self.scene.contents.display);
-        Film::new(accumulator.into_film(&renderer.cpu.pool), samples, display, self.requested_aovs.clone())
+        Film::new(accumulator.into_film(renderer.cpu.pool()), samples, display, self.requested_aovs.clone())
     }
 
     /// The exact work of a render, and each pixel's share of it in register-wide steps.

@@ -147,7 +147,7 @@ impl Renderer {
 
     /// Runs `work` on its pool. Loading and posing a scene there keeps them to [`Options::threads`].
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.cpu.pool.install(work)
+        self.cpu.pool().install(work)
     }
 
     /// Makes `scene` ready for tracing.
@@ -187,7 +187,7 @@ impl Renderer {
             &mut Rounds::default(),
             self.watch(&|_| {}),
         )?;
-        stats.time += timed(|| Rows { sums: pixels, samples }.average(settings.aovs, &self.cpu.pool)).1;
+        stats.time += timed(|| Rows { sums: pixels, samples }.average(settings.aovs, self.cpu.pool())).1;
         Ok(stats)
     }
 

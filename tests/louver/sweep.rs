@@ -88,6 +88,16 @@ fn every_figure_follows_from_the_runs() {
 }
 
 #[test]
+fn the_band_height_stays_the_same_as_the_threads_change() {
+    let folder = Folder::new();
+    folder.run("sweep", CLASSIC, "--size 8x256 --threads 1,2,64 --runs 1 --json sweep.json").ok();
+    let report = folder.json("sweep.json");
+    let threads = report["machine"]["usable_cpus"].as_u64().unwrap().min(64);
+    folder.render(CLASSIC, &format!("--size 8x256 --threads {threads} --stats stats.json"));
+    assert_eq!(column(&report, "band_height"), vec![folder.json("stats.json")["band_height"].clone(); 3]);
+}
+
+#[test]
 fn missing_counters_are_explained() {
     let (text, report) = sweep(&Folder::new(), "--threads 1 --runs 2 --no-counters");
     assert!(text.contains("No hardware counters: turned off") && report["rows"][0]["ipc"].is_null());

@@ -76,7 +76,7 @@ impl<'a> Launch<'a> {
             goal,
             aovs: settings.aovs,
             // Only the path tracer may have tables to make, and waking hundreds of threads takes long.
-            albedos: if is_path { cpu.pool.install(|| world.materials.albedos()) } else { &[] },
+            albedos: if is_path { cpu.pool().install(|| world.materials.albedos()) } else { &[] },
             pictures: world.textures.words().map(Array::new).collect(),
             photons: None,
         };

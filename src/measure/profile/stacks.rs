@@ -122,13 +122,13 @@ impl Stacks {
         let mut rows = Vec::new();
         for function in self.functions().into_iter().take(most) {
             rows.push([function.name.into(), self.share(function.total), String::new(), String::new()]);
-            for (relation, own, other) in [("called by", 1, 0), ("calls", 0, 1)] {
-                let others = self.ranked(|stack| {
-                    stack
-                        .windows(2)
-                        .filter(move |pair| pair[own].function == function.name)
-                        .map(move |pair| &pair[other].function)
-                });
+            // In recursion, a sample has the caller of the outermost call and the callee of the innermost.
+            let is_own = |frame: &Frame| frame.function == function.name;
+            let callers =
+                self.ranked(|stack| Some(&stack[..stack.iter().position(is_own)?].last()?.function));
+            let callees =
+                self.ranked(|stack| Some(&stack.get(stack.iter().rposition(is_own)? + 1)?.function));
+            for (relation, others) in [("called by", callers), ("calls", callees)] {
                 rows.extend(
                     others.into_iter().take(3).map(|(name, count)| {
                         [String::new(), self.share(count), relation.into(), name.clone()]
@@ -193,6 +193,7 @@ pub(super) mod tests {
         assert_eq!(stacks.folded(), "louver;a 3\nlouver;a;a;b 7\n");
         let words = |table: Table| table.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
         assert!(words(stacks.callers_table(1)).ends_with("b 70.0% 70.0% called by a"));
+        assert!(words(stacks.callers_table(2)).ends_with("a 100.0% 100.0% called by louver 70.0% calls b"));
         assert!(words(stacks.lines_table(2)).ends_with("70.0% kernel/src/k.rs:3 20.0% kernel/src/k.rs:2"));
     }
 }

@@ -13,6 +13,9 @@ use crate::measure::machine::Machine;
 use crate::measure::summary::Summary;
 use crate::render::RenderJob;
 
+/// A machine is busy if workers that have a CPU each wait for this share of their time.
+const MOST_WAITING: f64 = 0.1;
+
 /// The rows that a [`Plan`](super::Plan) has timed.
 pub struct Sweep {
     pub(super) name: String,
@@ -173,6 +176,18 @@ impl Row {
         self.counter("task-clock").ok().map(|milliseconds| milliseconds.median / 1e3)
     }
 
+    /// The share of the time for which workers had bands to trace, and no CPU.
+    pub fn waiting(&self) -> Option<f64> {
+        let got = self.counter("task-clock").ok()?.mean / 1e3;
+        let wanted = Summary::of(self.runs.iter().map(|run| run.wanted_seconds))?.mean;
+        Some((1.0 - got / wanted).max(0.0))
+    }
+
+    /// Whether something else took its CPUs.
+    pub fn is_busy(&self) -> bool {
+        !self.oversubscribed && self.waiting() > Some(MOST_WAITING)
+    }
+
     /// Over the runs that counted the event; or why none did.
     pub fn counter(&self, name: &str) -> Result<Summary, &str> {
         let reason = || {
@@ -207,29 +222,6 @@ impl Run {
     }
 }
 
-/// The share of one thread's time that more threads do not shorten: a least-squares fit of Amdahl's law,
-/// `time = serial + parallel / threads`, to the rows of a series that have a CPU for each thread.
-///
-/// One fit is to the medians and one to the fastest runs. On a noisy machine they disagree.
-pub(super) fn serial_fractions(series: &[&Row]) -> Option<[f64; 2]> {
-    Some([fit_amdahl(series, |time| time.median)?, fit_amdahl(series, |time| time.min)?])
-}
-
-fn fit_amdahl(series: &[&Row], seconds: impl Fn(&Summary) -> f64) -> Option<f64> {
-    let points: Vec<_> = series
-        .iter()
-        .filter(|row| !row.oversubscribed)
-        .filter_map(|row| Some((1.0 / row.setting.threads()? as f64, seconds(&row.time))))
-        .collect();
-    // Noise grows with the time, so each point is weighted to make its relative error count.
-    let sum = |term: &dyn Fn(f64, f64) -> f64| points.iter().map(|&(x, y)| term(x, y) / (y * y)).sum::<f64>();
-    let (mean_x, mean_y) = (sum(&|x, _| x) / sum(&|_, _| 1.0), sum(&|_, y| y) / sum(&|_, _| 1.0));
-    let parallel = sum(&|x, y| (x - mean_x) * (y - mean_y)) / sum(&|x, _| (x - mean_x).powi(2));
-    let serial = mean_y - parallel * mean_x;
-    (points.len() > 1)
-        .then(|| if parallel > 0.0 { (serial / (serial + parallel)).clamp(0.0, 1.0) } else { 1.0 })
-}
-
 #[cfg(test)]
 pub(super) mod tests {
     use louver_kernel::simd::Simd;
@@ -250,6 +242,7 @@ pub(super) mod tests {
                     rays: 1_000_000,
                     band_height: 4,
                     imbalance: Some(0.0),
+                    wanted_seconds: 0.9 * factor,
                     gpu: None,
                     counts,
                     picture_hash,
@@ -266,18 +259,16 @@ pub(super) mod tests {
     }
 
     #[test]
-    fn amdahls_law_is_recovered_from_rows_with_enough_cpus() {
-        let amdahl = |threads: usize| (Simd::Avx2, threads, 0.1 + 0.9 / threads as f64, 0);
-        let sweep = made_up(&[amdahl(1), amdahl(2), amdahl(8), (Simd::Avx2, 16, 5.0, 0)]);
-        assert!(
-            serial_fractions(&sweep.series()[0]).unwrap().iter().all(|share| (share - 0.1).abs() < 1e-12)
-        );
-        assert_eq!(
-            sweep.rows.iter().map(|row| row.oversubscribed).collect::<Vec<_>>(),
-            [false, false, false, true]
-        );
-        assert_eq!(sweep.best(), 2);
-        assert_eq!(serial_fractions(&made_up(&[amdahl(8), amdahl(16)]).series()[0]), None);
+    fn rows_with_more_threads_than_cpus_are_marked_and_may_wait() {
+        let mut sweep =
+            made_up(&[(Simd::Avx2, 1, 1.0, 0), (Simd::Avx2, 8, 0.2, 0), (Simd::Avx2, 16, 5.0, 0)]);
+        assert_eq!(Vec::from_iter(sweep.rows.iter().map(|row| row.oversubscribed)), [false, false, true]);
+        assert_eq!(sweep.best(), 1);
+        sweep.rows[2].runs.iter_mut().for_each(|run| run.wanted_seconds = 2.0);
+        assert!(!sweep.text().contains("busy") && sweep.json()["busy"] == false);
+        sweep.rows[1].runs.iter_mut().for_each(|run| run.wanted_seconds = 1.2);
+        assert!(sweep.text().contains("busy: workers waited for a CPU for up to 25.0%"));
+        assert_eq!([&sweep.json()["busy"], &sweep.json()["rows"][0]["busy"]], [true, false]);
     }
 
     #[test]

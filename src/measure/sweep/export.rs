@@ -3,7 +3,8 @@
 use louver_kernel::simd::Simd;
 use serde_json::{Map, Value, json};
 
-use super::analysis::{Row, serial_fractions};
+use super::amdahl::SerialFraction;
+use super::analysis::Row;
 use super::{ON_THE_GPU, Sweep};
 use crate::measure::SCHEMA;
 use crate::measure::counters::{HARDWARE, SOFTWARE};
@@ -18,17 +19,14 @@ impl Sweep {
         let mut unavailable = Map::new();
         let rows: Vec<_> = self.rows.iter().map(|row| row_json(row, &mut unavailable)).collect();
         let scaling = |series: Vec<&Row>| {
-            let (setting, fractions) = (series[0].setting, serial_fractions(&series));
+            let (setting, fraction) = (series[0].setting, SerialFraction::of(&series));
+            let figures = fraction.map(|own| [own.of_medians, own.of_minima, own.margin]);
             let band_height = setting.band_height.map_or("auto".into(), Value::from);
             let mut json = json!({ "device": "cpu", "simd": setting.simd().map(Simd::name), "band_height": band_height });
-            for (fit, key) in ["serial_fraction", "serial_fraction_of_minima"].into_iter().enumerate() {
-                json[key] = fractions.map(|fractions| fractions[fit]).into();
-                if fractions.is_none() {
-                    unavailable.insert(
-                        key.into(),
-                        "a fit needs two thread counts that are not oversubscribed".into(),
-                    );
-                }
+            let keys = ["serial_fraction", "serial_fraction_of_minima", "serial_fraction_margin"];
+            for (index, key) in keys.into_iter().enumerate() {
+                json[key] = figures.ok().map(|figures| figures[index]).into();
+                unavailable.extend(figures.err().map(|reason| (key.into(), reason.into())));
             }
             json
         };
@@ -40,6 +38,7 @@ impl Sweep {
             "rows": rows,
             "best_row": self.best(),
             "scaling": scaling,
+            "busy": self.rows.iter().any(Row::is_busy),
             "same_pictures": self.pictures_agree(),
             "warnings": self.warnings,
             "unavailable": unavailable,
@@ -136,6 +135,8 @@ fn row_json(row: &Row, unavailable: &mut Map<String, Value>) -> Value {
         "imbalance": row.imbalance().map_or_else(|| missing("imbalance", ON_THE_GPU), Value::from),
         "outliers": row.time.outliers,
         "oversubscribed": row.oversubscribed,
+        "waiting": row.waiting().map_or_else(|| missing("waiting", no_clock), Value::from),
+        "busy": row.is_busy(),
         "same_picture": row.same_picture,
         "multiplexed": HARDWARE.iter().any(|name| row.is_scaled(name)),
         "times_s": row.runs.iter().map(|run| run.seconds).collect::<Vec<_>>(),

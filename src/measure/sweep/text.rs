@@ -1,7 +1,8 @@
 //! A sweep for the terminal.
 
 use super::Sweep;
-use super::analysis::{Row, serial_fractions};
+use super::amdahl::{SerialFraction, TOO_FEW_ROWS};
+use super::analysis::Row;
 use crate::measure::counters::{HARDWARE, SOFTWARE};
 use crate::measure::figures::{MISSING, counted, percent, rough, seconds};
 use crate::measure::table::Table;
@@ -55,6 +56,7 @@ impl Sweep {
             let flags = [
                 (!row.same_picture).then(|| "DIFFERENT PICTURE".to_owned()),
                 row.oversubscribed.then(|| "oversubscribed".to_owned()),
+                row.is_busy().then(|| "busy".to_owned()),
                 (row.time.outliers > 0).then(|| counted(row.time.outliers as u64, "outlier")),
             ];
             let flags: Vec<_> = flags.into_iter().flatten().collect();
@@ -162,12 +164,22 @@ impl Sweep {
         );
         for series in self.series() {
             let name = series[0].setting.series_name();
-            if let Some([medians, minima]) = serial_fractions(&series).map(|shares| shares.map(percent)) {
-                lines.push(format!(
-                    "Serial fraction of {name}: {medians} from the medians, {minima} from the fastest runs."
-                ));
+            match SerialFraction::of(&series) {
+                Ok(fraction) => {
+                    let [medians, margin, minima] =
+                        [fraction.of_medians, fraction.margin, fraction.of_minima].map(percent);
+                    lines.push(format!(
+                        "Serial fraction of {name}: {medians} ± {margin} from the medians, {minima} from the fastest runs."
+                    ));
+                }
+                Err(TOO_FEW_ROWS) => {}
+                Err(reason) => lines.push(format!("No serial fraction of {name}: {reason}.")),
             }
         }
+        let waits = self.rows.iter().filter(|row| row.is_busy()).filter_map(Row::waiting);
+        lines.extend(waits.reduce(f64::max).map(percent).map(|share| {
+            format!("The machine was busy: workers waited for a CPU for up to {share} of their time. Those rows are too slow.")
+        }));
         if self.rows.iter().any(|row| row.oversubscribed) {
             lines.push(format!(
                 "Oversubscribed rows have more threads than the {}.",

@@ -17,9 +17,11 @@ mod tally;
 mod tests;
 mod traverse;
 mod whitted;
+mod workers;
 
 pub(crate) use self::enclosure::media_around;
-pub use self::pool::{Cpu, WORKER_NAME, usable_cpus};
+pub use self::pool::{Cpu, default_band_height, usable_cpus};
 pub use self::query::{Hit, Ray, SurfaceHit};
 pub use self::sums::ADJACENT_SAMPLES;
 pub(crate) use self::surveyor::Surveyor;
+pub use self::workers::WORKER_NAME;

@@ -1,7 +1,6 @@
 //! Row bands on a rayon pool.
 
 use std::sync::Mutex;
-use std::thread::JoinHandle;
 use std::time::Instant;
 
 use louver_kernel::counting::{Counter, NoCounter};
@@ -9,10 +8,11 @@ use louver_kernel::simd::{Lanes, Simd, WithLanes};
 use louver_scene::error::{Error, ErrorKind, Result};
 use louver_scene::film::Rows;
 use louver_scene::scene::limits;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 
 use super::band::{Band, Scratch, render_band};
 use super::tally::{self, ThreadTally};
+use super::workers::Workers;
 use crate::stats::{BandRecord, RayCounts, Work};
 use crate::{Launch, Watch};
 
@@ -20,8 +20,10 @@ use crate::{Launch, Watch};
 const BANDS_PER_THREAD: u32 = 32;
 const TALLEST_DEFAULT_BAND: u32 = 8;
 
-/// Followed by the worker's index.
-pub const WORKER_NAME: &str = "louver-";
+/// For a window of `rows` rows.
+pub fn default_band_height(rows: u32, threads: usize) -> u32 {
+    1 << (rows / (threads as u32 * BANDS_PER_THREAD)).clamp(1, TALLEST_DEFAULT_BAND).ilog2()
+}
 
 /// Respects affinity masks and cgroup quotas.
 pub fn usable_cpus() -> usize {
@@ -29,11 +31,9 @@ pub fn usable_cpus() -> usize {
 }
 
 pub struct Cpu {
-    pub pool: ThreadPool,
+    pub(super) workers: Workers,
     pub simd: Simd,
     band_height: Option<u32>,
-    /// Dropped after the pool, which tells them to stop.
-    _threads: Threads,
 }
 
 impl Cpu {
@@ -50,17 +50,10 @@ impl Cpu {
         }
         let simd = simd.unwrap_or_else(Simd::best);
         Self::check_simd(simd)?;
-        let mut handles = Threads(Vec::new());
-        let spawn = |worker: rayon::ThreadBuilder| {
-            let thread = std::thread::Builder::new().name(format!("{WORKER_NAME}{}", worker.index()));
-            thread.spawn(|| worker.run()).map(|handle| handles.0.push(handle))
-        };
-        let pool = (ThreadPoolBuilder::new().num_threads(threads).spawn_handler(spawn).build()).map_err(
-            |cause| Error::new(ErrorKind::Device, format_args!("cannot start {threads} threads: {cause}")),
-        )?;
-        // A thread that is still starting would be charged to the first job.
-        pool.broadcast(|_| ());
-        Ok(Self { pool, simd, band_height, _threads: handles })
+        let workers = Workers::new(threads).map_err(|cause| {
+            Error::new(ErrorKind::Device, format_args!("cannot start {threads} threads: {cause}"))
+        })?;
+        Ok(Self { workers, simd, band_height })
     }
 
     pub fn check_simd(simd: Simd) -> Result<()> {
@@ -72,13 +65,16 @@ impl Cpu {
     }
 
     pub fn threads(&self) -> usize {
-        self.pool.current_num_threads()
+        self.workers.count()
+    }
+
+    pub fn pool(&self) -> &ThreadPool {
+        self.workers.pool()
     }
 
     /// For a window of `rows` rows.
     pub fn band_height(&self, rows: u32) -> u32 {
-        let share = rows / (self.threads() as u32 * BANDS_PER_THREAD);
-        self.band_height.unwrap_or(1 << share.clamp(1, TALLEST_DEFAULT_BAND).ilog2()).min(rows.max(1))
+        self.band_height.unwrap_or(default_band_height(rows, self.threads())).min(rows.max(1))
     }
 
     /// Brings `rows` up to the launch's goal, unless `watch` stops it first.
@@ -90,7 +86,9 @@ impl Cpu {
     /// steps.
     pub fn count(&self, launch: &Launch, rows: Rows, costs: &mut [f32], watch: Watch) -> Work {
         self.run_bands::<ThreadTally>(launch, rows, costs, watch);
-        self.pool.broadcast(|_| tally::take()).iter().sum()
+        let tallies = Mutex::new(Vec::new());
+        self.workers.broadcast(&|_| tallies.lock().expect("adding one cannot panic").push(tally::take()));
+        tallies.into_inner().expect("adding one cannot panic").iter().sum()
     }
 
     fn run_bands<C: Counter>(
@@ -112,7 +110,7 @@ impl Cpu {
         let queue = Mutex::new(unfinished.zip(&mut records));
         let next_band = || queue.lock().expect("taking a band cannot panic").next();
         let clock = Instant::now();
-        self.pool.broadcast(|context| {
+        self.workers.broadcast(&|thread| {
             let mut worker = None;
             while !watch.is_cancelled()
                 && let Some(((own_row, rows, costs), record)) = next_band()
@@ -120,7 +118,7 @@ impl Cpu {
                 let (start, height) = (clock.elapsed(), rows.samples.len() as u32);
                 let worker = worker.get_or_insert_with(|| Worker::new(self.simd, launch, watch));
                 *record = BandRecord {
-                    thread: context.index(),
+                    thread,
                     first_row: launch.window.y + launch.shard.row(own_row),
                     rows: height,
                     rays: worker.trace::<C>(own_row, rows, costs),
@@ -180,15 +178,6 @@ impl<'a> Worker<'a> {
             }
         }
         rays
-    }
-}
-
-/// Waits for a pool's threads to end, which rayon does not, so that they cannot disturb a later timing.
-struct Threads(Vec<JoinHandle<()>>);
-
-impl Drop for Threads {
-    fn drop(&mut self) {
-        self.0.drain(..).for_each(|worker| _ = worker.join());
     }
 }
 

@@ -100,7 +100,7 @@ impl Cpu {
         let geometry = &Geometry::new(world);
         let shares = Mutex::new(rays.chunks(SHARE).zip(answers.chunks_mut(SHARE)));
         let next_share = || shares.lock().expect("taking a share cannot panic").next();
-        self.pool.broadcast(|_| {
+        self.workers.broadcast(&|_| {
             let mut queries = None;
             while let Some((rays, answers)) = next_share() {
                 let queries: &mut Box<Queries> = queries.get_or_insert_with(bytemuck::zeroed_box);

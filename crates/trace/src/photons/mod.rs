@@ -49,7 +49,7 @@ impl Rounds {
             if self.0.as_ref().is_none_or(|(kept, _)| *kept != round) {
                 self.0 = None;
                 let (map, traced) =
-                    cpu.pool.install(|| PhotonMap::of(cpu.simd, launch, &survey, &round, watch));
+                    cpu.pool().install(|| PhotonMap::of(cpu.simd, launch, &survey, &round, watch));
                 rays += traced;
                 self.0 = Some((round, map)).filter(|_| !watch.is_cancelled());
             }

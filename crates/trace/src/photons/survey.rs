@@ -73,7 +73,7 @@ impl Survey {
         if let Some((_, survey)) = last().as_ref().filter(|(params, _)| is_same(params)) {
             return survey.clone();
         }
-        let survey = cpu.pool.install(|| Self::make(cpu.simd, &pilot)).map(Arc::new);
+        let survey = cpu.pool().install(|| Self::make(cpu.simd, &pilot)).map(Arc::new);
         *last() = Some((pilot.params, survey.clone()));
         survey
     }
