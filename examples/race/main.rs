@@ -16,9 +16,11 @@ use serde_json::Value;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Race = fn(&Track) -> Result<()>;
 
-const RACES: [(&str, Race); 10] = [
-    ("rays", rays::against_embree),
+const RACES: [(&str, Race); 12] = [
+    ("rays", rays::in_benchmark_scenes),
+    ("interior-rays", rays::in_interiors),
     ("pictures", pictures::benchmark_scenes),
+    ("interiors", pictures::interiors),
     ("models", pictures::real_models),
     ("glass", pictures::sun_through_a_pane),
     ("classic", scaling::classic),
@@ -28,6 +30,8 @@ const RACES: [(&str, Race); 10] = [
     ("stopping", jobs::stopping),
     ("denoising", denoising::errors),
 ];
+
+const INTERIORS: [&str; 4] = ["dining", "staircase2", "bathroom", "ajar"];
 
 #[derive(Parser)]
 struct Track {
@@ -84,6 +88,10 @@ impl Track {
             ]))?;
         }
         Ok(file)
+    }
+
+    fn interior(&self, name: &str) -> PathBuf {
+        self.peers.join("../samples/interiors").join(name).with_extension("glb")
     }
 
     /// The stats of one render.

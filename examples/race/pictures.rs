@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use crate::{Result, Track, built, geometric_mean, heading, least, number, output};
+use crate::{INTERIORS, Result, Track, built, geometric_mean, heading, least, number, output};
 
 const COLUMNS: [&str; 7] =
     ["Scene", "Best peer", "Render, s", "Wall, s", "Relative variance", "Efficiency", "Biased regions"];
@@ -42,6 +42,14 @@ pub fn benchmark_scenes(track: &Track) -> Result<()> {
     heading(&COLUMNS);
     let ratios = ["cornell", "knot", "forest", "lamps"]
         .map(|name| race(track, &track.scene(name, 1.0)?, "--env none", &[]));
+    println!("\nGeometric mean: {:.1}×", geometric_mean(&ratios.into_iter().collect::<Result<Vec<_>>>()?));
+    Ok(())
+}
+
+pub fn interiors(track: &Track) -> Result<()> {
+    heading(&COLUMNS);
+    let peers = ["--peers", "mitsuba-llvm", "cycles", "ospray"];
+    let ratios = INTERIORS.map(|name| race(track, &track.interior(name), "--env none", &peers));
     println!("\nGeometric mean: {:.1}×", geometric_mean(&ratios.into_iter().collect::<Result<Vec<_>>>()?));
     Ok(())
 }

@@ -1,14 +1,25 @@
 //! Rays a second, build time and memory, against Embree on one thread.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::Value;
 
-use crate::{Result, Track, built, geometric_mean, heading, json_lines, least, number, output};
+use crate::{INTERIORS, Result, Track, built, geometric_mean, heading, json_lines, least, number, output};
 
 const SETS: [(&str, &str); 3] = [("camera", "intersect"), ("bounce", "intersect"), ("shadow", "occluded")];
 
-pub fn against_embree(track: &Track) -> Result<()> {
+pub fn in_benchmark_scenes(track: &Track) -> Result<()> {
+    let scenes =
+        [("knot", 1.0), ("forest", 0.1), ("lamps", 1.0)].map(|(name, scale)| track.scene(name, scale));
+    against_embree(track, &scenes.into_iter().collect::<Result<Vec<_>>>()?)
+}
+
+pub fn in_interiors(track: &Track) -> Result<()> {
+    against_embree(track, &INTERIORS.map(|name| track.interior(name)))
+}
+
+fn against_embree(track: &Track, scenes: &[PathBuf]) -> Result<()> {
     let (work, embree) = (track.work.display(), track.work.join("bin/embree_rays"));
     let paths = [format!("-I{work}/include"), format!("-L{work}/lib"), format!("-Wl,-rpath,{work}/lib")];
     let mut compile = Command::new("cc");
@@ -17,11 +28,12 @@ pub fn against_embree(track: &Track) -> Result<()> {
 
     heading(&["Scene", "Measure", "louver", "Embree", "Ratio", "Hits differ by", "Distances by"]);
     let mut ratios = Vec::new();
-    for (name, scale) in [("knot", 1.0), ("forest", 0.1), ("lamps", 1.0)] {
+    for scene in scenes {
+        let name = scene.file_stem().unwrap_or_default().display();
         let file = |ending: &str| track.work.join(format!("rays/{name}.{ending}"));
         let sets = SETS.map(|(set, _)| file(&format!("{set}.rays")));
         if !sets.iter().all(|set| set.exists()) {
-            output(track.script("make_rays.py").arg(track.scene(name, scale)?).arg(track.work.join("rays")))?;
+            output(track.script("make_rays.py").arg(scene).arg(track.work.join("rays")))?;
         }
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());
         for _ in 0..track.rounds {

@@ -1,6 +1,8 @@
 //! Tests through the binary and the public API, in one program so that they link once.
 
 mod bad_input;
+#[cfg(unix)]
+mod ceilings;
 mod command_line;
 mod compare;
 #[cfg(target_os = "linux")]

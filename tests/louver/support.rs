@@ -271,3 +271,16 @@ pub fn svg_text(svg: &[u8]) -> String {
     let shown = document.descendants().filter(|node| ["text", "title"].contains(&node.tag_name().name()));
     shown.filter_map(|node| node.text()).collect::<Vec<_>>().join("\n")
 }
+
+/// An open tube of long, thin triangles, from `-axis` to `axis`.
+pub fn tube_obj(sides: u32, axis: [f64; 3]) -> String {
+    let axis = glam::DVec3::from(axis);
+    let (x, y) = axis.normalize().any_orthonormal_pair();
+    let side = |side: u32| {
+        let (sine, cosine) = (f64::from(side) * std::f64::consts::TAU / f64::from(sides)).sin_cos();
+        let ends = [-axis, axis].map(|end| end + (x * cosine + y * sine) * 0.1 * axis.length());
+        let face = if side > 0 { "f -4 -2 -1 -3\n" } else { "" };
+        ends.map(|end| format!("v {} {} {}\n", end.x, end.y, end.z)).concat() + face
+    };
+    (0..=sides).map(side).collect()
+}

@@ -8,7 +8,7 @@ use louver::Simd;
 use serde_json::json;
 
 use super::standin::{data, other_ways};
-use crate::support::{CLASSIC, Folder, Picture, ball_obj, box_obj, in_project};
+use crate::support::{CLASSIC, Folder, Picture, ball_obj, box_obj, in_project, tube_obj};
 
 /// Renders on the CPU, and on the stand-in in each of its ways.
 #[track_caller]
@@ -250,4 +250,13 @@ fn a_scene_with_no_shapes_shows_its_background() {
     );
     let picture = folder.render_on_standin("", "s.toml", "--integrator whitted --size 3x2");
     assert_eq!(picture.pixels, [[0.25, 0.5, 2.0]; 6]);
+}
+
+#[test]
+fn slivers_in_pieces_match_the_cpu() {
+    assert_parity(
+        Folder::new().write("tube.obj", tube_obj(300, [1.0, 1.1, -0.8])),
+        "tube.obj",
+        "--size 32 --spp 1",
+    );
 }

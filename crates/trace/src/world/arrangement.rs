@@ -49,7 +49,7 @@ impl<'a> Arrangement<'a> {
         let mut proxy = |mesh: usize, transform, material: u32, id| {
             // Only a triangle can be found to touch another solid.
             let nests = mesh == square && materials[material as usize].features & feature::NESTS != 0;
-            let needed = replacements[material as usize] != 0 || nests;
+            let needed = replacements[material as usize] & !feature::EMITS != 0 || nests;
             copies[mesh].extend(
                 needed.then_some((Instance { mesh: mesh as u32, transform, material: Some(material) }, id)),
             );
@@ -127,8 +127,9 @@ impl<'a> Arrangement<'a> {
     }
 }
 
-/// Its features that need more of a surface than a position and a normal.
+/// Its features that need more of a surface than a position and a normal; and whether it emits.
 fn needs_of(material: &Material) -> u32 {
     let textured = material.phong.texture.is_some() || !material.pbr.textures.is_empty();
-    features_of(&material.pbr) & (feature::TANGENTS | feature::ALPHA_TEST) | flag(textured, feature::TEXTURED)
+    features_of(&material.pbr) & (feature::TANGENTS | feature::ALPHA_TEST | feature::EMITS)
+        | flag(textured, feature::TEXTURED)
 }

@@ -14,7 +14,7 @@ pub struct Blas<'a> {
 
 pub struct Part<'a> {
     pub mesh: &'a Mesh,
-    /// Of `layout::feature`: what its materials ask of its attributes.
+    /// Of `layout::feature`: what its materials ask of its attributes, and whether any emits.
     pub needs: u32,
     pub id: u32,
     first_material: u32,

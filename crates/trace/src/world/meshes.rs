@@ -12,12 +12,15 @@ use louver_scene::storage::Storage;
 use rayon::prelude::*;
 
 use super::blas::{Blas, Origin, Part, Triangle};
+use super::slivers::Slivers;
 use crate::bvh::{Aabb, Bvh, LEAF_SIZE, Node, Primitive};
 
 /// The least work, in leaves or triangles, that is worth handing to another thread.
 const GRAIN: usize = 1 << 10;
 /// The leaves whose vertices are fetched together.
 const AHEAD: usize = 32;
+/// The pieces of slivers in all: this many, and one for every four triangles.
+const SPARE_PIECES: usize = 1 << 20;
 
 /// The BVHs and triangles of all meshes.
 pub struct Triangles {
@@ -51,14 +54,15 @@ pub struct MeshPlace {
 
 impl Triangles {
     pub fn build(blases: &[Blas]) -> Result<(Self, Vec<MeshPlace>)> {
-        if blases.iter().map(Blas::triangle_count).sum::<usize>() > limits::TRIANGLES {
+        let count = blases.iter().map(Blas::triangle_count).sum::<usize>();
+        if count > limits::TRIANGLES {
             let limit = limits::TRIANGLES;
             return Err(Error::new(
                 ErrorKind::Input,
                 format_args!("the meshes are past the limit of {limit} triangles"),
             ));
         }
-        let mut bvhs = blases.par_iter().map(build_bvh).collect::<Result<Vec<_>>>()?;
+        let mut bvhs = build_bvhs(blases, (SPARE_PIECES + count / 4).min(limits::TRIANGLES - count))?;
 
         let [mut nodes, mut slots, mut normals, mut tangents, mut colors, mut uvs, mut alphas, mut ids] =
             [0; 8];
@@ -154,14 +158,34 @@ impl Triangles {
     }
 }
 
-fn build_bvh(blas: &Blas) -> Result<Bvh> {
-    let mut solid = Vec::new();
+fn build_bvhs(blases: &[Blas], most_pieces: usize) -> Result<Vec<Bvh>> {
+    let first = |blas| build_bvh(blas, None).map(|bvh| (Slivers::find(blas, &bvh), bvh));
+    let firsts = blases.par_iter().map(first).collect::<Result<Vec<_>>>()?;
+    let share =
+        (most_pieces as f64 / firsts.iter().map(|(slivers, _)| slivers.pieces()).sum::<f64>()).min(1.0);
+    let second = |(blas, (mut slivers, bvh)): (&Blas, (Slivers, Bvh))| {
+        if !slivers.ration(share as f32) {
+            return Ok(bvh);
+        }
+        drop(bvh);
+        build_bvh(blas, Some(&slivers))
+    };
+    blases.par_iter().zip(firsts).map(second).collect()
+}
+
+fn build_bvh(blas: &Blas, slivers: Option<&Slivers>) -> Result<Bvh> {
+    let (mut whole, mut pieces) = (Vec::new(), Vec::new());
     for (part, &start) in blas.parts.iter().zip(&blas.starts) {
         let with_area = (0..part.mesh.triangles.len()).filter(|&index| part.mesh.has_area(index));
-        solid.extend(with_area.map(|index| start + index as u32));
+        whole.extend(with_area.map(|index| start + index as u32));
     }
-    let mut primitives = Storage::zeroed(solid.len())?;
-    primitives.par_iter_mut().zip(solid).with_min_len(GRAIN).for_each(|(primitive, number)| {
+    if let Some(slivers) = slivers {
+        whole.retain(|&number| !slivers.has(number));
+        pieces = slivers.cut(blas);
+    }
+    let mut primitives = Storage::zeroed(whole.len() + pieces.len())?;
+    primitives[whole.len()..].copy_from_slice(&{ pieces });
+    primitives.par_iter_mut().zip(whole).with_min_len(GRAIN).for_each(|(primitive, number)| {
         let (part, index) = blas.locate(number);
         *primitive = Primitive::new(Aabb::around(part.vertices(index).map(Vec3A::from)), number);
     });

@@ -15,6 +15,7 @@ mod nesting;
 mod objects;
 mod proxies;
 mod shells;
+mod slivers;
 mod studio;
 mod textures;
 

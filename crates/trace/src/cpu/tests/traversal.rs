@@ -300,6 +300,49 @@ lane_test! {
     }
 }
 
+/// A closed tube from −1 to 1, tilted against every axis.
+fn tube_of_slivers(sides: u32, material: Material) -> Scene {
+    let turn = DQuat::from_rotation_arc(DVec3::Z, DVec3::ONE.normalize());
+    let rim = |at: u32| {
+        let (sine, cosine) = (f64::from(at / 2) * std::f64::consts::TAU / f64::from(sides)).sin_cos();
+        turn * DVec3::new(0.2 * cosine, 0.2 * sine, [-1.0, 1.0][at as usize % 2])
+    };
+    let positions: Vec<_> = (0..2 * sides).map(rim).chain([turn * DVec3::NEG_Z, turn * DVec3::Z]).collect();
+    let faces = |side: u32| {
+        let ([a, b, c, d], middle) =
+            ([0, 1, 2, 3].map(|corner| (2 * side + corner) % (2 * sides)), 2 * sides);
+        [[a, c, b], [b, c, d], [middle, c, a], [middle + 1, b, d]]
+    };
+    let meshes = vec![Mesh::new(&positions, (0..sides).flat_map(faces).collect()).unwrap()];
+    let instances = vec![Instance { material: Some(0), ..Instance::of(0) }];
+    Scene { materials: vec![material], meshes, instances, ..Scene::default() }
+}
+
+lane_test! {
+    fn slivers_in_pieces_give_the_hits_of_whole_ones_and_leave_no_gap(lanes) {
+        let (mut random, mut lamp) = (Rng::with_seed(6), Material::clay());
+        lamp.pbr.emission = Vec3::ONE;
+        // Emitters are never cut.
+        let scenes = [Material::clay(), lamp].map(|material| tube_of_slivers(600, material));
+        let [cut, whole] = scenes.each_ref().map(|scene| World::build(scene).unwrap());
+        assert!(cut.triangles.blocks.len() > 4 * whole.triangles.blocks.len());
+
+        let mut rays = random_rays(&mut random, 60);
+        let from_within = rays.len();
+        for _ in 0..1000 {
+            let [a, b, _] = scenes[0].meshes[0].vertices(random.usize(..2400)).map(|vertex| vertex.as_dvec3());
+            let origin = point(&mut random) * 0.1;
+            rays.push(ray(origin, a.lerp(b, random.f64()) - origin));
+        }
+        let [found, expected] = [&cut, &whole].map(|world| nearest(lanes, world, &rays, BATCH));
+        assert!(found[from_within..].iter().all(Option::is_some));
+        for (found, expected) in found.iter().zip(expected) {
+            assert_eq!(found.map(|hit| hit.distance), expected.map(|hit| hit.distance));
+        }
+        assert_eq!(blocked(lanes, &cut, &rays, 1.0), blocked(lanes, &whole, &rays, 1.0));
+    }
+}
+
 /// A closed, convex mesh: an octahedron whose faces are cut into a grid and pushed out to the unit sphere.
 fn ball(divisions: u32, place: impl Fn(DVec3) -> DVec3) -> Mesh {
     let (mut positions, mut triangles) = (Vec::new(), Vec::new());
