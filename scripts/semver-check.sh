@@ -24,7 +24,6 @@ echo '[workspace]' >>"$work/released/Cargo.toml"
 
 # The checker does not follow `pub use` into other crates, so this copy has each of ours as a module.
 cp -R Cargo.lock src "$work/current"
-cp -R shaders-cuda/ptx "$work/current/src"
 for folder in crates/* shaders-cuda; do
     name=louver_$(basename "$folder" | tr - _)
     module=$work/current/src/$name
@@ -42,8 +41,10 @@ find "$work/current/src" -name '*.rs' -exec sed -i -E 's/\blouver_[a-z_]+::/crat
     cat crates/*/Cargo.toml | grep -E '^[a-z0-9_-]+\.workspace' | grep -vE '^(louver-|version|edition|rust-version|license)' | sort -u
 } >"$work/current/Cargo.toml"
 
+# The copy has no build script, and any bytes will do for the PTX.
 for version in released current; do
-    RUSTC_BOOTSTRAP=1 CARGO_PROFILE_DEV_OPT_LEVEL=0 cargo rustdoc --quiet --lib --manifest-path "$work/$version/Cargo.toml" \
+    OUT_DIR=$PWD/shaders-cuda/ptx RUSTC_BOOTSTRAP=1 CARGO_PROFILE_DEV_OPT_LEVEL=0 \
+        cargo rustdoc --quiet --lib --manifest-path "$work/$version/Cargo.toml" \
         --target-dir "$tools/target" -- -Zunstable-options --output-format json --cap-lints allow \
         --document-private-items --document-hidden-items
     mv "$tools/target/doc/louver.json" "$work/$version.json"
