@@ -1,5 +1,7 @@
 //! Grows the BVH from the top: each node splits its largest run until it has eight.
 
+use std::collections::BTreeMap;
+
 use louver_kernel::math::NONE;
 use rayon::prelude::*;
 
@@ -34,12 +36,43 @@ pub struct Bvh {
 impl Bvh {
     /// Builds over `primitives`, which it reorders. `leaf_size` is 1, 2 or 4.
     pub fn build(primitives: &mut [Primitive], leaf_size: usize) -> Self {
-        assert!(leaf_size.is_power_of_two() && leaf_size <= LEAF_SIZE);
+        Self::build_subtree(primitives, leaf_size, 0)
+    }
+
+    /// Below it, too few levels are left for any number of primitives.
+    pub const DEEPEST_SUBTREE: usize = HEURISTIC_DEPTH;
+
+    /// To replace a node that has `depth` others above it.
+    pub fn build_subtree(primitives: &mut [Primitive], leaf_size: usize, depth: usize) -> Self {
+        assert!(leaf_size.is_power_of_two() && leaf_size <= LEAF_SIZE && depth <= Self::DEEPEST_SUBTREE);
         let mut bvh = Self::default();
         let run = BuildRange::new(primitives);
         let rules = Rules { leaf_size, large_area: run.bounds.half_area() * LARGE_SHARE };
-        bvh.add_node(run, rules, 0);
+        bvh.add_node(run, rules, depth);
         bvh
+    }
+
+    /// With these `subtrees` in place of the nodes that they are listed by. Their old boxes stay.
+    pub fn with_subtrees(&self, mut subtrees: BTreeMap<u32, Self>) -> Self {
+        let mut bvh = Self::default();
+        bvh.add_copy(self, Child(0), &mut subtrees);
+        bvh
+    }
+
+    fn add_copy(&mut self, other: &Self, child: Child, subtrees: &mut BTreeMap<u32, Self>) -> Child {
+        if child.is_leaf() {
+            self.leaves.push(other.leaves[child.index() as usize]);
+            return Child::leaf(self.leaves.len() as u32 - 1);
+        }
+        if let Some(subtree) = subtrees.remove(&child.0) {
+            return self.graft(Child(0), subtree);
+        }
+        let (index, node) = (self.nodes.len(), &other.nodes[child.0 as usize]);
+        self.nodes.push(*node);
+        for slot in 0..node.child_count() {
+            self.nodes[index].children[slot] = self.add_copy(other, node.children[slot], subtrees);
+        }
+        Child(index as u32)
     }
 
     fn add_node(&mut self, run: BuildRange, rules: Rules, depth: usize) -> Child {

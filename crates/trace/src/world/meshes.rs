@@ -159,33 +159,21 @@ impl Triangles {
 }
 
 fn build_bvhs(blases: &[Blas], most_pieces: usize) -> Result<Vec<Bvh>> {
-    let first = |blas| build_bvh(blas, None).map(|bvh| (Slivers::find(blas, &bvh), bvh));
-    let firsts = blases.par_iter().map(first).collect::<Result<Vec<_>>>()?;
-    let share =
-        (most_pieces as f64 / firsts.iter().map(|(slivers, _)| slivers.pieces()).sum::<f64>()).min(1.0);
-    let second = |(blas, (mut slivers, bvh)): (&Blas, (Slivers, Bvh))| {
-        if !slivers.ration(share as f32) {
-            return Ok(bvh);
-        }
-        drop(bvh);
-        build_bvh(blas, Some(&slivers))
-    };
-    blases.par_iter().zip(firsts).map(second).collect()
+    let whole = |blas| build_bvh(blas).map(|bvh| (Slivers::find(blas, &bvh), bvh));
+    let wholes = blases.par_iter().map(whole).collect::<Result<Vec<_>>>()?;
+    let wanted: f64 = wholes.iter().map(|(slivers, _)| slivers.pieces()).sum();
+    let share = (most_pieces as f64 / wanted).min(1.0) as f32;
+    Ok(blases.par_iter().zip(wholes).map(|(blas, (slivers, bvh))| slivers.cut(blas, bvh, share)).collect())
 }
 
-fn build_bvh(blas: &Blas, slivers: Option<&Slivers>) -> Result<Bvh> {
-    let (mut whole, mut pieces) = (Vec::new(), Vec::new());
+fn build_bvh(blas: &Blas) -> Result<Bvh> {
+    let mut solid = Vec::new();
     for (part, &start) in blas.parts.iter().zip(&blas.starts) {
         let with_area = (0..part.mesh.triangles.len()).filter(|&index| part.mesh.has_area(index));
-        whole.extend(with_area.map(|index| start + index as u32));
+        solid.extend(with_area.map(|index| start + index as u32));
     }
-    if let Some(slivers) = slivers {
-        whole.retain(|&number| !slivers.has(number));
-        pieces = slivers.cut(blas);
-    }
-    let mut primitives = Storage::zeroed(whole.len() + pieces.len())?;
-    primitives[whole.len()..].copy_from_slice(&{ pieces });
-    primitives.par_iter_mut().zip(whole).with_min_len(GRAIN).for_each(|(primitive, number)| {
+    let mut primitives = Storage::zeroed(solid.len())?;
+    primitives.par_iter_mut().zip(solid).with_min_len(GRAIN).for_each(|(primitive, number)| {
         let (part, index) = blas.locate(number);
         *primitive = Primitive::new(Aabb::around(part.vertices(index).map(Vec3A::from)), number);
     });

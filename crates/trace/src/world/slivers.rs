@@ -1,6 +1,8 @@
 //! Cuts the boxes of long, thin, tilted triangles into pieces (Ernst and Greiner 2007), but only where a first BVH
 //! shows that they overlap heavily. Each piece then has a copy of its triangle.
 
+use std::collections::BTreeMap;
+
 use glam::{DVec3, Vec3, Vec3A};
 use louver_kernel::layout::feature;
 use louver_kernel::math::{NONE, ROUNDING_BOUND};
@@ -8,7 +10,7 @@ use louver_scene::math::Bounds;
 use rayon::prelude::*;
 
 use super::blas::Blas;
-use crate::bvh::{Aabb, Bvh, Child, Primitive, WIDTH};
+use crate::bvh::{Aabb, Bvh, Child, LEAF_SIZE, Node, Primitive};
 
 /// Slivers are cut in a subtree where a ray would enter more leaves than this,
 const MOST_OVERLAP: f32 = 16.0;
@@ -18,67 +20,85 @@ const MOST_PIECES: f32 = 128.0;
 /// A sliver's box has this many times its area, on one side.
 const THINNESS: f32 = 16.0;
 
-/// The triangles of a BLAS that are worth cutting, in order, each with the pieces that it should have.
-pub struct Slivers(Vec<(u32, f32)>);
+/// The parts of a BVH that are worth building again.
+pub struct Slivers(Vec<Subtree>);
+
+struct Subtree {
+    root: u32,
+    depth: usize,
+    /// The number of each, and the most pieces that it should have, or 0.
+    triangles: Vec<(u32, f32)>,
+}
+
+fn children(node: &Node) -> impl Iterator<Item = (Child, Aabb)> {
+    (0..node.child_count()).map(|slot| (node.children[slot], node.bounds(slot)))
+}
+
+/// For each node, how many leaves a ray through it enters.
+fn overlaps(bvh: &Bvh) -> Vec<f32> {
+    let (mut leaf_areas, mut overlaps) = (vec![0.0; bvh.nodes.len()], vec![0.0; bvh.nodes.len()]);
+    // Parents come before their children.
+    for (index, node) in bvh.nodes.iter().enumerate().rev() {
+        let (mut area, mut all) = (0.0, Aabb::EMPTY);
+        for (child, bounds) in children(node) {
+            area += if child.is_leaf() { bounds.half_area() } else { leaf_areas[child.0 as usize] };
+            all = all.union(bounds);
+        }
+        (leaf_areas[index], overlaps[index]) = (area, area / all.half_area());
+    }
+    overlaps
+}
 
 impl Slivers {
     pub fn find(blas: &Blas, bvh: &Bvh) -> Self {
-        let children = |index: usize| {
-            let node = &bvh.nodes[index];
-            let slots = (0..WIDTH).filter(|&slot| node.children[slot] != Child::UNUSED);
-            slots.map(|slot| (node.children[slot], node.bounds(slot)))
-        };
-        // Parents come before their children.
-        let (mut leaf_areas, mut overlaps) = (vec![0.0; bvh.nodes.len()], vec![0.0; bvh.nodes.len()]);
-        for index in (0..bvh.nodes.len()).rev() {
-            let (mut area, mut all) = (0.0, Aabb::EMPTY);
-            for (child, bounds) in children(index) {
-                area += if child.is_leaf() { bounds.half_area() } else { leaf_areas[child.0 as usize] };
-                all = all.union(bounds);
+        let (overlaps, mut subtrees) = (overlaps(bvh), Vec::<Subtree>::new());
+        // Each node has the greatest overlap above it. A subtree is finished before the next is begun.
+        let mut pending = vec![(0, 0, 0.0)];
+        while let Some((index, depth, above)) = pending.pop() {
+            let overlap = overlaps[index as usize].max(above);
+            if overlap > MOST_OVERLAP && above <= MOST_OVERLAP {
+                subtrees.push(Subtree { root: index, depth, triangles: Vec::new() });
             }
-            (leaf_areas[index], overlaps[index]) = (area, area / all.half_area());
-        }
-
-        let mut slivers = Vec::new();
-        for index in 0..bvh.nodes.len() {
-            let overlap: f32 = overlaps[index];
-            for (child, _) in (overlap > MOST_OVERLAP).then(|| children(index)).into_iter().flatten() {
-                if child.is_leaf() {
-                    let numbers = bvh.leaves[child.index() as usize].into_iter();
-                    let numbers = numbers.filter(|&number| number != NONE && is_sliver(blas, number));
-                    slivers
-                        .extend(numbers.map(|number| (number, (overlap / AIMED_OVERLAP).min(MOST_PIECES))));
-                } else {
-                    overlaps[child.0 as usize] = overlap.max(overlaps[child.0 as usize]);
+            let (node, pieces) = (&bvh.nodes[index as usize], (overlap / AIMED_OVERLAP).min(MOST_PIECES));
+            for &child in &node.children[..node.child_count()] {
+                if !child.is_leaf() {
+                    pending.push((child.0, depth + 1, overlap));
+                } else if let Some(subtree) = subtrees.last_mut().filter(|_| overlap > MOST_OVERLAP) {
+                    let numbers =
+                        bvh.leaves[child.index() as usize].into_iter().filter(|&number| number != NONE);
+                    let with_pieces = |number| (number, if is_sliver(blas, number) { pieces } else { 0.0 });
+                    subtree.triangles.extend(numbers.map(with_pieces));
                 }
             }
         }
-        slivers.sort_unstable_by_key(|&(number, _)| number);
-        Self(slivers)
+        Self(subtrees)
     }
 
-    /// At most this many, in all.
+    /// About this many at most, in all.
     pub fn pieces(&self) -> f64 {
-        self.0.iter().map(|&(_, pieces)| f64::from(pieces)).sum()
+        self.0.iter().flat_map(|subtree| &subtree.triangles).map(|&(_, pieces)| f64::from(pieces)).sum()
     }
 
-    /// Keeps a `share` of the pieces. Returns whether any sliver is still to be cut.
-    pub fn ration(&mut self, share: f32) -> bool {
-        self.0.iter_mut().for_each(|(_, pieces)| *pieces *= share);
-        self.0.retain(|&(_, pieces)| pieces > 2.0);
-        !self.0.is_empty()
-    }
-
-    pub fn has(&self, number: u32) -> bool {
-        self.0.binary_search_by_key(&number, |&(number, _)| number).is_ok()
-    }
-
-    pub fn cut(&self, blas: &Blas) -> Vec<Primitive> {
-        let cut = |&(number, most): &(u32, f32)| {
+    /// `bvh` with a `share` of those pieces.
+    pub fn cut(self, blas: &Blas, bvh: Bvh, share: f32) -> Bvh {
+        let is_cut = |most: f32| most * share > 2.0;
+        let primitives = |(number, most): (u32, f32)| {
             let (part, index) = blas.locate(number);
-            pieces(part.vertices(index), most).map(move |bounds| Primitive::new(bounds, number))
+            let vertices = part.vertices(index);
+            let whole = (!is_cut(most)).then(|| Aabb::around(vertices.map(Vec3A::from)));
+            let pieces = is_cut(most).then(|| pieces(vertices, most * share)).into_iter().flatten();
+            pieces.chain(whole).map(move |bounds| Primitive::new(bounds, number))
         };
-        self.0.par_iter().with_min_len(256).flat_map_iter(cut).collect()
+        let rebuilt = |Subtree { root, depth, triangles }| {
+            let mut primitives: Vec<_> =
+                triangles.into_par_iter().with_min_len(256).flat_map_iter(primitives).collect();
+            (root, Bvh::build_subtree(&mut primitives, LEAF_SIZE, depth))
+        };
+        let is_worth_it = |subtree: &Subtree| {
+            subtree.depth <= Bvh::DEEPEST_SUBTREE && subtree.triangles.iter().any(|&(_, most)| is_cut(most))
+        };
+        let subtrees: BTreeMap<_, _> = self.0.into_par_iter().filter(is_worth_it).map(rebuilt).collect();
+        if subtrees.is_empty() { bvh } else { bvh.with_subtrees(subtrees) }
     }
 }
 

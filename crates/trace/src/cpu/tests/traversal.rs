@@ -300,7 +300,7 @@ lane_test! {
     }
 }
 
-/// A closed tube from −1 to 1, tilted against every axis.
+/// A closed tube from −1 to 1, tilted against every axis, in a large ball.
 fn tube_of_slivers(sides: u32, material: Material) -> Scene {
     let turn = DQuat::from_rotation_arc(DVec3::Z, DVec3::ONE.normalize());
     let rim = |at: u32| {
@@ -313,8 +313,10 @@ fn tube_of_slivers(sides: u32, material: Material) -> Scene {
             ([0, 1, 2, 3].map(|corner| (2 * side + corner) % (2 * sides)), 2 * sides);
         [[a, c, b], [b, c, d], [middle, c, a], [middle + 1, b, d]]
     };
-    let meshes = vec![Mesh::new(&positions, (0..sides).flat_map(faces).collect()).unwrap()];
-    let instances = vec![Instance { material: Some(0), ..Instance::of(0) }];
+    let meshes =
+        vec![Mesh::new(&positions, (0..sides).flat_map(faces).collect()).unwrap(), ball(6, |at| at * 30.0)];
+    // They share a BVH, of which the tube is a small part.
+    let instances = [0, 1].map(|mesh| Instance { material: Some(0), ..Instance::of(mesh) }).into();
     Scene { materials: vec![material], meshes, instances, ..Scene::default() }
 }
 
@@ -335,7 +337,7 @@ lane_test! {
             rays.push(ray(origin, a.lerp(b, random.f64()) - origin));
         }
         let [found, expected] = [&cut, &whole].map(|world| nearest(lanes, world, &rays, BATCH));
-        assert!(found[from_within..].iter().all(Option::is_some));
+        assert!(found[from_within..].iter().all(|hit| hit.is_some_and(|hit| hit.distance < 2.0)));
         for (found, expected) in found.iter().zip(expected) {
             assert_eq!(found.map(|hit| hit.distance), expected.map(|hit| hit.distance));
         }
