@@ -47,7 +47,7 @@ impl Renderer {
         settings.size = size_with(DENOISED_PIXELS, scene);
         let mut film = Film::new(settings.size, settings.aovs)?;
         self.add_samples(world, camera, &settings, &mut film.values);
-        film.values.iter_mut().for_each(|sum| *sum /= DENOISED_SAMPLES as f32);
+        Rows { sums: &mut film.values, samples: &mut [DENOISED_SAMPLES] }.average(film.aovs, self.cpu.pool());
         self.install(|| louver_post::better_denoiser(&film, DENOISED_SAMPLES, self.cpu.simd))
     }
 

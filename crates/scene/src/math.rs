@@ -34,6 +34,11 @@ macro_rules! bounding_box {
                 Self { min: self.min.min(other.min), max: self.max.max(other.max) }
             }
 
+            #[inline]
+            pub fn center(self) -> $vector {
+                (self.min + self.max) / 2.0
+            }
+
             #[inline(always)]
             pub fn size(self) -> $vector {
                 self.max - self.min
@@ -50,10 +55,6 @@ bounding_box! {
 impl Bounds {
     pub fn is_empty(self) -> bool {
         self.min.x > self.max.x
-    }
-
-    pub fn center(self) -> DVec3 {
-        (self.min + self.max) / 2.0
     }
 
     /// The largest absolute coordinate.

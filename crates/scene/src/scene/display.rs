@@ -53,7 +53,7 @@ impl Look {
 impl Display {
     /// `aovs`, and those that the stages need.
     pub fn aovs(&self, aovs: Aovs) -> Aovs {
-        if self.denoiser.is_some() { Aov::GUIDES.into_iter().fold(aovs, Aovs::with) } else { aovs }
+        Aov::GUIDES.into_iter().filter(|_| self.denoiser.is_some()).fold(aovs, Aovs::with)
     }
 
     pub fn check(&self) -> Result<(), String> {

@@ -29,6 +29,11 @@ impl Node {
         Aabb { min: corner(0), max: corner(1) }
     }
 
+    /// The children that it has, with their boxes.
+    pub fn used(&self) -> impl Iterator<Item = (Child, Aabb)> {
+        (0..self.child_count()).map(|slot| (self.children[slot], self.bounds(slot)))
+    }
+
     pub fn set_bounds(&mut self, slot: usize, bounds: Aabb) {
         for axis in 0..3 {
             self.planes[2 * axis][slot] = bounds.min[axis];

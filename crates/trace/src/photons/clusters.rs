@@ -1,7 +1,5 @@
 //! Gathers boxes of very different sizes and places into a few clusters.
 
-use glam::Vec3A;
-
 use crate::bvh::Aabb;
 
 /// A cluster is compact if it is at most this many times as wide as its smallest member.
@@ -31,10 +29,6 @@ fn width(bounds: Aabb) -> f32 {
     bounds.size().length()
 }
 
-pub fn middle(bounds: Aabb) -> Vec3A {
-    (bounds.min + bounds.max) / 2.0
-}
-
 impl<T> Cluster<T> {
     fn of(members: Vec<(Aabb, T)>) -> Self {
         let bounds = members.iter().fold(Aabb::EMPTY, |all, member| all.union(member.0));
@@ -49,7 +43,7 @@ impl<T> Cluster<T> {
         let axis = self.bounds.size().max_position();
         let is_first = |(bounds, _): &(Aabb, T)| match by_size {
             true => is_large(*bounds),
-            false => middle(*bounds)[axis] < middle(self.bounds)[axis],
+            false => bounds.center()[axis] < self.bounds.center()[axis],
         };
         let (first, second): (Vec<_>, Vec<_>) = self.members.into_iter().partition(is_first);
         let is_stuck = first.is_empty() || second.is_empty();

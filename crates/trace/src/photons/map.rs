@@ -146,7 +146,7 @@ impl PhotonMap {
         self.nodes
             .par_extend(nodes.map(|(first, leaves, cluster)| cluster.fill(leaves, first as u32, spread)));
 
-        let bounds = |node: &Node| (0..WIDTH).fold(Aabb::EMPTY, |all, slot| all.union(node.bounds(slot)));
+        let bounds = |node: &Node| node.used().fold(Aabb::EMPTY, |all, (_, bounds)| all.union(bounds));
         let clusters = self.nodes[first_node..].iter().zip(first_node as u32..);
         let mut primitives: Vec<_> =
             clusters.map(|(node, index)| Primitive::new(bounds(node), index)).collect();
@@ -182,7 +182,7 @@ fn cut(points: &mut [Point], width: f32) -> Vec<Cluster<'_>> {
         }
         let (bounds, count) = (bounds_of(points), points.len());
         let axis = bounds.size().max_position();
-        let (middle, width) = ((bounds.min[axis] + bounds.max[axis]) / 2.0, bounds.size()[axis] / 2.0);
+        let (middle, width) = (bounds.center()[axis], bounds.size()[axis] / 2.0);
         let mut below = 0;
         for index in 0..count {
             points.swap(below, index);

@@ -3,7 +3,7 @@
 
 use super::survey::Survey;
 
-/// About the most photons in a map, which then takes some 80 MB while it is built.
+/// About the most photons in a map, which then takes some 90 MB while it is built.
 const MOST_LANDINGS: f64 = (1 << 19) as f64;
 const MOST_PHOTONS: f64 = (1 << 22) as f64;
 const FEWEST_PHOTONS: f64 = 4096.0;

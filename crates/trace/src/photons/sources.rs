@@ -11,7 +11,7 @@ use louver_kernel::sampler::{Dimension, Sampler};
 use louver_kernel::simd::{Float, Mask, Scalar, Uint};
 use louver_kernel::texture::interpolate_uvs;
 
-use super::clusters::{cluster, middle};
+use super::clusters::cluster;
 use super::targets::Target;
 use crate::cpu::media_around;
 use crate::world::brightness;
@@ -76,7 +76,7 @@ impl Source {
             let cone = cone_of(&world.lights.emitters[first as usize]).filter(|_| cluster.members.len() == 1);
             let lights =
                 cluster.members.iter().map(|&(_, (power, index))| (power, Light::Emitter(index))).collect();
-            let media = media_around(launch, middle(bounds).into());
+            let media = media_around(launch, bounds.center().into());
             sources.push(Self::of(lights, cone.map_or_else(|| targets.clone(), |cone| vec![cone]), media));
         }
         sources

@@ -7,7 +7,7 @@ use louver_kernel::layout::{Instance, feature};
 use louver_kernel::math::NONE;
 use louver_kernel::shapes::Rectangle;
 
-use super::clusters::{cluster, middle};
+use super::clusters::cluster;
 use crate::World;
 use crate::bvh::{Aabb, LEAF_SIZE};
 
@@ -51,7 +51,7 @@ pub fn find(world: &World) -> Vec<Target> {
     }
 
     let clusters = cluster(boxes.into_iter().map(|bounds| (bounds.padded(), ())).collect(), MOST_TARGETS);
-    let around = |bounds: Aabb| Target { center: middle(bounds), radius: bounds.size().length() / 2.0 };
+    let around = |bounds: Aabb| Target { center: bounds.center(), radius: bounds.size().length() / 2.0 };
     let mut targets: Vec<_> = clusters.into_iter().map(|cluster| around(cluster.bounds)).collect();
     targets.sort_by(|a, b| a.radius.total_cmp(&b.radius));
     targets

@@ -92,9 +92,11 @@ fn survey(image: Image) -> Survey {
         let (xs, ys) = (span(index % columns, columns, width), span(index / columns, rows, height));
         let count = (xs.len() * ys.len()) as f32;
         let texels = ys.flat_map(|y| xs.clone().map(move |x| image.texel(y * width + x)));
-        texels.map(|texel| brightness(texel.rgb())).sum::<f32>() / count
+        let add = |(sum, most): (f32, f32), own: f32| (sum + own, most.max(own));
+        let (sum, most) = texels.map(|texel| brightness(texel.rgb())).fold((0.0, 0.0), add);
+        (sum / count, most)
     };
-    let cells: Vec<_> = (0..columns * rows).into_par_iter().map(cell).collect();
+    let (cells, peaks): (Vec<_>, Vec<_>) = (0..columns * rows).into_par_iter().map(cell).unzip();
     let area = |row: u32| f64::from(((row as f32 + 0.5) / rows as f32 * PI).sin());
     let row_sum = |(cells, row): (&[f32], u32)| cells.iter().copied().map(f64::from).sum::<f64>() * area(row);
     let total: f64 = cells.chunks(columns as usize).zip(0..).map(row_sum).sum();
@@ -118,10 +120,9 @@ fn survey(image: Image) -> Survey {
         return Survey::even(mean as f32);
     }
     let cdfs = by_row.into_iter().flat_map(|(cdfs, _)| cdfs).chain(over_rows).collect();
-    let texels = (0..width * height).into_par_iter().map(|index| brightness(image.texel(index).rgb()));
     Survey {
         mean_radiance: mean as f32,
-        brightest: texels.reduce(|| 0.0, f32::max),
+        brightest: peaks.into_iter().fold(0.0, f32::max),
         cells: [columns, rows],
         cdfs,
     }

@@ -33,10 +33,7 @@ pub fn bounds(placed: &[Placed], places: &[MeshPlace], nodes: &[Node]) -> Vec<Bo
 
 /// The boxes of the deepest level of a BVH that has at most `most`, with the leaves above it.
 fn cover(nodes: &[Node], root: u32, most: usize) -> Vec<Bounds> {
-    let children = |node: &Node| {
-        let used = node.children.into_iter().enumerate().filter(|&(_, child)| child != Child::UNUSED);
-        used.map(|(slot, child)| (child, node.bounds(slot).widen())).collect::<Vec<_>>()
-    };
+    let children = |node: &Node| Vec::from_iter(node.used().map(|(child, bounds)| (child, bounds.widen())));
     let (mut level, mut below) = (Vec::new(), children(&nodes[root as usize]));
     while below.len() <= most && below.len() > level.len() {
         let open = |&(child, bounds): &(Child, Bounds)| {

@@ -10,7 +10,7 @@ use louver_scene::math::Bounds;
 use rayon::prelude::*;
 
 use super::blas::Blas;
-use crate::bvh::{Aabb, Bvh, Child, LEAF_SIZE, Node, Primitive};
+use crate::bvh::{Aabb, Bvh, LEAF_SIZE, Primitive};
 
 /// Slivers are cut in a subtree where a ray would enter more leaves than this,
 const MOST_OVERLAP: f32 = 16.0;
@@ -30,17 +30,13 @@ struct Subtree {
     triangles: Vec<(u32, f32)>,
 }
 
-fn children(node: &Node) -> impl Iterator<Item = (Child, Aabb)> {
-    (0..node.child_count()).map(|slot| (node.children[slot], node.bounds(slot)))
-}
-
 /// For each node, how many leaves a ray through it enters.
 fn overlaps(bvh: &Bvh) -> Vec<f32> {
     let (mut leaf_areas, mut overlaps) = (vec![0.0; bvh.nodes.len()], vec![0.0; bvh.nodes.len()]);
     // Parents come before their children.
     for (index, node) in bvh.nodes.iter().enumerate().rev() {
         let (mut area, mut all) = (0.0, Aabb::EMPTY);
-        for (child, bounds) in children(node) {
+        for (child, bounds) in node.used() {
             area += if child.is_leaf() { bounds.half_area() } else { leaf_areas[child.0 as usize] };
             all = all.union(bounds);
         }
