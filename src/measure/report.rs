@@ -216,7 +216,7 @@ pub fn peak_rss_bytes() -> Option<u64> {
 
 /// As the JSON of a report has them.
 pub fn rays(rays: RayCounts) -> Value {
-    json!({ "camera": rays.camera, "bounce": rays.bounce, "shadow": rays.shadow, "photon": rays.photon, "total": rays.total() })
+    json!({ "camera": rays.camera, "bounce": rays.bounce, "shadow": rays.shadow, "photon": rays.photon, "training": rays.training, "total": rays.total() })
 }
 
 /// The stats of a command that traces nothing.

@@ -208,7 +208,7 @@ impl Renderer {
         let (start, mut stats, mut untimed) = (Instant::now(), RenderStats::none(), Duration::ZERO);
         let launch = Launch::new(&self.cpu, &world.arrays, camera, settings, goal);
         let height = self.cpu.band_height(samples.len() as u32);
-        let photon_rays =
+        let rays_between =
             rounds.trace(&self.cpu, &launch, Rows { sums, samples }, watch, &mut |launch, rows| {
                 let mut round = RenderStats::none();
                 if let Some(cuda) = &self.cuda {
@@ -232,7 +232,8 @@ impl Renderer {
                 stats.add(&round);
                 Ok(())
             })?;
-        (stats.rays.photon, stats.time) = (photon_rays, start.elapsed() - untimed);
+        stats.rays += rays_between;
+        stats.time = start.elapsed() - untimed;
         stats.cancelled = watch.is_cancelled() && samples.iter().any(|&samples| samples < goal);
         Ok(stats)
     }

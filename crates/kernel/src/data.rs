@@ -52,6 +52,13 @@ pub struct KernelData<'a> {
     pub photon_leaves: Array<'a, PhotonRow>,
     pub photons: Array<'a, Photon>,
 
+    pub guiding_tree: Array<'a, u32>,
+    pub guiding_cells: Array<'a, GuidingCell>,
+    pub guiding_lobes: Array<'a, GuidingLobe>,
+    pub roulette_cells: Array<'a, RouletteCell>,
+    /// Those of the light tree, for each cell.
+    pub root_weights: Array<'a, [u32; 2]>,
+
     pub phong_materials: Array<'a, Phong>,
     pub phong_lights: Array<'a, Light>,
     /// What Whitted's bounce rays see where they miss.

@@ -24,6 +24,7 @@ pub mod culling;
 pub mod data;
 pub mod dispersion;
 pub mod fresnel;
+pub mod guiding;
 pub mod layout;
 pub mod lights;
 pub mod material;

@@ -29,6 +29,9 @@ pub struct KernelParams {
     /// Those that the camera is in, as a path's stack holds them.
     pub media: [u32; medium::DEPTH],
     pub caustics: Caustics,
+    /// For learned roulette. Noise counts against a pixel's brightness, or against this if the pixel is darker.
+    pub dark: f32,
+    pub knobs: [f32; 4],
 }
 
 pub mod mode {
@@ -49,6 +52,8 @@ pub mod mode {
     pub const PHOTONS: u32 = 128;
     /// Paths look for the first rough surface, which guides a denoiser.
     pub const GUIDES: u32 = 256;
+    /// What training paths have found steers diffuse rays, the choice of emitters and Russian roulette.
+    pub const PATH_GUIDING: u32 = 512;
 }
 
 impl KernelParams {

@@ -8,6 +8,7 @@ use louver_scene::film::{Aov, Aovs, Shard};
 use louver_scene::scene::{Camera, Filter, Integrator, Region, Sampler, Settings};
 
 use crate::cpu::{Cpu, media_around};
+use crate::guiding::{GuidingField, knob};
 use crate::photons::PhotonMap;
 use crate::{World, lens};
 
@@ -28,6 +29,8 @@ pub struct Launch<'a> {
     pub(crate) pictures: Vec<Array<'a, [u8; 4]>>,
     /// For the samples that are to be added, if there are caustics.
     pub(crate) photons: Option<&'a PhotonMap>,
+    /// Likewise, if anything has been learned.
+    pub(crate) field: Option<&'a GuidingField>,
 }
 
 impl<'a> Launch<'a> {
@@ -65,6 +68,8 @@ impl<'a> Launch<'a> {
             open_shells: if is_path { cpu.open_shells(world, camera) } else { 0 },
             media: [NONE; medium::DEPTH],
             caustics: Caustics::default(),
+            dark: 0.0,
+            knobs: [knob("RR", 5.0), knob("SH", 12.0), 0.0, 0.0],
         };
         let mut launch = Self {
             world,
@@ -79,11 +84,21 @@ impl<'a> Launch<'a> {
             albedos: if is_path { cpu.pool().install(|| world.materials.albedos()) } else { &[] },
             pictures: world.textures.words().map(Array::new).collect(),
             photons: None,
+            field: None,
         };
         if is_path {
             launch.params.media = media_around(&launch, params.lens.position);
         }
         launch
+    }
+
+    /// The same view with about this many `pixels`, of which a multiple of four lie along each side.
+    pub(crate) fn resized(&self, pixels: f64) -> Self {
+        let aspect = (f64::from(self.size[0]) / f64::from(self.size[1])).clamp(1.0 / 64.0, 64.0);
+        let size = [pixels * aspect, pixels / aspect]
+            .map(|square| 4 * (square.sqrt() / 4.0).round().max(1.0) as u32);
+        let lens = lens::new(&self.camera, size, self.world.origin);
+        Self { params: KernelParams { lens, ..self.params }, size, ..self.clone() }
     }
 
     pub(crate) fn has_shadow_catcher(&self) -> bool {

@@ -63,8 +63,11 @@ pub fn advance(
 ) -> bool {
     let (Globals { lanes, data, params }, is_path) = (context.globals, whitted.is_none());
     // No flag changes, but the compiler then leaves out what this kernel never does.
-    let unused =
-        if is_path { mode::PHOTONS } else { mode::PHOTONS | mode::PATH | mode::CAUSTICS | mode::GUIDES };
+    let unused = if is_path {
+        mode::PHOTONS
+    } else {
+        mode::PHOTONS | mode::PATH | mode::CAUSTICS | mode::GUIDES | mode::PATH_GUIDING
+    };
     let params = &KernelParams { flags: params.flags & !unused, ..*params };
     let globals = Globals { lanes, data, params };
     let is_camera_ray = path.samplers.depth.get(0) == 0;
@@ -86,12 +89,15 @@ pub fn advance(
     if !missed && is_path && data.features & feature::SOLID != 0 {
         glass::find_media(context, path, &mut vertex);
     }
+    if !missed {
+        vertex.find_cells(globals, path);
+    }
     next_event.sample_lights(globals, path, &vertex);
     if missed {
         shadow_catcher::scatter(globals, path, &vertex, next_event);
     } else {
         let guides = sample.wants_guides().then_some(&mut sample);
-        Shader { globals, vertices: &vertex }.shade(path, textured, next_event, guides);
+        Shader { globals, vertices: &vertex }.shade(path, textured, next_event, guides, None);
     }
 
     let (mut shadow, lit) = (Shadow::zeroed(), if missed { Lit::ShadowCatcher } else { Lit::Shape });

@@ -17,6 +17,7 @@ pub use self::glass::Interface;
 pub use self::normals::ShadingGeometry;
 pub use self::setup::ClosureSetup;
 pub use self::sheen::Sheen;
+use crate::guiding::Mixture;
 use crate::layout::{feature, tier};
 use crate::material::MaterialEval;
 use crate::sampler;
@@ -106,6 +107,8 @@ pub struct Bsdf<'a, L: Lanes> {
     /// If not, `closures` means nothing.
     is_layered: bool,
     closures: &'a Closures<L>,
+    /// It draws the directions of the diffuse lobe.
+    mixture: Option<&'a Mixture<'a, L>>,
 }
 
 /// The smooth normal, tilted by the normal map.
@@ -118,7 +121,11 @@ pub fn shading_normal<L: Lanes>(material: &MaterialEval<L>, geometry: &ShadingGe
 
 impl<'a, L: Lanes> Bsdf<'a, L> {
     #[inline(always)]
-    pub fn new(setup: ClosureSetup<L>, closures: &'a mut Closures<L>) -> Self {
+    pub fn new(
+        setup: ClosureSetup<L>,
+        closures: &'a mut Closures<L>,
+        mixture: Option<&'a Mixture<'a, L>>,
+    ) -> Self {
         let ClosureSetup { normal, base_color, .. } = setup;
         if setup.material.features & feature::LAYERS == 0 {
             return Self {
@@ -127,6 +134,7 @@ impl<'a, L: Lanes> Bsdf<'a, L> {
                 diffuse_pmf: normal.x.like(1.0),
                 is_layered: false,
                 closures,
+                mixture,
             };
         }
         closures.set_up(&{ setup });
@@ -136,14 +144,30 @@ impl<'a, L: Lanes> Bsdf<'a, L> {
             diffuse_pmf: closures.diffuse_pmf,
             is_layered: true,
             closures,
+            mixture,
         }
+    }
+
+    /// The albedo of the diffuse lobe, and the pmf of sampling it.
+    #[inline(always)]
+    pub fn diffuse(&self) -> (Vector<L>, Float<L>) {
+        (self.diffuse, self.diffuse_pmf)
+    }
+
+    #[inline(always)]
+    pub fn cosine_pdf(&self, wi: Vector<L>) -> Float<L> {
+        self.normal.dot(wi).max(0.0) * FRAC_1_PI
     }
 
     /// Of all lobes; and of those of some `tiers`, or else of all again.
     #[inline(always)]
     pub fn evaluate(&self, wi: Vector<L>, tiers: Option<Tiers<L>>) -> [BsdfEval<L>; 2] {
-        let cosine_pdf = self.normal.dot(wi).max(0.0) * FRAC_1_PI;
-        let diffuse = BsdfEval { f: self.diffuse * cosine_pdf, pdf: cosine_pdf * self.diffuse_pmf };
+        let cosine_pdf = self.cosine_pdf(wi);
+        let pdf = match self.mixture {
+            Some(mixture) => mixture.pdf(&{ wi }, &{ cosine_pdf }),
+            None => cosine_pdf,
+        };
+        let diffuse = BsdfEval { f: self.diffuse * cosine_pdf, pdf: pdf * self.diffuse_pmf };
         // No tiers that are asked for leave out the only lobe.
         if !self.is_layered {
             return [diffuse; 2];
@@ -182,11 +206,15 @@ impl<'a, L: Lanes> Bsdf<'a, L> {
         tier: Option<Uint<L>>,
     ) -> (BsdfSample<L>, Float<L>) {
         let never = Mask::splat(u.lanes(), false);
-        let local = warp::cosine_hemisphere([sampler::remap(u, u.like(0.0), self.diffuse_pmf), v]);
+        let own = [sampler::remap(u, u.like(0.0), self.diffuse_pmf), v];
+        let wi = match self.mixture {
+            Some(mixture) => mixture.sample(&{ self.normal }, &{ own }),
+            None => Frame::around(self.normal).to_world(warp::cosine_hemisphere(own)),
+        };
         let mut sample = BsdfSample {
-            wi: Frame::around(self.normal).to_world(local),
+            wi,
             weight: self.diffuse,
-            valid: u.lt(self.diffuse_pmf),
+            valid: u.lt(self.diffuse_pmf) & self.normal.dot(wi).gt(0.0),
             delta: never,
             transmits: never,
         };

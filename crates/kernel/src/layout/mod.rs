@@ -1,5 +1,6 @@
 //! The records that kernels read: plain `repr(C)` data with `u32` indices. Those of shapes are in `shapes`.
 
+mod guiding;
 mod lights;
 mod mesh;
 mod pbr;
@@ -10,6 +11,7 @@ mod textures;
 
 use bytemuck::{Pod, Zeroable};
 
+pub use self::guiding::*;
 pub use self::lights::*;
 pub use self::mesh::*;
 pub use self::pbr::*;

@@ -41,6 +41,7 @@ fields! {
     u32 => Uint<L> = |words| words[0].to_bits();
     [f32; 2] => [Float<L>; 2] = |words| [words[0], words[1]];
     [f32; 3] => Vector<L> = |words| Vector::at(words, 0);
+    [f32; 4] => [Float<L>; 4] = |words| [words[0], words[1], words[2], words[3]];
     [[f32; 3]; 2] => [Vector<L>; 2] = |words| [Vector::at(words, 0), Vector::at(words, 3)];
     [[f32; 3]; 3] => [Vector<L>; 3] = |words| [Vector::at(words, 0), Vector::at(words, 3), Vector::at(words, 6)];
 }

@@ -2,16 +2,22 @@
 
 use core::f32::consts::TAU;
 
-use super::tree::{self, SampledLight};
+use super::solid_angle::SphericalPolygon;
+use super::tree::{self, RootWeights, SampledLight};
 use super::{LightSample, LightSampleContext, group, spot_falloff};
 use crate::data::KernelData;
+use crate::in_lanes;
 use crate::layout::{Emitter, EmitterLanes, Field, Record, emitter, light};
 use crate::math::ROUNDING_BOUND;
 use crate::ray::Hit;
 use crate::shapes::object;
-use crate::simd::{Float, Keys, Lanes, Mask, Scalar, Vector, gather};
+use crate::simd::{Float, Keys, Lanes, Mask, Scalar, Vector, gather, splat_each};
 use crate::texture::interpolate_uvs;
 use crate::warp::{self, Frame};
+
+/// A flat emitter that fills more than about this solid angle is sampled by solid angle. From further away its
+/// points are lit alike, and sampling its area is quicker.
+const NEAR_SOLID_ANGLE: f32 = 0.1;
 
 /// A point on an emitter.
 struct ShapeSample<L: Lanes> {
@@ -71,6 +77,10 @@ pub fn sample<L: Lanes>(
 
     let barycentrics = shape.barycentrics(u);
     let mut point = shape.sample_flat(position, barycentrics);
+    let near = light.found & !groups & shape.is_near(position);
+    if near.any() {
+        point = shape.sample_solid_angle(&{ position }, &{ u }).where_else(near, point);
+    }
     let spheres = shape.flags.has(emitter::SPHERE);
     if spheres.any() {
         point = shape.sample_sphere(position, u).where_else(spheres, point);
@@ -118,8 +128,7 @@ impl<L: Lanes> EmitterLanes<L> {
         let towards = point - position;
         let squared = towards.dot(towards).max(1e-30);
         let wi = towards * squared.recip_sqrt();
-        let twice = self.flags.has(emitter::PARALLELOGRAM).select(1.0, 0.5);
-        let normal = self.edges[0].cross(self.edges[1]) * (twice / self.size);
+        let normal = self.normal();
         let cosine = -normal.dot(wi);
         let seen = self.flags.has(emitter::DOUBLE_SIDED).select(cosine.abs(), cosine);
         ShapeSample {
@@ -127,6 +136,49 @@ impl<L: Lanes> EmitterLanes<L> {
             end: normal.scale_add(self.clearance.flip_by(cosine), point),
             inverse_pdf: self.size * seen / squared,
         }
+    }
+
+    /// Of a flat one.
+    #[inline(always)]
+    fn normal(&self) -> Vector<L> {
+        let twice = self.flags.has(emitter::PARALLELOGRAM).select(1.0, 0.5);
+        self.edges[0].cross(self.edges[1]) * (twice / self.size)
+    }
+
+    /// Whether it is sampled by solid angle. A texture needs the barycentrics, which that does not give.
+    #[inline(always)]
+    fn is_near(&self, position: Vector<L>) -> Mask<L> {
+        let middle = self.flags.has(emitter::PARALLELOGRAM).select(0.5, 1.0 / 3.0);
+        let towards = (self.edges[0] + self.edges[1]).scale_add(middle, self.corner - position);
+        let squared = towards.dot(towards);
+        // Close to its plane, the corners' directions say too little about the solid angle.
+        let height = self.normal().dot(towards).abs();
+        !self.flags.has(emitter::SPHERE | light::POINT | emitter::TEXTURED)
+            & self.size.gt(squared * NEAR_SOLID_ANGLE)
+            & (height * height).gt((squared + self.size) * 1e-5)
+    }
+
+    #[inline(always)]
+    fn seen_from(&self, position: Vector<L>) -> SphericalPolygon<L> {
+        SphericalPolygon::new(self.corner - position, self.edges, self.flags.has(emitter::PARALLELOGRAM))
+    }
+
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    fn sample_solid_angle(&self, &position: &Vector<L>, &u: &[Float<L>; 2]) -> ShapeSample<L> {
+        in_lanes!(position.lanes(), {
+            let (polygon, normal) = (self.seen_from(position), self.normal());
+            let (wi, height) = (polygon.sample(u), normal.dot(position - self.corner));
+            let distance = -height / normal.dot(wi);
+            let is_seen = distance.gt(0.0) & (self.flags.has(emitter::DOUBLE_SIDED) | height.gt(0.0));
+            // The point is as far off the plane as the rounding of the way there.
+            let error = (position.abs().max_component() + distance).mul_add(ROUNDING_BOUND, self.clearance);
+            ShapeSample {
+                wi,
+                end: normal.scale_add(error.flip_by(height), wi.scale_add(distance, position)),
+                inverse_pdf: polygon.solid_angle().only(is_seen),
+            }
+        })
     }
 
     /// Evenly over the cone that it fills. From inside, only scattered rays find it.
@@ -174,6 +226,7 @@ pub fn pdf<L: Lanes>(
     data: &KernelData,
     hit: Hit,
     context: LightSampleContext<[f32; 3]>,
+    root_weights: Option<RootWeights<Scalar>>,
     cosine: f32,
 ) -> f32 {
     if data.sources.is_empty() {
@@ -193,8 +246,13 @@ pub fn pdf<L: Lanes>(
     } else {
         return 0.0;
     };
-    let pmf = tree::pmf(lanes, data, index, context) * member_pmf;
+    let pmf = tree::pmf(lanes, data, index, context, root_weights) * member_pmf;
     if shape.flags & emitter::SPHERE == 0 {
+        let (flat, position) =
+            (Emitter::read(&splat_each(Scalar::default(), shape.words())), Vector::of(context.position));
+        if shape.flags & emitter::GROUP == 0 && flat.is_near(position).any() {
+            return pmf / flat.seen_from(position).solid_angle().lane(0).max(1e-30);
+        }
         return pmf * hit.t * hit.t / (size * cosine.abs()).max(1e-30);
     }
     let towards = Vector::<Scalar>::of(shape.corner) - Vector::of(context.position);

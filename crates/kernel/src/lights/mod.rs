@@ -4,6 +4,7 @@ pub mod emitter;
 pub mod environment;
 pub mod group;
 pub mod photons;
+mod solid_angle;
 pub mod sun;
 pub mod tree;
 

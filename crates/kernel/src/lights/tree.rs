@@ -5,7 +5,7 @@ use crate::data::KernelData;
 use crate::layout::{Child, Field, LightBounds, LightBoundsLanes, WIDTH};
 use crate::math::NONE;
 use crate::sampler;
-use crate::simd::{Float, Lanes, Mask, Uint, Vector, gather, gather_whole, splat_each};
+use crate::simd::{Float, Lanes, Mask, Scalar, Uint, Vector, gather, gather_whole, splat_each};
 
 /// However outshone the emitters are, one is picked at least once in this many times. The environment may be blocked.
 const RAREST_PICK: f32 = 8.0;
@@ -16,6 +16,21 @@ pub struct SampledLight<L: Lanes> {
     /// What is left of the number that made the choice.
     pub u: Float<L>,
     pub found: Mask<L>,
+    /// The child of the root that it is under.
+    pub branch: Uint<L>,
+}
+
+/// A byte for each child of the root, by which its importance is multiplied. The bounds know nothing of shadows, and
+/// these have been learned from them.
+#[derive(Clone, Copy)]
+pub struct RootWeights<L: Lanes>(pub [Uint<L>; 2]);
+
+impl<L: Lanes> RootWeights<L> {
+    #[inline(always)]
+    fn of(self, slot: usize) -> Float<L> {
+        let word = if slot < 4 { self.0[0] } else { self.0[1] };
+        (word >> (8 * (slot as u32 % 4)) & 255).signed_to_float() * (1.0 / 255.0)
+    }
 }
 
 /// It is zero only if no light can arrive.
@@ -60,11 +75,13 @@ pub fn sample<L: Lanes>(
     data: &KernelData,
     context: &LightSampleContext<Vector<L>>,
     single: impl Fn(usize) -> LightSampleContext<[f32; 3]>,
+    root_weights: Option<RootWeights<L>>,
     u: Float<L>,
     active: Mask<L>,
 ) -> SampledLight<L> {
     let lanes = u.lanes();
-    let mut light = SampledLight { emitter: Uint::splat(lanes, 0), pmf: u.like(1.0), u, found: active };
+    let root = Uint::splat(lanes, 0);
+    let mut light = SampledLight { emitter: root, pmf: u.like(1.0), u, found: active, branch: root };
     let mut glare = data.environment.glare;
     // All lanes share the root. Below it, each weighs its own node's children in one register.
     if L::WIDTH > 1 {
@@ -73,8 +90,11 @@ pub fn sample<L: Lanes>(
         for (slot, weight) in weights.iter_mut().enumerate() {
             let bounds = LightBounds::read(&splat_each(lanes, data.light_child(0, slot).bounds.words()));
             *weight = importance(context, &bounds);
+            if let Some(root_weights) = root_weights {
+                *weight = *weight * root_weights.of(slot);
+            }
         }
-        light.descend(data, weights, core::mem::take(&mut glare), active);
+        light.branch = light.descend(data, weights, core::mem::take(&mut glare), active);
     }
     loop {
         let inside = light.found & !light.emitter.signed_lt(0);
@@ -83,21 +103,30 @@ pub fn sample<L: Lanes>(
             return light;
         }
         let nodes = light.emitter.to_array();
-        let weights = gather_whole(
+        let mut weights = gather_whole(
             lanes,
             inside.bits(),
             #[inline(always)]
             |lane| importances(lanes.oct(), data, nodes[lane], single(lane)),
         );
-        light.descend(data, &weights, core::mem::take(&mut glare), inside);
+        let is_root = L::WIDTH == 1 && nodes[0] == 0;
+        if let Some(root_weights) = root_weights.filter(|_| is_root) {
+            for (slot, weight) in weights.iter_mut().enumerate() {
+                *weight = *weight * root_weights.of(slot);
+            }
+        }
+        let slots = light.descend(data, &weights, core::mem::take(&mut glare), inside);
+        if is_root {
+            light.branch = slots;
+        }
     }
 }
 
 impl<L: Lanes> SampledLight<L> {
     /// In the lanes of `mask`, `emitter` is a node whose children have `weights`. It becomes one of them, or by
-    /// chance none if they sum to less than `glare`.
+    /// chance none if they sum to less than `glare`. Returns its slot.
     #[inline(always)]
-    fn descend(&mut self, data: &KernelData, weights: &[Float<L>], glare: f32, mask: Mask<L>) {
+    fn descend(&mut self, data: &KernelData, weights: &[Float<L>], glare: f32, mask: Mask<L>) -> Uint<L> {
         let (lanes, zero) = (self.pmf.lanes(), self.pmf.like(0.0));
         let mut total = zero;
         for &weight in weights {
@@ -113,19 +142,21 @@ impl<L: Lanes> SampledLight<L> {
             slots = reached.select_uint(slot, slots);
             sum = sum + weight;
         }
-        let (parents, slots) = (self.emitter.to_array(), slots.to_array());
+        let (parents, each_slot) = (self.emitter.to_array(), slots.to_array());
         let [child] = gather(
             lanes,
             mask.bits(),
             #[inline(always)]
-            |lane| [f32::from_bits(data.light_child(parents[lane], slots[lane] as usize).child.0)],
+            |lane| [f32::from_bits(data.light_child(parents[lane], each_slot[lane] as usize).child.0)],
         );
         *self = Self {
             emitter: mask.select_uint(child.to_bits(), self.emitter),
             pmf: mask.select(self.pmf * (own / whole), self.pmf),
             u: mask.select(sampler::remap(target, start, own), self.u),
             found: self.found & ((own.gt(0.0) & target.le(total)) | !mask),
+            branch: self.branch,
         };
+        slots
     }
 }
 
@@ -136,11 +167,17 @@ pub fn pmf<L: Lanes>(
     data: &KernelData,
     emitter: u32,
     context: LightSampleContext<[f32; 3]>,
+    root_weights: Option<RootWeights<Scalar>>,
 ) -> f32 {
     let (mut place, mut pmf) = (data.emitters.at(emitter).parent, 1.0);
     while place != NONE {
         let (node, slot) = (place / WIDTH as u32, place as usize % WIDTH);
-        let weights = importances(lanes.oct(), data, node, context);
+        let mut weights = importances(lanes.oct(), data, node, context);
+        if let Some(root_weights) = root_weights.filter(|_| node == 0) {
+            for (slot, weight) in weights.iter_mut().enumerate() {
+                *weight *= root_weights.of(slot).lane(0);
+            }
+        }
         let total: f32 = weights.iter().sum();
         let glare = if node == 0 { data.environment.glare } else { 0.0 };
         pmf *= weights[slot] / total.max((total * RAREST_PICK).min(glare)).max(f32::MIN_POSITIVE);

@@ -17,6 +17,7 @@ mod boundary;
 mod media;
 mod miss;
 mod next_event;
+mod roulette;
 mod scatter;
 mod shade;
 pub mod shadow_catcher;
@@ -26,6 +27,7 @@ mod vertices;
 
 pub use self::media::Media;
 pub use self::next_event::{NextEvent, ShadowKind, ShadowRays};
+pub use self::scatter::Bounces;
 pub use self::shade::Shader;
 pub use self::state::{MOST_PASSES, Paths, Samplers, history};
 pub use self::transmittance::Lit;

@@ -8,16 +8,17 @@ use bytemuck::Zeroable;
 use super::media::MediumStack;
 use super::{Packet, Paths, Vertices, history};
 use crate::counting::{self, Stage};
-use crate::data::{Globals, KernelData};
-use crate::in_lanes;
+use crate::data::Globals;
 use crate::layout::{feature, tier};
 use crate::lights::photons::{self, Receiver};
+use crate::lights::tree::RootWeights;
 use crate::lights::{LightSample, LightSampleContext, emitter, environment, share_below, sun, tree};
 use crate::math::{NONE, ROUNDING_BOUND};
 use crate::params::mode;
 use crate::ray::{ENDLESS, OFF, Ray, Rays};
 use crate::sampler::Dimension;
-use crate::simd::{Column, Column3, Float, Lanes, Mask, Uint, Vector, set_bits};
+use crate::simd::{Column, Column3, Float, Lanes, Mask, Uint, Vector, gather, set_bits};
+use crate::{ON_GPU, in_lanes};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ShadowKind {
@@ -38,7 +39,7 @@ impl ShadowKind {
 pub struct ShadowRays {
     pub rays: Rays,
     /// At first the radiance over the pdf; after shading, what it adds to the path.
-    pub(super) light: Column3,
+    pub light: Column3,
     pub(super) pdf: Column,
     /// Those that it starts in, if the scene has solids.
     pub(super) media: MediumStack,
@@ -55,6 +56,8 @@ pub struct NextEvent {
     pending: u32,
     /// Drawn with the choice of emitter: whether each path goes on.
     pub(super) u_roulette: Column,
+    /// As in `SampledLight`. Only training reads it.
+    pub branch: Column<u32>,
 }
 
 impl NextEvent {
@@ -104,7 +107,9 @@ impl NextEvent {
                 counting::step(Stage::ShadowRays, at, active);
                 let u = sampler.get_2d(Dimension::Light);
                 let from = Origin { globals, paths, vertices, packet };
-                if has_emitters && let Some((sample, end)) = sample_emitter(data, &from, u, u_emitter) {
+                if has_emitters
+                    && let Some((sample, end)) = sample_emitter(&from, u, u_emitter, &mut self.branch)
+                {
                     self.store(ShadowKind::Emitter, &from, &sample, Some(end));
                 }
                 if has_suns {
@@ -231,13 +236,22 @@ pub(super) struct Origin<'a, L> {
 
 #[inline(always)]
 fn sample_emitter<L: Lanes>(
-    data: &KernelData,
     from: &Origin<L>,
     [u, v]: [Float<L>; 2],
     u_emitter: Float<L>,
+    branch: &mut Column<u32>,
 ) -> Option<(LightSample<L>, Vector<L>)> {
-    let Origin { vertices, packet, .. } = *from;
-    let (lanes, at) = (u.lanes(), packet.at());
+    let Origin { globals: Globals { lanes, data, params }, vertices, packet, .. } = *from;
+    let (at, mut root_weights) = (packet.at(), None);
+    if params.has(mode::PATH_GUIDING) && !packet.is_catcher {
+        let [low, high] = gather(
+            lanes,
+            (1 << L::WIDTH) - 1,
+            #[inline(always)]
+            |lane| data.root_weights.at(vertices.cell.get(at + lane)).map(f32::from_bits),
+        );
+        root_weights = Some(RootWeights([low.to_bits(), high.to_bits()]));
+    }
     let context = vertices.context(lanes, at);
     // Among a few emitters, one number can pick both the emitter and the point, and stay stratified.
     let is_shallow = data.light_node_count() == 1;
@@ -249,9 +263,13 @@ fn sample_emitter<L: Lanes>(
             position: vertices.position.get(at + lane),
             normal: vertices.context_normal.get(at + lane),
         },
+        root_weights,
         if is_shallow { u } else { u_emitter },
         packet.scatters(lanes),
     );
+    if !ON_GPU {
+        branch.store(at, light.branch);
+    }
     if !light.found.any() {
         return None;
     }

@@ -1,23 +1,39 @@
 //! Gives each path its next ray, or ends it.
 
+use bytemuck::Zeroable;
+
+use super::roulette::{self, Prospect};
 use super::{MOST_PASSES, Packet, Paths, Shader, history};
 use crate::bsdf::{Bsdf, BsdfSample, PickedLobe};
 use crate::counting::{self, Stage};
 use crate::data::Globals;
 use crate::layout::{feature, tier};
 use crate::material::MaterialEval;
-use crate::math::NONE;
 use crate::params::mode;
 use crate::ray::{ENDLESS, OFF, Ray};
 use crate::sampler::Dimension;
-use crate::simd::{Float, Lanes, Mask, Uint, Vector};
+use crate::simd::{Column, Float, Lanes, Mask, Uint, Vector};
 
-/// A path whose throughput falls below this goes on only by Russian roulette, and is then raised to it.
-const ROULETTE_LEVEL: f32 = 0.35;
-/// The first depth at whose vertex a path may end by chance.
-const ROULETTE_DEPTH: u32 = 1;
 /// The adjoint of a shading normal grows without bound as a photon grazes the facet.
 const MOST_ADJOINT_GAIN: f32 = 4.0;
+
+/// What training needs to know of how each path has scattered.
+#[derive(Zeroable)]
+pub struct Bounces {
+    /// Of the diffuse lobe.
+    pub albedo: Column,
+    /// The pdf of its ray if that lobe followed the cosine, times the pmf of that lobe.
+    pub cosine_pdf: Column,
+    /// The weight that the other lobes have given its ray.
+    pub glossy: Column,
+}
+
+/// How a packet of paths goes on.
+pub(super) struct Scattering<'a, L: Lanes> {
+    pub bsdf: &'a Bsdf<'a, L>,
+    pub prospect: Option<&'a Prospect<L>>,
+    pub u_roulette: Float<L>,
+}
 
 impl<L: Lanes> Shader<'_, L> {
     #[inline(always)]
@@ -26,8 +42,8 @@ impl<L: Lanes> Shader<'_, L> {
         paths: &mut Paths,
         packet: &Packet,
         material: &MaterialEval<L>,
-        bsdf: &Bsdf<L>,
-        u_roulette: Float<L>,
+        Scattering { bsdf, prospect, u_roulette }: Scattering<L>,
+        bounces: Option<&mut Bounces>,
     ) {
         let Self { globals: Globals { lanes, params, .. }, vertices } = *self;
         let at = packet.at();
@@ -40,7 +56,7 @@ impl<L: Lanes> Shader<'_, L> {
         let (mut sample, mut pdf) =
             bsdf.sample(u, u_fresnel, lobe.filter(|_| has_tiers).map(|lobe| lobe.tier));
 
-        let (depth, before) = (paths.depth(lanes, at), paths.history.load(lanes, at));
+        let before = paths.history.load(lanes, at);
         let mut history = before & sample.transmits.select_uint(!0, !history::SEES_BACKGROUND);
         let mut context_normal = vertices.context_normal.load(lanes, at);
         let (mut passes, mut passed) = (Mask::splat(lanes, false), Float::splat(lanes, 0.0));
@@ -69,12 +85,26 @@ impl<L: Lanes> Shader<'_, L> {
         }
 
         let throughput = paths.throughput.load(lanes, at) * sample.weight;
-        // What refraction takes from radiance on the way in, it gives back on the way out.
-        let worth = throughput.max_component() * paths.media.current(lanes, at).eq(NONE).select(1.0, 2.0);
-        let survival =
-            (passes | depth.signed_lt(ROULETTE_DEPTH)).select(1.0, (worth * ROULETTE_LEVEL.recip()).min(1.0));
-        let alive =
-            (passes | (packet.scatters(lanes) & u_roulette.lt(survival))) & sample.valid & worth.gt(0.0);
+        let (albedo, diffuse_pmf) = bsdf.diffuse();
+        let mut survival = roulette::survival(paths, at, throughput);
+        if let Some(prospect) = prospect {
+            let unguided = paths.throughput.load(lanes, at) * albedo * diffuse_pmf.recip();
+            let is_diffuse = u[0].lt(diffuse_pmf);
+            let learned = prospect.survival(unguided.where_else(is_diffuse, throughput));
+            // What a glossy lobe sees may be nothing like the mean of its cell.
+            survival = learned.max(survival.only(!is_diffuse));
+        }
+        let survival = passes.select(1.0, survival);
+        let alive = (passes | (packet.scatters(lanes) & u_roulette.lt(survival)))
+            & sample.valid
+            & throughput.max_component().gt(0.0);
+        if let Some(bounces) = bounces {
+            let cosine_pdf = bsdf.cosine_pdf(sample.wi).only(!sample.delta);
+            let diffuse = (albedo.mean() * cosine_pdf / pdf).only(cosine_pdf.gt(0.0));
+            bounces.albedo.store(at, albedo.mean());
+            bounces.cosine_pdf.store(at, (cosine_pdf * diffuse_pmf).only(alive));
+            bounces.glossy.store(at, ((sample.weight.mean() - diffuse).max(0.0) / survival).only(alive));
+        }
         counting::step(Stage::Scattering, at, alive);
         let ray =
             Ray { origin: vertices.spawn_origin(packet, sample.wi, sample.transmits), direction: sample.wi };
@@ -82,6 +112,9 @@ impl<L: Lanes> Shader<'_, L> {
         paths.throughput.store(at, throughput * survival.recip());
         paths.bsdf_pdf.store(at, pdf);
         paths.context_normal.store(at, context_normal);
+        if prospect.is_some() {
+            paths.context_cell.store_where(at, !passes, vertices.cell.load(lanes, at));
+        }
         paths.passed.store(at, passed);
         paths.history.store(at, history);
         paths.samplers.depth.store(at, paths.samplers.depth.load(lanes, at) + 1);

@@ -1,11 +1,15 @@
 //! What happens to a batch of paths at their vertices: they gather emission, weigh their shadow rays, and scatter.
 
 use super::aov::Guides;
-use super::{NextEvent, Packet, Paths, Vertices, history};
+use super::roulette::Prospect;
+use super::scatter::Scattering;
+use super::{Bounces, NextEvent, Packet, Paths, Vertices, history};
 use crate::bsdf::{self, Bsdf, ClosureSetup, Closures, Tiers};
 use crate::counting::{self, Stage};
 use crate::data::Globals;
+use crate::guiding::Mixture;
 use crate::layout::{feature, tier};
+use crate::lights::tree::RootWeights;
 use crate::lights::{LightSampleContext, emitter, share_below};
 use crate::material::{MaterialEval, TexturedValues};
 use crate::math::flag;
@@ -30,6 +34,7 @@ impl<L: Lanes> Shader<'_, L> {
         textured: &mut TexturedValues,
         next_event: &mut NextEvent,
         mut guides: Option<&mut impl Guides>,
+        mut bounces: Option<&mut Bounces>,
     ) {
         let Self { globals: Globals { lanes, data, params }, vertices } = *self;
         in_lanes!(lanes, {
@@ -70,9 +75,18 @@ impl<L: Lanes> Shader<'_, L> {
                     interface: vertices.interface(lanes, data, packet),
                     is_for_photons: params.has(mode::PHOTONS),
                 };
-                let bsdf = Bsdf::new(setup, &mut closures);
-                lit_kinds |= self.weigh_shadow_rays(paths, next_event, &bsdf, packet);
-                self.scatter(paths, packet, &material, &bsdf, next_event.u_roulette.load(lanes, at));
+                let (mut mixture, mut prospect) = (None, None);
+                if params.has(mode::PATH_GUIDING) {
+                    prospect = Some(self.prospect(paths, packet, &{ color }));
+                    let position = vertices.position.load(lanes, at);
+                    mixture = Some(Mixture::new(data, vertices.cell.packet(at), position, material.active));
+                }
+                let (bsdf, prospect) =
+                    (&Bsdf::new(setup, &mut closures, mixture.as_ref()), prospect.as_ref());
+                lit_kinds |= self.weigh_shadow_rays(paths, next_event, bsdf, prospect, packet);
+                let scattering =
+                    Scattering { bsdf, prospect, u_roulette: next_event.u_roulette.load(lanes, at) };
+                self.scatter(paths, packet, &material, scattering, bounces.as_deref_mut());
             }
             next_event.retain(lit_kinds);
         });
@@ -131,7 +145,12 @@ impl<L: Lanes> Shader<'_, L> {
                         normal: paths.context_normal.get(ray),
                     };
                     let hit = Hit { t: hit.t + passed.lane(0), ..hit };
-                    [emitter::pdf(lanes, data, hit, context, vertices.side.get(ray))]
+                    let mut root_weights = None;
+                    if params.has(mode::PATH_GUIDING) {
+                        let [low, high] = *data.root_weights.at(paths.context_cell.get(ray));
+                        root_weights = Some(RootWeights([Uint::splat(one, low), Uint::splat(one, high)]));
+                    }
+                    [emitter::pdf(lanes, data, hit, context, root_weights, vertices.side.get(ray))]
                 },
             );
             let emission = material.vector(|values| values.emission);
@@ -155,9 +174,12 @@ impl<L: Lanes> Shader<'_, L> {
         paths: &Paths,
         next_event: &mut NextEvent,
         bsdf: &Bsdf<L>,
+        prospect: Option<&Prospect<L>>,
         packet: &Packet,
     ) -> u32 {
         let (Globals { lanes, data, params }, at) = (self.globals, packet.at());
+        // So that a path which ends here is the likelier to get its shadow rays.
+        let u_thinning = next_event.u_roulette.load(lanes, at).complement();
         let mut lit_kinds = 0;
         for kind in next_event.pending() {
             let shadows = next_event.rays(kind);
@@ -185,9 +207,12 @@ impl<L: Lanes> Shader<'_, L> {
             if packet.disperses != 0 {
                 disperses = Mask::from_bits(lanes, packet.disperses) & self.vertices.lit_from_behind(at, wi);
             }
-            let light = shadows.light.load(lanes, at)
+            let mut light = shadows.light.load(lanes, at)
                 * (f * mis_weight)
                 * paths.colored_throughput(data, at, disperses);
+            if let Some(prospect) = prospect {
+                light = prospect.thin(kind, light, u_thinning);
+            }
             let adds = on & light.mean().gt(0.0);
             shadows.light.store(at, light);
             shadows.rays.t_max.store(at, adds.select(t_max, OFF));

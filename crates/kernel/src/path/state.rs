@@ -25,8 +25,12 @@ columns! {
         pub bsdf_pdf: Column,
         /// The normal for which an emitter was picked where the ray starts.
         pub context_normal: Column3,
+        /// The guiding cell there, if any.
+        pub context_cell: Column<u32>,
         /// From there to the ray's origin, if it has gone straight through surfaces since.
         pub passed: Column,
+        /// 1 over the brightness that its pixel is expected to have. Only path guiding sets it.
+        pub importance: Column,
         /// Of [`history`].
         pub history: Column<u32>,
         pub(super) media: MediumStack,

@@ -7,14 +7,15 @@ use super::media::MediumStack;
 use crate::bsdf::ShadingGeometry;
 use crate::counting::{self, Stage};
 use crate::data::{Globals, KernelData};
-use crate::in_lanes;
 use crate::layout::feature;
 use crate::lights::LightSampleContext;
 use crate::material::{MaterialEval, TexturedValues};
 use crate::math::NONE;
+use crate::params::mode;
 use crate::shapes::mesh::{self, lift_share};
 use crate::shapes::{self, object};
 use crate::simd::{BATCH, Column, Column3, Keys, Lanes, Mask, Uint, Vector};
+use crate::{guiding, in_lanes};
 
 /// The normals face the rays.
 #[derive(Zeroable)]
@@ -42,6 +43,8 @@ pub struct Vertices {
     /// These two are set only in packets that have a solid.
     pub(super) eta: Column,
     pub(super) beyond: MediumStack,
+    /// Of the guiding tree, if there is one.
+    pub(super) cell: Column<u32>,
     packets: [Packet; BATCH],
     packet_count: u32,
 }
@@ -193,6 +196,21 @@ impl Vertices {
                 self.add(packet);
             }
         });
+    }
+
+    /// Must come before lights are sampled.
+    #[inline(always)]
+    pub fn find_cells<L: Lanes>(&mut self, globals: Globals<L>, paths: &Paths) {
+        if globals.params.has(mode::PATH_GUIDING) {
+            let points = [&self.position, &self.geometric_normal];
+            guiding::find_cells(
+                globals.lanes,
+                globals.data.guiding_tree,
+                points,
+                paths.rays.len(),
+                &mut self.cell,
+            );
+        }
     }
 
     /// A material that needs texture coordinates or tangents is only ever on triangles.

@@ -65,7 +65,7 @@ impl<'a> Scratch<'a> {
             (color, counts) = (Some(&camera_rays.radiance), whitted.counts);
         }
         if let Some(workspace) = &mut self.paths {
-            let mut tracer = Tracer { globals, geometry, aovs: *aovs, counts, on_vertices: None };
+            let mut tracer = Tracer { globals, geometry, aovs: *aovs, counts, observer: None };
             tracer.sample(workspace, tile, color);
             for (aov, first) in aovs.iter().filter(|(aov, _)| aov.is_mean()) {
                 for (column, at) in workspace.samples.aov(aov).iter().zip(first..) {
@@ -85,7 +85,7 @@ impl<'a> Scratch<'a> {
         let (Launch { params, aovs, .. }, geometry) = (self.launch, &self.geometry);
         let Some(workspace) = &mut self.paths else { return };
         let globals = Globals { lanes, data: &geometry.data, params: &params.centred() };
-        Tracer { globals, geometry, aovs: *aovs, counts: RayCounts::default(), on_vertices: None }
+        Tracer { globals, geometry, aovs: *aovs, counts: RayCounts::default(), observer: None }
             .probe_centres(workspace, tile);
         for (aov, first) in aovs.iter().filter(|(aov, _)| !aov.is_mean()) {
             sums.skip(first).add(tile, [&workspace.samples.aov(aov)[0]]);

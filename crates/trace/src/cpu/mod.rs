@@ -20,6 +20,7 @@ mod whitted;
 mod workers;
 
 pub(crate) use self::enclosure::media_around;
+pub(crate) use self::path::Observer;
 pub use self::pool::{Cpu, default_band_height, usable_cpus};
 pub use self::query::{Hit, Ray, SurfaceHit};
 pub use self::sums::ADJACENT_SAMPLES;

@@ -9,7 +9,7 @@ use louver_kernel::layout::feature;
 use louver_kernel::material::TexturedValues;
 use louver_kernel::params::mode;
 use louver_kernel::path::shadow_catcher::{self, Shadow};
-use louver_kernel::path::{Lit, NextEvent, Paths, Shader, ShadowKind, ShadowRays, Vertices};
+use louver_kernel::path::{Bounces, Lit, NextEvent, Paths, Shader, ShadowKind, ShadowRays, Vertices};
 use louver_kernel::shapes::object;
 use louver_kernel::simd::{Column3, Lanes, Vector};
 use louver_kernel::tile::Tile;
@@ -35,15 +35,35 @@ pub struct Workspace {
     pub caster: Caster,
 }
 
-/// Hears of each batch of vertices, all of whose paths have hit something.
-pub type OnVertices<'a> = &'a mut dyn FnMut(&Paths, &Vertices);
+/// Hears of each step of a batch of paths.
+pub trait Observer {
+    /// All of the paths have hit something.
+    fn on_vertices(&mut self, paths: &Paths, vertices: &Vertices);
+
+    /// Where it wants to be told how they scatter.
+    fn bounces(&mut self) -> Option<&mut Bounces> {
+        None
+    }
+
+    /// They have gathered emission, and have their next rays.
+    fn on_shaded(&mut self, _: &Paths, _: &NextEvent) {}
+
+    /// Before and after the shadow rays of a kind are traced.
+    fn on_shadows(&mut self, _kind: usize, _: &ShadowRays, _are_traced: bool) {}
+}
+
+impl<F: FnMut(&Paths, &Vertices)> Observer for F {
+    fn on_vertices(&mut self, paths: &Paths, vertices: &Vertices) {
+        self(paths, vertices);
+    }
+}
 
 pub struct Tracer<'a, L> {
     pub globals: Globals<'a, L>,
     pub geometry: &'a Geometry<'a>,
     pub aovs: Aovs,
     pub counts: RayCounts,
-    pub on_vertices: Option<OnVertices<'a>>,
+    pub observer: Option<&'a mut dyn Observer>,
 }
 
 impl<L: Lanes> Tracer<'_, L> {
@@ -111,24 +131,34 @@ impl<L: Lanes> Tracer<'_, L> {
                 return false;
             }
             caster.find_media(cast, paths, vertices, spare);
-            if let Some(on_vertices) = &mut self.on_vertices {
-                on_vertices(paths, vertices);
-            }
+            self.tell(|observer| observer.on_vertices(paths, vertices));
+            vertices.find_cells(globals, paths);
             next_event.sample_lights(globals, paths, vertices);
             let guides = (wants_guides && (step == 0 || params.has(mode::GUIDES))).then_some(&mut *samples);
-            Shader { globals, vertices }.shade(paths, textured, next_event, guides);
+            let scattered = self.observer.as_mut().and_then(|observer| observer.bounces());
+            Shader { globals, vertices }.shade(paths, textured, next_event, guides, scattered);
+            self.tell(|observer| observer.on_shaded(paths, next_event));
             for kind in next_event.pending() {
                 let shadows = next_event.rays(kind);
+                self.tell(|observer| observer.on_shadows(kind, shadows, false));
                 if kind != ShadowKind::Photon as usize {
                     self.count_shadows(shadows, step);
                     let space = WalkSpace { walks: spare, vertices, textured };
                     caster.trace_shadows(cast, paths, (shadows, kind), Lit::Shape, space);
                 }
+                self.tell(|observer| observer.on_shadows(kind, shadows, true));
                 paths.add_direct_light(globals, shadows);
             }
         }
         retire_all(paths, &mut samples.color);
         true
+    }
+
+    #[inline(always)]
+    fn tell(&mut self, tell: impl FnOnce(&mut dyn Observer)) {
+        if let Some(observer) = &mut self.observer {
+            tell(*observer);
+        }
     }
 
     /// For camera rays. Only those that come near to being culled are put to the exact test.

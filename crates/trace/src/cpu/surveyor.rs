@@ -1,4 +1,5 @@
-//! Follows paths that make no picture, and tells of their vertices: photons, and the pilot paths that aim them.
+//! Follows paths that make no picture, and tells of their vertices: photons, the pilot paths that aim them, and
+//! training paths.
 
 use louver_kernel::data::{Globals, KernelData};
 use louver_kernel::params::KernelParams;
@@ -6,7 +7,7 @@ use louver_kernel::path::Paths;
 use louver_kernel::simd::{Column3, Lanes, Simd, WithLanes};
 use louver_kernel::tile::Tile;
 
-use super::path::{OnVertices, Tracer, Workspace};
+use super::path::{Observer, Tracer, Workspace};
 use super::traverse::Geometry;
 use crate::Launch;
 use crate::stats::RayCounts;
@@ -39,35 +40,35 @@ impl<'a> Surveyor<'a> {
     }
 
     /// Returns the number of rays after the first of each path.
-    pub fn follow(&mut self, on_vertices: OnVertices) -> u64 {
-        self.simd.dispatch(Task { surveyor: self, tile: None, on_vertices })
+    pub fn follow(&mut self, observer: &mut dyn Observer) -> u64 {
+        self.simd.dispatch(Task { surveyor: self, tile: None, observer }).bounce
     }
 
-    /// Returns the colours of the samples.
-    pub fn sample(&mut self, tile: Tile, on_vertices: OnVertices) -> &Column3 {
-        self.simd.dispatch(Task { surveyor: self, tile: Some(tile), on_vertices });
-        &self.workspace.samples.color
+    /// Returns the colours of the samples, and their rays.
+    pub fn sample(&mut self, tile: Tile, observer: &mut dyn Observer) -> (&Column3, RayCounts) {
+        let rays = self.simd.dispatch(Task { surveyor: self, tile: Some(tile), observer });
+        (&self.workspace.samples.color, RayCounts { camera: tile.ray_count().into(), ..rays })
     }
 }
 
 struct Task<'a, 'b, 'c> {
     surveyor: &'a mut Surveyor<'b>,
     tile: Option<Tile>,
-    on_vertices: OnVertices<'c>,
+    observer: &'c mut dyn Observer,
 }
 
 impl WithLanes for Task<'_, '_, '_> {
-    type Output = u64;
+    type Output = RayCounts;
 
-    fn run<L: Lanes>(self, lanes: L) -> u64 {
+    fn run<L: Lanes>(self, lanes: L) -> RayCounts {
         let Surveyor { params, geometry, workspace, .. } = self.surveyor;
         let globals = Globals { lanes, data: &geometry.data, params };
         let (aovs, counts) = (Default::default(), RayCounts::default());
-        let mut tracer = Tracer { globals, geometry, aovs, counts, on_vertices: Some(self.on_vertices) };
+        let mut tracer = Tracer { globals, geometry, aovs, counts, observer: Some(self.observer) };
         match self.tile {
             Some(tile) => tracer.sample(workspace, tile, None),
             None => _ = tracer.follow(workspace, false),
         }
-        tracer.counts.bounce
+        tracer.counts
     }
 }

@@ -150,8 +150,12 @@ impl Pipeline<'_> {
             }
 
             let (bounce, shadow) = (counters.bounce_rays, counters.shadow_rays);
-            totals.rays +=
-                RayCounts { camera: step.work() * u64::from(plan.window.width), bounce, shadow, photon: 0 };
+            totals.rays += RayCounts {
+                camera: step.work() * u64::from(plan.window.width),
+                bounce,
+                shadow,
+                ..RayCounts::default()
+            };
             (watch.on_work)(step.work());
             if let Some(step) = plan.after(step) {
                 flights.push_back(self.submit(memory, Flight { step, done: 0, ..flight })?);

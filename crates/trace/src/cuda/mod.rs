@@ -78,8 +78,9 @@ impl Cuda {
         let resident = copies.on(self, launch)?;
 
         let start = Instant::now();
-        let with_photons = launch.photons.map(|photons| resident.with(self, photons)).transpose()?;
-        let world = &with_photons.as_ref().unwrap_or(&resident).record;
+        let has_learned = launch.photons.is_some() || launch.field.is_some();
+        let with_round = has_learned.then(|| resident.with_round(self, launch)).transpose()?;
+        let world = &with_round.as_ref().unwrap_or(&resident).record;
         let plan = |goal| Plan::new(launch.window, launch.shard, rows.samples, goal, self.band_height);
         let (plan, plan_of_centres) = (plan(launch.goal), plan(1));
         let run = |(pass, loaded): &(Pass, Arc<Loaded>), plan, rows: &mut Rows, watch: Watch| {

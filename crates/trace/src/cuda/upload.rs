@@ -15,7 +15,6 @@ use super::Cuda;
 use super::bvh::Bvhs;
 use super::driver::{DriverResult, Stopwatch};
 use crate::Launch;
-use crate::photons::PhotonMap;
 use crate::stats::timed;
 use crate::world::Memory;
 
@@ -74,11 +73,17 @@ impl Copies {
 }
 
 impl Resident {
-    /// Its record has `photons` too, which are all that it owns.
-    pub(super) fn with(&self, cuda: &Cuda, photons: &PhotonMap) -> Result<Self> {
-        let mut staging = Staging::on(cuda);
-        let record = GpuWorld { data: photons.added_to(self.record.data, &mut staging), ..self.record };
-        staging.finish(cuda, "a photon map", record, Duration::ZERO)
+    /// Its record also has what the launch's round has learned, which is all that it owns.
+    pub(super) fn with_round(&self, cuda: &Cuda, launch: &Launch) -> Result<Self> {
+        let (mut staging, mut data) = (Staging::on(cuda), self.record.data);
+        if let Some(photons) = launch.photons {
+            data = photons.added_to(data, &mut staging);
+        }
+        if let Some(field) = launch.field {
+            data = field.added_to(data, &mut staging);
+        }
+        let what = if launch.photons.is_some() { "a photon map" } else { "a guiding field" };
+        staging.finish(cuda, what, GpuWorld { data, ..self.record }, Duration::ZERO)
     }
 }
 

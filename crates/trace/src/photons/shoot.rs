@@ -106,7 +106,7 @@ impl Volley<'_> {
             paths.rays.set_len(flights.len());
             (flights.len()..BATCH).for_each(|at| paths.rays.t_max.set(at, OFF));
             rays += flights.len() as u64;
-            rays += surveyor.follow(&mut |paths, vertices| {
+            rays += surveyor.follow(&mut |paths: &Paths, vertices: &Vertices| {
                 for ray in 0..paths.rays.len() {
                     landings.extend(
                         flights[paths.rays.source.get(ray) as usize].land(&data, paths, vertices, ray),

@@ -9,15 +9,15 @@ use louver_kernel::layout::{Caustics, feature, tier};
 use louver_kernel::lights::photons;
 use louver_kernel::math::NONE;
 use louver_kernel::params::{KernelParams, mode};
-use louver_kernel::path::history;
+use louver_kernel::path::{Paths, Vertices, history};
 use louver_kernel::simd::{BATCH, Simd, baseline};
 use louver_kernel::tile::Tile;
 use rayon::prelude::*;
 
 use super::map::{PhotonMap, Point, Spread};
+use crate::Launch;
 use crate::cpu::Surveyor;
 use crate::world::{InPlace, brightness};
-use crate::{Launch, lens};
 
 const PIXELS: f64 = 4096.0;
 /// It sees this much more than the camera, so that photons thin out only beyond the frame. Their radii grow there.
@@ -32,9 +32,8 @@ const HALO: f32 = 0.02;
 
 /// Of a pilot picture, which no setting changes but the frame's shape.
 pub fn pilot<'a>(launch: &Launch<'a>) -> Launch<'a> {
-    let aspect = (f64::from(launch.size[0]) / f64::from(launch.size[1])).clamp(1.0 / 64.0, 64.0);
-    let size = [PIXELS * aspect, PIXELS / aspect].map(|square| 4 * (square.sqrt() / 4.0).round() as u32);
-    let mut lens = lens::new(&launch.camera, size, launch.world.origin);
+    let small = launch.resized(PIXELS);
+    let mut lens = small.params.lens;
     [lens.right, lens.down] = [lens.right, lens.down].map(|step| step.map(|x| x * WIDER));
     let params = KernelParams {
         lens,
@@ -48,7 +47,7 @@ pub fn pilot<'a>(launch: &Launch<'a>) -> Launch<'a> {
         caustics: Caustics { ceiling: f32::MAX, roots: [NONE; 2], coarse_pmf: 1.0 },
         ..launch.params
     };
-    Launch { params, size, photons: None, ..launch.clone() }
+    Launch { params, photons: None, ..small }
 }
 
 pub struct View {
@@ -87,7 +86,7 @@ impl View {
             (0..height).step_by(4).flat_map(|y| (0..width).step_by(step as usize).map(move |x| tile(y, x)));
         let trace = |surveyor: &mut Surveyor, tile| {
             let (data, mut points, mut has_hit) = (surveyor.data(), Vec::new(), [false; BATCH]);
-            let colors = surveyor.sample(tile, &mut |paths, vertices| {
+            let (colors, _) = surveyor.sample(tile, &mut |paths: &Paths, vertices: &Vertices| {
                 for ray in 0..paths.rays.len() {
                     has_hit[paths.rays.source.get(ray) as usize] = true;
                     if data.materials.at(vertices.material.get(ray)).features

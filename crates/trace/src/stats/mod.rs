@@ -22,12 +22,14 @@ pub struct RayCounts {
     pub shadow: u64,
     /// Rays from lights, which find caustics.
     pub photon: u64,
+    /// Rays of the paths from which path guiding learns.
+    pub training: u64,
 }
 
 impl RayCounts {
     /// Rays of every kind.
     pub fn total(&self) -> u64 {
-        self.camera + self.bounce + self.shadow + self.photon
+        self.camera + self.bounce + self.shadow + self.photon + self.training
     }
 }
 
@@ -37,6 +39,7 @@ impl AddAssign for RayCounts {
         self.bounce += other.bounce;
         self.shadow += other.shadow;
         self.photon += other.photon;
+        self.training += other.training;
     }
 }
 

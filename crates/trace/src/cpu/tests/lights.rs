@@ -5,10 +5,11 @@ use glam::{DAffine3, DMat3, DVec3, Vec3};
 use louver_kernel::array::Array;
 use louver_kernel::in_lanes;
 use louver_kernel::layout::emitter::SPHERE;
+use louver_kernel::lights::tree::RootWeights;
 use louver_kernel::lights::{LightSampleContext, emitter, environment, sun, tree};
 use louver_kernel::ray::{Hit, SingleRay};
 use louver_kernel::shapes::object;
-use louver_kernel::simd::{BATCH, Float, Lanes, Mask, Vector, WithLanes, on_every_lane_type};
+use louver_kernel::simd::{BATCH, Float, Lanes, Mask, Scalar, Uint, Vector, WithLanes, on_every_lane_type};
 use louver_scene::picture::{Texels, Texture};
 use louver_scene::scene::{
     Environment, EnvironmentMap, Instance, Light, Mesh, Pbr, Rectangle, Scene, Source, Sphere,
@@ -17,6 +18,8 @@ use louver_scene::scene::{
 use super::chi_square::{self, by_lane, in_packets};
 use super::traversal::nearest;
 use crate::World;
+
+const ROOT_WEIGHTS: [u32; 2] = [0x40ff_80c0, 0xff30_6090];
 
 /// Tests the one kind of light that the world has, from the origin.
 #[derive(Clone, Copy)]
@@ -43,7 +46,14 @@ impl WithLanes for Check<'_> {
         let sample = |[u, v, choice]: [Float<L>; 3]| {
             in_lanes!(lanes, {
                 let sample = if !lights.nodes.is_empty() {
-                    let light = tree::sample(&data, &context, |_| single, choice, all);
+                    let light = tree::sample(
+                        &data,
+                        &context,
+                        |_| single,
+                        Some(RootWeights(ROOT_WEIGHTS.map(|word| Uint::splat(lanes, word)))),
+                        choice,
+                        all,
+                    );
                     if !light.found.any() {
                         return (context.normal, 0);
                     }
@@ -81,8 +91,18 @@ impl WithLanes for Check<'_> {
                 let cosine =
                     -Vec3::from(shape.edges[0]).cross(shape.edges[1].into()).normalize_or_zero().dot(*point);
                 let hit = Hit { t: hit.distance, object: hit.object, primitive: hit.slot, u: 0.0, v: 0.0 };
-                (cosine > 0.0 || shape.flags & SPHERE != 0)
-                    .then(|| in_lanes!(lanes, { emitter::pdf(lanes, &data, hit, single, cosine) }))
+                (cosine > 0.0 || shape.flags & SPHERE != 0).then(|| {
+                    in_lanes!(lanes, {
+                        emitter::pdf(
+                            lanes,
+                            &data,
+                            hit,
+                            single,
+                            Some(RootWeights(ROOT_WEIGHTS.map(|word| Uint::splat(Scalar::default(), word)))),
+                            cosine,
+                        )
+                    })
+                })
             });
             pdfs.map(Option::unwrap_or_default).collect()
         };

@@ -91,7 +91,7 @@ fn probe<L: Lanes>(lanes: L, material: &Pbr, cosines: &[f32], check: &mut dyn Fn
             },
             is_for_photons: false,
         };
-        check(cosine, &Probe { lanes, wo, bsdf: Bsdf::new(setup, &mut Closures::empty(lanes)) });
+        check(cosine, &Probe { lanes, wo, bsdf: Bsdf::new(setup, &mut Closures::empty(lanes), None) });
     }
 }
 

@@ -62,6 +62,9 @@ impl<'a> Geometry<'a> {
         if let Some(photons) = launch.photons {
             geometry.data = photons.added_to(geometry.data, &mut InPlace);
         }
+        if let Some(field) = launch.field {
+            geometry.data = field.added_to(geometry.data, &mut InPlace);
+        }
         geometry
     }
 

@@ -1,0 +1,18 @@
+//! Learns where light comes from and what a ray is worth, from training paths that make no picture.
+//!
+//! They are traced on the CPU for either device. docs/guiding.md describes the method.
+
+mod cells;
+mod field;
+mod fit;
+mod light;
+mod record;
+mod training;
+mod tree;
+
+pub use self::field::GuidingField;
+pub use self::training::Training;
+
+pub fn knob(name: &str, default: f32) -> f32 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
