@@ -31,7 +31,6 @@ pub struct KernelParams {
     pub caustics: Caustics,
     /// For learned roulette. Noise counts against a pixel's brightness, or against this if the pixel is darker.
     pub dark: f32,
-    pub knobs: [f32; 4],
 }
 
 pub mod mode {

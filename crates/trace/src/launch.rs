@@ -8,7 +8,7 @@ use louver_scene::film::{Aov, Aovs, Shard};
 use louver_scene::scene::{Camera, Filter, Integrator, Region, Sampler, Settings};
 
 use crate::cpu::{Cpu, media_around};
-use crate::guiding::{GuidingField, knob};
+use crate::guiding::GuidingField;
 use crate::photons::PhotonMap;
 use crate::{World, lens};
 
@@ -69,7 +69,6 @@ impl<'a> Launch<'a> {
             media: [NONE; medium::DEPTH],
             caustics: Caustics::default(),
             dark: 0.0,
-            knobs: [knob("RR", 5.0), knob("SH", 12.0), 0.0, 0.0],
         };
         let mut launch = Self {
             world,

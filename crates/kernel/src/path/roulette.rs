@@ -14,6 +14,9 @@ use crate::simd::{Float, Keys, Lanes, Vector};
 const THROUGHPUT_LEVEL: f32 = 0.35;
 /// The first depth at whose vertex that may happen.
 const FIRST_DEPTH: u32 = 1;
+/// A ray is sure to be traced if it is expected to add 1 over this share of its pixel. Shadow rays are cheaper.
+const SCATTERED_GAIN: f32 = 3.5;
+const SHADOW_GAIN: f32 = 7.0;
 /// This bounds the harm where training has missed some light.
 const LEAST_SURVIVAL: f32 = 0.1;
 
@@ -48,8 +51,8 @@ impl<L: Lanes> Shader<'_, L> {
             // A patch of light too small for training to find would show as noise where the camera sees it.
             let visibilities = Vector::grey(worth.like(1.0)).where_else(is_first, cell.visibilities);
             Prospect {
-                scattered: worth * importance * params.knobs[0],
-                shadows: visibilities * (importance * params.knobs[1]),
+                scattered: worth * importance * SCATTERED_GAIN,
+                shadows: visibilities * (importance * SHADOW_GAIN),
             }
         })
     }

@@ -7,7 +7,6 @@ use rayon::prelude::*;
 
 use super::cells::{COUNTS, Cell, KINDS, Ray, Sums};
 use super::fit::{self, Sample};
-use super::knob;
 use super::light::Light;
 use crate::world::Memory;
 
@@ -61,7 +60,7 @@ fn roulette(light: &Light, cell: usize, visibilities: &[f32; COUNTS]) -> Roulett
     // The root of the mean square would be best (Rath et al. 2022), but a few rays decide it. The mean steadies it.
     let worth = |sweep: usize| {
         let moments = light.indirect[sweep][cell];
-        (moments.mean * moments.mean_square.sqrt()).sqrt().max(knob("WMIN", LEAST_WORTH) * light.dark)
+        (moments.mean * moments.mean_square.sqrt()).sqrt().max(LEAST_WORTH * light.dark)
     };
     // Direct light may fall on a part of the cell only, and the rest must not be neglected.
     let indirect = light.all_indirect(cell);

@@ -16,7 +16,7 @@ const PLAIN_ITERATIONS: u32 = 2;
 const FEWEST_SAMPLES: usize = 16;
 const MOST_SAMPLES: f32 = 384.0;
 /// The cosine covers whatever training has missed.
-const LEAST_COSINE_PMF: f32 = 0.2;
+const LEAST_COSINE_PMF: f32 = 0.25;
 /// It also counts as this many samples.
 const COSINE_PRIOR: f32 = 12.0;
 /// Widths are slopes. A lobe is blurred by `BLUR` over the number of its samples, and by `LEAST_WIDTH`.
@@ -101,7 +101,7 @@ pub fn fit(simd: Simd, samples: &[Sample]) -> Fitted {
             pmfs[index] = moments[index].weight / all;
         }
         let sum: f32 = pmfs.iter().sum();
-        let most = (1.0 - super::knob("COS", LEAST_COSINE_PMF)) * effective / (effective + COSINE_PRIOR);
+        let most = (1.0 - LEAST_COSINE_PMF) * effective / (effective + COSINE_PRIOR);
         pmfs = pmfs.map(|pmf| pmf * (most / sum).min(1.0));
     }
     if !pmfs.iter().all(|pmf| pmf.is_finite()) {

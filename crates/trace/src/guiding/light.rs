@@ -7,7 +7,6 @@ use louver_kernel::simd::Simd;
 use rayon::prelude::*;
 
 use super::cells::{self, Cell, Ray, Seen};
-use super::knob;
 use super::record::Chunk;
 use super::tree::Tree;
 
@@ -56,7 +55,7 @@ impl Light {
             (seen.iter().map(|seen| f64::from(value(seen))).sum::<f64>() / seen.len() as f64) as f32
         };
         let pixel = |seen: &Seen| seen.albedo.max(LEAST_ALBEDO) * (direct[seen.cell] + all[seen.cell].mean);
-        let dark = knob("EPS", DARK) * mean(&pixel);
+        let dark = DARK * mean(&pixel);
         let variance = mean(&|seen| {
             seen.albedo.powi(2) * all[seen.cell].variance() / (pixel(seen).powi(2) + dark * dark)
         });

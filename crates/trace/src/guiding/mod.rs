@@ -12,7 +12,3 @@ mod tree;
 
 pub use self::field::GuidingField;
 pub use self::training::Training;
-
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}

@@ -5,7 +5,7 @@ use louver_kernel::params::{KernelParams, mode};
 use louver_kernel::sampler::GOLDEN;
 
 use super::light::Light;
-use super::{GuidingField, knob, record};
+use super::{GuidingField, record};
 use crate::cpu::Cpu;
 use crate::{Launch, Watch};
 
@@ -21,6 +21,8 @@ const MILD_VARIANCE: f32 = 0.25;
 const MILD_PATHS: f64 = 49_152.0;
 /// From this much it pays at once, and even a rough field is better than none.
 const SEVERE_VARIANCE: f32 = 2.0;
+/// A stage trains with one path for this many of the samples before it.
+const SAMPLES_FOR_A_PATH: f64 = 10.0;
 /// Each round has up to this many times the paths of the one that guides it.
 const GROWTH: f64 = 4.0;
 
@@ -40,7 +42,7 @@ impl Training {
     /// The sample before which [`Self::train`] must next be called.
     pub fn due(&self, launch: &Launch) -> Option<u32> {
         let pixels = pixels(launch);
-        let can_learn = launch.params.has(mode::PATH) && launch.params.bounces > 1 && knob("OFF", 0.0) == 0.0;
+        let can_learn = launch.params.has(mode::PATH) && launch.params.bounces > 1;
         let is_useful = |&stage: &u32| match self.field {
             Some(_) => self.budget(pixels, stage, false) >= 2.0 * self.paths,
             None => pixels * f64::from(stage.max(8)) >= 32.0 * FEWEST_PATHS,
@@ -58,9 +60,6 @@ impl Training {
                 let paths =
                     (pixels * f64::from(stage.max(4)) / 64.0).clamp(FEWEST_PATHS, 16.0 * FEWEST_PATHS);
                 let Some(light) = next.survey(cpu, launch.clone(), paths, watch, &mut rays) else { return };
-                if knob("V", 0.0) > 0.0 {
-                    eprintln!("cells {stage} {}", light.variance);
-                }
                 is_severe = light.variance > SEVERE_VARIANCE;
                 if !(is_severe
                     || (light.variance > MILD_VARIANCE && next.budget(pixels, stage, false) >= MILD_PATHS))
@@ -90,8 +89,8 @@ impl Training {
     /// The paths of the last round of a stage.
     fn budget(&self, pixels: f64, stage: u32, is_severe: bool) -> f64 {
         let samples =
-            (f64::from(stage) / f64::from(knob("SHARE", 10.0))).max(if is_severe { 1.5 } else { 0.125 });
-        (pixels * samples).min(knob("CAP", 1.0) as f64 * MOST_VERTICES / self.vertices_of_a_path.max(1.0))
+            (f64::from(stage) / SAMPLES_FOR_A_PATH).max(if is_severe { 1.5 } else { 0.125 });
+        (pixels * samples).min(MOST_VERTICES / self.vertices_of_a_path.max(1.0))
     }
 
     /// Traces a round of `paths`.

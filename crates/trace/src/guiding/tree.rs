@@ -5,7 +5,6 @@ use louver_kernel::guiding::find_cells;
 use louver_kernel::layout::guiding_split;
 use louver_kernel::simd::{BATCH, Column, Column3, Lanes, Simd, WithLanes};
 
-use super::knob;
 use super::record::{Chunk, Vertex};
 
 /// In a cell, on average.
@@ -32,7 +31,7 @@ impl Tree {
         // With more vertices, cells become both smaller and better known (Müller et al. 2017).
         let vertices: usize = chunks.iter().map(|chunk| chunk.vertices.len()).sum();
         let vertices_in_a_cell =
-            ((vertices.isqrt() as f32 * knob("CELL", 1.5)) as usize).max(FEWEST_VERTICES);
+            (vertices.isqrt() * 3 / 2).max(FEWEST_VERTICES);
         let step = vertices_in_a_cell.div_ceil(POINTS_IN_A_CELL);
         let vertices = chunks.iter().flat_map(|chunk| chunk.vertices.iter().step_by(step));
         let mut points: Vec<Point> =
