@@ -14,6 +14,9 @@ pub const OPEN_TASKS: u32 = 8;
 /// allows two seconds.
 pub const LAUNCH_CYCLES: u32 = 1 << 26;
 
+/// The bits of each sum of a pixel that takes no more samples: a NaN that no arithmetic gives.
+pub const STOPPED: u32 = u32::MAX;
+
 /// The [`Part`]s of scratch memory that a thread of Whitted's needs for each bounce.
 pub const WHITTED_PARTS_PER_BOUNCE: u32 = 4;
 

@@ -6,15 +6,15 @@ use clap::Args;
 use louver::picture::Format;
 use louver::{Aov, files};
 
-const KINDS: [Aov; 5] = [Aov::Depth, Aov::Distance, Aov::Normal, Aov::Albedo, Aov::Id];
+const KINDS: [Aov; 6] = [Aov::Depth, Aov::Distance, Aov::Normal, Aov::Albedo, Aov::Id, Aov::Samples];
 
 /// With its file, if it has one of its own.
 type Request = (Aov, Option<PathBuf>);
 
 #[derive(Args)]
 pub struct AovFlags {
-    /// Also write depth, distance, normal, albedo or id: to FILE, or else into the EXR, or else beside the
-    /// picture; may be repeated
+    /// Also write depth, distance, normal, albedo, id or samples: to FILE, or else into the EXR, or else
+    /// beside the picture; may be repeated
     #[arg(long, value_name = "NAME[=FILE]", value_parser = request)]
     aov: Vec<Request>,
 }
@@ -23,7 +23,7 @@ fn request(text: &str) -> std::result::Result<Request, &'static str> {
     let (name, file) =
         text.split_once('=').map_or((text, None), |(name, file)| (name, Some(PathBuf::from(file))));
     let aov = KINDS.into_iter().find(|aov| aov.name() == name);
-    let aov = aov.ok_or("expected depth, distance, normal, albedo or id")?;
+    let aov = aov.ok_or("expected depth, distance, normal, albedo, id or samples")?;
     file.as_deref().map(Format::of).transpose()?;
     Ok((aov, file))
 }

@@ -156,7 +156,7 @@ fn levels(aov: Aov, values: &[f32]) -> Vec<u8> {
         // An odd multiplier gives each id below 2²⁴ a colour of its own.
         Aov::Id => (value as u32).wrapping_mul(0x9e_3779).to_le_bytes()[index % 3],
         Aov::Normal => quantizer.level(0.5 + 0.5 * value),
-        Aov::Depth | Aov::Distance => quantizer.level(value / furthest),
+        Aov::Depth | Aov::Distance | Aov::Samples => quantizer.level(value / furthest),
         _ => quantizer.level(value),
     };
     values.iter().enumerate().map(level).collect()

@@ -53,7 +53,7 @@ impl Film {
         self.pixels.size
     }
 
-    /// Those that every pixel has.
+    /// Those that every pixel has, unless it has reached [`Settings::noise`](crate::Settings::noise) sooner.
     pub fn samples(&self) -> u32 {
         self.samples
     }

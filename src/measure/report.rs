@@ -165,6 +165,7 @@ impl<'a> Report<'a> {
             "shard": settings.shard,
             "spp": self.samples,
             "spp_asked": self.spp,
+            "noise": settings.noise,
             "stopped_by": match self.stop {
                 Stop::OutOfTime => "time-limit",
                 Stop::Cancelled => "signal",

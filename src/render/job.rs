@@ -54,7 +54,7 @@ impl RenderJob {
 
     fn prepare(renderer: &Renderer, mut scene: Scene, is_series: bool) -> Result<Self> {
         let contents = &mut scene.contents;
-        contents.settings.aovs = contents.display.aovs(contents.settings.aovs);
+        contents.settings.aovs = contents.display.aovs(contents.settings.traced_aovs());
         contents.settings.region =
             contents.crop.map_or(contents.settings.region, |crop| crop.region(contents.settings.size));
         contents.settings.check().map_err(Error::usage)?;
@@ -262,10 +262,22 @@ impl RenderJob {
         let launch = Launch::new(&renderer.cpu, &self.world.arrays, &self.camera, settings, settings.spp);
         let mut costs = vec![0.0; accumulator.samples.len() * accumulator.size[0] as usize];
         let (mut rounds, watch) = (Vec::new(), Watch::telling(on_work));
-        Rounds::default().trace(&renderer.cpu, &launch, accumulator.rows(), watch, &mut |launch, rows| {
-            rounds.push(renderer.cpu.count(launch, rows, &mut costs, watch));
-            Ok(())
-        })?;
+        Rounds::default().trace(
+            &renderer.cpu,
+            &launch,
+            accumulator.rows(),
+            watch,
+            &mut |launch, rows, watch| {
+                // The rest of a tile that a region cuts is no part of the picture.
+                let costs = if launch.window() == settings.window() {
+                    &mut costs
+                } else {
+                    &mut vec![0.0; rows.sums.len()]
+                };
+                rounds.push(renderer.cpu.count(launch, rows, costs, watch));
+                Ok(())
+            },
+        )?;
         Ok((rounds.iter().sum(), costs))
     }
 }

@@ -24,7 +24,7 @@ pub use self::blank::Blank;
 pub use self::job::RenderJob;
 pub(crate) use self::job::work;
 pub use self::run::{Run, RunOptions, Stop};
-use crate::{Camera, Device, Error, Integrator, RayCounts, Result, Scene, Settings, Simd};
+use crate::{Aov, Camera, Device, Error, Integrator, RayCounts, Result, Scene, Settings, Shard, Simd};
 
 /// How the machine is used. Only `device` and `simd` can change a pixel, and only by rounding.
 ///
@@ -178,6 +178,9 @@ impl Renderer {
                 "the buffer holds {given} floats, but the picture needs {needed}"
             )));
         }
+        if settings.traced_aovs().has(Aov::Samples) {
+            return self.render_with_counts(world, camera, settings, pixels);
+        }
         let (shot, samples) =
             (Shot { world, camera, settings }, &mut vec![0; settings.window().height as usize]);
         let mut stats = self.trace(
@@ -188,6 +191,27 @@ impl Renderer {
             self.watch(&|_| {}),
         )?;
         stats.time += timed(|| Rows { sums: pixels, samples }.average(settings.aovs, self.cpu.pool())).1;
+        Ok(stats)
+    }
+
+    /// Each pixel's count of samples needs floats that start at zero, which `pixels` may not have.
+    fn render_with_counts(
+        &self,
+        world: &World,
+        camera: &Camera,
+        asked: &Settings,
+        pixels: &mut [f32],
+    ) -> Result<RenderStats> {
+        let mut settings = asked.clone();
+        (settings.aovs, settings.shard) = (asked.traced_aovs(), Shard::WHOLE);
+        let (shot, mut accumulator) =
+            (Shot { world, camera, settings: &settings }, job::accumulator(&settings)?);
+        let stats =
+            self.trace(shot, settings.spp, accumulator.rows(), &mut Rounds::default(), self.watch(&|_| {}))?;
+        let (film, width) = (accumulator.into_film(self.cpu.pool()), asked.aovs.width());
+        // Those that were added come last in a pixel.
+        let pairs = pixels.chunks_exact_mut(width).zip(film.values.chunks_exact(film.aovs.width()));
+        pairs.for_each(|(pixel, traced)| pixel.copy_from_slice(&traced[..width]));
         Ok(stats)
     }
 
@@ -209,7 +233,7 @@ impl Renderer {
         let launch = Launch::new(&self.cpu, &world.arrays, camera, settings, goal);
         let height = self.cpu.band_height(samples.len() as u32);
         let rays_between =
-            rounds.trace(&self.cpu, &launch, Rows { sums, samples }, watch, &mut |launch, rows| {
+            rounds.trace(&self.cpu, &launch, Rows { sums, samples }, watch, &mut |launch, rows, watch| {
                 let mut round = RenderStats::none();
                 if let Some(cuda) = &self.cuda {
                     let (traced, time) =

@@ -59,7 +59,7 @@ impl Renderer {
             &launch,
             Rows { sums, samples },
             watch,
-            &mut |launch, rows| {
+            &mut |launch, rows, _| {
                 self.cpu.trace(launch, rows, watch);
                 Ok(())
             },

@@ -23,6 +23,8 @@ pub struct Overrides {
     pub integrator: Option<Integrator>,
     /// Samples for each pixel.
     pub spp: Option<u32>,
+    /// The relative error at which a tile stops. It raises the default of the samples to 1024.
+    pub noise: Option<f32>,
     /// Where in a pixel they lie.
     pub sampler: Option<Sampler>,
     /// How they are spread around its centre.
@@ -162,6 +164,7 @@ impl Overrides {
         if let Some(integrator) = self.integrator {
             scene.use_integrator(integrator);
         }
+        self.noise.into_iter().for_each(|noise| scene.use_noise(noise));
         scene.stated.spp |= self.spp.is_some();
         scene.stated.bounces |= self.bounces.is_some();
         scene.crop.take_if(|_| self.region.is_some());
@@ -183,11 +186,8 @@ impl Overrides {
             }
             None => {}
         }
-        if self.sampler.is_none() && !settings.sampler_fits() {
-            let spp = settings.spp;
-            scene
-                .warnings
-                .add(format_args!("{spp} samples do not fill the scene's grid; the Sobol sampler is used"));
+        if let Some(cause) = settings.sampler_misfit().filter(|_| self.sampler.is_none()) {
+            scene.warnings.add(format_args!("{cause}; the Sobol sampler is used"));
             settings.sampler = Sampler::Sobol;
         }
         settings.check().map_err(Error::usage)

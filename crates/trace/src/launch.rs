@@ -24,6 +24,9 @@ pub struct Launch<'a> {
     /// The samples that each pixel is to have afterwards.
     pub(crate) goal: u32,
     pub(crate) aovs: Aovs,
+    /// As in `Settings`.
+    pub(crate) noise: Option<f32>,
+    pub(crate) is_transparent: bool,
     /// Empty if nothing needs them.
     pub(crate) albedos: &'a [[f32; 2]],
     pub(crate) pictures: Vec<Array<'a, [u8; 4]>>,
@@ -79,6 +82,8 @@ impl<'a> Launch<'a> {
             shard: settings.shard,
             goal,
             aovs: settings.aovs,
+            noise: settings.noise,
+            is_transparent: settings.is_transparent(),
             // Only the path tracer may have tables to make, and waking hundreds of threads takes long.
             albedos: if is_path { cpu.pool().install(|| world.materials.albedos()) } else { &[] },
             pictures: world.textures.words().map(Array::new).collect(),
@@ -89,6 +94,10 @@ impl<'a> Launch<'a> {
             launch.params.media = media_around(&launch, params.lens.position);
         }
         launch
+    }
+
+    pub fn window(&self) -> Region {
+        self.window
     }
 
     /// The same view with about this many `pixels`, of which a multiple of four lie along each side.

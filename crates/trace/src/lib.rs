@@ -1,5 +1,6 @@
 //! Builds worlds, and traces them on the CPU or a GPU. Only here are the kernels compiled for the CPU.
 
+mod adaptive;
 pub mod bvh;
 pub mod cpu;
 pub mod cuda;

@@ -9,7 +9,7 @@ use louver_kernel::math::NONE;
 use louver_kernel::tile::Tile;
 
 use super::warp::{self, lane};
-use crate::layout::{Band, Counters, LAUNCH_CYCLES, WARP_SIZE};
+use crate::layout::{Band, Counters, LAUNCH_CYCLES, STOPPED, WARP_SIZE};
 
 /// The rays that one thread traced, besides camera rays.
 #[derive(Default)]
@@ -58,7 +58,7 @@ impl Band {
 
     /// Nothing if the tile of the task overhangs the band there.
     #[inline(always)]
-    pub fn place(&self, task: u32, index: u32) -> Option<Place> {
+    fn place(&self, task: u32, index: u32) -> Option<Place> {
         let (pixel, [x_bits, y_bits]) = (index >> self.sample_bits, self.tile_bits);
         let tiles_across = self.tiles_across.max(1);
         let place = Place {
@@ -67,6 +67,15 @@ impl Band {
             sample: self.first_sample + (index & ((1 << self.sample_bits) - 1)),
         };
         (place.column < self.size[0] && place.row < self.size[1]).then_some(place)
+    }
+
+    /// Nor if its pixel has stopped.
+    #[inline(always)]
+    pub fn place_to_trace(&self, task: u32, index: u32) -> Option<Place> {
+        let first_sum =
+            |place: &Place| self.sums.get((place.row * self.size[0] + place.column) * self.channels);
+        self.place(task, index)
+            .filter(|place| self.first_sample == 0 || first_sum(place).to_bits() != STOPPED)
     }
 
     /// Of that one sample, in the frame.
@@ -87,11 +96,13 @@ impl Band {
             if let Some(place) = self.place(task, first) {
                 let index = (place.row * self.size[0] + place.column) * channels + channel;
                 let mut sum = if self.first_sample == 0 { 0.0 } else { self.sums.get(index) };
-                // One by one, in the order of their indices, however they were batched.
-                for sample in 0..1 << self.sample_bits {
-                    sum += value(first + sample, channel);
+                if sum.to_bits() != STOPPED {
+                    // One by one, in the order of their indices, however they were batched.
+                    for sample in 0..1 << self.sample_bits {
+                        sum += value(first + sample, channel);
+                    }
+                    self.sums.set(index, sum);
                 }
-                self.sums.set(index, sum);
             }
             job += WARP_SIZE;
         }
@@ -112,7 +123,7 @@ impl Band {
             own.expose_provenance() - 4 * warp::parked_words::<[f32; MOST_CHANNELS]>() * lane() as usize;
         let mut task = self.next_task(true);
         while task < self.tasks {
-            if let Some(place) = self.place(task, lane()) {
+            if let Some(place) = self.place_to_trace(task, lane()) {
                 // SAFETY: it is `values`.
                 trace(self.tile(place), unsafe { &mut *own });
             }

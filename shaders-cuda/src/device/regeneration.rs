@@ -45,7 +45,7 @@ impl Regeneration {
             let newest = warp::shuffle(self.task, self.slot);
             self.dealt = (self.dealt + idle.count_ones()).min(WARP_SIZE);
             if self.own == NONE && index < WARP_SIZE {
-                got = band.place(newest, index);
+                got = band.place_to_trace(newest, index);
                 self.own = if got.is_some() { WARP_SIZE * self.slot + index } else { NONE };
             }
         }

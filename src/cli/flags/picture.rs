@@ -22,9 +22,12 @@ pub struct PictureFlags {
     /// How light is simulated [default: path, unless the scene is made for whitted]
     #[arg(long, value_parser = parse::choice(&Integrator::NAMES))]
     integrator: Option<Integrator>,
-    /// Samples for each pixel [default: 64; 16 for whitted]
+    /// Samples for each pixel [default: 64; 16 for whitted; with --noise, at most 1024]
     #[arg(long, visible_alias = "samples", value_name = "N")]
     spp: Option<u32>,
+    /// Stop each small tile at this relative error, such as 0.02; --spp is then the most
+    #[arg(long, value_name = "LEVEL")]
+    noise: Option<f32>,
     /// Where in a pixel the samples lie [default: sobol]
     #[arg(long, value_parser = parse::choice(&Sampler::NAMES))]
     sampler: Option<Sampler>,
@@ -107,7 +110,7 @@ impl PictureFlags {
         (overrides.size, overrides.region) = (self.size, self.region);
         (overrides.integrator, overrides.bounces, overrides.clamp) =
             (self.integrator, self.bounces, self.clamp);
-        (overrides.spp, overrides.seed) = (self.spp, self.seed);
+        (overrides.spp, overrides.noise, overrides.seed) = (self.spp, self.noise, self.seed);
         (overrides.sampler, overrides.filter) = (self.sampler, self.filter);
         (overrides.background, overrides.shadow_catcher) = (self.background, self.ground);
         overrides.environment =

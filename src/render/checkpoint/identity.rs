@@ -116,6 +116,7 @@ fn settings(job: &RenderJob) -> Vec<(&'static str, Option<String>)> {
         ("filter", Some(name_in(&Filter::NAMES, settings.filter).into())),
         ("seed", Some(settings.seed.to_string())),
         ("bounces", Some(settings.bounces.to_string())),
+        ("noise", settings.noise.map(|noise| noise.to_string())),
         ("clamp", settings.clamp.map(|clamp| clamp.to_string())),
         ("background", is_transparent.then(|| "transparent".into()).or(settings.background.map(color))),
         ("env", Some(environment)),

@@ -17,6 +17,7 @@ pub const AMOUNT: Range = 0.0..=limits::BRIGHTNESS;
 pub const FRACTION: Range = 0.0..=1.0;
 pub const HALF_TURN: Range = 0.0..=180.0;
 pub const CLAMP: Range = 1e-12..=limits::BRIGHTNESS;
+pub const NOISE: Range = 1e-6..=1.0;
 pub const BLUR: Range = 0.0..=limits::BLUR;
 pub const EXPOSURE: Range = -limits::EXPOSURE..=limits::EXPOSURE;
 pub const FOV: Range = 1e-6..=179.9;
@@ -74,6 +75,7 @@ pub const RENDER: &[Key] = &[
     ),
     key("size", Array(2, &Integer(1..=limits::PICTURE_SIDE as u64)), "Width and height, in pixels."),
     key("spp", Integer(1..=limits::SAMPLES as u64), "Samples for each pixel."),
+    key("noise", Number(NOISE), "Each small tile stops at this relative error. `spp` is then the most."),
     key("sampler", Word(|| words(&Sampler::NAMES)), "Where samples lie. `grid` needs a square `spp`."),
     key("filter", Word(|| words(&Filter::NAMES)), "The pixel filter."),
     key("bounces", Integer(0..=limits::BOUNCES as u64), "Scattering events after the camera ray."),

@@ -96,6 +96,9 @@ fn settings(table: &Table, scene: &mut Scene) -> Result<()> {
         scene.use_integrator(integrator);
     }
     (scene.stated.spp, scene.stated.bounces) = (table.get("spp").is_some(), table.get("bounces").is_some());
+    if let Some(noise) = table.optional("noise", |value| value.number(keys::NOISE))? {
+        scene.use_noise(noise as f32);
+    }
     let settings = &mut scene.settings;
     settings.clamp = table.optional("clamp", |value| Ok(value.number(keys::CLAMP)? as f32))?;
     table.set("filter", &mut settings.filter, |value| value.choice(&Filter::NAMES))?;
@@ -107,7 +110,10 @@ fn settings(table: &Table, scene: &mut Scene) -> Result<()> {
     table.set("sampler", &mut settings.sampler, |value| value.choice(&Sampler::NAMES))?;
     table.set("bounces", &mut settings.bounces, |value| value.integer(0..=limits::BOUNCES))?;
     table.set("seed", &mut settings.seed, |value| value.integer(0..=u64::MAX))?;
-    if !settings.sampler_fits() {
+    if let Some(cause) = settings.sampler_misfit() {
+        if let Some(noise) = table.get("noise") {
+            return Err(noise.error(cause));
+        }
         return Err(table
             .require("spp")?
             .must_be("a square number, such as 1, 4, 9 or 16, for the grid sampler"));

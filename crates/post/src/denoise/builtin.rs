@@ -68,14 +68,14 @@ pub fn gain(simd: Simd, noisy: &Noisy, room: &mut [Estimate]) -> f32 {
 
 /// Divides the textures out of the colours, and finds how far each may be from its limit.
 fn demodulate(noisy: &Noisy, gain: f32, out: &mut [Estimate]) {
-    let samples = noisy.samples.max(2) as f32;
     out.par_iter_mut().enumerate().with_min_len(GRAIN).for_each(|(pixel, out)| {
         let exposed = |value: f32| if value > 0.0 { (value * gain).min(BRIGHTEST) } else { 0.0 };
         let (color, tint) =
             (noisy.get(Aov::Color, pixel).unwrap_or([0.0; 3]).map(exposed), tint(noisy, pixel));
         let [moment] = noisy.get(Aov::Moment, pixel).unwrap_or([0.0]);
         let square = mean(color).powi(2);
-        let variance = (exposed(moment.sqrt()).powi(2) - square).max(0.0) / (samples - 1.0);
+        let variance =
+            (exposed(moment.sqrt()).powi(2) - square).max(0.0) / (noisy.samples_in(pixel) - 1.0).max(1.0);
         *out = [color[0] / tint[0], color[1] / tint[1], color[2] / tint[2], variance / mean(tint).powi(2)];
     });
 }
@@ -101,11 +101,12 @@ fn share_variance(simd: Simd, noisy: &Noisy, pixels: &mut [Estimate], room: &mut
     const SIGMA: f32 = 2.5;
     const SHARE: f32 = 0.7;
     let (own, rest) = room.as_flattened_mut().split_at_mut(pixels.len());
-    let (shared, cap) = (&mut rest[..pixels.len()], 1.0 / noisy.samples as f32);
+    let shared = &mut rest[..pixels.len()];
     own.par_iter_mut()
         .zip(&*pixels)
+        .enumerate()
         .with_min_len(GRAIN)
-        .for_each(|(own, pixel)| *own = pixel[VARIANCE].min(cap));
+        .for_each(|(index, (own, pixel))| *own = pixel[VARIANCE].min(noisy.samples_in(index).recip()));
     let image = Image { size: noisy.size, channels: 1, values: own };
     Gaussian::new(SIGMA, Edges::Mirror, noisy.size).blur(simd, image, shared);
     pixels

@@ -5,7 +5,7 @@ use louver_scene::film::{Aov, Film};
 pub struct Noisy<'a> {
     pub film: &'a Film,
     pub size: [usize; 2],
-    /// In each pixel.
+    /// In each pixel, unless the film counts them.
     pub samples: u32,
     step: usize,
     offsets: [Option<usize>; Aov::ALL.len()],
@@ -23,6 +23,11 @@ impl<'a> Noisy<'a> {
     #[inline(always)]
     pub fn offset(&self, aov: Aov) -> Option<usize> {
         self.offsets[aov as usize]
+    }
+
+    #[inline(always)]
+    pub fn samples_in(&self, pixel: usize) -> f32 {
+        self.get(Aov::Samples, pixel).map_or(self.samples as f32, |[samples]| samples)
     }
 
     /// `N` is the AOV's width.

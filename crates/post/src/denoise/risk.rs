@@ -83,7 +83,8 @@ fn perturb(noisy: &Noisy) -> Result<(Film, Vec<Step>)> {
     let pixels = film.values.chunks_mut(film.aovs.width()).zip(0u32..);
     let steps = pixels.map(|(pixel, index)| {
         let grey = (pixel[0] + pixel[1] + pixel[2]) / 3.0;
-        let deviation = ((pixel[moment] / (grey * grey) - 1.0) / (noisy.samples - 1) as f32).sqrt();
+        let deviation =
+            ((pixel[moment] / (grey * grey) - 1.0) / (noisy.samples_in(index as usize) - 1.0)).sqrt();
         if !deviation.is_normal() {
             return Step::default();
         }

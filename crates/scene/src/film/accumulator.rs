@@ -3,7 +3,7 @@
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use super::{Aovs, Film, Shard};
+use super::{Aov, Aovs, Film, Shard};
 use crate::error::Result;
 use crate::storage::Storage;
 
@@ -14,7 +14,7 @@ pub struct Accumulator {
     pub shard: Shard,
     pub aovs: Aovs,
     pub sums: Storage<f32>,
-    /// For each row. Its pixels hold the samples whose indices are below this.
+    /// For each row. Its pixels hold the samples whose indices are below this, and below any [`Aov::Samples`].
     pub samples: Vec<u32>,
 }
 
@@ -22,6 +22,12 @@ pub struct Accumulator {
 pub struct Rows<'a> {
     pub sums: &'a mut [f32],
     pub samples: &'a mut [u32],
+}
+
+/// Whether a pixel whose [`Aov::Samples`] is `limit` is to have the sample of this index.
+#[inline]
+pub fn takes_sample(limit: f32, index: u32) -> bool {
+    limit == 0.0 || limit > index as f32
 }
 
 impl Accumulator {
@@ -86,13 +92,19 @@ impl Rows<'_> {
         const WORTH_SHARING: usize = 1 << 21;
         let (length, pixel) = (self.row_length(), aovs.width());
         let means = aovs.iter().find(|(aov, _)| !aov.is_mean()).map_or(pixel, |(_, first)| first);
-        let average = |(row, &samples): (&mut [f32], &u32)| {
-            let divide = |sums: &mut [f32]| sums.iter_mut().for_each(|sum| *sum /= samples as f32);
-            match samples {
-                0 | 1 => {}
-                _ if means == pixel => divide(row),
-                _ => row.chunks_exact_mut(pixel).for_each(|pixel| divide(&mut pixel[..means])),
+        let limit = aovs.offset(Aov::Samples);
+        let divide = |sums: &mut [f32], samples: f32| sums.iter_mut().for_each(|sum| *sum /= samples);
+        let average = |(row, &samples): (&mut [f32], &u32)| match (samples, limit) {
+            (0, _) | (1, None) => {}
+            (_, None) if means == pixel => divide(row, samples as f32),
+            (_, None) => {
+                row.chunks_exact_mut(pixel).for_each(|pixel| divide(&mut pixel[..means], samples as f32))
             }
+            (_, Some(limit)) => row.chunks_exact_mut(pixel).for_each(|pixel| {
+                let own = if takes_sample(pixel[limit], samples) { samples as f32 } else { pixel[limit] };
+                divide(&mut pixel[..means], own);
+                pixel[limit] = own;
+            }),
         };
         if self.sums.len() < WORTH_SHARING {
             return self.sums.chunks_mut(length).zip(&*self.samples).for_each(average);

@@ -5,15 +5,15 @@ mod shard;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::accumulator::{Accumulator, Rows};
+pub use self::accumulator::{Accumulator, Rows, takes_sample};
 pub use self::shard::Shard;
 use crate::error::Result;
 use crate::storage::Storage;
 
 /// An arbitrary output variable: one of the things that a film holds for each pixel.
 ///
-/// Each is the mean over a pixel's samples, but for the last three, which come from one ray through its centre.
-/// All but the colour are 0 where a ray hits nothing.
+/// The first seven are means over a pixel's samples, and the next three come from one ray through its centre. Of
+/// those, all but the colour are 0 where a ray hits nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Aov {
@@ -37,11 +37,16 @@ pub enum Aov {
     Distance,
     /// The number of the shape or instance, from 1.
     Id,
+    /// The number of samples that the pixel has. While they are summed it is the most that it may have, or 0 for any.
+    Samples,
+    /// The sum of the brightnesses of the first half of that most, by which adaptive sampling tells the error.
+    #[doc(hidden)]
+    HalfSum,
 }
 
 impl Aov {
     /// In the order in which a pixel holds them.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::Color,
         Self::Alpha,
         Self::Moment,
@@ -52,6 +57,8 @@ impl Aov {
         Self::Depth,
         Self::Distance,
         Self::Id,
+        Self::Samples,
+        Self::HalfSum,
     ];
 
     /// Those that a denoiser reads besides the colour.
@@ -70,6 +77,8 @@ impl Aov {
             "depth",
             "distance",
             "id",
+            "samples",
+            "half_sum",
         ][self as usize]
     }
 
@@ -86,6 +95,8 @@ impl Aov {
             Self::Depth => &["depth.Z"],
             Self::Distance => &["distance.Z"],
             Self::Id => &["id.Y"],
+            Self::Samples => &["samples.Y"],
+            Self::HalfSum => &["half_sum.Y"],
         }
     }
 
@@ -114,7 +125,12 @@ impl Aov {
 
     #[doc(hidden)]
     pub fn is_mean(self) -> bool {
-        !matches!(self, Self::Depth | Self::Distance | Self::Id)
+        self < Self::Depth
+    }
+
+    #[doc(hidden)]
+    pub fn is_of_centre(self) -> bool {
+        (Self::Depth..=Self::Id).contains(&self)
     }
 }
 
@@ -159,6 +175,11 @@ impl Aovs {
         present.scan(0, |next, aov| Some((aov, std::mem::replace(next, *next + aov.width()))))
     }
 
+    /// The index of its first float in a pixel.
+    pub fn offset(self, wanted: Aov) -> Option<usize> {
+        self.iter().find(|&(aov, _)| aov == wanted).map(|(_, first)| first)
+    }
+
     /// The floats in a pixel.
     pub fn width(self) -> usize {
         self.iter().map(|(aov, _)| aov.width()).sum()
@@ -179,7 +200,7 @@ impl Film {
 
     /// A copy of one AOV, if the film has it.
     pub fn aov(&self, wanted: Aov) -> Option<Vec<f32>> {
-        let (_, first) = self.aovs.iter().find(|&(aov, _)| aov == wanted)?;
+        let first = self.aovs.offset(wanted)?;
         let mut values = Vec::with_capacity(self.values.len() / self.aovs.width() * wanted.width());
         for pixel in self.values.chunks_exact(self.aovs.width()) {
             values.extend_from_slice(&pixel[first..first + wanted.width()]);

@@ -30,6 +30,9 @@ pub use settings::{Crop, Filter, Integrator, Region, Sampler, Settings, name_in}
 use crate::error::Warnings;
 use crate::math::Bounds;
 
+/// With a level of noise, by default.
+const MOST_ADAPTIVE_SPP: u32 = 1024;
+
 /// Shapes, materials and lights, with the camera and settings that their file asks for.
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
@@ -166,8 +169,15 @@ impl Scene {
     pub fn use_integrator(&mut self, integrator: Integrator) {
         let (settings, defaults) = (&mut self.settings, Settings::of(integrator));
         settings.integrator = integrator;
-        settings.spp = if self.stated.spp { settings.spp } else { defaults.spp };
+        let default_spp = if settings.noise.is_some() { MOST_ADAPTIVE_SPP } else { defaults.spp };
+        settings.spp = if self.stated.spp { settings.spp } else { default_spp };
         settings.bounces = if self.stated.bounces { settings.bounces } else { defaults.bounces };
+    }
+
+    /// Unless the samples are stated, it brings its own default for them.
+    pub fn use_noise(&mut self, noise: f32) {
+        self.settings.noise = Some(noise);
+        self.settings.spp = if self.stated.spp { self.settings.spp } else { MOST_ADAPTIVE_SPP };
     }
 
     /// For a scene that has no lights. A black environment gives way to the studio, unless emitters light the scene.

@@ -14,8 +14,10 @@ pub struct Settings {
     pub region: Option<Region>,
     /// How light is simulated.
     pub integrator: Integrator,
-    /// Samples for each pixel.
+    /// Samples for each pixel; with a `noise`, the most.
     pub spp: u32,
+    /// Each tile of 16 pixels of a row stops when its relative error is no more than this.
+    pub noise: Option<f32>,
     /// Where in a pixel the samples lie.
     pub sampler: Sampler,
     /// How they are spread around its centre.
@@ -131,6 +133,7 @@ impl Settings {
             region: None,
             integrator,
             spp,
+            noise: None,
             sampler: Sampler::Sobol,
             filter: Filter::Box,
             seed: 0,
@@ -158,9 +161,24 @@ impl Settings {
         self.aovs.has(Aov::Alpha) && self.background.is_none()
     }
 
+    /// Its own, and those that adaptive sampling keeps.
     #[doc(hidden)]
-    pub fn sampler_fits(&self) -> bool {
-        self.sampler != Sampler::Grid || self.spp.isqrt().pow(2) == self.spp
+    pub fn traced_aovs(&self) -> Aovs {
+        self.noise.map_or(self.aovs, |_| self.aovs.with(Aov::Samples).with(Aov::HalfSum))
+    }
+
+    /// Says why the sampler cannot be used.
+    #[doc(hidden)]
+    pub fn sampler_misfit(&self) -> Option<String> {
+        match self.sampler {
+            Sampler::Grid if self.noise.is_some() => {
+                Some("the grid sampler cannot stop at a level of noise".into())
+            }
+            Sampler::Grid if self.spp.isqrt().pow(2) != self.spp => {
+                Some(format!("the grid sampler needs a square number of samples, not {}", self.spp))
+            }
+            _ => None,
+        }
     }
 
     /// Says why a picture cannot have this size.
@@ -195,8 +213,9 @@ impl Settings {
                 limits::SAMPLES
             ));
         }
-        if !self.sampler_fits() {
-            return Err(format!("the grid sampler needs a square number of samples, not {}", self.spp));
+        self.sampler_misfit().map_or(Ok(()), Err)?;
+        if self.noise.is_some_and(|noise| !(noise > 0.0 && noise <= 1.0)) {
+            return Err("the noise must be above 0 and at most 1".into());
         }
         if self.bounces > limits::BOUNCES {
             return Err(format!("{} bounces is past the limit of {}", self.bounces, limits::BOUNCES));

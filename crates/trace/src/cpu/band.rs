@@ -1,12 +1,13 @@
 //! Renders a band of rows: cuts it into tiles of camera rays, and adds up what they bring back.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use louver_kernel::data::Globals;
 use louver_kernel::params::mode;
 use louver_kernel::simd::{BATCH, Lanes};
 use louver_kernel::tile::Tile;
-use louver_scene::film::{Aov, Aovs};
+use louver_scene::film::{Aov, takes_sample};
 use louver_scene::scene::Region;
 
 use super::path::{Tracer, Workspace};
@@ -39,7 +40,9 @@ impl<'a> Scratch<'a> {
     pub fn new(launch: &'a Launch<'a>) -> Self {
         let (params, geometry) = (&launch.params, Geometry::of(launch));
         let is_path = params.has(mode::PATH);
-        let needs_paths = is_path || launch.aovs != Aovs::default() || launch.has_shadow_catcher();
+        let needs_paths = is_path
+            || launch.aovs.iter().any(|(aov, _)| aov != Aov::Color && aov < Aov::Samples)
+            || launch.has_shadow_catcher();
         Self {
             launch,
             generations: bytemuck::zeroed_slice_box(if is_path { 0 } else { params.bounces as usize + 1 }),
@@ -87,7 +90,7 @@ impl<'a> Scratch<'a> {
         let globals = Globals { lanes, data: &geometry.data, params: &params.centred() };
         Tracer { globals, geometry, aovs: *aovs, counts: RayCounts::default(), observer: None }
             .probe_centres(workspace, tile);
-        for (aov, first) in aovs.iter().filter(|(aov, _)| !aov.is_mean()) {
+        for (aov, first) in aovs.iter().filter(|(aov, _)| aov.is_of_centre()) {
             sums.skip(first).add(tile, [&workspace.samples.aov(aov)[0]]);
         }
     }
@@ -104,63 +107,90 @@ pub struct Band<'a> {
 }
 
 /// Adds the samples up to the launch's goal. A cancellation returns nothing, and spoils the sums.
-pub fn render_band<L: Lanes>(lanes: L, scratch: &mut Scratch, band: Band) -> Option<RayCounts> {
-    let launch = scratch.launch;
-    let Band { first_row, first_sample, sums: pixels, costs, cancel } = band;
-    let (Region { x: left, y: top, width, .. }, added) = (launch.window, launch.goal - first_sample);
-    let (pixel, mut counts) = (launch.aovs.width(), RayCounts::default());
-    let row_length = width as usize * pixel;
+pub fn render_band<L: Lanes>(lanes: L, scratch: &mut Scratch, mut band: Band) -> Option<RayCounts> {
+    let (launch, mut counts) = (scratch.launch, RayCounts::default());
+    let (window, pixel) = (launch.window, launch.aovs.width());
+    let (row_length, columns) = (window.width as usize * pixel, window.x..window.x + window.width);
     scratch.shared.start_band();
     scratch.paths.iter_mut().for_each(|workspace| workspace.caster.start_band());
-    for (row, height) in powers_of_two((pixels.len() / row_length) as u32, STRIP_HEIGHT) {
-        let strip = &mut pixels[row as usize * row_length..][..height as usize * row_length];
-        let y = top + first_row + row;
-        let seen = scratch.silhouette.columns(left..left + width, y..y + height);
-        let [start, end] = [seen.start, seen.end].map(|x| (x - left) as usize * pixel);
-        let tiles = |first_sample: u32, samples: u32| {
-            let (step, end) = (BATCH as u32 / (height * samples), seen.end);
-            let tile = move |x: u32| Tile { x, y, width: step.min(end - x), height, first_sample, samples };
-            seen.clone().step_by(step as usize).map(tile).map(|tile| (tile, (tile.x - left) as usize * pixel))
+    let limit = launch.aovs.offset(Aov::Samples).filter(|_| band.first_sample > 0);
+    let tallest = if limit.is_some() { 1 } else { STRIP_HEIGHT };
+    for (row, height) in powers_of_two((band.sums.len() / row_length) as u32, tallest) {
+        let y = window.y + band.first_row + row;
+        let seen = scratch.silhouette.columns(columns.clone(), y..y + height);
+        let Some(limit) = limit else {
+            counts += render_strip(lanes, scratch, &mut band, row..row + height, columns.clone(), &seen)?;
+            continue;
         };
-
-        for values in strip.chunks_mut(row_length) {
-            if first_sample == 0 {
-                values[start..end].fill(0.0);
-            }
-            for margin in [0..start, end..row_length] {
-                fill_margin(&mut values[margin], pixel, scratch.empty_pixel);
-            }
-        }
-        for (tile, at) in powers_of_two(added, ADJACENT_SAMPLES)
-            .flat_map(|(first, samples)| tiles(first_sample + first, samples))
-        {
-            if cancel.load(Ordering::Relaxed) {
-                return None;
-            }
-            counts += scratch.add_tile(lanes, tile, Sums { values: &mut strip[at..], pixel, row_length });
-            if L::COUNTING {
-                let values = &mut costs[(row * width + tile.x - left) as usize..];
-                Sums { values, pixel: 1, row_length: width as usize }.add(tile, [&tally::take_costs()]);
-            }
-        }
-        if first_sample == 0 && launch.aovs.iter().any(|(aov, _)| !Aov::is_mean(aov)) {
-            for (tile, at) in tiles(0, 1) {
-                scratch.add_centres(lanes, tile, Sums { values: &mut strip[at..], pixel, row_length });
-            }
+        let goes_on = |band: &Band, x: u32| {
+            let first = row as usize * row_length + (x - window.x) as usize * pixel;
+            takes_sample(band.sums[first + limit], band.first_sample)
+        };
+        let mut rest = columns.clone();
+        while let Some(start) = rest.find(|&x| goes_on(&band, x)) {
+            let end = rest.find(|&x| !goes_on(&band, x)).unwrap_or(columns.end);
+            counts += render_strip(lanes, scratch, &mut band, row..row + 1, start..end, &seen)?;
         }
     }
-    let camera = pixels.len() / pixel * added as usize;
-    tally::rays::<L>(RayKind::Camera, 0, camera);
-    counts.camera = camera as u64;
+    tally::rays::<L>(RayKind::Camera, 0, counts.camera as usize);
     Some(counts)
 }
 
-/// Each pixel has `pixel` floats, of which those after the colour become zero.
-fn fill_margin(values: &mut [f32], pixel: usize, color: [f32; 3]) {
+/// Likewise for some `rows` of the band and `columns` of the frame. Rays are made only for those that are `seen`.
+fn render_strip<L: Lanes>(
+    lanes: L,
+    scratch: &mut Scratch,
+    band: &mut Band,
+    rows: Range<u32>,
+    columns: Range<u32>,
+    seen: &Range<u32>,
+) -> Option<RayCounts> {
+    let (launch, first_sample, mut counts) = (scratch.launch, band.first_sample, RayCounts::default());
+    let (Region { x: left, y: top, width, .. }, added) = (launch.window, launch.goal - first_sample);
+    let (pixel, y, height) = (launch.aovs.width(), top + band.first_row + rows.start, rows.len() as u32);
+    let (row_length, float) = (width as usize * pixel, |x: u32| (x - left) as usize * pixel);
+    let strip = &mut band.sums[rows.start as usize * row_length..rows.end as usize * row_length];
+    let [start, end] = [seen.start, seen.end].map(|x| x.clamp(columns.start, columns.end));
+    let tiles = |first_sample: u32, samples: u32| {
+        let step = BATCH as u32 / (height * samples);
+        let tile = move |x: u32| Tile { x, y, width: step.min(end - x), height, first_sample, samples };
+        (start..end).step_by(step as usize).map(tile).map(|tile| (tile, float(tile.x)))
+    };
+
+    for values in strip.chunks_mut(row_length) {
+        if first_sample == 0 {
+            // Margins with nothing but colours are filled below.
+            values[if pixel == 3 { float(start)..float(end) } else { 0..row_length }].fill(0.0);
+        }
+        for margin in [float(columns.start)..float(start), float(end)..float(columns.end)] {
+            fill_colors(&mut values[margin], pixel, scratch.empty_pixel);
+        }
+    }
+    for (tile, at) in powers_of_two(added, ADJACENT_SAMPLES)
+        .flat_map(|(first, samples)| tiles(first_sample + first, samples))
+    {
+        if band.cancel.load(Ordering::Relaxed) {
+            return None;
+        }
+        counts += scratch.add_tile(lanes, tile, Sums { values: &mut strip[at..], pixel, row_length });
+        if L::COUNTING {
+            let values = &mut band.costs[(rows.start * width + tile.x - left) as usize..];
+            Sums { values, pixel: 1, row_length: width as usize }.add(tile, [&tally::take_costs()]);
+        }
+    }
+    if first_sample == 0 && launch.aovs.iter().any(|(aov, _)| aov.is_of_centre()) {
+        for (tile, at) in tiles(0, 1) {
+            scratch.add_centres(lanes, tile, Sums { values: &mut strip[at..], pixel, row_length });
+        }
+    }
+    Some(RayCounts { camera: columns.len() as u64 * u64::from(height) * u64::from(added), ..counts })
+}
+
+/// Each pixel has `pixel` floats.
+fn fill_colors(values: &mut [f32], pixel: usize, color: [f32; 3]) {
     if pixel == color.len() {
         return values.as_chunks_mut().0.fill(color);
     }
-    values.fill(0.0);
     values.chunks_exact_mut(pixel).for_each(|values| values[..color.len()].copy_from_slice(&color));
 }
 

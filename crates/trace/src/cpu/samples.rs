@@ -50,6 +50,7 @@ impl Samples {
             Aov::Depth => &self.depth,
             Aov::Distance => &self.distance,
             Aov::Id => &self.id,
+            Aov::Samples | Aov::HalfSum => return &[],
         })
     }
 

@@ -70,6 +70,8 @@ struct Flight {
     step: Step,
     /// The tasks that earlier launches of this step did.
     done: u32,
+    /// Those of the band that have not stopped.
+    pixels: u64,
 }
 
 impl Pipeline<'_> {
@@ -151,7 +153,7 @@ impl Pipeline<'_> {
 
             let (bounce, shadow) = (counters.bounce_rays, counters.shadow_rays);
             totals.rays += RayCounts {
-                camera: step.work() * u64::from(plan.window.width),
+                camera: flight.pixels * u64::from(step.samples),
                 bounce,
                 shadow,
                 ..RayCounts::default()
@@ -178,13 +180,14 @@ impl Pipeline<'_> {
 
     /// Queues a band's first step, after the upload of any sums that it adds to.
     fn begin(&self, memory: &mut Memory, slot: usize, step: Step, rows: &Rows) -> DriverResult<Flight> {
+        let mut pixels = u64::from(step.rows * self.plan.window.width);
         if step.first_sample > 0 {
             let (Slot { sums, host_sums, .. }, floats) = (&mut memory.slots[slot], self.floats(step.rows));
             let staged = &mut host_sums.as_mut_slice()?[..floats];
-            self.pass.load(&rows.sums[self.span(step, rows)], staged);
+            pixels = self.pass.load(&rows.sums[self.span(step, rows)], step.first_sample, staged);
             self.cuda.compute.memcpy_htod(&*staged, &mut sums.slice_mut(..floats))?;
         }
-        self.submit(memory, Flight { slot, step, done: 0 })
+        self.submit(memory, Flight { slot, step, done: 0, pixels })
     }
 
     /// Queues a launch and its download. The slot's last download must be over.

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use louver_kernel::params::{KernelParams, mode};
-use louver_scene::film::{Aov, Aovs};
-use louver_shaders_cuda::layout::aov;
+use louver_scene::film::{Aov, Aovs, takes_sample};
+use louver_shaders_cuda::layout::{STOPPED, aov};
 use rayon::prelude::*;
 
 use super::kernels::{Kernel, PATH, WHITTED, WHITTED_AOVS};
@@ -35,6 +35,8 @@ pub struct Pass {
     /// Where they lie in a pixel of the film, which has `pixel` floats.
     floats: Range<usize>,
     pixel: usize,
+    /// Of any `Aov::Samples` there.
+    limit: Option<usize>,
 }
 
 impl Pass {
@@ -48,18 +50,26 @@ impl Pass {
         } else {
             &WHITTED_AOVS
         };
-        Self { kernel, params: launch.params, aovs, floats, pixel: launch.aovs.width() }
+        Self {
+            kernel,
+            params: launch.params,
+            aovs,
+            floats,
+            pixel: launch.aovs.width(),
+            limit: launch.aovs.offset(Aov::Samples),
+        }
     }
 
     /// For those that come from one ray through a pixel's centre, if the film has any.
     pub fn centres(launch: &Launch) -> Option<Self> {
-        let (aovs, floats) = choose(launch.aovs, |aov| !aov.is_mean());
+        let (aovs, floats) = choose(launch.aovs, Aov::is_of_centre);
         (aovs != 0).then_some(Self {
             kernel: &PATH,
             params: launch.params.centred(),
             aovs,
             floats,
             pixel: launch.aovs.width(),
+            limit: None,
         })
     }
 
@@ -68,10 +78,19 @@ impl Pass {
         self.floats.len() as u32
     }
 
-    /// Copies its channels out of some pixels of the film.
-    pub fn load(&self, pixels: &[f32], channels: &mut [f32]) {
+    /// Copies its channels out of some pixels of the film. Returns how many of them are to have this `sample`.
+    pub fn load(&self, pixels: &[f32], sample: u32, channels: &mut [f32]) -> u64 {
         let pairs = pixels.par_chunks_exact(self.pixel).zip(channels.par_chunks_exact_mut(self.floats.len()));
-        pairs.with_min_len(GRAIN).for_each(|(pixel, own)| own.copy_from_slice(&pixel[self.floats.clone()]));
+        let load = |(pixel, own): (&[f32], &mut [f32])| {
+            let goes_on = self.limit.is_none_or(|limit| takes_sample(pixel[limit], sample));
+            if goes_on {
+                own.copy_from_slice(&pixel[self.floats.clone()])
+            } else {
+                own.fill(f32::from_bits(STOPPED))
+            }
+            u64::from(goes_on)
+        };
+        pairs.with_min_len(GRAIN).map(load).sum()
     }
 
     /// The reverse of [`Self::load`].
@@ -83,7 +102,9 @@ impl Pass {
                     return pixels.copy_from_slice(channels);
                 }
                 for (pixel, channels) in pixels.chunks_exact_mut(self.pixel).zip(channels.chunks_exact(own)) {
-                    pixel[self.floats.clone()].copy_from_slice(channels);
+                    if channels[0].to_bits() != STOPPED {
+                        pixel[self.floats.clone()].copy_from_slice(channels);
+                    }
                 }
             },
         );

@@ -29,7 +29,7 @@ pub struct Step {
     pub first_row: u32,
     pub rows: u32,
     pub first_sample: u32,
-    samples: u32,
+    pub samples: u32,
 }
 
 impl Plan {

@@ -88,8 +88,7 @@ impl Training {
 
     /// The paths of the last round of a stage.
     fn budget(&self, pixels: f64, stage: u32, is_severe: bool) -> f64 {
-        let samples =
-            (f64::from(stage) / SAMPLES_FOR_A_PATH).max(if is_severe { 1.5 } else { 0.125 });
+        let samples = (f64::from(stage) / SAMPLES_FOR_A_PATH).max(if is_severe { 1.5 } else { 0.125 });
         (pixels * samples).min(MOST_VERTICES / self.vertices_of_a_path.max(1.0))
     }
 

@@ -30,8 +30,7 @@ impl Tree {
     pub fn new(chunks: &[Chunk]) -> Self {
         // With more vertices, cells become both smaller and better known (Müller et al. 2017).
         let vertices: usize = chunks.iter().map(|chunk| chunk.vertices.len()).sum();
-        let vertices_in_a_cell =
-            (vertices.isqrt() * 3 / 2).max(FEWEST_VERTICES);
+        let vertices_in_a_cell = (vertices.isqrt() * 3 / 2).max(FEWEST_VERTICES);
         let step = vertices_in_a_cell.div_ceil(POINTS_IN_A_CELL);
         let vertices = chunks.iter().flat_map(|chunk| chunk.vertices.iter().step_by(step));
         let mut points: Vec<Point> =
