@@ -19,8 +19,7 @@ fn records<const N: usize>(path: &str) -> Result<Vec<[f32; N]>, String> {
     if bytes.is_empty() || bytes.len() % (4 * N) != 0 {
         return Err(format!("{path}: not a whole number of {N}-float records"));
     }
-    let record = |bytes: &[u8]| std::array::from_fn(|i| f32::from_le_bytes(bytes.as_chunks().0[i]));
-    Ok(bytes.chunks(4 * N).map(record).collect())
+    Ok(bytemuck::pod_collect_to_vec(&bytes))
 }
 
 /// In millions a second.

@@ -246,9 +246,8 @@ impl Scene {
             return Err(bad(format!("the mesh is past the limit of {} triangles", limits::TRIANGLES)));
         }
         let corners: &[Vec3] = bytemuck::cast_slice(triangles);
-        let indices = (0..triangles.len() as u32).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
         let contents = description::Scene {
-            meshes: vec![description::Mesh::of_floats(corners.to_vec(), indices).map_err(bad)?],
+            meshes: vec![description::Mesh::of_corners(corners.to_vec()).map_err(bad)?],
             instances: vec![description::Instance::of(0)],
             environment: description::Environment::Uniform([1.0; 3]),
             settings: Settings::of(Integrator::Whitted),

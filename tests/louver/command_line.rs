@@ -67,7 +67,7 @@ fn stats_hold_what_scripts_rely_on() {
     // The rectangle covers the right half, and each hit sends one mirror ray and two shadow rays.
     assert_eq!(
         stats["rays"],
-        json!({ "camera": 240, "bounce": 120, "shadow": 240, "photon": 0, "total": 600 })
+        json!({ "camera": 240, "bounce": 120, "shadow": 240, "photon": 0, "training": 0, "total": 600 })
     );
     let expected = json!({ "schema": 1, "device": "cpu", "simd": "scalar", "threads": 3, "size": [10, 6], "spp": 4, "warnings": [] });
     expected.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&stats[key], value, "{key}"));

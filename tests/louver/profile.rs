@@ -109,7 +109,7 @@ fn counts_of_paths_match_a_hand_calculation() {
     assert_eq!(counts["rays_by_depth"], json!([rays(64, 0, 64), rays(0, 64, 64), rays(0, 64, 0)]));
     assert_eq!(
         folder.json("stats.json")["rays"],
-        json!({ "camera": 64, "bounce": 128, "shadow": 128, "photon": 0, "total": 320 })
+        json!({ "camera": 64, "bounce": 128, "shadow": 128, "photon": 0, "training": 0, "total": 320 })
     );
     assert_eq!(counts["materials"], json!([{ "name": "white", "points": 192 }]));
     assert_eq!(counts["shading_calls"], 128);

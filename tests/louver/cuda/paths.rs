@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::standin::{data, other_ways};
 use crate::glass;
-use crate::path::{FLOOR, groups, it, pfm, ppm};
+use crate::path::{FLOOR, adaptive, groups, guiding, it, pfm, ppm};
 use crate::support::{CLASSIC, Folder, ball_obj, box_obj, in_project};
 
 const AOVS: &str = "--aov albedo --aov normal --aov depth --aov distance --aov id";
@@ -321,4 +321,25 @@ fn sheets_nested_solids_dispersion_and_caustics_match_the_cpu() {
         "floor.toml",
         "--size 16x12 --spp 2 --eye -1,0.5,0 --look-at 1,0,0 --fov 90 --background 0,0,1",
     );
+}
+
+#[test]
+fn guided_paths_match_the_cpu() {
+    let folder = Folder::new();
+    let lamp = glass::material("lamp", "emission = 2")
+        + "[[shapes]]\ntype = 'rectangle'\ncorner = [0, -0.4, -0.7]\nedges = [[0.3, 0, 0], [0, 0, 0.3]]\nmaterial = 'lamp'\n";
+    folder.write("s.toml", guiding::integrating_sphere() + &lamp);
+    assert_parity(&folder, "s.toml", "--size 128 --region 60,90,32,16 --spp 4");
+    let [cpu, gpu] =
+        ["cpu.json", "gpu.json"].map(|file| folder.json(file)["rays"]["training"].as_u64().unwrap());
+    assert!(cpu > 50_000 && cpu == gpu, "{cpu}");
+}
+
+#[test]
+fn tiles_stop_where_they_do_on_the_cpu() {
+    let folder = Folder::new();
+    folder.write("s.toml", adaptive::ball_with_a_soft_shadow());
+    for more in ["--aov depth", "--integrator whitted --region 3,0,20,12"] {
+        assert_parity(&folder, "s.toml", &format!("--size 24x12 --noise 0.05 --spp 70 --aov samples {more}"));
+    }
 }

@@ -1,10 +1,12 @@
 //! The path tracer, through the binary.
 
+pub mod adaptive;
 mod colour;
 mod determinism;
 mod energy;
 mod geometry;
 pub mod groups;
+pub mod guiding;
 mod lights;
 
 use crate::support::{Folder, Picture};
@@ -56,6 +58,38 @@ pub fn mean(picture: &Picture) -> [f32; 3] {
 #[track_caller]
 pub fn assert_within(actual: f32, expected: f32, share: f32) {
     assert!((actual / expected - 1.0).abs() <= share, "{actual} is not {expected}");
+}
+
+/// By threads, bands, regions, shards, or resuming from each of `stops`, of which the last is the picture's samples.
+/// Returns the stats of the whole.
+#[track_caller]
+pub fn assert_splitting_changes_no_bit(
+    folder: &Folder,
+    scene: &str,
+    flags: &str,
+    stops: &[u32],
+) -> serde_json::Value {
+    let (spp, earlier) = stops.split_last().unwrap();
+    let run = |more: String| _ = folder.run("render", scene, &format!("{flags} {more}")).ok();
+    let render = |more: &str| folder.render(scene, &format!("{flags} --spp {spp} {more}"));
+    let whole = render("--threads 1 --stats stats.json");
+    assert!(whole == render("--threads 7 --band-height 3") && whole != render("--seed 1"));
+
+    for (window, checkpoint) in [("", "whole.ckpt"), ("--region 17,11,30,19", "region.ckpt")] {
+        earlier
+            .iter()
+            .for_each(|spp| run(format!("{window} --spp {spp} --checkpoint {checkpoint} -o a.pfm")));
+    }
+    assert!(whole == render("--resume whole.ckpt"));
+    for more in ["", "--resume region.ckpt"] {
+        let part = render(&format!("--region 17,11,30,19 {more}"));
+        assert!((0..30 * 19).all(|i| part.pixels[i] == whole.at(17 + i % 30, 11 + i / 30)), "{more}");
+    }
+
+    (0..3).for_each(|shard| run(format!("--spp {spp} --shard {shard}/3 -o {shard}.part")));
+    folder.run("merge", "0.part", "1.part 2.part -o merged.pfm").ok();
+    assert!(whole == Picture::from_pfm(&folder.read("merged.pfm")));
+    folder.json("stats.json")
 }
 
 /// Rows from the top.

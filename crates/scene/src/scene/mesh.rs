@@ -126,9 +126,17 @@ impl Mesh {
     pub fn of_floats(mut positions: Vec<Vec3>, mut triangles: Vec<[u32; 3]>) -> Result<Self, String> {
         let extent = Extent::of(&positions, &mut triangles)
             .map_err(|vertex| Self::out_of_bounds(vertex, positions[vertex].into()))?;
-        let vertices = positions.par_iter_mut().enumerate().with_min_len(Self::SHARE);
-        vertices.for_each(|(i, position)| *position = extent.narrow(i, position.as_dvec3()));
+        if extent.origin != DVec3::ZERO || !extent.is_used.iter().all(|is_used| is_used.load(Relaxed)) {
+            let vertices = positions.par_iter_mut().enumerate().with_min_len(Self::SHARE);
+            vertices.for_each(|(i, position)| *position = extent.narrow(i, position.as_dvec3()));
+        }
         Ok(Self::bare(positions, triangles, &extent))
+    }
+
+    /// Each triangle has three `corners` of its own.
+    pub fn of_corners(corners: Vec<Vec3>) -> Result<Self, String> {
+        let triangles = (0..corners.len() as u32 / 3).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
+        Self::of_floats(corners, triangles)
     }
 
     fn bare(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>, extent: &Extent) -> Self {

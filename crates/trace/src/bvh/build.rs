@@ -47,8 +47,15 @@ impl Bvh {
         assert!(leaf_size.is_power_of_two() && leaf_size <= LEAF_SIZE && depth <= Self::DEEPEST_SUBTREE);
         let mut bvh = Self::default();
         let run = BuildRange::new(primitives);
-        let rules = Rules { leaf_size, large_area: run.bounds.half_area() * LARGE_SHARE };
-        bvh.add_node(run, rules, depth);
+        let rules = Rules { leaf_size, large_area: run.bounds().half_area() * LARGE_SHARE };
+        if run.primitives.len() < PARALLEL_SUBTREE {
+            bvh.add_node(run, rules, depth);
+        } else {
+            let piece = Piece::fork(run, rules, depth);
+            let [nodes, leaves] = piece.size();
+            (bvh.nodes, bvh.leaves) = (Vec::with_capacity(nodes), Vec::with_capacity(leaves));
+            bvh.add_piece(piece);
+        }
         bvh
     }
 
@@ -76,41 +83,40 @@ impl Bvh {
     }
 
     fn add_node(&mut self, run: BuildRange, rules: Rules, depth: usize) -> Child {
-        let parallel = run.primitives.len() >= PARALLEL_SUBTREE;
-        let runs = divide(run, rules, depth);
-        let mut node = Node::EMPTY;
-        let count = runs.iter().take_while(|run| !run.primitives.is_empty()).count();
-        runs[..count].iter().enumerate().for_each(|(slot, run)| node.set_bounds(slot, run.bounds));
-
-        let index = self.nodes.len();
-        self.nodes.push(node);
-        if parallel {
-            let subtree = |run| {
-                let mut bvh = Self::default();
-                (bvh.add_child(run, rules, depth), bvh)
-            };
-            let subtrees: Vec<_> = runs.into_par_iter().take(count).with_max_len(1).map(subtree).collect();
-            self.nodes.reserve_exact(subtrees.iter().map(|(_, bvh)| bvh.nodes.len()).sum());
-            self.leaves.reserve_exact(subtrees.iter().map(|(_, bvh)| bvh.leaves.len()).sum());
-            for (slot, (root, bvh)) in subtrees.into_iter().enumerate() {
-                self.nodes[index].children[slot] = self.graft(root, bvh);
-            }
-        } else {
-            for (slot, run) in runs.into_iter().take(count).enumerate() {
-                self.nodes[index].children[slot] = self.add_child(run, rules, depth);
-            }
+        let (runs, index) = (divide(run, rules, depth), self.nodes.len());
+        self.nodes.push(parent_of(&runs));
+        for (slot, run) in runs.into_iter().take_while(BuildRange::exists).enumerate() {
+            self.nodes[index].children[slot] = self.add_child(run, rules, depth);
         }
         Child(index as u32)
     }
 
+    #[inline]
     fn add_child(&mut self, run: BuildRange, rules: Rules, depth: usize) -> Child {
         if run.primitives.len() > rules.leaf_size {
             return self.add_node(run, rules, depth + 1);
         }
-        let mut ids = std::array::from_fn(|i| run.primitives.get(i).map_or(NONE, Primitive::id));
-        ids.sort_unstable();
-        self.leaves.push(ids);
+        let [a, b, c, d] = std::array::from_fn(|i| run.primitives.get(i).map_or(NONE, Primitive::id));
+        // A sorting network, which has no branches.
+        let sorted = |a: u32, b: u32| (a.min(b), a.max(b));
+        let ((a, b), (c, d)) = (sorted(a, b), sorted(c, d));
+        let ((a, c), (b, d)) = (sorted(a, c), sorted(b, d));
+        self.leaves.push([a, b.min(c), b.max(c), d]);
         Child::leaf(self.leaves.len() as u32 - 1)
+    }
+
+    fn add_piece(&mut self, piece: Piece) -> Child {
+        match piece {
+            Piece::Whole(root, bvh) => self.graft(root, bvh),
+            Piece::Fork(node, pieces) => {
+                let index = self.nodes.len();
+                self.nodes.push(*node);
+                for (slot, piece) in pieces.into_iter().enumerate() {
+                    self.nodes[index].children[slot] = self.add_piece(piece);
+                }
+                Child(index as u32)
+            }
+        }
     }
 
     fn graft(&mut self, root: Child, subtree: Self) -> Child {
@@ -122,16 +128,56 @@ impl Bvh {
     }
 }
 
+/// The work of several threads, which is then copied together once.
+enum Piece {
+    Fork(Box<Node>, Vec<Piece>),
+    Whole(Child, Bvh),
+}
+
+impl Piece {
+    fn fork(run: BuildRange, rules: Rules, depth: usize) -> Self {
+        let piece = |run: BuildRange| {
+            if run.primitives.len() >= PARALLEL_SUBTREE {
+                return Self::fork(run, rules, depth + 1);
+            }
+            let mut bvh = Bvh::default();
+            Self::Whole(bvh.add_child(run, rules, depth), bvh)
+        };
+        let runs = divide(run, rules, depth);
+        let node = Box::new(parent_of(&runs));
+        Self::Fork(node, runs.into_par_iter().with_max_len(1).filter(BuildRange::exists).map(piece).collect())
+    }
+
+    /// Its nodes and leaves.
+    fn size(&self) -> [usize; 2] {
+        match self {
+            Self::Fork(_, pieces) => {
+                pieces.iter().map(Self::size).fold([1, 0], |a, b| [a[0] + b[0], a[1] + b[1]])
+            }
+            Self::Whole(_, bvh) => [bvh.nodes.len(), bvh.leaves.len()],
+        }
+    }
+}
+
+/// With their boxes, but no children yet.
+#[inline]
+fn parent_of(runs: &[BuildRange; WIDTH]) -> Node {
+    let mut node = Node::EMPTY;
+    runs.iter().enumerate().for_each(|(slot, run)| node.set_bounds(slot, run.bounds()));
+    node
+}
+
 /// Up to eight runs, followed by empty ones.
 fn divide(run: BuildRange, rules: Rules, depth: usize) -> [BuildRange; WIDTH] {
     let (by_heuristic, leaf_size) = (depth < HEURISTIC_DEPTH, rules.leaf_size);
-    let is_large = |run: &BuildRange| by_heuristic && run.bounds.half_area() > rules.large_area;
+    let is_large = |run: &BuildRange| by_heuristic && run.bounds().half_area() > rules.large_area;
     let urgency = |run: &BuildRange| match run.primitives.len() {
         count if count > 1 && count <= leaf_size && is_large(run) => {
             Some(run.best_division().0).filter(|&saved| saved > rules.large_area / 4.0).unwrap_or(-1.0)
         }
         count if count <= leaf_size => -1.0,
-        _ if by_heuristic => run.bounds.half_area(),
+        // A long run fills a node of its own, whereas a short one would leave it part empty.
+        count if by_heuristic => run.bounds().half_area() / (count as f32).sqrt().sqrt(),
         count => count as f32,
     };
     let mut urgencies = [-1.0; WIDTH];

@@ -1,7 +1,7 @@
 //! Divides a run of primitives in two, in place.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec3A, Vec4};
+use glam::{Mat3A, Vec3A, Vec4};
 use louver_kernel::math::ROUNDER;
 use rayon::prelude::*;
 
@@ -9,6 +9,10 @@ use super::Aabb;
 
 /// Runs shorter than this are not worth sharing between threads.
 const PARALLEL_RUN: usize = 1 << 15;
+/// If no primitive is larger than this share of its run, only a sample of them is binned.
+const FINE_SHARE: f32 = 0.25;
+const SAMPLES_IN_A_BIN: usize = 8;
+const LONGEST_STEP: usize = 31;
 
 /// A box to be sorted into a BVH, with a number below 2²⁹.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -47,31 +51,61 @@ impl Primitive {
     }
 }
 
-/// Primitives, with the box around them and the box around their centres.
+/// What is known of some primitives.
+#[derive(Clone, Copy)]
+struct Summary {
+    bounds: Aabb,
+    centers: Aabb,
+    /// The most that any of them measures along each axis.
+    largest: Vec3A,
+}
+
+impl Summary {
+    const EMPTY: Self = Self { bounds: Aabb::EMPTY, centers: Aabb::EMPTY, largest: Vec3A::ZERO };
+
+    #[inline(always)]
+    fn with(self, primitive: &Primitive) -> Self {
+        let (bounds, center) = (primitive.bounds(), primitive.center());
+        self.union(Self { bounds, centers: Aabb { min: center, max: center }, largest: bounds.size() })
+    }
+
+    #[inline(always)]
+    fn union(self, other: Self) -> Self {
+        Self {
+            bounds: self.bounds.union(other.bounds),
+            centers: self.centers.union(other.centers),
+            largest: self.largest.max(other.largest),
+        }
+    }
+}
+
+/// Primitives that are to become one subtree.
 pub struct BuildRange<'a> {
     pub primitives: &'a mut [Primitive],
-    pub bounds: Aabb,
-    centers: Aabb,
+    summary: Summary,
 }
 
 impl Default for BuildRange<'_> {
     fn default() -> Self {
-        Self { primitives: &mut [], bounds: Aabb::EMPTY, centers: Aabb::EMPTY }
+        Self { primitives: &mut [], summary: Summary::EMPTY }
     }
 }
 
 impl<'a> BuildRange<'a> {
+    #[inline]
     pub fn new(primitives: &'a mut [Primitive]) -> Self {
-        let empty = (Aabb::EMPTY, Aabb::EMPTY);
-        let (bounds, centers) = reduce(
-            primitives,
-            |part| {
-                part.iter()
-                    .fold(empty, |(bounds, centers), p| (bounds.union(p.bounds()), centers.with(p.center())))
-            },
-            |a, b| (a.0.union(b.0), a.1.union(b.1)),
-        );
-        Self { primitives, bounds, centers }
+        let summary =
+            reduce(primitives, |part| part.iter().fold(Summary::EMPTY, Summary::with), Summary::union);
+        Self { primitives, summary }
+    }
+
+    #[inline(always)]
+    pub fn bounds(&self) -> Aabb {
+        self.summary.bounds
+    }
+
+    pub fn exists(&self) -> bool {
+        !self.primitives.is_empty()
     }
 
     /// Splits where the surface area heuristic is least, counting leaves of `1 << leaf_shift` primitives.
@@ -96,7 +130,7 @@ impl<'a> BuildRange<'a> {
             members.fold(Aabb::EMPTY, |all, (primitive, _)| all.union(primitive.bounds())).half_area()
         };
         let savings = (1..1 << (self.primitives.len() - 1))
-            .map(|set| (self.bounds.half_area() - area(set) - area(!set), set));
+            .map(|set| (self.bounds().half_area() - area(set) - area(!set), set));
         savings.fold((0.0, 0), |best, other| if other.0 > best.0 { other } else { best })
     }
 
@@ -111,19 +145,21 @@ impl<'a> BuildRange<'a> {
     }
 
     fn split_binned<const BINS: usize>(self, leaf_shift: u32) -> [Self; 2] {
-        let grid = Grid::<BINS>::new(self.centers);
-        let bins = reduce(self.primitives, |part| Bins::count(part, &grid), Bins::merge);
-        let Some(Cut { axis, first_right_bin, bounds }) = bins.cheapest_cut(leaf_shift) else {
-            return self.halve();
+        let Summary { bounds, centers, largest } = self.summary;
+        let (grid, length) = (Grid::<BINS>::new(centers), self.primitives.len());
+        // A sample stands for many small primitives, but would miss a few large ones.
+        let is_fine = BINS > 8
+            && largest.cmplt((bounds.size() + bounds.size().max_element() / 16.0) * FINE_SHARE).all();
+        let step = if is_fine { (length / (SAMPLES_IN_A_BIN * BINS)).min(LONGEST_STEP) | 1 } else { 1 };
+        let cut = |step: usize| {
+            let bins = reduce(self.primitives, |part| Bins::count(part, step, &grid), Bins::merge);
+            bins.cheapest_cut(if step > 1 { 0 } else { leaf_shift })
         };
-        let chunk = PARALLEL_RUN.max(self.primitives.len() / 8);
-        let (count, centers) =
-            partition(self.primitives, chunk, &|center| grid.bins(center)[axis] >= first_right_bin);
+        let Some((axis, bin)) = cut(step).or_else(|| cut(1)) else { return self.halve() };
+        let (count, summaries) =
+            partition(self.primitives, PARALLEL_RUN.max(length / 8), &grid.side_test(axis, bin));
         let (left, right) = self.primitives.split_at_mut(count);
-        [
-            Self { primitives: left, bounds: bounds[0], centers: centers[0] },
-            Self { primitives: right, bounds: bounds[1], centers: centers[1] },
-        ]
+        [Self { primitives: left, summary: summaries[0] }, Self { primitives: right, summary: summaries[1] }]
     }
 }
 
@@ -152,97 +188,110 @@ impl<const BINS: usize> Grid<BINS> {
         Self { start: centers.min, scale }
     }
 
+    /// Each plus `ROUNDER`, which is quicker than a checked cast.
+    #[inline(always)]
+    fn rounded(&self, center: Vec3A) -> Vec3A {
+        ((center - self.start) * self.scale - 0.495) + ROUNDER
+    }
+
     #[inline(always)]
     fn bins(&self, center: Vec3A) -> [usize; 3] {
-        // Quicker than a checked cast.
-        let rounded = ((center - self.start) * self.scale - 0.495) + ROUNDER;
-        rounded.to_array().map(|x| x.to_bits() as usize % BINS)
+        self.rounded(center).to_array().map(|x| x.to_bits() as usize % BINS)
+    }
+
+    /// Whether a centre is in `bin` of `axis`, or beyond it.
+    #[inline(always)]
+    fn side_test(&self, axis: usize, bin: usize) -> impl Fn(Vec3A) -> bool {
+        let mut least = Vec3A::INFINITY;
+        least[axis] = bin as f32 + ROUNDER;
+        move |center| self.rounded(center).cmpge(least).any()
     }
 }
 
 struct Bins<const BINS: usize> {
-    bounds: [[Aabb; BINS]; 3],
-    counts: [[u32; BINS]; 3],
-}
-
-struct Cut {
-    axis: usize,
-    first_right_bin: usize,
-    bounds: [Aabb; 2],
+    bounds: [[Aabb; 3]; BINS],
+    /// By axis, and one spare.
+    counts: [[u32; 4]; BINS],
 }
 
 impl<const BINS: usize> Bins<BINS> {
     #[inline(always)]
-    fn count(primitives: &[Primitive], grid: &Grid<BINS>) -> Self {
-        let mut bins = Self { bounds: [[Aabb::EMPTY; BINS]; 3], counts: [[0; BINS]; 3] };
-        for primitive in primitives {
+    fn count(primitives: &[Primitive], step: usize, grid: &Grid<BINS>) -> Self {
+        let mut bins = Self { bounds: [[Aabb::EMPTY; 3]; BINS], counts: [[0; 4]; BINS] };
+        let mut at = 0;
+        while let Some(primitive) = primitives.get(at) {
             for (axis, bin) in grid.bins(primitive.center()).into_iter().enumerate() {
-                bins.bounds[axis][bin] = bins.bounds[axis][bin].union(primitive.bounds());
-                bins.counts[axis][bin] += 1;
+                bins.bounds[bin][axis] = bins.bounds[bin][axis].union(primitive.bounds());
+                bins.counts[bin][axis] += 1;
             }
+            at += step;
         }
         bins
     }
 
     fn merge(mut self, other: Self) -> Self {
-        for (axis, bin) in (0..3).flat_map(|axis| (0..BINS).map(move |bin| (axis, bin))) {
-            self.bounds[axis][bin] = self.bounds[axis][bin].union(other.bounds[axis][bin]);
-            self.counts[axis][bin] += other.counts[axis][bin];
+        for (bin, axis) in (0..BINS).flat_map(|bin| (0..3).map(move |axis| (bin, axis))) {
+            self.bounds[bin][axis] = self.bounds[bin][axis].union(other.bounds[bin][axis]);
+            self.counts[bin][axis] += other.counts[bin][axis];
         }
         self
     }
 
+    /// Adds `bin` to one side of a cut along each axis, and returns what those sides cost. An empty one costs
+    /// infinity times zero, and NaN is never the cheapest.
     #[inline(always)]
-    fn cheapest_cut(&self, leaf_shift: u32) -> Option<Cut> {
-        // An empty side costs infinity times zero, and NaN is never the cheapest.
-        let cost = |bounds: Aabb, count: u32| {
-            bounds.half_area() * ((count + (1 << leaf_shift) - 1) >> leaf_shift) as f32
-        };
-        let (mut least, mut best) = (f32::INFINITY, None);
-        for axis in 0..3 {
-            let (bounds, counts) = (&self.bounds[axis], &self.counts[axis]);
-            let mut right_costs = [0.0; BINS];
-            let (mut side, mut count) = (Aabb::EMPTY, 0);
-            for bin in (1..BINS).rev() {
-                (side, count) = (side.union(bounds[bin]), count + counts[bin]);
-                right_costs[bin] = cost(side, count);
-            }
-            (side, count) = (Aabb::EMPTY, 0);
-            for bin in 1..BINS {
-                (side, count) = (side.union(bounds[bin - 1]), count + counts[bin - 1]);
-                let total = cost(side, count) + right_costs[bin];
-                if total < least {
-                    (least, best) = (total, Some((axis, bin)));
-                }
-            }
+    fn sweep(&self, bin: usize, (sides, counts): &mut ([Aabb; 3], [u32; 4]), leaf_shift: u32) -> Vec3A {
+        *sides = std::array::from_fn(|axis| sides[axis].union(self.bounds[bin][axis]));
+        *counts = std::array::from_fn(|axis| counts[axis] + self.counts[bin][axis]);
+        let leaves = counts.map(|count| ((count + (1 << leaf_shift) - 1) >> leaf_shift) as i32 as f32);
+        let Mat3A { x_axis: x, y_axis: y, z_axis: z } =
+            Mat3A::from_cols(sides[0].size(), sides[1].size(), sides[2].size()).transpose();
+        (x * y + (x + y) * z) * Vec3A::from_vec4(leaves.into())
+    }
+
+    /// Its axis, and the first bin on its right.
+    #[inline(always)]
+    fn cheapest_cut(&self, leaf_shift: u32) -> Option<(usize, usize)> {
+        let (empty, mut right_costs) = (([Aabb::EMPTY; 3], [0; 4]), [Vec3A::ZERO; BINS]);
+        let (mut left, mut right) = (empty, empty);
+        for bin in (1..BINS).rev() {
+            right_costs[bin] = self.sweep(bin, &mut right, leaf_shift);
         }
-        let (axis, first_right_bin) = best?;
-        let sides = <[_; 2]>::from(self.bounds[axis].split_at(first_right_bin));
-        Some(Cut {
-            axis,
-            first_right_bin,
-            bounds: sides.map(|side| side.iter().copied().fold(Aabb::EMPTY, Aabb::union)),
-        })
+        let (mut least, mut best) = (Vec3A::INFINITY, Vec3A::ZERO);
+        for (bin, right_cost) in right_costs.into_iter().enumerate().skip(1) {
+            let cost = self.sweep(bin - 1, &mut left, leaf_shift) + right_cost;
+            let is_less = cost.cmplt(least);
+            (least, best) =
+                (Vec3A::select(is_less, cost, least), Vec3A::select(is_less, Vec3A::splat(bin as f32), best));
+        }
+        let axis = least.cmpeq(Vec3A::splat(least.min_element())).bitmask().trailing_zeros() as usize % 3;
+        Some((axis, best[axis] as usize)).filter(|&(_, bin)| bin > 0)
     }
 }
 
-/// Moves the primitives that do not go right to the front. Returns their number and each side's centres.
+/// Moves the primitives that do not go right to the front. Returns their number and what each side holds.
 fn partition(
     primitives: &mut [Primitive],
     chunk: usize,
     goes_right: &(impl Fn(Vec3A) -> bool + Sync),
-) -> (usize, [Aabb; 2]) {
+) -> (usize, [Summary; 2]) {
     if primitives.len() <= chunk {
-        let (mut count, mut centers) = (0, [Aabb::EMPTY; 2]);
-        // Swapping every time is cheaper than a branch that is wrong half of the time.
-        for i in 0..primitives.len() {
-            let center = primitives[i].center();
-            let side = usize::from(goes_right(center));
-            centers[side] = centers[side].with(center);
-            primitives.swap(i, count);
-            count += 1 - side;
+        let (mut start, mut end, [mut left, mut right]) = (0, primitives.len(), [Summary::EMPTY; 2]);
+        // Neighbours in a mesh mostly go the same way, so these branches are cheaper than moving them all.
+        loop {
+            while let Some(primitive) = primitives[..end].get(start).filter(|own| !goes_right(own.center())) {
+                (left, start) = (left.with(primitive), start + 1);
+            }
+            while let Some(primitive) = primitives[start..end].last().filter(|own| goes_right(own.center())) {
+                (right, end) = (right.with(primitive), end - 1);
+            }
+            if start == end {
+                return (start, [left, right]);
+            }
+            (left, right) = (left.with(&primitives[end - 1]), right.with(&primitives[start]));
+            primitives.swap(start, end - 1);
+            (start, end) = (start + 1, end - 1);
         }
-        return (count, centers);
     }
     let (front, back) = primitives.split_at_mut(primitives.len() / 2);
     let (a, b) = rayon::join(|| partition(front, chunk, goes_right), || partition(back, chunk, goes_right));

@@ -41,6 +41,7 @@ impl Caster {
     /// So that the work on a band does not depend on which thread takes it.
     pub fn start_band(&mut self) {
         (self.for_camera, self.for_shadows) = (Zeroable::zeroed(), Zeroable::zeroed());
+        self.stream.forget_blockers();
     }
 
     pub fn trace_paths<L: Lanes>(&mut self, cast: Cast<L>, paths: &mut Paths, culling: bool) {

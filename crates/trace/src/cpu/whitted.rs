@@ -48,6 +48,7 @@ impl Shared {
     /// So that the work on a band does not depend on which thread takes it.
     pub fn start_band(&mut self) {
         self.choices = Zeroable::zeroed();
+        self.stream.iter_mut().for_each(|stream| stream.forget_blockers());
     }
 }
 

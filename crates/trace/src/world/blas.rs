@@ -1,5 +1,7 @@
 //! The triangles of one or more meshes, numbered through, as they go into one BLAS.
 
+use std::hint::select_unpredictable;
+
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, Mat3, Vec2, Vec3, Vec4};
 use louver_kernel::math::NONE;
@@ -91,13 +93,13 @@ impl<'a> Blas<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn triangle(&self, number: u32) -> Triangle<'_> {
         let (part, index) = self.locate(number);
         let vertices @ [a, b, c] = part.vertices(index);
         let facing = [b.distance_squared(c), c.distance_squared(a), a.distance_squared(b)];
-        let first = if facing[1] > facing[0] { 1 } else { 0 };
-        let first = if facing[2] > facing[first] { 2 } else { first };
+        let first =
+            select_unpredictable(facing[2] > facing[0].max(facing[1]), 2, usize::from(facing[1] > facing[0]));
         // A mirror image is wound the other way, so that its front stays the front.
         let step = if part.transform.as_ref().is_some_and(|transform| transform.mirrors) { 2 } else { 1 };
         let order = [first, (first + step) % 3, (first + 2 * step) % 3];
@@ -122,11 +124,13 @@ impl<'a> Part<'a> {
         Self { transform: (points != DAffine3::IDENTITY).then_some(transform), material, id, ..self }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn vertices(&self, index: usize) -> [Vec3; 3] {
         let vertices = self.mesh.vertices(index);
         let Some(transform) = &self.transform else { return vertices };
-        vertices.map(|vertex| transform.points.transform_point3(vertex.as_dvec3()).as_vec3())
+        let ([a, b, c], moved) =
+            (vertices, |vertex: Vec3| transform.points.transform_point3(vertex.as_dvec3()).as_vec3());
+        [moved(a), moved(b), moved(c)]
     }
 
     pub fn colors(&self) -> Option<&'a Attribute<Vec3>> {

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::{DVec3, Vec3, Vec3A};
+use glam::{Vec3, Vec3A};
 use louver_kernel::layout::feature;
 use louver_kernel::math::{NONE, ROUNDING_BOUND};
 use louver_scene::math::Bounds;
@@ -78,16 +78,19 @@ impl Slivers {
     /// `bvh` with a `share` of those pieces.
     pub fn cut(self, blas: &Blas, bvh: Bvh, share: f32) -> Bvh {
         let is_cut = |most: f32| most * share > 2.0;
-        let primitives = |(number, most): (u32, f32)| {
+        let add = |mut primitives: Vec<_>, (number, most): (u32, f32)| {
             let (part, index) = blas.locate(number);
-            let vertices = part.vertices(index);
-            let whole = (!is_cut(most)).then(|| Aabb::around(vertices.map(Vec3A::from)));
-            let pieces = is_cut(most).then(|| pieces(vertices, most * share)).into_iter().flatten();
-            pieces.chain(whole).map(move |bounds| Primitive::new(bounds, number))
+            let (vertices, primitive) = (part.vertices(index), |bounds| Primitive::new(bounds, number));
+            if is_cut(most) {
+                primitives.extend(pieces(vertices, most * share).map(primitive));
+            } else {
+                primitives.push(primitive(Aabb::around(vertices.map(Vec3A::from))));
+            }
+            primitives
         };
         let rebuilt = |Subtree { root, depth, triangles }| {
-            let mut primitives: Vec<_> =
-                triangles.into_par_iter().with_min_len(256).flat_map_iter(primitives).collect();
+            let parts: Vec<_> = triangles.into_par_iter().with_min_len(256).fold(Vec::new, add).collect();
+            let mut primitives = parts.concat();
             (root, Bvh::build_subtree(&mut primitives, LEAF_SIZE, depth))
         };
         let is_worth_it = |subtree: &Subtree| {
@@ -117,18 +120,22 @@ fn pieces(vertices: [Vec3; 3], most: f32) -> impl Iterator<Item = Aabb> {
     let step = f64::from_bits((least_step.to_bits() + (1 << 52) - 1) >> 52 << 52);
     // The triangle test rounds by the size of the whole.
     let pad = whole.min.abs().max(whole.max.abs()).max_element() * f64::from(ROUNDING_BOUND);
+    let edges = [0, 1, 2].map(|edge| {
+        let (a, b) = (corners[edge], corners[(edge + 1) % 3]);
+        let (start, end) = if a[axis] <= b[axis] { (a, b) } else { (b, a) };
+        (start, end, (end - start) / (end[axis] - start[axis]))
+    });
     ((whole.min[axis] / step).floor() as i64..(whole.max[axis] / step).ceil() as i64).map(move |cell| {
         let [low, high] = [cell, cell + 1].map(|plane| plane as f64 * step);
-        let clipped = |(a, b): (DVec3, DVec3)| {
-            let meets = a[axis].min(b[axis]) <= high && a[axis].max(b[axis]) >= low;
-            let end = |own: DVec3, other: DVec3| match own[axis].clamp(low, high) - own[axis] {
-                0.0 => own,
-                shift => own + (other - own) * (shift / (other[axis] - own[axis])),
-            };
-            meets.then(|| [end(a, b), end(b, a)])
-        };
-        let edges = (0..3).map(|edge| (corners[edge], corners[(edge + 1) % 3]));
-        let Bounds { min, max } = Bounds::around(edges.filter_map(clipped).flatten());
+        let mut bounds = Bounds::EMPTY;
+        for &(start, end, slope) in &edges {
+            if start[axis] <= high && end[axis] >= low {
+                bounds = bounds
+                    .with(if start[axis] < low { start + slope * (low - start[axis]) } else { start })
+                    .with(if end[axis] > high { end + slope * (high - end[axis]) } else { end });
+            }
+        }
+        let Bounds { min, max } = bounds;
         Aabb { min: (min - pad).as_vec3a(), max: (max + pad).as_vec3a() }
     })
 }

@@ -139,6 +139,14 @@ fn spheres_and_parallelograms() {
 }
 
 #[test]
+fn a_near_triangle() {
+    let corners = [[-1.0, -0.8, 0.3], [0.2, 2.0, 0.9], [1.5, -0.5, 0.4]].map(DVec3::from);
+    let mut mesh = Mesh::new(&corners, vec![[0, 1, 2]]).unwrap();
+    mesh.materials = vec![Pbr { emission: Vec3::ONE, double_sided: false, ..Pbr::default() }.into()];
+    check(Scene { meshes: vec![mesh], instances: vec![Instance::of(0)], ..Scene::default() });
+}
+
+#[test]
 fn triangles_under_a_deep_tree_in_a_mirrored_instance() {
     // A dome that faces its centre, so that no triangle hides another.
     let mut random = Rng::with_seed(13);

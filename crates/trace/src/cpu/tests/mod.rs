@@ -15,6 +15,7 @@ macro_rules! lane_test {
 }
 
 mod chi_square;
+mod guiding;
 mod lights;
 mod lobes;
 // On x86-64 the tests of the binary do this, and spare a second compilation of every kernel.

@@ -12,12 +12,17 @@ const BREAK_EVEN: usize = 2;
 /// The most batches between two tries of packets.
 const LONGEST_PAUSE: u32 = 64;
 
+/// Of batches of shadow rays whose packets are mostly empty, one in this many is streamed, which finds their blockers.
+const LOOSE_PERIOD: u32 = 16;
+
 /// For batches that are alike, such as the camera rays of one band. It starts with packets.
 #[derive(Clone, Copy, Zeroable)]
 pub struct Choice {
     /// The batches that are left of a pause, and its length.
     left: u32,
     pause: u32,
+    /// The batches in a row whose packets were mostly empty.
+    loose: u32,
 }
 
 impl Choice {
@@ -51,12 +56,16 @@ impl Choice {
             self.left -= 1;
             return stream.trace_bvhs::<L, ANY>(lanes, geometry, rays, hits, None);
         }
+        if ANY && self.loose > 0 {
+            stream.try_blockers(lanes, rays);
+        }
         let company = packet::trace::<L::Double, ANY>(lanes.double(), geometry, rays, hits);
         self.pause = if company.rays < BREAK_EVEN * company.visits {
             (2 * self.pause + 1).min(LONGEST_PAUSE)
         } else {
             0
         };
-        self.left = self.pause;
+        self.loose = if ANY && company.rays < L::WIDTH * company.visits { self.loose + 1 } else { 0 };
+        self.left = self.pause.max((self.loose % LOOSE_PERIOD == 2).into());
     }
 }

@@ -88,7 +88,7 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
     /// Offers the `found` hits to their rays, and then drops from their stacks what is out of reach.
     #[inline(always)]
     fn take_hits(&mut self, found: usize) {
-        let Stream { leaves, crossings, stacks, object, floor, .. } = &mut *self.stream;
+        let Stream { leaves, crossings, stacks, object, floor, blockers, .. } = &mut *self.stream;
         let (lanes, rays, hits, alpha_test) = (self.lanes, &mut *self.rays, &mut *self.hits, self.alpha_test);
         let found = &crossings.found.values()[..found];
         for at in found.iter().map(|&at| at as usize) {
@@ -106,6 +106,9 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
                 tally::hits::<L>(Shape::Triangle, 1);
                 if ANY {
                     leaves.set(at / LEAF_SIZE, walker.emptied(), item);
+                    if alpha_test.is_none() {
+                        blockers.vote([id, slot]);
+                    }
                 } else {
                     hits.u.set(ray, u);
                     hits.v.set(ray, v);

@@ -4,6 +4,7 @@
 //! dozens are in flight, in one queue for each kind of step. A step is a few short loops over a queue, with no
 //! branch in them, so that the processor overlaps several rays. It ends by fetching ahead what each needs next.
 
+mod blockers;
 mod leaves;
 mod nodes;
 mod objects;
@@ -18,6 +19,7 @@ use louver_kernel::ray::{Hits, OFF, Rays};
 use louver_kernel::shapes::object;
 use louver_kernel::simd::{Column, Float, Lanes, Uint};
 
+use self::blockers::Blockers;
 use self::leaves::Crossings;
 use self::queue::Queue;
 use self::stacks::{END, Entered, IN_FLIGHT, Stacks, Walker};
@@ -55,6 +57,7 @@ pub struct Stream {
     entered: [Entered; IN_FLIGHT],
     crossings: Crossings,
     stacks: Stacks,
+    blockers: Blockers,
 }
 
 /// One pass of a batch through one BVH.
@@ -93,6 +96,12 @@ impl Stream {
         hits: &mut Hits,
         alpha_test: Option<&AlphaTest>,
     ) {
+        // A triangle that lets some rays through is no sure blocker.
+        let remembers = ANY && alpha_test.is_none();
+        if remembers {
+            self.try_blockers(lanes, rays);
+        }
+        let packets = rays.len().div_ceil(L::WIDTH);
         let mut pass = Pass::<L, ANY> { lanes, geometry, rays, hits, alpha_test, stream: self };
         for index in 0..geometry.world.unaccelerated.instances as u32 {
             pass.through_instance(object::INSTANCE + index);
@@ -100,6 +109,22 @@ impl Stream {
         if !geometry.tlas.is_empty() {
             pass.through_tlas();
         }
+        if remembers {
+            self.blockers.elect(geometry, packets);
+        }
+    }
+
+    /// Switches off the shadow rays that are surely stopped by what has stopped many of late.
+    #[inline(always)]
+    pub(super) fn try_blockers<L: Lanes>(&mut self, lanes: L, rays: &mut Rays) {
+        if !self.blockers.is_empty() {
+            self.blockers.stop(lanes, rays);
+        }
+    }
+
+    /// Before it serves another world, and wherever the work should not depend on earlier rays.
+    pub fn forget_blockers(&mut self) {
+        self.blockers.forget();
     }
 
     /// Lists the rays that are on, and returns how many can start at once.
