@@ -21,7 +21,7 @@ const FIRST_STAGE: u32 = 8;
 /// surely known, and cheaper to lower.
 const SURE_SAMPLES: f64 = 256.0;
 /// An error counts against its pixel's brightness, or against this share of the picture's median if that is more.
-const DARK: f32 = 0.2;
+const DARK: f32 = 0.1;
 /// For finding that median.
 const PILOT_PIXELS: f64 = 1024.0;
 const PILOT_SAMPLES: u32 = 16;
