@@ -19,6 +19,15 @@ pub struct Flaws {
 }
 
 impl Flaws {
+    /// For a piece of a file that is read on several threads. Any flaw has it read again on one, in order.
+    pub fn intolerant() -> Self {
+        Self { unreadable_lines: MOST_UNREADABLE_LINES, ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
     pub fn add(&mut self, describe: impl FnOnce() -> Error) {
         self.first.get_or_insert_with(describe);
         self.count += 1;

@@ -109,29 +109,46 @@ fn colors(header: &[u8], facets: &[[u8; FACET_BYTES]]) -> Option<Attribute<Vec3>
 }
 
 fn read_text(text: &Text) -> Result<Polygons> {
-    let mut polygons = Polygons::default();
-    let mut words = text.words();
-    let mut vertices: Vec<DVec3> = Vec::new();
+    let pieces =
+        text.words().pieces(|line| line.peek().is_some_and(|word| word.eq_ignore_ascii_case("facet")));
+    let last = pieces.len() - 1;
+    let read = |(index, piece)| read_solids(piece, [index > 0, index < last], Flaws::intolerant()).ok();
+    let Some(parts) = pieces.into_par_iter().enumerate().map(read).collect::<Option<Vec<_>>>() else {
+        return read_solids(text.words(), [false; 2], Flaws::default());
+    };
+    let mut all = Polygons::default();
+    all.positions.reserve_exact(parts.iter().map(|part| part.positions.len()).sum());
+    for part in parts {
+        all.positions.extend(part.positions);
+        all.sizes.extend(part.sizes);
+    }
+    all.corners = (0..all.positions.len() as u32).collect();
+    Ok(all)
+}
+
+/// `words` may start and end inside a solid.
+fn read_solids(mut words: Words, [mut is_inside, ends_inside]: [bool; 2], flaws: Flaws) -> Result<Polygons> {
+    let (mut polygons, mut vertices) = (Polygons { flaws, ..Polygons::default() }, Vec::new());
     let starts_with = |word: &str, start: &str| {
         word.get(..start.len()).is_some_and(|word| word.eq_ignore_ascii_case(start))
     };
-    while words.peek().is_some() {
-        words.parse("`solid`", |word| starts_with(word, "solid").then_some(()))?;
-        // The rest of the line is a name.
-        words.line();
-        while !words.peek().is_some_and(|word| starts_with(word, "end")) {
-            vertices.clear();
-            let (mut start, read) = (words.clone(), read_facet(&mut words, &mut vertices));
-            if polygons.flaws.catch(&words, read)?.is_some() {
-                polygons.add_face(vertices.drain(..));
-                continue;
-            }
-            let resumes = |word: &str| word.eq_ignore_ascii_case("facet") || starts_with(word, "endsolid");
-            while start.next().is_some() && !start.peek().is_some_and(resumes) {}
-            words = start;
+    while is_inside != ends_inside || words.peek().is_some() {
+        if !is_inside || words.peek().is_some_and(|word| starts_with(word, "end")) {
+            words.parse("`solid`", |word| (is_inside || starts_with(word, "solid")).then_some(()))?;
+            // The rest of the line is a name.
+            words.line();
+            is_inside = !is_inside;
+            continue;
         }
-        words.next();
-        words.line();
+        vertices.clear();
+        let (mut start, read) = (words.clone(), read_facet(&mut words, &mut vertices));
+        if polygons.flaws.catch(&words, read)?.is_some() {
+            polygons.add_face(vertices.drain(..));
+            continue;
+        }
+        let resumes = |word: &str| word.eq_ignore_ascii_case("facet") || starts_with(word, "endsolid");
+        while start.next().is_some() && !start.peek().is_some_and(resumes) {}
+        words = start;
     }
     Ok(polygons)
 }

@@ -9,6 +9,9 @@ use glam::DVec3;
 use louver_scene::error::{Error, Result, line_number, quoted};
 use louver_scene::scene::limits;
 
+/// What a thread reads at a time, at least.
+const PIECE_BYTES: usize = 1 << 18;
+
 pub struct Text<'a> {
     pub path: &'a Path,
     pub content: Cow<'a, str>,
@@ -75,6 +78,37 @@ impl<'a> Words<'a> {
         let line = Self { rest: &self.rest[..end], ..*self };
         self.rest = &self.rest[bytes.len().min(end + 1)..];
         Some(line)
+    }
+
+    /// The next `count` lines that a line feed ends, from the next word on.
+    pub fn lines(&mut self, count: usize) -> Option<Self> {
+        self.skip_gaps();
+        let end = memchr::memchr_iter(b'\n', self.rest.as_bytes()).nth(count.checked_sub(1)?)?;
+        Some(self.split_off(end + 1))
+    }
+
+    /// The rest in pieces, for several threads. Each but the first starts with a line that `may_start`.
+    pub fn pieces(mut self, may_start: impl Fn(&Self) -> bool) -> Vec<Self> {
+        let mut pieces = Vec::new();
+        while let Some(beyond) = self.rest.as_bytes().get(PIECE_BYTES..) {
+            let mut starts = memchr::memchr_iter(b'\n', beyond).map(|at| PIECE_BYTES + at + 1);
+            let is_start = |&at: &usize| {
+                // A few bytes are looked at, so that no run of blank lines is read again and again.
+                let (before, line) = (&self.rest.as_bytes()[at - 8..at], self.rest[at..].split('\n').next());
+                before.trim_ascii_end().last().is_some_and(|&last| last != b'\\')
+                    && may_start(&Self { rest: line.unwrap_or_default(), ..self })
+            };
+            let Some(at) = starts.find(is_start) else { break };
+            pieces.push(self.split_off(at));
+        }
+        pieces.push(self);
+        pieces
+    }
+
+    fn split_off(&mut self, length: usize) -> Self {
+        let front;
+        (front, self.rest) = self.rest.split_at(length);
+        Self { rest: front, ..*self }
     }
 
     /// The length of the space or line continuation that `bytes` starts with.

@@ -43,6 +43,14 @@ impl AlphaTest<'_> {
         self.ray_type == RayType::Path && self.params.has(mode::CULLS) && self.samplers.depth.get(ray) == 0
     }
 
+    /// Whether it stops every shadow ray, wherever that meets it.
+    #[inline]
+    pub fn is_opaque(&self, object: u32, primitive: u32) -> bool {
+        let face = Face { data: self.data, object, primitive };
+        face.material().features & feature::ALPHA_TEST == 0
+            && (self.params.open_shells == 0 || !face.is_cut_away(self.params))
+    }
+
     /// It depends on no other hit, so triangles may be asked in any order.
     #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
     #[cfg_attr(target_arch = "nvptx64", inline)]

@@ -1,5 +1,6 @@
 //! Wavefront OBJ.
 
+mod faces;
 mod lamps;
 mod vertices;
 
@@ -7,11 +8,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use louver_scene::error::{Result, quoted};
-use louver_scene::math::NONE;
 use louver_scene::scene::{Material, Mesh};
+use rayon::prelude::*;
 
+use self::faces::Faces;
 use self::vertices::Vertices;
 use super::assets::{Assets, file_name};
+use super::flaws::Flaws;
 use super::mtl;
 use super::polygons::Polygons;
 use super::resolver::{Kind, Missing};
@@ -25,6 +28,8 @@ const UNSUPPORTED: [&str; 21] = [
     "p", "l", "vp", "cstype", "deg", "bmat", "step", "curv", "curv2", "surf", "parm", "trim", "hole", "scrv",
     "sp", "end", "con", "maplib", "usemap", "call", "csh",
 ];
+/// Of the statements in a piece of a file that are of neither vertices nor faces, besides a few for each face.
+const MOST_OTHERS: usize = 4096;
 
 pub fn read(path: &Path, assets: &mut Assets) -> Result<Mesh> {
     let polygons = read_polygons(&Text::decode(path, &assets.resolver.open(path).read_text()?), assets)?;
@@ -34,42 +39,53 @@ pub fn read(path: &Path, assets: &mut Assets) -> Result<Mesh> {
 }
 
 fn read_polygons(text: &Text, assets: &mut Assets) -> Result<Polygons> {
-    // Faces need only the number of vertices before them, so the two are read side by side.
-    let (reader, vertices) = rayon::join(|| read_faces(text, assets), || Vertices::read(text));
-    reader?.finish(vertices?, text, assets)
+    let (mut reader, mut lines) =
+        (Reader { used: vec![None], ..Reader::default() }, text.words_outside_comments());
+    if let Some((vertices, pieces)) = read_pieces(&lines) {
+        for (faces, others) in pieces {
+            let before = reader.faces.polygons.sizes.len();
+            reader.faces.append(faces);
+            others
+                .into_iter()
+                .try_for_each(|(faces, line)| reader.statement(before + faces, line, assets))?;
+        }
+        return reader.finish(vertices, text, assets);
+    }
+    while let Some(line) = reader.faces.read(&mut lines)? {
+        reader.statement(reader.faces.polygons.sizes.len(), line, assets)?;
+    }
+    reader.finish(Vertices::read(text.words_outside_comments(), Flaws::default())?, text, assets)
 }
 
-/// All statements but those of vertices, which are only counted.
-fn read_faces<'a>(text: &'a Text, assets: &mut Assets) -> Result<Reader<'a>> {
-    let mut reader = Reader { used: vec![None], ..Reader::default() };
-    let mut lines = text.words_outside_comments();
-    while let Some(mut line) = lines.line() {
-        match line.next() {
-            None => {}
-            Some("v") => reader.counts[0] += 1,
-            Some("vt") => reader.counts[1] += 1,
-            Some("vn") => reader.counts[2] += 1,
-            Some("f" | "fo") => reader.face(&mut line)?,
-            Some("s") => {
-                reader.group = match line.next() {
-                    None | Some("off" | "null") => 0,
-                    Some(word) => word.parse().unwrap_or(1),
-                }
-            }
-            Some("usemtl") => reader.use_material(line.name_readings()),
-            Some("mtllib") => reader.read_libraries(&mut line, assets)?,
-            Some(keyword) if HARMLESS.contains(&keyword) => {}
-            Some(keyword) => reader.skip(text, keyword, assets)?,
-        }
+/// Its faces, and the lines of its other statements, each with the number of faces before it.
+type Piece<'a> = (Faces<'a>, Vec<(usize, Words<'a>)>);
+
+/// On all threads. It gives up at any flaw.
+fn read_pieces<'a>(lines: &Words<'a>) -> Option<(Vertices, Vec<Piece<'a>>)> {
+    let pieces = lines.clone().pieces(|_| true);
+    let read = |piece: &Words| {
+        Vertices::read(piece.clone(), Flaws::intolerant()).ok().filter(|own| own.flaws.is_empty())
+    };
+    let (mut vertices, mut starts) = (Vertices::default(), Vec::new());
+    for part in pieces.par_iter().map(read).collect::<Option<Vec<_>>>()? {
+        starts.push(vertices.counts());
+        vertices.append(part);
     }
-    Ok(reader)
+    let read = |(mut lines, counts)| {
+        let (mut faces, mut others) = (Faces { counts, ..Faces::default() }, Vec::new());
+        while let Some(line) = faces.read(&mut lines).ok()? {
+            // So many can only be of a file of another kind, and would take much memory.
+            (others.len() < MOST_OTHERS + 4 * faces.polygons.sizes.len()).then_some(())?;
+            others.push((faces.polygons.sizes.len(), line));
+        }
+        faces.polygons.flaws.is_empty().then_some((faces, others))
+    };
+    Some((vertices, pieces.into_par_iter().zip(starts).map(read).collect::<Option<_>>()?))
 }
 
 #[derive(Default)]
 struct Reader<'a> {
-    polygons: Polygons,
-    /// Of the positions, texture coordinates and normals so far.
-    counts: [usize; 3],
+    faces: Faces<'a>,
     library: HashMap<String, Material>,
     seen_libraries: HashSet<&'a str>,
     missing_libraries: Vec<Missing>,
@@ -79,67 +95,31 @@ struct Reader<'a> {
     material: u32,
     group: u32,
     skipped: HashSet<&'a str>,
-    /// For each of `counts`: the highest index that a face names, and where.
-    highest: [Option<(u32, &'a str)>; 3],
 }
 
 impl<'a> Reader<'a> {
-    fn face(&mut self, line: &mut Words<'a>) -> Result<()> {
-        let first = self.polygons.corners.len();
-        let mut unreadable = None;
-        for word in line.by_ref() {
-            let Some([position, uv, normal]) = self.corner(word) else {
-                unreadable = Some(word);
-                break;
-            };
-            let polygons = &mut self.polygons;
-            if uv != NONE {
-                polygons.uvs.set_corner(polygons.corners.len(), uv);
+    /// One of neither a vertex nor a face, which follows this many `faces`.
+    fn statement(&mut self, faces: usize, mut line: Words<'a>, assets: &mut Assets) -> Result<()> {
+        self.dress(faces);
+        match line.next().unwrap_or_default() {
+            "s" => {
+                self.group = match line.next() {
+                    None | Some("off" | "null") => 0,
+                    Some(word) => word.parse().unwrap_or(1),
+                }
             }
-            if normal != NONE {
-                polygons.normals.set_corner(polygons.corners.len(), normal);
-            }
-            polygons.corners.push(position);
+            "usemtl" => self.use_material(line.name_readings()),
+            "mtllib" => self.read_libraries(&mut line, assets)?,
+            keyword if HARMLESS.contains(&keyword) => {}
+            keyword => self.skip(line.text, keyword, assets)?,
         }
-        let size = self.polygons.corners.len() - first;
-        if size < 3 || unreadable.is_some() {
-            let corner =
-                "a corner such as `7`, `7/3/2` or `-1//-1`, which counts from 1 or back from the latest";
-            let error = || line.expected(unreadable.map_or("at least three corners", |_| corner), unreadable);
-            if line.is_cut_off() {
-                return Err(error());
-            }
-            let Polygons { corners, uvs, normals, flaws, .. } = &mut self.polygons;
-            for list in [Some(corners), uvs.corners.as_mut(), normals.corners.as_mut()].into_iter().flatten()
-            {
-                list.truncate(first);
-            }
-            flaws.add(error);
-            return Ok(());
-        }
-        self.polygons.sizes.push(size as u32);
-        self.polygons.face_materials.push(self.material);
-        self.polygons.face_groups.push(self.group);
         Ok(())
     }
 
-    fn corner(&mut self, word: &'a str) -> Option<[u32; 3]> {
-        let (mut indices, mut start) = ([NONE; 3], 0);
-        // On words this short, `str::split` takes longer to set up than to search.
-        for (kind, bytes) in word.as_bytes().split(|&byte| byte == b'/').enumerate() {
-            let (count, part) = (*self.counts.get(kind)? as i64, &word[start..start + bytes.len()]);
-            start += bytes.len() + 1;
-            // Some exporters write 0 for an attribute that they lack.
-            if kind > 0 && matches!(part, "" | "0") {
-                continue;
-            }
-            let number = i64::from(part.parse::<i32>().ok()?);
-            indices[kind] = u32::try_from(if number < 0 { count + number } else { number - 1 }).ok()?;
-            if self.highest[kind].is_none_or(|(highest, _)| indices[kind] > highest) {
-                self.highest[kind] = Some((indices[kind], part));
-            }
-        }
-        Some(indices)
+    /// Gives the current material and group to those of the first `faces` that have none.
+    fn dress(&mut self, faces: usize) {
+        self.faces.polygons.face_materials.resize(faces, self.material);
+        self.faces.polygons.face_groups.resize(faces, self.group);
     }
 
     fn use_material(&mut self, readings: [&'a str; 2]) {
@@ -205,7 +185,7 @@ impl<'a> Reader<'a> {
             keyword.len() <= 20 && keyword.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
         if !is_word || self.skipped.len() > 2 * UNSUPPORTED.len() {
             let error = text.error(keyword, format_args!("{} is not an OBJ statement", quoted(keyword)));
-            return self.polygons.flaws.add_unreadable(error);
+            return self.faces.polygons.flaws.add_unreadable(error);
         }
         if self.skipped.insert(keyword) {
             let kind = if UNSUPPORTED.contains(&keyword) { "unsupported" } else { "unknown" };
@@ -216,15 +196,19 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn finish(mut self, vertices: Vertices, text: &Text, assets: &mut Assets) -> Result<Polygons> {
+    fn finish(mut self, mut vertices: Vertices, text: &Text, assets: &mut Assets) -> Result<Polygons> {
         self.read_namesake_library(text.path, assets)?;
-        self.polygons.flaws.append(vertices.flaws);
+        self.dress(self.faces.polygons.sizes.len());
+        vertices.finish_colors(text);
+        self.faces.polygons.flaws.append(vertices.flaws);
         // Faces may come before their vertices, so indices are checked last.
-        for ((highest, count), kind) in self.highest.iter().zip(self.counts).zip(["v", "vt", "vn"]) {
+        for ((highest, count), kind) in
+            self.faces.highest.iter().zip(self.faces.counts).zip(["v", "vt", "vn"])
+        {
             match *highest {
                 // Exporters that leave out an attribute often keep its indices.
                 Some(_) if count == 0 && kind != "v" => {}
-                Some((index, word)) if index as usize >= count => self.polygons.flaws.add(|| {
+                Some((index, word)) if index as usize >= count => self.faces.polygons.flaws.add(|| {
                     text.error(
                         word,
                         format_args!("the face refers to `{kind}` {word}, but the file has {count}"),
@@ -233,7 +217,7 @@ impl<'a> Reader<'a> {
                 _ => {}
             }
         }
-        let polygons = &mut self.polygons;
+        let polygons = &mut self.faces.polygons;
         polygons.colors.values = vertices.colors;
         (polygons.positions, polygons.uvs.values, polygons.normals.values) =
             (vertices.positions, vertices.uvs, vertices.normals);
@@ -260,6 +244,6 @@ impl<'a> Reader<'a> {
                 .warnings
                 .add(format_args!("{file}: no material library defines {names}{more}; plain grey is used"));
         }
-        Ok(self.polygons)
+        Ok(self.faces.polygons)
     }
 }

@@ -20,8 +20,8 @@ pub struct Vertices {
 
 impl Vertices {
     /// A bad one keeps its place, so that those after it keep their numbers.
-    pub fn read(text: &Text) -> Result<Self> {
-        let (mut all, mut lines) = (Self::default(), text.words_outside_comments());
+    pub fn read(mut lines: Words, flaws: Flaws) -> Result<Self> {
+        let mut all = Self { flaws, ..Self::default() };
         while let Some(mut line) = lines.line() {
             match line.next() {
                 Some("v") => {
@@ -48,14 +48,33 @@ impl Vertices {
                 _ => {}
             }
         }
-        if all.colors.is_empty() {
-            all.colors = polypaint(&text.content);
-        }
-        if !all.colors.is_empty() {
-            all.colors.resize(all.positions.len(), Vec3::NAN);
-            vertex_colors::decode(&mut all.colors);
-        }
         Ok(all)
+    }
+
+    /// Of the positions, texture coordinates and normals.
+    pub fn counts(&self) -> [usize; 3] {
+        [self.positions.len(), self.uvs.len(), self.normals.len()]
+    }
+
+    pub fn append(&mut self, later: Self) {
+        if !later.colors.is_empty() {
+            self.colors.resize(self.positions.len(), Vec3::NAN);
+            self.colors.extend(later.colors);
+        }
+        self.positions.extend(later.positions);
+        self.uvs.extend(later.uvs);
+        self.normals.extend(later.normals);
+    }
+
+    /// When it has all those of `text`.
+    pub fn finish_colors(&mut self, text: &Text) {
+        if self.colors.is_empty() {
+            self.colors = polypaint(&text.content);
+        }
+        if !self.colors.is_empty() {
+            self.colors.resize(self.positions.len(), Vec3::NAN);
+            vertex_colors::decode(&mut self.colors);
+        }
     }
 }
 

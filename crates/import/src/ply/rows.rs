@@ -1,4 +1,4 @@
-//! Binary rows of equal length, which all threads can read at once.
+//! Rows of equal length, which all threads can read at once.
 
 use louver_scene::math::NONE;
 use louver_scene::scene::Mesh;
@@ -6,6 +6,34 @@ use rayon::prelude::*;
 
 use super::header::{Element, Scalar};
 use super::values::{decode, whole};
+use crate::text::{Words, parse_number};
+
+/// The numbers of `element`, if each of `lines` is a sound row of it whose lists have three items.
+pub fn parse(element: &Element, lines: Words) -> Option<Vec<f64>> {
+    let read = |mut lines: Words| {
+        let mut numbers = Vec::new();
+        while let Some(mut line) = lines.line() {
+            if line.peek().is_none() {
+                continue;
+            }
+            for property in &element.properties {
+                let is_list = property.length.is_some();
+                if is_list && line.next()? != "3" {
+                    return None;
+                }
+                for _ in 0..if is_list { 3 } else { 1 } {
+                    numbers.push(parse_number(line.next()?)?);
+                }
+            }
+            line.next().is_none().then_some(())?;
+        }
+        Some(numbers)
+    };
+    let parts: Vec<_> = lines.pieces(|_| true).into_par_iter().map(read).collect::<Option<_>>()?;
+    let mut all = Vec::with_capacity(parts.iter().map(Vec::len).sum());
+    parts.into_iter().for_each(|part| all.extend(part));
+    Some(all)
+}
 
 pub struct Rows<'a> {
     pub bytes: &'a [u8],
@@ -28,6 +56,17 @@ impl<'a> Rows<'a> {
         let bytes = bytes.get(..element.count.checked_mul(row_len)?)?;
         let rows = Self { bytes, row_len, columns, is_big_endian };
         lengths.iter().all(|&length| rows.each().all(|row| rows.number(row, length) == 3.0)).then_some(rows)
+    }
+
+    /// Those that [`parse`] has given, if they are all of `element`.
+    pub fn of_numbers(element: &Element, numbers: &'a [f64]) -> Option<Self> {
+        let (mut columns, mut row_len) = (Vec::new(), 0);
+        for property in &element.properties {
+            columns.push((row_len, Scalar::F64));
+            row_len += size_of::<f64>() * if property.length.is_some() { 3 } else { 1 };
+        }
+        let (bytes, is_big_endian) = (bytemuck::cast_slice(numbers), cfg!(target_endian = "big"));
+        (bytes.len() / row_len == element.count).then_some(Self { bytes, row_len, columns, is_big_endian })
     }
 
     fn each(&self) -> impl IndexedParallelIterator<Item = &'a [u8]> + use<'a> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use louver_scene::error::{Error, Result};
 
 use super::header::{Element, Scalar};
-use super::rows::Rows;
+use super::rows::{self, Rows};
 use crate::flaws::Flaws;
 use crate::text::{Words, parse_number};
 
@@ -24,9 +24,7 @@ pub trait Values {
     fn has_room_for(&self, element: &Element) -> bool;
 
     /// Reads all of `element` with `read`, if its rows are of one length. Without a result, nothing is consumed.
-    fn at_once<T>(&mut self, _: &Element, _read: impl FnOnce(&Rows) -> Option<T>) -> Option<T> {
-        None
-    }
+    fn at_once<T>(&mut self, element: &Element, read: impl FnOnce(&Rows) -> Option<T>) -> Option<T>;
 
     /// Fails if there is data after the last element: the header then does not describe the body.
     fn finish(self) -> Result<Flaws>;
@@ -90,6 +88,12 @@ impl Values for Ascii<'_> {
 
     fn has_room_for(&self, element: &Element) -> bool {
         self.lines.is_some() || element.count.saturating_mul(2 * element.properties.len()) <= self.words.len()
+    }
+
+    fn at_once<T>(&mut self, element: &Element, read: impl FnOnce(&Rows) -> Option<T>) -> Option<T> {
+        let mut rest = self.lines.clone()?;
+        let numbers = rows::parse(element, rest.lines(element.count)?)?;
+        read(&Rows::of_numbers(element, &numbers)?).inspect(|_| self.lines = Some(rest))
     }
 
     fn finish(mut self) -> Result<Flaws> {

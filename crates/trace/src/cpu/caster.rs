@@ -89,6 +89,13 @@ impl Caster {
                 None if cast.is_first => {
                     for_shadows[kind].trace::<L, true>(lanes, stream, cast.geometry, rays, unused_hits)
                 }
+                Some(alpha_test) if cast.is_first => for_shadows[kind].trace_with_alpha::<L, true>(
+                    lanes,
+                    stream,
+                    cast.geometry,
+                    (rays, unused_hits),
+                    alpha_test,
+                ),
                 _ => stream.trace::<L, true>(lanes, cast.geometry, rays, unused_hits, alpha_test),
             };
         }
@@ -121,6 +128,9 @@ fn nearest<L: Lanes>(
     let alpha_test = AlphaTest { data, params, samplers, ray_type };
     match (culling || AlphaTest::is_needed(data, params)).then_some(&alpha_test) {
         None if cast.is_first => choice.trace::<L, false>(lanes, stream, cast.geometry, rays, hits),
+        Some(alpha_test) if cast.is_first => {
+            choice.trace_with_alpha::<L, false>(lanes, stream, cast.geometry, (rays, hits), alpha_test)
+        }
         alpha_test => stream.trace::<L, false>(lanes, cast.geometry, rays, hits, alpha_test),
     }
 }

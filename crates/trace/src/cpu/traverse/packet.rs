@@ -231,9 +231,9 @@ impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
             tally::go_alone::<L>(at);
             alone(node, lane, &mut hit);
             self.t_max.set(at, hit.t_max);
+            object.set(at, hit.object);
+            slot.set(at, hit.slot);
             if !ANY {
-                object.set(at, hit.object);
-                slot.set(at, hit.slot);
                 u.set(at, hit.u);
                 v.set(at, hit.v);
             }
@@ -252,6 +252,8 @@ impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
         if ANY {
             let blocked = found & distance.lt(t_max);
             self.t_max.store_where(at, blocked, Float::splat(lanes, OFF));
+            self.hits.object.store_where(at, blocked, Uint::splat(lanes, id));
+            self.hits.primitive.store_where(at, blocked, Uint::splat(lanes, slot));
             return blocked;
         }
         let (objects, slots) = (self.hits.object.load(lanes, at), self.hits.primitive.load(lanes, at));

@@ -106,7 +106,7 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
                 tally::hits::<L>(Shape::Triangle, 1);
                 if ANY {
                     leaves.set(at / LEAF_SIZE, walker.emptied(), item);
-                    if alpha_test.is_none() {
+                    if alpha_test.is_none_or(|alpha_test| alpha_test.is_opaque(id, slot)) {
                         blockers.vote([id, slot]);
                     }
                 } else {

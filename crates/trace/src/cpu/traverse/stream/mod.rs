@@ -96,9 +96,7 @@ impl Stream {
         hits: &mut Hits,
         alpha_test: Option<&AlphaTest>,
     ) {
-        // A triangle that lets some rays through is no sure blocker.
-        let remembers = ANY && alpha_test.is_none();
-        if remembers {
+        if ANY {
             self.try_blockers(lanes, rays);
         }
         let packets = rays.len().div_ceil(L::WIDTH);
@@ -109,7 +107,7 @@ impl Stream {
         if !geometry.tlas.is_empty() {
             pass.through_tlas();
         }
-        if remembers {
+        if ANY {
             self.blockers.elect(geometry, packets);
         }
     }
