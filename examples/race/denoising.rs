@@ -31,14 +31,7 @@ pub fn errors(track: &Track) -> Result<()> {
         } else {
             track.scene(name, 1.0)?
         };
-        let render = |more: &str| -> Result<Vec<f32>> {
-            let file = track.work.join("race.pfm");
-            track.render(&scene, &format!("{flags} {more} -o {}", file.display()))?;
-            let bytes = std::fs::read(file)?;
-            Ok(bytemuck::pod_collect_to_vec(
-                bytes.splitn(4, |&byte| byte == b'\n').last().unwrap_or_default(),
-            ))
-        };
+        let render = |more: &str| track.picture(&scene, &format!("{flags} {more}")).map(|(_, values)| values);
         let reference = render(&format!("--seed 1 --spp {spp}"))?;
         let error = |more: &str| -> Result<f64> {
             let pairs = render(more)?.into_iter().zip(&reference);

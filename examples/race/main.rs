@@ -1,6 +1,7 @@
 //! Races louver against Embree, Mitsuba, Cycles and the classic C program, and prints the tables of
 //! docs/performance.md. `make race` runs it; that page says what it needs.
 
+mod adaptive;
 mod denoising;
 mod jobs;
 mod pictures;
@@ -16,12 +17,13 @@ use serde_json::Value;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Race = fn(&Track) -> Result<()>;
 
-const RACES: [(&str, Race); 12] = [
+const RACES: [(&str, Race); 13] = [
     ("rays", rays::in_benchmark_scenes),
     ("interior-rays", rays::in_interiors),
     ("pictures", pictures::benchmark_scenes),
     ("interiors", pictures::interiors),
     ("models", pictures::real_models),
+    ("noise", adaptive::against_uniform),
     ("glass", pictures::sun_through_a_pane),
     ("classic", scaling::classic),
     ("scaling", scaling::threads_and_triangles),
@@ -44,9 +46,12 @@ struct Track {
     /// Where the peers are installed, and the scenes made
     #[arg(long, default_value = "target/peers")]
     work: PathBuf,
-    /// Of the pictures whose efficiency is compared
+    /// Of the pictures whose efficiency is compared, but for the interiors
     #[arg(long, default_value = "512x512")]
     size: String,
+    /// Likewise
+    #[arg(long, default_value = "64")]
+    spp: String,
     /// How often the shorter races are run
     #[arg(long, default_value = "3")]
     rounds: usize,
@@ -109,6 +114,17 @@ impl Track {
                 .arg(&stats),
         )?;
         Ok(serde_json::from_slice(&std::fs::read(stats)?)?)
+    }
+
+    /// Its red, green and blue too.
+    fn picture(&self, scene: &Path, flags: &str) -> Result<(Value, Vec<f32>)> {
+        let file = self.work.join("race.pfm");
+        let (stats, bytes) =
+            (self.render(scene, &format!("{flags} -o {}", file.display()))?, std::fs::read(file)?);
+        Ok((
+            stats,
+            bytemuck::pod_collect_to_vec(bytes.splitn(4, |&byte| byte == b'\n').last().unwrap_or_default()),
+        ))
     }
 }
 

@@ -21,8 +21,13 @@ fn race(track: &Track, scene: &Path, flags: &str, more: &[&str]) -> Result<f64> 
         built("louver")?.display()
     );
     // It exits with 1 when it sees bias, which the row shows.
-    let run =
-        track.script("race.py").arg(ours).arg(scene).args(["--size", &track.size]).args(more).output()?;
+    let run = track
+        .script("race.py")
+        .arg(ours)
+        .arg(scene)
+        .args(["--size", &track.size, "--spp", &track.spp])
+        .args(more)
+        .output()?;
     let report: Value =
         serde_json::from_slice(&run.stdout).map_err(|_| String::from_utf8_lossy(&run.stderr).into_owned())?;
     let (peer, ratio) =
@@ -48,8 +53,8 @@ pub fn benchmark_scenes(track: &Track) -> Result<()> {
 
 pub fn interiors(track: &Track) -> Result<()> {
     heading(&COLUMNS);
-    let peers = ["--peers", "mitsuba-llvm", "cycles", "ospray"];
-    let ratios = INTERIORS.map(|name| race(track, &track.interior(name), "--env none", &peers));
+    let more = ["--size", "256x256", "--spp", "256", "--peers", "mitsuba-llvm", "cycles", "ospray"];
+    let ratios = INTERIORS.map(|name| race(track, &track.interior(name), "--env none", &more));
     println!("\nGeometric mean: {:.1}×", geometric_mean(&ratios.into_iter().collect::<Result<Vec<_>>>()?));
     Ok(())
 }

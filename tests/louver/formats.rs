@@ -405,3 +405,58 @@ fn a_mesh_that_threads_read_in_parts_is_the_same_in_every_format() {
     negative.splice(negative.len() - 4.., [0xff; 4]);
     folder.write("a.ply", negative).run("info", "a.ply", "").exits(0, &["index is negative"]);
 }
+
+/// A file that is read in pieces gives what it does with a flaw at its end, which has it read in one go.
+#[test]
+fn large_text_meshes_are_the_same_on_one_thread_and_in_pieces() {
+    const SIDE: usize = 110;
+    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(4));
+    let place = |i: usize| [i % SIDE, i / SIDE].map(|along| along as f64 / 54.5 - 1.0);
+    let points: Vec<_> = (0..SIDE * SIDE)
+        .map(|i| format!("{} {} {}", place(i)[0], place(i)[1], 0.01 * random.f64()))
+        .collect();
+    let cells = (0..SIDE * (SIDE - 1)).filter(|i| i % SIDE < SIDE - 1);
+    let faces: Vec<_> = cells.flat_map(|i| [[i, i + 1, i + SIDE], [i + 1, i + SIDE + 1, i + SIDE]]).collect();
+
+    let (mut obj, mut stl) = (String::from("mtllib a.mtl\n"), String::from("solid a\n"));
+    for (index, face) in faces.iter().enumerate() {
+        if random.u32(..3000) == 0 {
+            obj += &format!("usemtl m{}\r\ns {}\r\n", random.u32(..2), random.u32(..2));
+            stl += "endsolid facet\nsolid facet\n";
+        }
+        let [a, b, c] = face.map(|corner| &points[corner]);
+        obj += &format!("v {a}\r\nv {b} \\\r\n\r\nv \\\n{c}\n");
+        obj += &match index / 5000 % 2 {
+            0 => format!("f {} -2 \\  \r\n -1\n", 3 * index + 1),
+            _ => format!("vn {} 0 1\nf -3//-1 -2//-1 -1//-1\n", random.f32()),
+        };
+        stl += &format!(
+            "facet normal 0 0 1\nouter loop\nvertex {a}\nvertex {b}\nvertex {c}\nendloop\nendfacet\n"
+        );
+    }
+    let ply = format!(
+        "ply\nformat ascii 1.0\nelement vertex {}\nproperty float x\nproperty float y\nproperty float z\nproperty uchar red\n\
+         property uchar green\nproperty uchar blue\nelement face {}\nproperty list uchar int vertex_indices\nend_header\n{}{}",
+        points.len(),
+        faces.len(),
+        points.iter().map(|point| format!("{point} {} 9 200\n", random.u8(..))).collect::<String>(),
+        faces.iter().map(|[a, b, c]| format!("3 {a} {b} {c}\n")).collect::<String>(),
+    )
+    .replace('\n', "\r\n");
+    folder.write("a.mtl", "newmtl m0\nKd 1 0 0\nnewmtl m1\nKd 0 1 0\n");
+    let flawed_ply = ply.replacen(" 9 200", " 9 200 7", 1).trim_end().to_owned() + " 7\n";
+    for (name, sound, flawed) in [
+        ("a.obj", obj.clone(), obj + "f 1 2 x\n"),
+        ("a.stl", stl.clone() + "endsolid\n", stl + "facet x\nendsolid\n"),
+        ("a.ply", ply, flawed_ply),
+    ] {
+        assert!(sound.len() > 1 << 20);
+        let expected = folder.render_text(name, flawed, HEAD_ON);
+        folder.run("render", name, "--size 4 --strict").exits(3, &[name]);
+        assert!(
+            expected.coverage() > 0.9
+                && expected == folder.render_text(name, sound, &format!("{HEAD_ON} --strict")),
+            "{name}"
+        );
+    }
+}

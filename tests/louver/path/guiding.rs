@@ -10,12 +10,14 @@ const ALBEDO: f32 = 0.6;
 /// lights all others alike.
 pub fn integrating_sphere() -> String {
     let lamp = "camera = { position = [0, 0, 0], look_at = [0, 0, -1], fov = 90 }
-        lights = [{ type = 'spot', position = [0, 0, 0], direction = [0, 1, 1], intensity = 100, inner_angle = 10, outer_angle = 10.001 }]\n";
+        lights = [{ type = 'spot', position = [0, 0, 0], direction = [0, 1, 1], intensity = 100, inner_angle = 9, outer_angle = 11 }]\n";
     lamp.to_owned() + &it(&format!("specular = 0; base_color = {ALBEDO}")) + BALL
 }
 
 fn radiance(bounces: i32) -> f32 {
-    let power = 100.0 * 2.0 * PI * (1.0 - 10f32.to_radians().cos());
+    // Between the two cones, the light falls as the square of the cosine's way there.
+    let [inner, outer] = [9f32, 11.0].map(|angle| angle.to_radians().cos());
+    let power = 100.0 * 2.0 * PI * (1.0 - inner + (inner - outer) / 3.0);
     power / (4.0 * PI * PI) * (2..=bounces).map(|bounce| ALBEDO.powi(bounce)).sum::<f32>()
 }
 
