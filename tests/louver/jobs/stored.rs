@@ -92,3 +92,16 @@ fn parts_with_guides_and_without_are_denoised() {
         folder.run("render", "scene.toml", &resumed).exits(0, &["resuming at 2 of 3"]);
     }
 }
+
+#[test]
+fn a_checkpoint_with_stopped_tiles_goes_on() {
+    let folder = copy_of("noise-1");
+    let counts = |name: &str| Picture::from_pfm(&folder.read(name)).pixels.into_iter().map(|[count, ..]| count);
+    folder.run("merge", "scene.ckpt", "-o before.pfm --aov samples=had.pfm").ok();
+    let flags = "--spp 64 --resume scene.ckpt -o after.pfm --aov samples=has.pfm";
+    folder.run("render", "scene.toml", flags).exits(0, &["resuming at 24 of 64"]);
+    let (had, has): (Vec<_>, Vec<_>) = counts("had.pfm").zip(counts("has.pfm")).unzip();
+    assert!(had.contains(&16.0) && had.contains(&24.0) && has.contains(&64.0));
+    assert!(had.iter().zip(&has).all(|(&had, &has)| (had == 16.0) == (has == 16.0)));
+    assert_eq!(Picture::from_pfm(&folder.read("after.pfm")).at(0, 0), [1.0; 3]);
+}
