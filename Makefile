@@ -1,7 +1,8 @@
 CARGO ?= cargo
 LOUVER = $(CARGO) run --release --locked --quiet --
+PYTHON_ENV = "$$(scripts/python-env.sh)"
 
-.PHONY: render build test quick lint semver neon-test ptx standin oidn gpu-check cluster-test install-check sweep flamegraph fuzz bench race gallery clean
+.PHONY: render build test rust-test python-test wheel quick lint semver neon-test ptx standin oidn gpu-check cluster-test install-check sweep flamegraph fuzz bench race gallery clean
 
 render: build
 	$(LOUVER) render scenes/classic.toml -o out/classic.png
@@ -9,9 +10,20 @@ render: build
 build:
 	$(CARGO) build --release --locked
 
+test: rust-test python-test
+
 # In release mode, so that the tests drive the binary that users run.
-test:
+rust-test:
 	$(CARGO) test --release --locked
+
+# They drive the wheel as it is installed, and compare it with the binary.
+python-test: build wheel
+	$(PYTHON_ENV)/bin/pip install --quiet --disable-pip-version-check --force-reinstall --no-deps target/wheels/louver-*.whl
+	$(PYTHON_ENV)/bin/pytest --quiet $(if $(TEST),-k "$(TEST)")
+
+wheel:
+	rm -rf target/wheels
+	$(PYTHON_ENV)/bin/maturin build --release --quiet --out target/wheels
 
 # For editing and testing again and again: only the AVX2 kernels, and little optimisation elsewhere. TEST picks tests
 # by name, and IN the crate that has them.
@@ -24,6 +36,9 @@ lint: fuzz/Cargo.lock
 	$(CARGO) clippy --release --locked --workspace --all-targets -- -D warnings
 	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy --release --manifest-path fuzz/Cargo.toml --examples --target-dir target --no-default-features -- -D warnings
+	$(PYTHON_ENV)/bin/ruff check
+	$(PYTHON_ENV)/bin/ruff format --check
+	$(PYTHON_ENV)/bin/mypy
 
 # The library's API against that of the last release.
 semver:

@@ -36,7 +36,7 @@ try() (
     echo "ok: from the $1, $bytes bytes without debug information"
 )
 
-cargo package --quiet --locked --no-verify --allow-dirty --workspace --exclude louver-benches --target-dir "$work"
+cargo package --quiet --locked --no-verify --allow-dirty --workspace --exclude louver-benches --exclude louver-python --target-dir "$work"
 mkdir "$work/source"
 # A registry would serve the inner crates, from these same packages.
 patches=()

@@ -24,6 +24,7 @@
 //! | To | See |
 //! | --- | --- |
 //! | make a scene from arrays, or from bytes | [`SceneBuilder`], [`Scene::from_bytes`] |
+//! | change a scene between pictures | [`EditableScene`] |
 //! | follow, stop, save, resume or share out a long render | [`RenderJob::start`], [`Options::cancel`], [`Film::merge`] |
 //! | get depths, normals and other AOVs | [`RenderJob::add_aovs`], [`Film::aov`] |
 //! | render many views | [`dataset`] |
@@ -70,14 +71,17 @@ pub use louver_post::Wanted;
 pub use louver_scene::error::{Error, ErrorKind, Result};
 pub use louver_scene::film::{Aov, Aovs, Shard};
 pub use louver_scene::scene::{
-    Camera, Census, Denoiser, Filter, Integrator, Offer, Projection, Region, Sampler, Settings, Slot, ToneMap,
+    Calibration, Camera, Census, Denoiser, Distortion, Filter, Integrator, Offer, Projection, Region,
+    Sampler, Settings, Slot, ToneMap,
 };
 pub use louver_trace::Device;
 pub use louver_trace::cpu::{Hit, Ray, SurfaceHit};
 pub use louver_trace::stats::RayCounts;
 
 pub use self::film::{Film, Finished, WriteOptions};
-pub use self::render::{Blank, Options, RenderJob, RenderStats, Renderer, Run, RunOptions, Stop, World};
+pub use self::render::{
+    Blank, EditableScene, Options, RenderJob, RenderStats, Renderer, Run, RunOptions, Stop, World,
+};
 pub use self::scene::{
     Background, CameraOverrides, DisplayOverrides, Environment, Exposure, Instance, Light, Material,
     MaterialId, Mesh, MeshId, Overrides, Scene, SceneBuilder, Texture,

@@ -10,5 +10,5 @@ mod no_cxx_runtime;
 static ALLOCATOR: cli::Allocator = cli::Allocator;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    cli::main(cli::Invocation { launcher: Vec::new(), arguments: std::env::args_os().collect() })
 }

@@ -9,12 +9,12 @@ use louver::ErrorKind;
 
 use super::terminal;
 
-/// The global allocator of the binary.
+/// The global allocator. Where no command is running, as in a Python program, it is the system's.
 pub struct Allocator;
 
 #[inline]
 fn checked(memory: *mut u8, bytes: usize) -> *mut u8 {
-    if memory.is_null() { give_up(bytes) } else { memory }
+    if memory.is_null() && super::INVOCATION.get().is_some() { give_up(bytes) } else { memory }
 }
 
 #[cold]

@@ -14,7 +14,7 @@ mod memory;
 mod merge;
 mod names;
 mod outputs;
-mod parse;
+pub mod parse;
 mod post;
 #[cfg(unix)]
 mod profile;
@@ -26,7 +26,9 @@ mod signals;
 mod sweep;
 mod terminal;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use louver::ErrorKind;
@@ -71,12 +73,23 @@ enum Command {
     Man(manuals::Manual),
 }
 
-/// Runs the command that the process's arguments give.
-pub fn main() -> ExitCode {
+/// How the command was started.
+pub struct Invocation {
+    /// The program and the arguments that start it again. If there are none, that is this process's own program.
+    pub launcher: Vec<OsString>,
+    /// The first is its name.
+    pub arguments: Vec<OsString>,
+}
+
+static INVOCATION: OnceLock<Invocation> = OnceLock::new();
+
+/// Runs a command, once in a process.
+pub fn main(invocation: Invocation) -> ExitCode {
+    let invocation = INVOCATION.get_or_init(|| invocation);
     signals::install();
     let done = |()| ExitCode::SUCCESS;
     let mut louver = Arguments::command();
-    let matches = louver.get_matches_mut();
+    let matches = louver.try_get_matches_from_mut(&invocation.arguments).unwrap_or_else(|error| error.exit());
     let given = || {
         let (name, matches) = matches.subcommand().expect("a subcommand is required");
         Given::new(louver.find_subcommand(name).expect("it was parsed"), matches)

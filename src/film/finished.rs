@@ -46,6 +46,11 @@ impl Finished {
         }
     }
 
+    /// Likewise with an alpha after each pixel's three, if the background is transparent.
+    pub fn levels_with_alpha(&self) -> Option<Vec<u8>> {
+        Some(picture::with_alpha(self.levels()?, &self.alpha()?))
+    }
+
     /// If the background is transparent.
     pub fn alpha(&self) -> Option<Vec<f32>> {
         self.0.alpha()

@@ -11,7 +11,7 @@ use louver_scene::scene::Display;
 
 pub use self::finished::{Finished, WriteOptions};
 use crate::render::checkpoint::{self, Checkpoint};
-use crate::{Aov, Aovs, Denoiser, DisplayOverrides, Renderer, Result, Wanted};
+use crate::{Aov, Aovs, Denoiser, DisplayOverrides, RenderJob, Renderer, Result, Wanted};
 
 /// The linear radiance and the AOVs of each pixel, with how they are to be finished.
 pub struct Film {
@@ -20,11 +20,13 @@ pub struct Film {
     display: Display,
     requested: Vec<Aov>,
     warnings: Warnings,
+    /// The job that made it, while that has not chosen its look.
+    pub(crate) undecided: Option<Box<RenderJob>>,
 }
 
 impl Film {
     pub(crate) fn new(pixels: film::Film, samples: u32, display: Display, requested: Vec<Aov>) -> Self {
-        Self { pixels, samples, display, requested, warnings: Warnings::default() }
+        Self { pixels, samples, display, requested, warnings: Warnings::default(), undecided: None }
     }
 
     /// Joins the parts that the shards of one picture have saved, in any order, or reads one checkpoint. Parts that
@@ -73,6 +75,27 @@ impl Film {
         self.pixels.aov(aov)
     }
 
+    /// All of them with no copy: each pixel's floats side by side, as [`Aovs::iter`] lists them.
+    pub fn values(&self) -> &[f32] {
+        &self.pixels.values
+    }
+
+    /// Whether finishing it changes its linear colours.
+    pub fn is_filtered(&self) -> bool {
+        self.denoises() || self.display.blur > 0.0 || self.display.bloom > 0.0
+    }
+
+    /// Does for it what [`RenderJob::choose_look`] has not, and lets go of the scene. Finishing does so too. Any
+    /// warning is added to its own.
+    pub fn choose_look(&mut self, renderer: &Renderer) {
+        let Some(mut job) = self.undecided.take() else { return };
+        job.scene.contents.display = self.display;
+        let known = job.scene.warnings().len();
+        job.choose_look(renderer, false);
+        self.display = job.scene.contents.display;
+        job.scene.warnings()[known..].iter().for_each(|warning| self.warnings.add(warning));
+    }
+
     /// What was repaired or substituted as it was read.
     pub fn warnings(&self) -> &[String] {
         self.warnings.as_slice()
@@ -91,6 +114,9 @@ impl Film {
     /// Changes how it is finished. A denoiser does best if the scene had asked for it, and so has traced its guides.
     pub fn apply(&mut self, overrides: &DisplayOverrides) -> Result<()> {
         overrides.apply(&mut self.display)?;
+        if let Some(job) = &mut self.undecided {
+            job.scene.contents.stated.exposure |= overrides.exposure.is_some();
+        }
         louver_post::choose_denoiser(&mut self.display, &mut self.warnings)
     }
 
@@ -101,6 +127,7 @@ impl Film {
 
     /// Likewise, for files that need less or more than the 8-bit picture.
     pub fn finish_for(mut self, renderer: &Renderer, wanted: Wanted) -> Result<Finished> {
+        self.choose_look(renderer);
         if self.display.denoiser == Some(Denoiser::Auto) {
             louver_post::choose_denoiser(&mut self.display, &mut self.warnings)?;
         }

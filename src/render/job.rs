@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use louver_scene::film::Accumulator;
 use louver_trace::stats::{Work, timed};
-use louver_trace::{Launch, Rounds, Watch};
+use louver_trace::{Cache, Launch, Rounds, Watch};
 
 use super::{Blank, RenderStats, Renderer, Shot, World};
 use crate::{Aov, Aovs, Camera, Denoiser, Error, Film, Integrator, Result, Scene, Settings, Shard};
@@ -31,6 +31,7 @@ const USUAL_ELEVATIONS: [f64; 2] = [0.0, 60.0];
 /// }
 /// # Ok::<(), louver::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct RenderJob {
     pub(crate) scene: Scene,
     pub(crate) camera: Camera,
@@ -38,7 +39,11 @@ pub struct RenderJob {
     pub(super) requested_aovs: Vec<Aov>,
     pub(super) notes: Vec<String>,
     pub(super) blank: Option<Blank>,
-    build_time: Duration,
+    pub(super) build_time: Duration,
+    /// For the next pose.
+    cache: Cache,
+    /// If so, no hash of its files can vouch for a checkpoint.
+    pub(crate) is_editable: bool,
 }
 
 impl RenderJob {
@@ -53,23 +58,34 @@ impl RenderJob {
     }
 
     fn prepare(renderer: &Renderer, mut scene: Scene, is_series: bool) -> Result<Self> {
+        Self::settle_settings(&mut scene)?;
+        let camera = renderer.install(|| scene.camera(scene.contents.settings.size));
+        camera.check().map_err(Error::usage)?;
+        let (world, build_time) = timed(|| renderer.build(&scene));
+        let mut job = Self::of_world(scene, camera, world?, build_time);
+        job.begin(renderer, is_series).map(|()| job)
+    }
+
+    pub(crate) fn settle_settings(scene: &mut Scene) -> Result<()> {
         let contents = &mut scene.contents;
         contents.settings.aovs = contents.display.aovs(contents.settings.traced_aovs());
         contents.settings.region =
             contents.crop.map_or(contents.settings.region, |crop| crop.region(contents.settings.size));
-        contents.settings.check().map_err(Error::usage)?;
-        let camera = renderer.install(|| scene.camera(scene.contents.settings.size));
-        camera.check().map_err(Error::usage)?;
+        contents.settings.check().map_err(Error::usage)
+    }
 
-        let (world, build_time) = timed(|| renderer.build(&scene));
+    /// Its look is not chosen yet.
+    pub(crate) fn of_world(scene: Scene, camera: Camera, world: World, build_time: Duration) -> Self {
         let mut job = Self {
             scene,
             camera,
-            world: world?,
+            world,
             requested_aovs: Vec::new(),
             notes: Vec::new(),
             blank: None,
             build_time,
+            cache: Cache::default(),
+            is_editable: false,
         };
         let contents = &mut job.scene.contents;
         if *contents.needs_studio.insert(job.world.is_in_studio(contents)) {
@@ -80,18 +96,18 @@ impl RenderJob {
             };
             job.notes.push(format!("{cause}, so the studio lights are used"));
         }
-        let ((), probe_time) = timed(|| job.choose_look(renderer, is_series));
-        job.build_time += probe_time;
-        if is_series && job.scene.contents.display.denoiser == Some(Denoiser::Auto) {
+        job
+    }
+
+    pub(crate) fn begin(&mut self, renderer: &Renderer, is_series: bool) -> Result<()> {
+        self.choose_look(renderer, is_series);
+        if is_series && self.scene.contents.display.denoiser == Some(Denoiser::Auto) {
             let (denoiser, time) =
-                timed(|| renderer.probe_denoisers(&job.scene.contents, &job.world.arrays, &job.camera));
-            (job.scene.contents.display.denoiser, job.build_time) = (Some(denoiser?), job.build_time + time);
+                timed(|| renderer.probe_denoisers(&self.scene.contents, &self.world.arrays, &self.camera));
+            (self.scene.contents.display.denoiser, self.build_time) =
+                (Some(denoiser?), self.build_time + time);
         }
-        if let Some(blank) = job.blank {
-            let warning = format!("{}: {blank}", job.scene.name());
-            job.scene.contents.warnings.add(warning);
-        }
-        Ok(job)
+        Ok(())
     }
 
     /// With any warnings that the job has added.
@@ -157,11 +173,11 @@ impl RenderJob {
         Ok(())
     }
 
-    /// Poses the scene, builds it again, and goes back to its camera. The light and the exposure stay.
+    /// Poses the scene, builds what has changed, and goes back to its camera. The light and the exposure stay.
     pub fn pose(&mut self, renderer: &Renderer, time: f64) -> Result<()> {
         let size = self.settings().size;
         let camera = renderer.install(|| self.scene.pose(time).map(|()| self.scene.camera(size)))?;
-        let (world, build_time) = timed(|| renderer.build(&self.scene));
+        let (world, build_time) = timed(|| renderer.build_with(&self.scene.contents, Some(&mut self.cache)));
         self.world = world?;
         self.build_time += build_time;
         self.set_camera(camera)
@@ -224,6 +240,22 @@ impl RenderJob {
         self.render_telling(renderer, &|_| {})
     }
 
+    /// Renders only the depths, distances, ids, normals and albedos that [`Self::add_aovs`] has asked for. No light is
+    /// traced, so the film's colours mean nothing.
+    pub fn render_geometry(&self, renderer: &Renderer) -> Result<(Film, RenderStats)> {
+        let (mut settings, aovs) = (self.settings().clone(), &self.requested_aovs);
+        settings.aovs = aovs.iter().copied().fold(Aovs::default(), Aovs::with);
+        (settings.bounces, settings.noise, settings.background) = (0, None, Some([0.0; 3]));
+        if aovs.iter().all(|aov| aov.is_of_centre()) {
+            (settings.spp, settings.wants_only_centres) = (1, true);
+        }
+        let (mut sums, watch) = (accumulator(&settings)?, renderer.watch(&|_| {}));
+        let stats =
+            renderer.trace(self.shot(&settings), settings.spp, sums.rows(), &mut Rounds::default(), watch)?;
+        let pixels = sums.into_film(renderer.cpu.pool());
+        Ok((Film::new(pixels, self.settings().spp, Default::default(), aovs.clone()), stats))
+    }
+
     /// `on_work` hears of the [`work`] that was just done.
     pub(crate) fn render_telling(
         &self,
@@ -249,7 +281,14 @@ impl RenderJob {
 
     pub(super) fn film(&self, renderer: &Renderer, accumulator: Accumulator) -> Film {
         let (samples, display) = (accumulator.least_samples().unwrap_or(0), self.scene.contents.display);
-        Film::new(accumulator.into_film(renderer.cpu.pool()), samples, display, self.requested_aovs.clone())
+        let mut film = Film::new(
+            accumulator.into_film(renderer.cpu.pool()),
+            samples,
+            display,
+            self.requested_aovs.clone(),
+        );
+        film.undecided = display.look.is_none().then(|| self.clone().into());
+        film
     }
 
     /// The exact work of a render, and each pixel's share of it in register-wide steps.

@@ -1,5 +1,7 @@
 //! Chooses the exposure and the tone map that a file leaves open.
 
+use std::time::Instant;
+
 use louver_post::exposure;
 use louver_scene::film::Aov;
 use louver_scene::scene::{Environment, Integrator, Look, Settings, ToneMap};
@@ -68,9 +70,14 @@ impl Seen {
 }
 
 impl RenderJob {
-    /// Settles the scene's display, for this picture and any that follow it. A metered one of a series is metered
-    /// now, so that it cannot flicker.
-    pub(super) fn choose_look(&mut self, renderer: &Renderer, is_series: bool) {
+    /// Chooses the exposure and the tone map, for this picture and any that follow it. A metered exposure of a series
+    /// is metered now, so that it cannot flicker. Only a job from an [`EditableScene`](crate::EditableScene) has this
+    /// still to do.
+    pub fn choose_look(&mut self, renderer: &Renderer, is_series: bool) {
+        if self.scene.contents.display.look.is_some() {
+            return;
+        }
+        let start = Instant::now();
         let mut display = self.scene.contents.display;
         let meters = display.auto_exposure && is_series;
         let seen = self.see(renderer, meters || !self.is_framed_in_studio());
@@ -102,6 +109,11 @@ impl RenderJob {
         });
         self.notes.extend(note);
         self.blank = self.find_blank(&seen);
+        if let Some(blank) = self.blank {
+            let warning = format!("{}: {blank}", self.scene.name());
+            self.scene.contents.warnings.add(warning);
+        }
+        self.build_time += start.elapsed();
     }
 
     fn is_in_studio(&self) -> bool {

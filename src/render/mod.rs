@@ -2,6 +2,7 @@
 
 mod blank;
 pub(crate) mod checkpoint;
+mod editable;
 mod job;
 mod look;
 mod probe;
@@ -18,9 +19,10 @@ use louver_scene::scene::{self as description, Environment};
 use louver_trace::cpu::Cpu;
 use louver_trace::cuda::{Copies, Cuda};
 use louver_trace::stats::{BandRecord, GpuStats, timed};
-use louver_trace::{Launch, Rounds, Watch};
+use louver_trace::{Cache, Launch, Rounds, Watch};
 
 pub use self::blank::Blank;
+pub use self::editable::EditableScene;
 pub use self::job::RenderJob;
 pub(crate) use self::job::work;
 pub use self::run::{Run, RunOptions, Stop};
@@ -96,13 +98,18 @@ impl RenderStats {
 }
 
 /// A scene made ready for tracing. It serves any number of cameras, settings and renderers, and stays on each
-/// GPU that has rendered it until it is dropped.
+/// GPU that has rendered it until it and its clones, which share it, are dropped.
+#[derive(Clone)]
 pub struct World {
-    arrays: louver_trace::World,
-    copies: Copies,
+    arrays: Arc<louver_trace::World>,
+    copies: Arc<Copies>,
 }
 
 impl World {
+    fn new(arrays: louver_trace::World) -> Self {
+        Self { arrays: arrays.into(), copies: Arc::default() }
+    }
+
     /// Whether the studio lights it unasked. It was built from `scene`.
     pub(crate) fn is_in_studio(&self, scene: &description::Scene) -> bool {
         if scene.settings.integrator == Integrator::Whitted {
@@ -152,14 +159,20 @@ impl Renderer {
 
     /// Makes `scene` ready for tracing.
     pub fn build(&self, scene: &Scene) -> Result<World> {
-        let scene = &scene.contents;
-        let mut arrays = self.install(|| louver_trace::World::build(scene))?;
+        self.build_with(&scene.contents, None)
+    }
+
+    fn build_with(&self, scene: &description::Scene, cache: Option<&mut Cache>) -> Result<World> {
+        let mut arrays = self.install(|| match cache {
+            Some(cache) => louver_trace::World::rebuild(scene, cache),
+            None => louver_trace::World::build(scene),
+        })?;
         if matches!(scene.environment, Environment::StudioUnlessLit)
             && scene.needs_studio.unwrap_or_else(|| !self.is_lit(scene, &arrays))
         {
-            self.install(|| arrays.light_environment(&Environment::Studio));
+            self.install(|| arrays.light_environment(&Environment::Studio, None));
         }
-        Ok(World { arrays, copies: Copies::default() })
+        Ok(World::new(arrays))
     }
 
     /// Fills `pixels` with linear red, green and blue and any [`Settings::aovs`], row by row from the top left.
@@ -231,7 +244,7 @@ impl Renderer {
         let (Shot { world, camera, settings }, Rows { sums, samples }) = (shot, rows);
         let (start, mut stats, mut untimed) = (Instant::now(), RenderStats::none(), Duration::ZERO);
         let launch = Launch::new(&self.cpu, &world.arrays, camera, settings, goal);
-        let height = self.cpu.band_height(samples.len() as u32);
+        let height = self.cpu.band_height(&launch, samples.len() as u32);
         let rays_between =
             rounds.trace(&self.cpu, &launch, Rows { sums, samples }, watch, &mut |launch, rows, watch| {
                 let mut round = RenderStats::none();

@@ -1,9 +1,10 @@
 //! Scenes from arrays.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use bytemuck::NoUninit;
-use glam::{DAffine3, DMat3, DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use louver_scene::error::quoted;
 use louver_scene::scene::{self as description, Rectangle, Sphere, limits};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -98,6 +99,10 @@ pub(super) fn point(point: [f64; 3]) -> std::result::Result<DVec3, String> {
     Some(point.into()).filter(|&point| limits::holds(point)).ok_or_else(outside)
 }
 
+pub(super) fn affine(rows: [[f64; 4]; 3]) -> DAffine3 {
+    DAffine3::from_cols_array_2d(&[0, 1, 2, 3].map(|column| rows.map(|row| row[column])))
+}
+
 /// For what is wrong with the thing of this `kind` that would have had this `index`.
 fn fault(kind: &str, index: usize, name: &str, cause: impl Display) -> Error {
     let name = if name.is_empty() { index.to_string() } else { quoted(name) };
@@ -136,8 +141,13 @@ impl SceneBuilder {
     pub fn add_mesh(&mut self, mesh: Mesh) -> Result<MeshId> {
         let (index, triangles) = (self.scene.meshes.len(), self.triangles + mesh.triangles.len());
         let hash = mesh.arrays().into_iter().fold(self.hash, |hash, bytes| xxh3_64_with_seed(bytes, hash));
+        let hash = mesh
+            .origin
+            .iter()
+            .filter(|&&x| x != 0.0)
+            .fold(hash, |hash, x| xxh3_64_with_seed(&x.to_le_bytes(), hash));
         let lowered = limits::check_triangles(triangles).and_then(|()| mesh.lower(&self.scene.materials));
-        self.scene.meshes.push(lowered.map_err(|cause| fault("mesh", index, "", cause))?);
+        self.scene.meshes.push(lowered.map_err(|cause| fault("mesh", index, "", cause))?.into());
         (self.hash, self.triangles) = (hash, triangles);
         Ok(MeshId(index as u32))
     }
@@ -145,8 +155,7 @@ impl SceneBuilder {
     /// One that has no area, as with a scale of zero, is left out.
     pub fn add_instance(&mut self, instance: Instance) -> Result<()> {
         let Instance { name, mesh: MeshId(mesh), transform: rows, material } = instance;
-        let [x, y, z, offset] = [0, 1, 2, 3].map(|column| DVec3::from(rows.map(|row| row[column])));
-        let transform = DAffine3::from_mat3_translation(DMat3::from_cols(x, y, z), offset);
+        let transform = affine(rows);
         let placed = self.check_room().and_then(|()| {
             let material = material.map(|id| id.among(&self.scene.materials)).transpose()?;
             let stored = self.scene.meshes.get(mesh as usize).ok_or("its mesh is of another builder")?;
@@ -225,7 +234,8 @@ impl SceneBuilder {
     pub fn build(self) -> Scene {
         let mut sources = Sources::of_arrays("the scene's arrays", self.hash);
         sources.put("environment", &self.sources);
-        Scene { contents: self.scene, names: self.names.concat(), sources, ..Scene::default() }
+        let names = (1..).zip(self.names.concat()).filter(|(_, name)| !name.is_empty());
+        Scene { contents: self.scene, names: Arc::new(names.collect()), sources, ..Scene::default() }
     }
 
     fn check_room(&self) -> std::result::Result<(), String> {
@@ -247,7 +257,7 @@ impl Scene {
         }
         let corners: &[Vec3] = bytemuck::cast_slice(triangles);
         let contents = description::Scene {
-            meshes: vec![description::Mesh::of_corners(corners.to_vec()).map_err(bad)?],
+            meshes: vec![description::Mesh::of_corners(corners.to_vec()).map_err(bad)?.into()],
             instances: vec![description::Instance::of(0)],
             environment: description::Environment::Uniform([1.0; 3]),
             settings: Settings::of(Integrator::Whitted),

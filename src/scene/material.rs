@@ -56,6 +56,10 @@ pub struct Material {
     pub double_sided: bool,
     /// Shows the base colour, whatever the light.
     pub unlit: bool,
+    /// Multiplies the slopes of a normal map. It may be any number.
+    pub normal_scale: f32,
+    /// Likewise for the varnish.
+    pub clearcoat_normal_scale: f32,
     /// Each multiplies the value of its slot. The last for a slot counts.
     pub textures: Vec<(Slot, Texture)>,
 }
@@ -87,6 +91,8 @@ impl Default for Material {
             emission: pbr.emission.into(),
             double_sided: pbr.double_sided,
             unlit: pbr.unlit,
+            normal_scale: pbr.normal_scale,
+            clearcoat_normal_scale: pbr.clearcoat_normal_scale,
             textures: Vec::new(),
         }
     }
@@ -116,6 +122,16 @@ impl Material {
     /// A lamp that reflects nothing.
     pub fn emitter(emission: [f32; 3]) -> Self {
         Self { emission, ..Self::matte([0.0; 3]) }
+    }
+
+    /// The [`Self::absorption`] that turns white into `color` over `distance`.
+    pub fn absorption_of(color: [f32; 3], distance: f64) -> [f32; 3] {
+        Pbr::absorption_of(color.into(), distance).into()
+    }
+
+    /// Says why no scene would take it.
+    pub fn check(&self) -> Result<(), String> {
+        self.lower().map(drop)
     }
 
     pub(super) fn lower(&self) -> Result<description::Material, String> {
@@ -166,6 +182,12 @@ impl Material {
             emission: color("emission", self.emission, brightest)?,
             double_sided: self.double_sided,
             unlit: self.unlit,
+            normal_scale: within("normal_scale", self.normal_scale, [-1e6, 1e6])?,
+            clearcoat_normal_scale: within(
+                "clearcoat_normal_scale",
+                self.clearcoat_normal_scale,
+                [-1e6, 1e6],
+            )?,
             textures,
             ..Pbr::default()
         };

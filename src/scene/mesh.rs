@@ -4,6 +4,7 @@ use glam::{Vec2, Vec3};
 use louver_scene::scene::{self as description, Attribute, limits};
 
 use super::MaterialId;
+use super::builder::point;
 
 /// An indexed triangle mesh. Each list of attributes is empty, or has a value for each position.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +12,8 @@ use super::MaterialId;
 pub struct Mesh {
     /// Of the vertices.
     pub positions: Vec<[f32; 3]>,
+    /// What the positions are measured from, so that a model far from zero keeps its detail.
+    pub origin: [f64; 3],
     /// Indices of vertices, anticlockwise from the front.
     pub triangles: Vec<[u32; 3]>,
     /// For smooth shading. They need not be unit vectors.
@@ -37,7 +40,7 @@ impl Mesh {
 
     pub(super) fn arrays(&self) -> [&[u8]; 6] {
         use bytemuck::cast_slice;
-        let Self { positions, triangles, normals, uvs, colors, materials } = self;
+        let Self { positions, triangles, normals, uvs, colors, materials, .. } = self;
         [
             cast_slice(positions),
             cast_slice(triangles),
@@ -50,7 +53,7 @@ impl Mesh {
 
     /// `all_materials` are the scene's.
     pub(super) fn lower(self, all_materials: &[description::Material]) -> Result<description::Mesh, String> {
-        let Self { positions, triangles, normals, uvs, colors, materials } = self;
+        let Self { positions, triangles, normals, uvs, colors, materials, origin } = self;
         let vertices = positions.len();
         limits::check_triangles(vertices.max(triangles.len()))?;
         if let Some(at) = triangles.as_flattened().iter().position(|&index| index as usize >= vertices) {
@@ -65,6 +68,9 @@ impl Mesh {
         }
 
         let mut mesh = description::Mesh::of_floats(bytemuck::cast_vec(positions), triangles)?;
+        let origin = point(origin)?;
+        (mesh.origin, mesh.bounds.min, mesh.bounds.max) =
+            (mesh.origin + origin, mesh.bounds.min + origin, mesh.bounds.max + origin);
         mesh.normals = Attribute::of_vertices(
             normals.into_iter().map(|normal| Vec3::from(normal).normalize_or_zero()).collect(),
         );

@@ -1,26 +1,34 @@
 //! A scene, with where it came from.
 
+mod assembly;
 mod builder;
 mod light;
 mod material;
 mod mesh;
 mod overrides;
+mod shape;
 mod texture;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use glam::DVec3;
 use louver_scene::error::printable;
 use louver_scene::scene::{self as description, Orbit};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+pub(crate) use self::assembly::Assembly;
 pub use self::builder::{Instance, MaterialId, MeshId, SceneBuilder};
 pub use self::light::Light;
 pub use self::material::Material;
 pub use self::mesh::Mesh;
 pub use self::overrides::{Background, CameraOverrides, DisplayOverrides, Exposure, Overrides};
 pub use self::texture::{Environment, Texture};
-use crate::{Camera, Census, Choices, Error, LoadOptions, Offer, Resolver, Result, Settings, Sources};
+use crate::{
+    Camera, Census, Choices, Error, ErrorKind, LoadOptions, Offer, Resolver, Result, Settings, Sources,
+};
 
 /// Shapes, materials and lights, with the camera and settings that their file asks for.
 ///
@@ -50,8 +58,8 @@ pub struct Scene {
     /// For the size in the settings. Framing reads every vertex, so it is done once.
     camera: Option<Camera>,
     file: PathBuf,
-    /// In the order of the ids.
-    names: Vec<String>,
+    /// By id.
+    names: Arc<BTreeMap<u32, String>>,
 }
 
 impl Scene {
@@ -119,6 +127,17 @@ impl Scene {
         })
     }
 
+    /// Exact balls that share the id 1. There is one radius, or one for each; and there are no linear `colors`, one,
+    /// or one for each.
+    pub fn from_points(positions: &[[f64; 3]], radii: &[f64], colors: &[[f32; 3]]) -> Result<Self> {
+        let contents =
+            shape::balls(positions, radii, colors).map_err(|cause| Error::new(ErrorKind::Input, cause))?;
+        let arrays =
+            [bytemuck::cast_slice(positions), bytemuck::cast_slice(radii), bytemuck::cast_slice(colors)];
+        let hash = arrays.into_iter().fold(0, |hash, bytes| xxh3_64_with_seed(bytes, hash));
+        Ok(Self { contents, sources: Sources::of_arrays("the scene's arrays", hash), ..Self::default() })
+    }
+
     /// The settings that the file and any [`Overrides`] ask for, and the defaults where they are silent.
     pub fn settings(&self) -> Settings {
         self.contents.settings.clone()
@@ -167,12 +186,12 @@ impl Scene {
 
     /// The name that a [`SceneBuilder`] gave the shape with this [`Hit::id`](crate::Hit::id).
     pub fn name_of(&self, id: u32) -> Option<&str> {
-        self.names.get(id.checked_sub(1)? as usize).map(String::as_str).filter(|name| !name.is_empty())
+        self.names.get(&id).map(String::as_str)
     }
 
     /// The id of the first shape with this name.
     pub fn id_of(&self, name: &str) -> Option<u32> {
-        (1..=self.names.len() as u32).find(|&id| self.name_of(id) == Some(name))
+        self.names.iter().find(|(_, own)| *own == name).map(|(&id, _)| id)
     }
 
     /// The files that it was made from.

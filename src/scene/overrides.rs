@@ -8,7 +8,7 @@ use louver_import::CameraFile;
 use louver_scene::scene::{self as description, Display, View};
 
 use super::{Environment, Scene};
-use crate::{Aov, Denoiser, Error, Filter, Integrator, Region, Result, Sampler, Settings, ToneMap};
+use crate::{Aov, Camera, Denoiser, Error, Filter, Integrator, Region, Result, Sampler, Settings, ToneMap};
 
 /// The flags of `louver render`, for [`Scene::apply`]. What is absent stays as the scene has it; [`Settings`]
 /// describes the first few.
@@ -73,6 +73,8 @@ pub struct CameraOverrides {
     pub file: Option<Arc<CameraFile>>,
     /// Which of those, from 0. By default, the first.
     pub view: Option<usize>,
+    /// Or this one. Then `up` leaves the camera alone.
+    pub whole: Option<Camera>,
     /// The position.
     pub eye: Option<[f64; 3]>,
     /// The point in the middle of the picture.
@@ -119,18 +121,35 @@ impl Scene {
     /// Changes the scene as the command line's flags would. If this fails, some of the changes may have been made.
     pub fn apply(&mut self, overrides: &Overrides) -> Result<()> {
         let (start, before) = (Instant::now(), self.load_time);
+        self.apply_unposed(overrides)?;
+        overrides.time.map_or(Ok(()), |time| self.pose(time))?;
+        let camera = self.camera(self.contents.settings.size);
+        camera.check().map_err(Error::usage)?;
+        (self.camera, self.load_time) = (Some(camera), before + start.elapsed());
+        Ok(())
+    }
+
+    /// All but the time. It frames nothing.
+    pub(crate) fn apply_unposed(&mut self, overrides: &Overrides) -> Result<()> {
         let (scene, camera) = (&mut self.contents, &overrides.camera);
         self.camera = None;
         let has_other_camera = camera.auto_frame || camera.file.is_some();
         if has_other_camera && scene.view.aspect.is_some() {
             scene.settings.size = Settings::default().size;
         }
-        if scene.crop.take_if(|_| has_other_camera || overrides.ignores_crop).is_some() {
+        if scene
+            .crop
+            .take_if(|_| has_other_camera || camera.whole.is_some() || overrides.ignores_crop)
+            .is_some()
+        {
             scene.settings.region = None;
         }
         if let Some(file) = &camera.file {
             scene.settings.size =
                 file.camera(camera.view.unwrap_or(0))?.size()?.unwrap_or(scene.settings.size);
+        }
+        if let Some(calibration) = camera.whole.and_then(|camera| camera.calibration) {
+            scene.settings.size = calibration.size;
         }
         overrides.apply_settings(scene)?;
         if let Some(environment) = &overrides.environment {
@@ -144,12 +163,7 @@ impl Scene {
         if !overrides.is_finished_elsewhere {
             louver_post::choose_denoiser(&mut scene.display, &mut scene.warnings)?;
         }
-        self.aim(camera)?;
-        overrides.time.map_or(Ok(()), |time| self.pose(time))?;
-        let camera = self.camera(self.contents.settings.size);
-        camera.check().map_err(Error::usage)?;
-        (self.camera, self.load_time) = (Some(camera), before + start.elapsed());
-        Ok(())
+        self.aim(camera)
     }
 
     /// Changes only the camera, also for later poses.
@@ -197,7 +211,7 @@ impl Overrides {
 impl CameraOverrides {
     /// Those that do what `earlier` and then these would.
     fn over(&self, earlier: &Self) -> Self {
-        if self.auto_frame || self.file.is_some() {
+        if self.auto_frame || self.file.is_some() || self.whole.is_some() {
             return Self { up: self.up.or(earlier.up), ..self.clone() };
         }
         Self {
@@ -221,13 +235,16 @@ impl CameraOverrides {
         if let Some(file) = &self.file {
             let camera = file.camera(self.view.unwrap_or(0))?;
             scene.view = camera.view(scene.settings.size, scene.bounds(), &mut scene.warnings)?;
+        } else if let Some(camera) = &self.whole {
+            scene.view = View::of(camera);
         } else if self.auto_frame {
             scene.view = View { up: scene.up, ..View::default() };
         }
         let view = &mut scene.view;
         view.position = eye.or(view.position);
         view.look_at = look_at.or(view.look_at);
-        view.up = up.or(view.up);
+        view.up = up.filter(|_| self.whole.is_none()).or(view.up);
+        view.calibration.take_if(|_| self.fov.or(self.ortho).is_some());
         view.fov = self.fov.or(view.fov);
         view.height = self.ortho.or(view.height);
         view.orthographic = self.ortho.is_some() || (view.orthographic && self.fov.is_none());

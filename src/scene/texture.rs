@@ -24,6 +24,11 @@ impl Texture {
         Ok(Self::of_texels(picture::Texture::new(size, Texels::Levels(rgba(size, levels, u8::MAX)?))))
     }
 
+    /// Likewise from 16 bits.
+    pub fn from_levels_16(size: [u32; 2], levels: &[u16]) -> Result<Self> {
+        Ok(Self::of_texels(picture::Texture::new(size, Texels::Levels16(rgba(size, levels, u16::MAX)?))))
+    }
+
     /// Likewise from linear values. Those that are negative or not a number count as 0.
     pub fn from_floats(size: [u32; 2], values: &[f32]) -> Result<Self> {
         Ok(Self::of_texels(picture::tamed(picture::Texture::new(

@@ -6,7 +6,7 @@ use glam::{DMat4, DVec3};
 use louver_scene::error::{Error, Result, Warnings, quoted};
 use louver_scene::files;
 use louver_scene::math::Bounds;
-use louver_scene::scene::{Camera, Settings, View};
+use louver_scene::scene::{Calibration, Camera, Distortion, Settings, View};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -15,6 +15,9 @@ use super::text::Text;
 /// Files of other programs have none.
 const VERSION: u32 = 1;
 const ORTHOGRAPHIC: &str = "ORTHOGRAPHIC";
+const FISHEYE: &str = "OPENCV_FISHEYE";
+/// In Nerfstudio, k4 is the next term after k3 for any model.
+const TERMS: [&str; 6] = ["k1", "k2", "k3", "k4", "p1", "p2"];
 
 /// The cameras of a `transforms.json`, as NeRF and Nerfstudio lay it out.
 #[derive(Debug, Deserialize)]
@@ -112,12 +115,24 @@ impl CameraFile {
 
 fn intrinsics(camera: &Camera, size: [u32; 2]) -> Vec<(&'static str, Value)> {
     let [width, height] = size.map(f64::from);
-    let model = if camera.projection.is_orthographic() { ORTHOGRAPHIC } else { "PINHOLE" };
     let focal = height / camera.projection.height();
-    let mut numbers = vec![("fl_x", focal), ("fl_y", focal), ("cx", width / 2.0), ("cy", height / 2.0)];
+    let calibration = camera.calibration.map(|calibration| calibration.resized(size));
+    let centred = Calibration::new(size, [focal; 2], [width, height].map(|side| side / 2.0 - 0.5));
+    let Calibration { focal: [fl_x, fl_y], principal: [cx, cy], distortion, .. } =
+        calibration.unwrap_or(centred);
+    let model = match distortion {
+        _ if camera.projection.is_orthographic() => ORTHOGRAPHIC,
+        Distortion { is_fisheye: true, .. } => FISHEYE,
+        _ if distortion != Distortion::default() => "OPENCV",
+        _ => "PINHOLE",
+    };
+    let mut numbers = vec![("fl_x", fl_x), ("fl_y", fl_y), ("cx", cx + 0.5), ("cy", cy + 0.5)];
     if model != ORTHOGRAPHIC {
-        let angle = |side: f64| 2.0 * (side / 2.0 / focal).atan();
-        numbers.extend([("camera_angle_x", angle(width)), ("camera_angle_y", angle(height))]);
+        let angle = |side: f64, focal: f64| 2.0 * (side / 2.0 / focal).atan();
+        numbers.extend([("camera_angle_x", angle(width, fl_x)), ("camera_angle_y", angle(height, fl_y))]);
+    }
+    if calibration.is_some() {
+        numbers.extend(TERMS.into_iter().zip(distortion.radial.into_iter().chain(distortion.tangential)));
     }
     if camera.aperture > 0.0 {
         let focus = camera.focus.unwrap_or(DVec3::from(camera.look_at).distance(camera.position.into()));
@@ -173,13 +188,14 @@ impl FileCamera<'_> {
     fn lens(&self, size: [u32; 2], warnings: &mut Warnings) -> Result<View> {
         let model =
             self.lenses().into_iter().find_map(|lens| lens.camera_model.as_deref()).unwrap_or("PINHOLE");
-        if !["PINHOLE", "SIMPLE_PINHOLE", "OPENCV", ORTHOGRAPHIC].contains(&model) {
+        if !["PINHOLE", "SIMPLE_PINHOLE", "OPENCV", FISHEYE, ORTHOGRAPHIC].contains(&model) {
             return Err(self.error(format_args!(
-                "the camera model {} is not PINHOLE, OPENCV or {ORTHOGRAPHIC}",
+                "the camera model {} is not PINHOLE, OPENCV, {FISHEYE} or {ORTHOGRAPHIC}",
                 quoted(model)
             )));
         }
-        let [width, height] = self.size()?.unwrap_or(size).map(f64::from);
+        let size = self.size()?.unwrap_or(size);
+        let [width, height] = size.map(f64::from);
         let focal = |length: &str, angle: &str, side: f64| {
             Ok::<_, Error>(
                 self.number(length)?.or(self.number(angle)?.map(|angle| side / 2.0 / (angle / 2.0).tan())),
@@ -191,32 +207,37 @@ impl FileCamera<'_> {
             .or(across)
             .ok_or_else(|| self.error("it needs `fl_x`, `fl_y`, `camera_angle_x` or `camera_angle_y`"))?;
 
-        let mut dropped = |is_given: bool, what: &str| {
-            if is_given {
-                warnings.add(format_args!("{}: {what} is ignored", self.file.path.display()));
-            }
-        };
-        dropped(
-            across.is_some_and(|across| (across / focal - 1.0).abs() > 1e-3),
-            "the difference between the focal lengths",
-        );
-        for (key, side) in [("cx", width), ("cy", height)] {
-            dropped(
-                self.number(key)?.is_some_and(|centre| (centre - side / 2.0).abs() > 0.5),
-                "a principal point off the centre",
-            );
-        }
-        for key in ["k1", "k2", "k3", "k4", "p1", "p2"] {
-            dropped(self.number(key)?.is_some_and(|term| term != 0.0), "lens distortion");
-        }
+        let calibration = self.calibration(size, [across.unwrap_or(focal), focal], model == FISHEYE)?;
         let orthographic = model == ORTHOGRAPHIC;
+        if orthographic && calibration.is_some() {
+            let path = self.file.path.display();
+            warnings.add(format_args!(
+                "{path}: an orthographic camera is taken to be centred, square and undistorted"
+            ));
+        }
         Ok(View {
             orthographic,
             fov: (!orthographic).then(|| 2.0 * (height / 2.0 / focal).atan().to_degrees()),
             height: orthographic.then_some(height / focal),
             aperture: self.number("aperture")?.unwrap_or(0.0),
             focus: self.number("focus")?,
+            calibration: calibration.filter(|_| !orthographic),
             ..View::default()
         })
+    }
+
+    /// Nothing if a field of view says it all, to a hundredth of a pixel.
+    fn calibration(&self, size: [u32; 2], focal: [f64; 2], is_fisheye: bool) -> Result<Option<Calibration>> {
+        let middle = size.map(|side| f64::from(side) / 2.0);
+        let centre = [self.number("cx")?.unwrap_or(middle[0]), self.number("cy")?.unwrap_or(middle[1])];
+        let mut calibration = Calibration::new(size, focal, centre.map(|pixels| pixels - 0.5));
+        let distortion = &mut calibration.distortion;
+        distortion.is_fisheye = is_fisheye;
+        for (term, key) in distortion.radial.iter_mut().chain(&mut distortion.tangential).zip(TERMS) {
+            *term = self.number(key)?.unwrap_or(0.0);
+        }
+        let shifts = [centre[0] - middle[0], centre[1] - middle[1], middle[0] * (focal[0] / focal[1] - 1.0)];
+        let is_plain = *distortion == Distortion::default() && shifts.iter().all(|shift| shift.abs() < 0.01);
+        Ok((!is_plain).then_some(calibration))
     }
 }

@@ -1,6 +1,7 @@
 //! The table of the formats that hold scenes.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use glam::DVec3;
 use louver_scene::error::{Error, Result};
@@ -106,7 +107,7 @@ pub fn read_shapes(path: &Path, assets: &mut Assets) -> Result<Scene> {
 }
 
 fn of_mesh(mesh: Mesh) -> Scene {
-    Scene { meshes: vec![mesh], instances: vec![Instance::of(0)], ..Scene::default() }
+    Scene { meshes: vec![mesh.into()], instances: vec![Instance::of(0)], ..Scene::default() }
 }
 
 fn read_toml(path: &Path, assets: &mut Assets) -> Result<Scene> {
@@ -129,6 +130,6 @@ fn read_stl(path: &Path, assets: &mut Assets) -> Result<Mesh> {
 fn treat_as_cad_part(scene: &mut Scene) {
     (scene.up, scene.view.up, scene.is_up_assumed) = (Some(DVec3::Z), Some(DVec3::Z), true);
     for mesh in scene.meshes.iter_mut().filter(|mesh| mesh.colors.is_none()) {
-        mesh.materials = vec![Material::part()];
+        Arc::make_mut(mesh).materials = vec![Material::part()];
     }
 }

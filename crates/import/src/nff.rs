@@ -152,7 +152,7 @@ impl Reader {
         if !polygons.sizes.is_empty() {
             polygons.normals.finish_corners(polygons.corners.len());
             polygons.materials.clone_from(&scene.materials);
-            scene.meshes.push(polygons.into_mesh(path, warnings)?);
+            scene.meshes.push(polygons.into_mesh(path, warnings)?.into());
             scene.instances.push(Instance::of(0));
         }
         Ok(scene)

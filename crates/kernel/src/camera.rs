@@ -2,8 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::distortion::Distortion;
 use super::ray::Ray;
+use super::ray::Rays;
 use super::warp;
+use crate::in_lanes;
 use crate::simd::{Float, Lanes, Scalar, Vector};
 
 /// A camera, for a frame of one size, in the coordinates of a world.
@@ -15,7 +18,7 @@ pub struct Lens {
     /// The steps of one pixel.
     pub right: [f32; 3],
     pub down: [f32; 3],
-    /// The middle of the frame, in pixels.
+    /// The principal point, in pixels from the corner of the frame.
     pub middle: [f32; 2],
     /// 1 or 0.
     pub orthographic: u32,
@@ -23,6 +26,7 @@ pub struct Lens {
     pub axes: [[f32; 3]; 3],
     pub aperture: f32,
     pub focus: f32,
+    pub distortion: Distortion,
 }
 
 impl Lens {
@@ -40,6 +44,21 @@ impl Lens {
         } else {
             Ray { origin: position, direction: point }
         }
+    }
+
+    /// Bends rays that [`Self::ray`] has made. Where the lens shows nothing, they point up and hit nothing.
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    pub fn undistort<L: Lanes>(&self, lanes: L, rays: &mut Rays) {
+        in_lanes!(lanes, {
+            let [right, up, back] = Vector::splat_rows(lanes, self.axes);
+            for at in rays.packets::<L>() {
+                let (point, t_max) = (rays.direction.load(lanes, at), rays.t_max.load(lanes, at));
+                let (local, exists) = self.distortion.undo([point.dot(right), -point.dot(up)]);
+                rays.direction.store(at, local.by_columns(&[right, -up, -back]).where_else(exists, up));
+                rays.t_max.store(at, exists.select(t_max, t_max.min(1e-30)));
+            }
+        });
     }
 
     /// A `ray` through the middle of the lens, moved to another point of it.

@@ -23,6 +23,7 @@ pub mod counting;
 pub mod culling;
 pub mod data;
 pub mod dispersion;
+pub mod distortion;
 pub mod fresnel;
 pub mod guiding;
 pub mod layout;

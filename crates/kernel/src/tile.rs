@@ -1,6 +1,7 @@
 //! The camera rays of one batch.
 
 use crate::counting::{self, Stage};
+use crate::distortion::model;
 use crate::params::{KernelParams, mode};
 use crate::ray::{ENDLESS, OFF, Rays};
 use crate::sampler::{self, Dimension, Sampler};
@@ -59,6 +60,9 @@ impl Tile {
                 let used = (Uint::lane_indices(lanes) + at as u32).signed_lt(count);
                 rays.store(at, ray, used.select(ENDLESS, OFF));
                 counting::step(Stage::CameraRays, at, used);
+            }
+            if lens.distortion.model != model::NONE {
+                lens.undistort(lanes, rays);
             }
             // Two short loops overlap better than a long one.
             if lens.orthographic == 0 {

@@ -27,6 +27,7 @@ pub struct Launch<'a> {
     /// As in `Settings`.
     pub(crate) noise: Option<f32>,
     pub(crate) is_transparent: bool,
+    pub(crate) wants_only_centres: bool,
     /// Empty if nothing needs them.
     pub(crate) albedos: &'a [[f32; 2]],
     pub(crate) pictures: Vec<Array<'a, [u8; 4]>>,
@@ -84,8 +85,13 @@ impl<'a> Launch<'a> {
             aovs: settings.aovs,
             noise: settings.noise,
             is_transparent: settings.is_transparent(),
+            wants_only_centres: settings.wants_only_centres,
             // Only the path tracer may have tables to make, and waking hundreds of threads takes long.
-            albedos: if is_path { cpu.pool().install(|| world.materials.albedos()) } else { &[] },
+            albedos: match world.materials.albedos_if_made() {
+                _ if !is_path => &[],
+                Some(albedos) => albedos,
+                None => cpu.pool().install(|| world.materials.albedos()),
+            },
             pictures: world.textures.words().map(Array::new).collect(),
             photons: None,
             field: None,

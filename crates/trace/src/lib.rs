@@ -16,4 +16,4 @@ mod world;
 pub use self::device::{Device, Watch};
 pub use self::launch::Launch;
 pub use self::rounds::Rounds;
-pub use self::world::World;
+pub use self::world::{Cache, World};

@@ -58,8 +58,10 @@ impl Worker {
         let failure = |cause: &dyn std::fmt::Display| {
             Error::new(ErrorKind::Device, format_args!("cannot start a worker: {cause}"))
         };
-        let mut command = Command::new(std::env::current_exe().map_err(|cause| failure(&cause))?);
-        command.args(["batch", "--worker"]).args(std::env::args_os().skip(2));
+        let crate::cli::Invocation { launcher, arguments } = crate::cli::INVOCATION.wait();
+        let program = launcher.first().map_or_else(std::env::current_exe, |program| Ok(program.into()));
+        let mut command = Command::new(program.map_err(|cause| failure(&cause))?);
+        command.args(launcher.iter().skip(1)).args(["batch", "--worker"]).args(&arguments[2..]);
         let mut process =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(|cause| failure(&cause))?;
         let (lines, (sender, answers)) =

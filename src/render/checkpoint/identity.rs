@@ -131,6 +131,7 @@ fn settings(job: &RenderJob) -> Vec<(&'static str, Option<String>)> {
         ("camera look-at", Some(rounded(&camera.look_at))),
         ("camera up", Some(rounded(&camera.up))),
         (lens.0, Some(rounded(&[lens.1]))),
+        ("camera calibration", camera.calibration.map(|own| rounded(&own.resized(settings.size).numbers()))),
         ("camera aperture", (camera.aperture > 0.0).then(|| rounded(&[camera.aperture]))),
         ("camera focus", camera.focus.map(|focus| rounded(&[focus]))),
     ]

@@ -31,6 +31,9 @@ impl Saves {
         if options.checkpoints.is_empty() && options.resume.is_none() {
             return Ok((Self::default(), fresh));
         }
+        if job.is_editable {
+            return Err(Error::usage("a checkpoint cannot tell one state of an editable scene from another"));
+        }
         let mut about = About::new(job, renderer)?;
         let (mut destinations, mut found) = (Vec::new(), Vec::new());
         let is_written =

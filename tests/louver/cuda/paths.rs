@@ -343,3 +343,18 @@ fn tiles_stop_where_they_do_on_the_cpu() {
         assert_parity(&folder, "s.toml", &format!("--size 24x12 --noise 0.05 --spp 70 --aov samples {more}"));
     }
 }
+
+#[test]
+fn calibrated_cameras_agree() {
+    let (folder, matrix) = (Folder::new(), json!([[1, 0, 0, 0], [0, 1, 0, 2], [0, 0, 1, 5], [0, 0, 0, 1]]));
+    let starter = in_project("scenes/starter.toml").into_os_string().into_string().unwrap();
+    // Both fold back within the frame.
+    for (model, focal, integrator) in [("OPENCV", 14, "path"), ("OPENCV_FISHEYE", 9, "whitted")] {
+        let file = json!({
+            "camera_model": model, "w": 32, "h": 20, "fl_x": focal, "fl_y": focal + 2, "cx": 14.2, "k1": -0.1, "p2": 0.01,
+            "frames": [{ "transform_matrix": matrix }],
+        });
+        let flags = format!("--camera c.json --spp 2 --bounces 2 --integrator {integrator} --aov depth");
+        assert_parity(folder.write("c.json", file.to_string()), &starter, &flags);
+    }
+}

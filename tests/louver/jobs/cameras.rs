@@ -71,11 +71,11 @@ fn other_programs_camera_files_are_read_or_refused_with_the_cause() {
     let matrix = json!([[1, 0, 0, 1], [0, 1, 0, 1.5], [0, 0, 1, 12], [0, 0, 0, 1]]);
     let (slope, flags) = (15f64.to_radians().tan(), "--size 64x32 --camera c.json");
     let nerf = json!({ "camera_angle_x": 2.0 * (2.0 * slope).atan(), "frames": [{ "file_path": "./r_0", "transform_matrix": matrix }] });
-    let studio = json!({ "camera_model": "OPENCV", "k1": 0.1, "frames": [{ "w": 128.0, "h": 64.0, "fl_x": 32.0 / slope, "transform_matrix": matrix }] });
+    let studio = json!({ "camera_model": "OPENCV", "k1": 1e-4, "frames": [{ "w": 128.0, "h": 64.0, "fl_x": 32.0 / slope, "transform_matrix": matrix }] });
     for file in [format!("\u{feff}{nerf:#}").replace('\n', "\r\n"), studio.to_string()] {
         assert!(folder.write("c.json", file).render("box.obj", flags).agreement(&expected) > 0.998);
     }
-    folder.run("render", "box.obj", &format!("{flags} --strict")).exits(3, &["distortion"]);
+    folder.run("render", "box.obj", &format!("{flags} --strict")).ok();
     folder.run("render", "box.obj", &format!("{flags} --view 1")).exits(2, &["has no view 1"]);
     folder.run("render", "box.obj", "--view 1").exits(2, &["--camera"]);
 
@@ -98,5 +98,32 @@ fn other_programs_camera_files_are_read_or_refused_with_the_cause() {
         (with(json!([[1, 0, 0, 1e200], [0, 1, 0, 0], [0, 0, 1, 9]])), "limit"),
     ] {
         folder.write("c.json", file).run("render", "box.obj", flags).exits(3, &["c.json", saying]);
+    }
+}
+
+#[test]
+fn a_calibrated_camera_file_is_honoured_and_written_again() {
+    let (folder, matrix) =
+        (Folder::new(), json!([[1, 0, 0, 1], [0, 1, 0, 1.5], [0, 0, 1, 12], [0, 0, 0, 1]]));
+    let plain = json!({ "w": 64, "h": 32, "fl_x": 60, "frames": [{ "transform_matrix": matrix }] });
+    let with = |keys: Value| {
+        let mut file = plain.clone();
+        keys.as_object().unwrap().iter().for_each(|(key, value)| file[key] = value.clone());
+        folder
+            .write("c.json", file.to_string())
+            .render("box.obj", "--camera c.json --spp 1 --sampler grid --env 1,1,1 --bounces 0")
+    };
+    folder.write("box.obj", box_obj());
+    let (centred, shifted) = (with(json!({})), with(json!({ "cx": 42, "cy": 13 })));
+    assert!((0..54).all(|x| (3..32).all(|y| centred.at(x, y) == shifted.at(x + 10, y - 3))));
+    for model in ["OPENCV", "OPENCV_FISHEYE"] {
+        let bent = with(json!({ "camera_model": model, "fl_y": 50, "cx": 30, "k1": 3, "p1": 0.05 }));
+        assert!(bent.agreement(&centred) < 0.99);
+        let flags = "--spp 1 --sampler grid --env 1,1,1 --bounces 0";
+        folder.run("batch", "box.obj", &format!("--camera c.json --out-dir {model} {flags}")).ok();
+        assert!(
+            folder.render("box.obj", &format!("--camera {model}/box.obj/transforms.json {flags}")).pixels
+                == bent.pixels
+        );
     }
 }

@@ -96,7 +96,8 @@ fn parts_with_guides_and_without_are_denoised() {
 #[test]
 fn a_checkpoint_with_stopped_tiles_goes_on() {
     let folder = copy_of("noise-1");
-    let counts = |name: &str| Picture::from_pfm(&folder.read(name)).pixels.into_iter().map(|[count, ..]| count);
+    let counts =
+        |name: &str| Picture::from_pfm(&folder.read(name)).pixels.into_iter().map(|[count, ..]| count);
     folder.run("merge", "scene.ckpt", "-o before.pfm --aov samples=had.pfm").ok();
     let flags = "--spp 64 --resume scene.ckpt -o after.pfm --aov samples=has.pfm";
     folder.run("render", "scene.toml", flags).exits(0, &["resuming at 24 of 64"]);

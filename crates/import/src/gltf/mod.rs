@@ -92,6 +92,7 @@ pub fn read(path: &Path, choices: &Choices, assets: &mut Assets) -> Result<Scene
         return Err(root.error("there is nothing to render: the scene has no triangles"));
     }
 
+    let meshes = meshes.into_iter().map(Into::into).collect();
     let mut scene = Scene { meshes, environment: Environment::StudioUnlessLit, offer, ..Scene::default() };
     let generator = root.get("asset").and_then(|asset| asset.get("generator")?.string().ok());
     scene.has_blender_lights =

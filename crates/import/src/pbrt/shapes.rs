@@ -287,7 +287,7 @@ impl Builder<'_, '_, '_> {
         if mesh.normals.is_some() || shape.attributes.is_reversed {
             meshes::orient(&mut mesh, shape.attributes.is_reversed);
         }
-        self.scene.meshes.push(Mesh { materials: vec![material], ..mesh });
+        self.scene.meshes.push(Mesh { materials: vec![material], ..mesh }.into());
         Ok(self.scene.meshes.len() as u32 - 1)
     }
 

@@ -200,23 +200,7 @@ pub const ABSORPTION: &[Key] = &[
     required("distance", Number(LENGTH), "A length within the solid."),
 ];
 
-pub const SLOTS: [(&str, Slot); 15] = [
-    ("base_color", Slot::BaseColor),
-    ("alpha", Slot::Alpha),
-    ("metallic", Slot::Metallic),
-    ("roughness", Slot::Roughness),
-    ("specular", Slot::Specular),
-    ("specular_color", Slot::SpecularColor),
-    ("anisotropy", Slot::Anisotropy),
-    ("transmission", Slot::Transmission),
-    ("clearcoat", Slot::Clearcoat),
-    ("clearcoat_roughness", Slot::ClearcoatRoughness),
-    ("sheen_color", Slot::SheenColor),
-    ("sheen_roughness", Slot::SheenRoughness),
-    ("emission", Slot::Emission),
-    ("normal", Slot::Normal),
-    ("clearcoat_normal", Slot::ClearcoatNormal),
-];
+pub const SLOTS: [(&str, Slot); 15] = Slot::NAMES;
 
 pub const TEXTURE: &[Key] = &[
     required("file", Text, "A picture."),

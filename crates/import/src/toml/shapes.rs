@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
 use louver_scene::error::Result;
@@ -155,14 +156,14 @@ impl Reader<'_> {
         parts.iter_mut().for_each(|part| part.mesh += self.scene.meshes.len() as u32);
         self.triangles += meshes.iter().map(|mesh| mesh.triangles.len()).sum::<usize>();
         limits::check_triangles(self.triangles).map_err(|cause| shape.error(cause))?;
-        for mut mesh in meshes {
+        for mut mesh in meshes.into_iter().map(Arc::unwrap_or_clone) {
             if normals != Normals::FromFile {
                 mesh.normals = None;
             }
             if normals == Normals::Smooth {
                 mesh.smooth(|_| Some(0), crease);
             }
-            self.scene.meshes.push(mesh);
+            self.scene.meshes.push(mesh.into());
         }
         Ok(self.meshes.entry(key).or_insert(parts).clone())
     }

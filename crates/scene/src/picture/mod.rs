@@ -16,7 +16,7 @@ use std::path::Path;
 pub use channels::{read_aovs, read_look};
 pub use read::{Encoded, Undecoded, read, read_texture, tamed};
 pub use texture::{Texels, Texture};
-pub use write::{Extras, encode, write, write_with};
+pub use write::{Extras, encode, with_alpha, write, write_with};
 
 use crate::files;
 

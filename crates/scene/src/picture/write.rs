@@ -28,6 +28,12 @@ pub struct Extras<'a> {
     pub is_hurried: bool,
 }
 
+/// RGBA levels from RGB ones.
+pub fn with_alpha(levels: &[u8], alpha: &[f32]) -> Vec<u8> {
+    let pixels = levels.as_chunks().0.iter().zip(alpha);
+    pixels.flat_map(|(&[r, g, b], alpha)| [r, g, b, (alpha * 255.0 + 0.5) as u8]).collect()
+}
+
 /// Writes `picture` in the format that `path` names, which must suit its kind of pixels.
 pub fn write(path: &Path, picture: &Picture) -> Result<()> {
     write_with(path, picture, Extras::default())
@@ -37,14 +43,9 @@ pub fn write_with(path: &Path, picture: &Picture, extras: Extras) -> Result<()> 
     let format = Format::of(path).map_err(|cause| Error::output(path, cause))?;
     files::write(path, |out| match (&picture.pixels, extras.alpha, format) {
         (Pixels::Linear(values), _, Format::Exr) => write_exr(out, picture.size, values, extras),
-        (Pixels::Levels(levels), Some(alpha), Format::Png) => {
-            let pixels = levels.as_chunks().0.iter().zip(alpha);
-            let rgba: Vec<_> =
-                pixels.flat_map(|(&[r, g, b], alpha)| [r, g, b, (alpha * 255.0 + 0.5) as u8]).collect();
-            PngEncoder::new(out)
-                .write_image(&rgba, picture.size[0], picture.size[1], Rgba8)
-                .map_err(io::Error::other)
-        }
+        (Pixels::Levels(levels), Some(alpha), Format::Png) => PngEncoder::new(out)
+            .write_image(&with_alpha(levels, alpha), picture.size[0], picture.size[1], Rgba8)
+            .map_err(io::Error::other),
         (Pixels::Levels(levels), Some(alpha), _) => {
             let over_white =
                 |(&level, alpha): (&u8, &f32)| (255.5 - (255.0 - f32::from(level)) * alpha) as u8;

@@ -2,14 +2,14 @@
 
 use glam::DVec3;
 
-use super::limits;
+use super::{Calibration, limits};
 use crate::math::Bounds;
 
 pub const DEFAULT_FOV: f64 = 35.0;
 
 /// Where a picture is seen from. Image right is `forward × up`.
 ///
-/// Start from the one that a scene gives.
+/// Start from the one that a scene gives, from [`Self::new`] or from [`Self::calibrated`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Camera {
@@ -25,6 +25,8 @@ pub struct Camera {
     pub aperture: f64,
     /// The distance to the plane that is sharp. If absent, that of `look_at`.
     pub focus: Option<f64>,
+    /// Takes the place of a perspective projection's field of view.
+    pub calibration: Option<Calibration>,
     #[doc(hidden)]
     pub clip: Option<Clip>,
 }
@@ -53,7 +55,7 @@ pub enum Projection {
 }
 
 /// What a file or the flags say of the camera. Framing supplies the rest.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct View {
     pub position: Option<DVec3>,
     pub look_at: Option<DVec3>,
@@ -63,12 +65,36 @@ pub struct View {
     pub height: Option<f64>,
     pub aperture: f64,
     pub focus: Option<f64>,
+    pub calibration: Option<Calibration>,
     pub clip: Option<Clip>,
     /// The width of the picture over its height.
     pub aspect: Option<f64>,
 }
 
 impl View {
+    pub fn of(camera: &Camera) -> Self {
+        let Camera { position, look_at, up, projection, aperture, focus, calibration, clip } = *camera;
+        let [position, look_at, up] = [position, look_at, up].map(|point| Some(point.into()));
+        let (fov, height) = match projection {
+            Projection::Perspective { fov } => (Some(fov), None),
+            Projection::Orthographic { height } => (None, Some(height)),
+        };
+        let orthographic = height.is_some();
+        Self {
+            position,
+            look_at,
+            up,
+            orthographic,
+            fov,
+            height,
+            aperture,
+            focus,
+            calibration,
+            clip,
+            aspect: None,
+        }
+    }
+
     /// The camera, if nothing is left to framing.
     pub fn placed(&self) -> Option<Camera> {
         let projection = match self.orthographic {
@@ -84,6 +110,7 @@ impl View {
             projection,
             aperture: self.aperture,
             focus: self.focus,
+            calibration: self.calibration,
             clip: self.clip,
         })
     }
@@ -143,6 +170,11 @@ impl Projection {
 }
 
 impl Camera {
+    /// With everything sharp.
+    pub fn new(position: [f64; 3], look_at: [f64; 3], up: [f64; 3], projection: Projection) -> Self {
+        Self { position, look_at, up, projection, aperture: 0.0, focus: None, calibration: None, clip: None }
+    }
+
     #[doc(hidden)]
     pub fn frame(&self) -> Frame {
         Frame::new(DVec3::from(self.look_at) - DVec3::from(self.position), self.up.into())
@@ -154,8 +186,9 @@ impl Camera {
         self.clip.filter(|clip| clip.position.to_array() == self.position).map(|clip| clip.depths)
     }
 
-    #[doc(hidden)]
+    /// Says why it cannot be used.
     pub fn check(&self) -> Result<(), String> {
+        self.calibration.iter().try_for_each(Calibration::check)?;
         // Framing steps back from the scene, so a camera may stand further out than shapes.
         let farthest = 1e3 * limits::COORDINATE;
         if ![self.position, self.look_at, self.up].as_flattened().iter().all(|x| x.abs() <= farthest) {

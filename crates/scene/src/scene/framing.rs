@@ -70,6 +70,7 @@ pub fn complete(view: &View, scene: &Scene, [width, height]: [u32; 2]) -> Camera
         projection,
         aperture: view.aperture,
         focus: view.focus,
+        calibration: view.calibration,
         clip: view.clip,
     }
 }

@@ -16,6 +16,15 @@ pub struct Instance {
     pub material: Option<u32>,
 }
 
+/// Instances that move as one. Their BVH is built in their own space, and so outlasts a move.
+#[derive(Clone, Debug)]
+pub struct Group {
+    /// From that space to the scene.
+    pub transform: DAffine3,
+    /// The index of each instance, and its transform in that space.
+    pub parts: Vec<(u32, DAffine3)>,
+}
+
 impl Instance {
     pub fn of(mesh: u32) -> Self {
         Self { mesh, transform: DAffine3::IDENTITY, material: None }

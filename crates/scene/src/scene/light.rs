@@ -74,7 +74,7 @@ impl Source {
 }
 
 /// What a ray sees when it hits nothing.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Environment {
     Uniform([f32; 3]),
     Map(EnvironmentMap),
@@ -97,4 +97,12 @@ pub struct EnvironmentMap {
     pub color: Vec3,
     /// From the picture's axes to the scene's; it may mirror. If absent, +Y turns to the scene's up.
     pub orientation: Option<DMat3>,
+}
+
+/// Pictures are told apart by their addresses.
+impl PartialEq for EnvironmentMap {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.picture, &other.picture)
+            && (self.color, self.orientation) == (other.color, other.orientation)
+    }
 }

@@ -1,5 +1,6 @@
 //! The format-neutral description of a scene, and the settings for rendering it.
 
+mod calibration;
 mod camera;
 mod display;
 mod framing;
@@ -15,12 +16,14 @@ mod smooth;
 mod solidify;
 mod specks;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+pub use calibration::{Calibration, Distortion};
 pub use camera::{Camera, Clip, Projection, View};
 pub use display::{Denoiser, Display, Look, ToneMap};
 use glam::{DMat3, DQuat, DVec3};
-pub use instance::Instance;
+pub use instance::{Group, Instance};
 pub use light::{Cone, Environment, EnvironmentMap, Fade, Light, Source};
 pub use material::{AlphaMode, Material, Pbr, Phong, Slot, TextureMap, Wrap};
 pub use mesh::{Attribute, Mesh};
@@ -38,8 +41,14 @@ const MOST_ADAPTIVE_SPP: u32 = 1024;
 pub struct Scene {
     pub spheres: Vec<Sphere>,
     pub rectangles: Vec<Rectangle>,
-    pub meshes: Vec<Mesh>,
+    /// Copies of a scene share them, and a world's cache knows them by their addresses.
+    pub meshes: Vec<Arc<Mesh>>,
     pub instances: Vec<Instance>,
+    /// Of the spheres, the rectangles, then the instances. If there are none, they count from 1.
+    pub ids: Vec<u32>,
+    pub groups: Vec<Group>,
+    /// By the index of a mesh: what stands in for each of its materials.
+    pub paints: BTreeMap<u32, Arc<Material>>,
     /// Of spheres, rectangles and instances. A mesh carries its own.
     pub materials: Vec<Material>,
     pub lights: Vec<Light>,
@@ -204,7 +213,17 @@ impl Scene {
 
     /// In the order in which a world numbers them.
     pub fn all_materials(&self) -> impl Iterator<Item = &Material> {
-        self.materials.iter().chain(self.meshes.iter().flat_map(|mesh| &mesh.materials))
+        self.materials.iter().chain((0..self.meshes.len()).flat_map(|mesh| self.materials_of(mesh)))
+    }
+
+    pub fn materials_of(&self, mesh: usize) -> impl Iterator<Item = &Material> {
+        let paint = self.paints.get(&(mesh as u32)).map(Arc::as_ref);
+        self.meshes[mesh].materials.iter().map(move |own| paint.unwrap_or(own))
+    }
+
+    /// Those of the shapes in order, and then numbers without end.
+    pub fn ids(&self) -> impl Iterator<Item = u32> {
+        self.ids.iter().copied().chain(1..)
     }
 
     pub fn bounds(&self) -> Bounds {

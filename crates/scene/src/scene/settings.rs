@@ -36,6 +36,9 @@ pub struct Settings {
     /// Of the rows of the window.
     #[doc(hidden)]
     pub shard: Shard,
+    /// If so, a device need fill only the AOVs that come from the pixels' centres.
+    #[doc(hidden)]
+    pub wants_only_centres: bool,
 }
 
 /// What `names`, which has every value, calls `value`.
@@ -142,6 +145,7 @@ impl Settings {
             background: None,
             aovs: Aovs::default(),
             shard: Shard::WHOLE,
+            wants_only_centres: false,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Makes thin glass solid where it encloses a space, since many exporters leave the volume out.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use glam::DVec3;
 
@@ -16,7 +17,7 @@ const LEAST_VOLUME: f64 = 1e-6;
 
 impl Scene {
     pub fn make_glass_solid(&mut self) {
-        for mesh in &mut self.meshes {
+        for mesh in self.meshes.iter_mut().map(Arc::make_mut) {
             for index in 0..mesh.materials.len() {
                 if !is_thin_glass(&mesh.materials[index]) {
                     continue;

@@ -26,7 +26,7 @@ struct Rules {
 }
 
 /// A hierarchy whose root is its first node.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Bvh {
     pub nodes: Vec<Node>,
     /// The ids in each leaf, ascending and filled up with `NONE`.

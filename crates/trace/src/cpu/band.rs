@@ -166,7 +166,7 @@ fn render_strip<L: Lanes>(
             fill_colors(&mut values[margin], pixel, scratch.empty_pixel);
         }
     }
-    for (tile, at) in powers_of_two(added, ADJACENT_SAMPLES)
+    for (tile, at) in powers_of_two(if launch.wants_only_centres { 0 } else { added }, ADJACENT_SAMPLES)
         .flat_map(|(first, samples)| tiles(first_sample + first, samples))
     {
         if band.cancel.load(Ordering::Relaxed) {

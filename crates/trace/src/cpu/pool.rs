@@ -19,6 +19,8 @@ use crate::{Launch, Watch};
 /// Enough for the last band to be a small part of any thread's work.
 const BANDS_PER_THREAD: u32 = 32;
 const TALLEST_DEFAULT_BAND: u32 = 8;
+/// No more samples than this are traced sooner than a pool wakes.
+const FEW_SAMPLES: u64 = 256;
 
 /// For a window of `rows` rows.
 pub fn default_band_height(rows: u32, threads: usize) -> u32 {
@@ -72,9 +74,10 @@ impl Cpu {
         self.workers.pool()
     }
 
-    /// For a window of `rows` rows.
-    pub fn band_height(&self, rows: u32) -> u32 {
-        self.band_height.unwrap_or(default_band_height(rows, self.threads())).min(rows.max(1))
+    /// For `rows` rows of the launch's window.
+    pub fn band_height(&self, launch: &Launch, rows: u32) -> u32 {
+        let usual = if is_tiny(launch) { rows } else { default_band_height(rows, self.threads()) };
+        self.band_height.unwrap_or(usual).min(rows).max(1)
     }
 
     /// Brings `rows` up to the launch's goal, unless `watch` stops it first.
@@ -98,7 +101,8 @@ impl Cpu {
         costs: &mut [f32],
         watch: Watch,
     ) -> Vec<BandRecord> {
-        let (length, height) = (rows.row_length(), self.band_height(rows.samples.len() as u32) as usize);
+        let (length, height) =
+            (rows.row_length(), self.band_height(launch, rows.samples.len() as u32) as usize);
         let mut records = vec![BandRecord::default(); rows.samples.len().div_ceil(height)];
         let bands = rows.sums.chunks_mut(height * length).zip(rows.samples.chunks_mut(height));
         let bands = (0..).step_by(height).zip(bands.map(|(sums, samples)| Rows { sums, samples }));
@@ -110,7 +114,7 @@ impl Cpu {
         let queue = Mutex::new(unfinished.zip(&mut records));
         let next_band = || queue.lock().expect("taking a band cannot panic").next();
         let clock = Instant::now();
-        self.workers.broadcast(&|thread| {
+        let work = |thread| {
             let mut worker = None;
             while !watch.is_cancelled()
                 && let Some(((own_row, rows, costs), record)) = next_band()
@@ -129,10 +133,20 @@ impl Cpu {
                     break;
                 }
             }
-        });
+        };
+        // Tallies are gathered from the workers.
+        if is_tiny(launch) && self.band_height.is_none() && !C::COUNTS {
+            work(0);
+        } else {
+            self.workers.broadcast(&work);
+        }
         records.retain(|record| record.rows > 0);
         records
     }
+}
+
+fn is_tiny(Launch { window, goal, .. }: &Launch) -> bool {
+    u64::from(window.width) * u64::from(window.height) * u64::from(*goal) <= FEW_SAMPLES
 }
 
 /// What one thread keeps from band to band.

@@ -3,10 +3,12 @@
 use std::sync::Mutex;
 
 use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
 use louver_kernel::culling::Face;
 use louver_kernel::in_lanes;
 use louver_kernel::math::ROUNDING_BOUND;
 use louver_kernel::ray::{self, ENDLESS, Hits, OFF, Rays};
+use louver_kernel::shapes::triangle::BACK_FACE_STRETCH;
 use louver_kernel::shapes::{self, object};
 use louver_kernel::simd::{BATCH, Lanes, Scalar, Uint, Vector, WithLanes, gather_in_place};
 
@@ -16,6 +18,8 @@ use crate::World;
 
 /// The rays that a thread takes at a time.
 const SHARE: usize = 16 * BATCH;
+/// No more rays than this are traced sooner than a stream is set up.
+const FEW_RAYS: usize = 16;
 
 /// A ray in the coordinates of the scene.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -43,7 +47,7 @@ pub struct Hit {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SurfaceHit {
-    /// As in [`Hit`].
+    /// Along the ray, whichever side is hit.
     pub distance: f32,
     /// As in [`Hit`].
     pub id: u32,
@@ -78,8 +82,14 @@ impl Cpu {
     /// Calls `visit` for each of a few rays that hits a triangle, on the calling thread.
     pub(super) fn for_faces(&self, world: &World, rays: &[Ray], mut visit: impl FnMut(Face, &Ray)) {
         let (geometry, mut queries) = (&Geometry::new(world), bytemuck::zeroed_box::<Queries>());
+        let mut stream = bytemuck::zeroed_box();
         for rays in rays.chunks(BATCH) {
-            self.simd.dispatch(Batch::<false> { queries: &mut queries, geometry, rays });
+            self.simd.dispatch(Batch::<false> {
+                queries: &mut queries,
+                stream: Some(&mut stream),
+                geometry,
+                rays,
+            });
             for (at, ray) in rays.iter().enumerate() {
                 let (object, primitive) = (queries.hits.object.get(at), queries.hits.primitive.get(at));
                 if object::is_instance(object) {
@@ -100,23 +110,33 @@ impl Cpu {
         let geometry = &Geometry::new(world);
         let shares = Mutex::new(rays.chunks(SHARE).zip(answers.chunks_mut(SHARE)));
         let next_share = || shares.lock().expect("taking a share cannot panic").next();
-        self.workers.broadcast(&|_| {
-            let mut queries = None;
+        let needs_stream = rays.len() > FEW_RAYS;
+        let work = |_| {
+            let mut memory = None;
             while let Some((rays, answers)) = next_share() {
-                let queries: &mut Box<Queries> = queries.get_or_insert_with(bytemuck::zeroed_box);
+                let (queries, stream): &mut (Box<Queries>, Option<Box<Stream>>) = memory
+                    .get_or_insert_with(|| (bytemuck::zeroed_box(), needs_stream.then(bytemuck::zeroed_box)));
                 for (rays, answers) in rays.chunks(BATCH).zip(answers.chunks_mut(BATCH)) {
-                    self.simd.dispatch(Batch::<ANY> { queries, geometry, rays });
+                    self.simd.dispatch(Batch::<ANY> {
+                        queries,
+                        stream: stream.as_deref_mut(),
+                        geometry,
+                        rays,
+                    });
                     for (at, (answer, ray)) in answers.iter_mut().zip(rays).enumerate() {
                         *answer = read(queries, geometry, at, ray);
                     }
                 }
             }
-        });
+        };
+        if rays.len() <= SHARE { work(0) } else { self.workers.broadcast(&work) }
     }
 }
 
 struct Batch<'a, const ANY: bool> {
     queries: &'a mut Queries,
+    /// With none, the rays go in packets.
+    stream: Option<&'a mut Stream>,
     geometry: &'a Geometry<'a>,
     rays: &'a [Ray],
 }
@@ -125,7 +145,7 @@ impl<const ANY: bool> WithLanes for Batch<'_, ANY> {
     type Output = ();
 
     fn run<L: Lanes>(self, lanes: L) {
-        self.queries.trace::<L, ANY>(lanes, self.geometry, self.rays);
+        self.queries.trace::<L, ANY>(lanes, self.stream, self.geometry, self.rays);
     }
 }
 
@@ -134,7 +154,6 @@ impl<const ANY: bool> WithLanes for Batch<'_, ANY> {
 struct Queries {
     rays: Rays,
     hits: Hits,
-    stream: Stream,
     choice: Choice,
     /// Whether each ray was traced at all.
     valid: [bool; BATCH],
@@ -163,11 +182,20 @@ impl Queries {
             hit.triangle = Some(origin.index());
             hit.barycentrics = origin.barycentrics([self.hits.u.get(at), self.hits.v.get(at)]);
         }
+        if Vec3::from(normal).dot(ray.direction.into()) > 0.0 && hit.triangle.is_some() {
+            hit.distance /= BACK_FACE_STRETCH;
+        }
         Some(hit)
     }
 
     #[inline(never)]
-    fn trace<L: Lanes, const ANY: bool>(&mut self, lanes: L, geometry: &Geometry, rays: &[Ray]) {
+    fn trace<L: Lanes, const ANY: bool>(
+        &mut self,
+        lanes: L,
+        stream: Option<&mut Stream>,
+        geometry: &Geometry,
+        rays: &[Ray],
+    ) {
         in_lanes!(lanes, {
             let shift = geometry.world.origin;
             // In two parts, which together keep the precision of the world's origin.
@@ -192,7 +220,11 @@ impl Queries {
                         .for_each(|lane| self.valid[(at + lane) % BATCH] = valid.bits() >> lane & 1 != 0);
                 }
             }
-            self.choice.trace::<L, ANY>(lanes, &mut self.stream, geometry, &mut self.rays, &mut self.hits);
+            let Self { rays, hits, choice, .. } = self;
+            match stream {
+                Some(stream) => choice.trace::<L, ANY>(lanes, stream, geometry, rays, hits),
+                None => Choice::trace_in_packets::<L, ANY>(lanes, geometry, rays, hits),
+            }
         });
     }
 }

@@ -1,9 +1,10 @@
 //! Decides which BVHs a scene's shapes go into.
 //!
 //! Meshes that are placed once are joined, in world space, under one BVH: the parts of a model overlap, and a
-//! ray would otherwise enter each in turn.
+//! ray would otherwise enter each in turn. Those of a group are joined in its own space.
 
-use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::OnceLock;
 
 use glam::{DAffine3, DVec3};
 use louver_kernel::layout::{Pbr, feature};
@@ -13,7 +14,7 @@ use louver_scene::scene::{Instance, Material, Mesh, Rectangle, Scene, Sphere};
 
 use super::blas::{Blas, Part};
 use super::materials::features_of;
-use super::proxies;
+use super::{once, proxies};
 
 /// A larger mesh keeps its own BVH, and so stores no attribute for the sake of a small neighbour.
 const LARGEST_PART: usize = 1 << 22;
@@ -36,11 +37,14 @@ pub struct Placed {
     pub bounds: Bounds,
 }
 
-/// The ball and the square, if they are needed.
-pub type Proxies = [OnceCell<Mesh>; 2];
+/// A mesh, and its instances with their ids.
+type Copies<'a, 'b> = (Part<'a>, &'b [(Instance, u32)]);
+
+/// The ball and the square, once they are needed.
+static PROXIES: [OnceLock<Mesh>; 2] = [const { OnceLock::new() }; 2];
 
 impl<'a> Arrangement<'a> {
-    pub fn new(scene: &'a Scene, materials: &[Pbr], origin: DVec3, proxies: &'a Proxies) -> Self {
+    pub fn new(scene: &'a Scene, materials: &[Pbr], origin: DVec3) -> Self {
         let mut all =
             Self { spheres: vec![], rectangles: vec![], blases: vec![], placed: vec![], ids: vec![] };
         let replacements: Vec<_> = scene.materials.iter().map(needs_of).collect();
@@ -55,7 +59,7 @@ impl<'a> Arrangement<'a> {
             );
             needed
         };
-        let mut ids = 1..;
+        let mut ids = scene.ids();
         for (sphere, id) in scene.spheres.iter().zip(&mut ids) {
             if !proxy(ball, proxies::ball_to(sphere), sphere.material, id) {
                 all.spheres.push(*sphere);
@@ -75,28 +79,23 @@ impl<'a> Arrangement<'a> {
             .for_each(|(instance, id)| copies[instance.mesh as usize].push((*instance, id)));
 
         let mut first_material = scene.materials.len() as u32;
-        let mut groups = Vec::new();
+        let mut placed = Vec::new();
         for (index, copies) in copies.iter().enumerate() {
             let first = first_material;
             first_material += scene.meshes.get(index).map_or(0, |mesh| mesh.materials.len() as u32);
             if copies.is_empty() {
                 continue;
             }
-            let mesh = scene.meshes.get(index).unwrap_or_else(|| {
-                proxies[index - ball].get_or_init([proxies::ball, proxies::square][index - ball])
-            });
+            let (mesh, own): (&Mesh, _) = match scene.meshes.get(index) {
+                Some(mesh) => (mesh, scene.materials_of(index).fold(0, |all, own| all | needs_of(own))),
+                None => (once(&PROXIES[index - ball], [proxies::ball, proxies::square][index - ball]), 0),
+            };
             let replaced = copies.iter().filter_map(|(copy, _)| Some(replacements[copy.material? as usize]));
-            let needs = mesh.materials.iter().map(needs_of).chain(replaced).fold(0, |all, needs| all | needs);
-            groups.extend((!mesh.bounds.is_empty()).then(|| (Part::new(mesh, first, needs), copies)));
+            let needs = replaced.fold(own, |all, needs| all | needs);
+            placed.extend((!mesh.bounds.is_empty()).then(|| (Part::new(mesh, first, needs), &copies[..])));
         }
-        let is_single =
-            |(part, copies): &(Part, &Vec<_>)| copies.len() == 1 && part.mesh.triangles.len() <= LARGEST_PART;
-        if groups.iter().filter(|group| is_single(group)).count() > 1 {
-            let singles =
-                groups.extract_if(.., |group| is_single(group)).map(|(part, copies)| (part, copies[0]));
-            all.join(singles, origin);
-        }
-        for (part, copies) in groups {
+        let apart = all.join_singles(scene, placed, origin);
+        for (part, copies) in apart {
             for (copy, id) in copies {
                 let (placement, bounds) = (copy.placement(part.mesh), copy.bounds(part.mesh));
                 all.placed.push(Placed {
@@ -112,15 +111,64 @@ impl<'a> Arrangement<'a> {
         all
     }
 
-    fn join(&mut self, singles: impl Iterator<Item = (Part<'a>, (Instance, u32))>, origin: DVec3) {
-        let mut bounds = Bounds::EMPTY;
-        let parts = singles.map(|(part, (copy, id))| {
-            bounds = bounds.union(copy.bounds(part.mesh));
+    /// Returns the meshes that it leaves apart.
+    fn join_singles<'b>(
+        &mut self,
+        scene: &Scene,
+        mut meshes: Vec<Copies<'a, 'b>>,
+        origin: DVec3,
+    ) -> Vec<Copies<'a, 'b>> {
+        let mut grouped = HashMap::new();
+        for (index, group) in scene.groups.iter().enumerate() {
+            let entry =
+                |&(instance, within): &(u32, _)| (scene.instances[instance as usize].mesh, (index, within));
+            grouped.extend(group.parts.iter().map(entry));
+        }
+        // Its group if it has one, and how it lies there.
+        let single = |(part, copies): &Copies| {
+            let &[(copy, id)] = *copies else { return None };
+            let group = grouped.get(&copy.mesh);
+            let transform = group.map_or(copy.transform, |group| group.1);
+            (part.mesh.triangles.len() <= LARGEST_PART)
+                .then_some((group.map(|group| group.0), (Instance { transform, ..copy }, id)))
+        };
+        let mut counts = HashMap::new();
+        meshes.iter().filter_map(single).for_each(|(group, _)| *counts.entry(group).or_insert(0) += 1);
+        let mut joined = BTreeMap::<_, Vec<_>>::new();
+        for mesh in meshes.extract_if(.., |mesh| single(mesh).is_some_and(|(group, _)| counts[&group] > 1)) {
+            let (group, copy) = single(&mesh).expect("it was picked as one");
+            joined.entry(group).or_default().push((mesh.0, copy));
+        }
+        for (group, singles) in joined {
+            let bounds = singles
+                .iter()
+                .map(|(part, (copy, _))| copy.bounds(part.mesh))
+                .fold(Bounds::EMPTY, Bounds::union);
+            match group {
+                Some(group) => {
+                    self.join(singles, bounds, bounds.local_origin(), scene.groups[group].transform)
+                }
+                None => self.join(singles, bounds, origin, DAffine3::IDENTITY),
+            }
+        }
+        meshes
+    }
+
+    /// `bounds` and `origin` are in the space of the `singles`, which `to_scene` leads from.
+    fn join(
+        &mut self,
+        singles: Vec<(Part<'a>, (Instance, u32))>,
+        bounds: Bounds,
+        origin: DVec3,
+        to_scene: DAffine3,
+    ) {
+        let parts = singles.into_iter().map(|(part, (copy, id))| {
             let transform = DAffine3::from_translation(-origin) * copy.placement(part.mesh);
             part.baked(transform, copy.material, id)
         });
         let blas = Blas::new(parts.collect());
-        let placement = DAffine3::from_translation(origin);
+        let (placement, bounds) =
+            (to_scene * DAffine3::from_translation(origin), bounds.transformed(&to_scene));
         self.placed.push(Placed { blas: self.blases.len(), placement, material: None, bounds });
         self.blases.push(blas);
         self.ids.push(0);

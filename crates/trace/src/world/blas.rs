@@ -8,6 +8,8 @@ use louver_kernel::math::NONE;
 use louver_kernel::simd::prefetch;
 use louver_scene::scene::{Attribute, Mesh, limits};
 
+use super::cache::{Key, address};
+
 pub struct Blas<'a> {
     pub parts: Vec<Part<'a>>,
     /// The number of each part's first triangle.
@@ -74,6 +76,21 @@ impl<'a> Blas<'a> {
 
     pub fn triangle_count(&self) -> usize {
         self.parts.iter().map(|part| part.mesh.triangles.len()).sum()
+    }
+
+    /// What its BVH depends on.
+    pub fn shape(&self) -> Key {
+        let words = |part: &Part| {
+            let points = part.transform.as_ref().map_or(DAffine3::IDENTITY, |transform| transform.points);
+            points.to_cols_array().map(f64::to_bits).into_iter().chain([address(part.mesh)])
+        };
+        self.parts.iter().flat_map(words).collect()
+    }
+
+    /// What its stored triangles depend on.
+    pub fn contents(&self) -> Key {
+        let words = |part: &Part| [part.needs, part.id, part.first_material, part.material.unwrap_or(NONE)];
+        self.shape().into_iter().chain(self.parts.iter().flat_map(words).map(u64::from)).collect()
     }
 
     /// The part that has triangle `number`, and its index there.

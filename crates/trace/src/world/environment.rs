@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::emitters::brightness;
 use super::objects::rows;
-use super::{World, once, studio};
+use super::{Cache, World, once, studio};
 
 /// Emitters are outshone where their irradiance is less than this times the environment's mean radiance.
 const OUTSHONE: f32 = 0.1;
@@ -22,7 +22,7 @@ const MOST_COLUMNS: u32 = 2048;
 
 /// Where the light of an environment map comes from.
 #[derive(Clone)]
-struct Survey {
+pub struct Survey {
     mean_radiance: f32,
     brightest: f32,
     /// Zero, with no `cdfs`, if the light is too even to be worth aiming at.
@@ -44,15 +44,23 @@ pub fn unlit(scene: &Scene) -> layout::Environment {
 impl World {
     /// Lights the [`unlit`] environment, once the lights are there. `StudioUnlessLit` leaves it black, for the caller to decide.
     /// Runs on the current rayon pool.
-    pub fn light_environment(&mut self, environment: &Environment) {
+    pub fn light_environment(&mut self, environment: &Environment, cache: Option<&mut Cache>) {
         static STUDIO: LazyLock<Arc<Texture>> = LazyLock::new(|| studio::environment_map().into());
         static STUDIO_SURVEY: OnceLock<Survey> = OnceLock::new();
         let (color, Survey { mean_radiance, brightest, cells, cdfs }) = match environment {
             Environment::StudioUnlessLit => return,
             Environment::Uniform(color) => (*color, Survey::even(1.0)),
             Environment::Map(environment_map) => {
-                let map = self.add_map(&environment_map.picture);
-                (environment_map.color.into(), survey(self.textures.image(map)))
+                let picture = &environment_map.picture;
+                let map = self.add_map(picture);
+                let known = cache.as_ref().and_then(|cache| cache.environment.as_ref());
+                let known = known.filter(|(own, _)| Arc::ptr_eq(own, picture));
+                let found =
+                    known.map_or_else(|| survey(self.textures.image(map)), |(_, found)| found.clone());
+                if let Some(cache) = cache {
+                    cache.environment = Some((picture.clone(), found.clone()));
+                }
+                (environment_map.color.into(), found)
             }
             Environment::Studio => {
                 let map = self.add_map(&STUDIO);

@@ -62,6 +62,10 @@ impl Materials {
         Self { records, bindings, features, mixed, nested_tables, glass_indices, albedos: OnceLock::new() }
     }
 
+    pub fn albedos_if_made(&self) -> Option<&[[f32; 2]]> {
+        self.albedos.get().map(Vec::as_slice)
+    }
+
     /// The tables of `layout::albedo`. They are made on first use, on the current rayon pool, since Whitted needs none.
     pub fn albedos(&self) -> &[[f32; 2]] {
         once::<Vec<_>>(&self.albedos, || albedo::tables(self.features, &self.glass_indices))

@@ -1,26 +1,25 @@
-//! Builds each BLAS, and lays its triangles and their attributes out in the order of the leaves.
+//! Lays the triangles of each BLAS and their attributes out in the order of the leaves.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::Pod;
-use glam::{Vec3, Vec3A, Vec3Swizzles, Vec4};
+use glam::{Vec3, Vec3Swizzles, Vec4};
 use louver_kernel::layout::{COLOR_BITS, FLAT, NORMAL_SCALE, TriangleBlock, feature};
 use louver_kernel::math::NONE;
-use louver_scene::error::{Error, ErrorKind, Result};
-use louver_scene::scene::limits;
+use louver_scene::error::Result;
 use louver_scene::storage::Storage;
 use rayon::prelude::*;
 
 use super::blas::{Blas, Origin, Part, Triangle};
-use super::slivers::Slivers;
-use crate::bvh::{Aabb, Bvh, LEAF_SIZE, Node, Primitive};
+use super::bvhs::{BuiltBvh, build_bvhs};
+use super::cache::Cache;
+use crate::bvh::{Bvh, LEAF_SIZE, Node};
 
 /// The least work, in leaves or triangles, that is worth handing to another thread.
-const GRAIN: usize = 1 << 10;
+pub const GRAIN: usize = 1 << 10;
 /// The leaves whose vertices are fetched together.
 const AHEAD: usize = 32;
-/// The pieces of slivers in all: this many, and one for every four triangles.
-const SPARE_PIECES: usize = 1 << 20;
 
 /// The BVHs and triangles of all meshes.
 pub struct Triangles {
@@ -40,6 +39,7 @@ pub struct Triangles {
 }
 
 /// Where a BLAS starts in each array of [`Triangles`]. An attribute that it lacks is `NONE`.
+#[derive(Clone)]
 pub struct MeshPlace {
     pub root: u32,
     pub slots: Range<u32>,
@@ -53,20 +53,25 @@ pub struct MeshPlace {
 }
 
 impl Triangles {
-    pub fn build(blases: &[Blas]) -> Result<(Self, Vec<MeshPlace>)> {
-        let count = blases.iter().map(Blas::triangle_count).sum::<usize>();
-        if count > limits::TRIANGLES {
-            let limit = limits::TRIANGLES;
-            return Err(Error::new(
-                ErrorKind::Input,
-                format_args!("the meshes are past the limit of {limit} triangles"),
-            ));
+    pub fn build(blases: &[Blas], cache: Option<&mut Cache>) -> Result<(Arc<Self>, Vec<MeshPlace>)> {
+        let Some(cache) = cache else { return Self::lay_out(blases, build_bvhs(blases, |_| None)?) };
+        let contents: Vec<_> = blases.iter().map(Blas::contents).collect();
+        if let Some((_, triangles, places)) = cache.triangles.as_ref().filter(|kept| kept.0 == contents) {
+            return Ok((triangles.clone(), places.clone()));
         }
-        let mut bvhs = build_bvhs(blases, (SPARE_PIECES + count / 4).min(limits::TRIANGLES - count))?;
+        cache.triangles = None;
+        let bvhs = build_bvhs(blases, |blas| cache.bvhs.get(&blas.shape()).cloned())?;
+        cache.bvhs = blases.iter().map(Blas::shape).zip(bvhs.iter().cloned()).collect();
+        let (triangles, places) = Self::lay_out(blases, bvhs)?;
+        cache.triangles = Some((contents, triangles.clone(), places.clone()));
+        Ok((triangles, places))
+    }
 
+    fn lay_out(blases: &[Blas], bvhs: Vec<Arc<BuiltBvh>>) -> Result<(Arc<Self>, Vec<MeshPlace>)> {
         let [mut nodes, mut slots, mut normals, mut tangents, mut colors, mut uvs, mut alphas, mut ids] =
             [0; 8];
-        let place = |(blas, bvh): (&Blas, &Bvh)| {
+        let place = |(blas, built): (&Blas, &Arc<BuiltBvh>)| {
+            let bvh = &built.bvh;
             let count = bvh.leaves.len() * LEAF_SIZE;
             let take = |end: &mut usize, length: usize| std::mem::replace(end, *end + length) as u32;
             let take_if = |end: &mut usize, has: fn(&Part) -> bool| {
@@ -100,10 +105,10 @@ impl Triangles {
             alphas: Storage::zeroed(alphas)?,
             ids: Storage::zeroed(ids)?,
         };
-        for ((blas, bvh), place) in blases.iter().zip(&mut bvhs).zip(&places) {
-            triangles.fill(blas, std::mem::take(bvh), place);
+        for ((blas, built), place) in blases.iter().zip(bvhs).zip(&places) {
+            triangles.fill(blas, Arc::unwrap_or_clone(built).bvh, place);
         }
-        Ok((triangles, places))
+        Ok((triangles.into(), places))
     }
 
     fn fill(&mut self, blas: &Blas, Bvh { nodes, leaves }: Bvh, place: &MeshPlace) {
@@ -156,28 +161,6 @@ impl Triangles {
     pub fn material_at(&self, slot: u32) -> u32 {
         self.blocks[slot as usize / LEAF_SIZE].materials[slot as usize % LEAF_SIZE]
     }
-}
-
-fn build_bvhs(blases: &[Blas], most_pieces: usize) -> Result<Vec<Bvh>> {
-    let whole = |blas| build_bvh(blas).map(|bvh| (Slivers::find(blas, &bvh), bvh));
-    let wholes = blases.par_iter().map(whole).collect::<Result<Vec<_>>>()?;
-    let wanted: f64 = wholes.iter().map(|(slivers, _)| slivers.pieces()).sum();
-    let share = (most_pieces as f64 / wanted).min(1.0) as f32;
-    Ok(blases.par_iter().zip(wholes).map(|(blas, (slivers, bvh))| slivers.cut(blas, bvh, share)).collect())
-}
-
-fn build_bvh(blas: &Blas) -> Result<Bvh> {
-    let mut solid = Vec::new();
-    for (part, &start) in blas.parts.iter().zip(&blas.starts) {
-        let with_area = (0..part.mesh.triangles.len()).filter(|&index| part.mesh.has_area(index));
-        solid.extend(with_area.map(|index| start + index as u32));
-    }
-    let mut primitives = Storage::zeroed(solid.len())?;
-    primitives.par_iter_mut().zip(solid).with_min_len(GRAIN).for_each(|(primitive, number)| {
-        let (part, index) = blas.locate(number);
-        *primitive = Primitive::new(Aabb::around(part.vertices(index).map(Vec3A::from)), number);
-    });
-    Ok(Bvh::build(&mut primitives, LEAF_SIZE))
 }
 
 fn block_of(blas: &Blas, leaf: &[u32; LEAF_SIZE], origins: &mut [Origin; LEAF_SIZE]) -> TriangleBlock {

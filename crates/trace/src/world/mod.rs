@@ -4,6 +4,8 @@ mod albedo;
 mod appearance;
 mod arrangement;
 mod blas;
+mod bvhs;
+mod cache;
 mod data;
 mod emitters;
 mod environment;
@@ -19,7 +21,7 @@ mod slivers;
 mod studio;
 mod textures;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use glam::{DVec3, Vec3};
 use louver_kernel::layout::{self, feature};
@@ -31,7 +33,8 @@ use louver_scene::scene::{Integrator, Scene};
 use louver_scene::storage::Storage;
 
 use self::appearance::Appearance;
-use self::arrangement::{Arrangement, Proxies};
+use self::arrangement::Arrangement;
+pub use self::cache::Cache;
 pub use self::data::{InPlace, Memory};
 use self::emitters::Lights;
 pub use self::emitters::brightness;
@@ -60,7 +63,7 @@ pub struct World {
     pub(crate) unaccelerated: Unaccelerated,
     /// The corners of a few convex shapes that together contain the scene.
     pub(crate) hulls: Vec<[DVec3; 8]>,
-    pub(crate) triangles: Triangles,
+    pub(crate) triangles: Arc<Triangles>,
     pub(crate) appearance: Appearance,
     pub(crate) textures: Textures,
     pub(crate) materials: Materials,
@@ -90,18 +93,31 @@ pub struct Unaccelerated {
 impl World {
     /// Runs on the current rayon pool.
     pub fn build(scene: &Scene) -> Result<Self> {
+        Self::build_with(scene, None)
+    }
+
+    /// Likewise, with what an earlier one has left in `cache`.
+    pub fn rebuild(scene: &Scene, cache: &mut Cache) -> Result<Self> {
+        // After a failure, some entries would outlive their meshes.
+        let mut taken = std::mem::take(cache);
+        let world = Self::build_with(scene, Some(&mut taken))?;
+        *cache = Cache { _meshes: scene.meshes.clone(), ..taken };
+        Ok(world)
+    }
+
+    fn build_with(scene: &Scene, mut cache: Option<&mut Cache>) -> Result<Self> {
         let bounds = scene.bounds();
-        let (origin, proxies) = (bounds.local_origin(), Proxies::default());
+        let origin = bounds.local_origin();
         let mut textures = TextureList::default();
         let appearance = Appearance::new(scene, origin, &mut textures);
         let mut materials = Materials::new(scene, &mut textures);
-        let shell_points = shells::find(scene, &mut materials.records);
+        let shell_points = shells::find(scene, &mut materials.records, cache.as_deref_mut());
         let textures = textures.finish();
         if scene.settings.integrator == Integrator::Path {
             materials.albedos();
         }
-        let shapes = Arrangement::new(scene, &materials.records, origin, &proxies);
-        let (triangles, places) = Triangles::build(&shapes.blases)?;
+        let shapes = Arrangement::new(scene, &materials.records, origin);
+        let (triangles, places) = Triangles::build(&shapes.blases, cache.as_deref_mut())?;
 
         let few = |count: usize, most: usize| if count <= most { count } else { 0 };
         let unaccelerated = Unaccelerated {
@@ -176,7 +192,7 @@ impl World {
             shadow_catcher: objects::shadow_catcher(scene, bounds, origin),
         };
         world.lights = Lights::new(&world, scene, &shapes, &places);
-        world.light_environment(&scene.environment);
+        world.light_environment(&scene.environment, cache);
         Ok(world)
     }
 

@@ -3,10 +3,14 @@
 //! From outside, the camera sees through their near side, and light must come the same way or all within is black.
 //! From inside, they must keep light out. Only the camera's place tells which, so it is left to each render.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use louver_kernel::layout::{Pbr, feature};
 use louver_scene::scene::{Mesh, Scene};
 use rayon::prelude::*;
+
+use super::cache::{Cache, Key, address};
 
 /// The most that its openings may add up to, as a share of its area. A box with no lid has 0.2.
 const MOST_OPEN: f64 = 0.35;
@@ -34,15 +38,24 @@ impl Sums {
 }
 
 /// Gives the materials of shells their bits, and returns points of the scene that lie on them.
-pub fn find(scene: &Scene, records: &mut [Pbr]) -> Vec<DVec3> {
+pub fn find(scene: &Scene, records: &mut [Pbr], cache: Option<&mut Cache>) -> Vec<DVec3> {
     let mut rest = &mut records[scene.materials.len()..];
     let own =
         scene.meshes.iter().filter_map(|mesh| Some((mesh, rest.split_off_mut(..mesh.materials.len())?)));
     let mut meshes: Vec<_> = own.collect();
-    let points: Vec<_> = meshes.par_iter().map(|(mesh, records)| points_of(mesh, records)).collect();
+    let find = |(mesh, records): &(&Arc<Mesh>, &mut [Pbr])| {
+        let key: Key =
+            records.iter().map(|record| may_be_one(record).into()).chain([address(mesh)]).collect();
+        let known = cache.as_ref().and_then(|cache| cache.shell_points.get(&key).cloned());
+        (key, known.unwrap_or_else(|| points_of(mesh, records).into()))
+    };
+    let (keys, points): (Vec<_>, Vec<_>) = meshes.par_iter().map(find).unzip();
+    if let Some(cache) = cache {
+        cache.shell_points = keys.into_iter().zip(points.iter().cloned()).collect();
+    }
     let mut bits = (0..u32::BITS).cycle();
     for ((_, records), points) in meshes.iter_mut().zip(&points) {
-        for (record, _) in records.iter_mut().zip(points).filter(|(_, points)| !points.is_empty()) {
+        for (record, _) in records.iter_mut().zip(points.iter()).filter(|(_, points)| !points.is_empty()) {
             record.shell = 1 << bits.next().unwrap_or(0);
         }
     }
@@ -53,11 +66,13 @@ pub fn find(scene: &Scene, records: &mut [Pbr]) -> Vec<DVec3> {
     placed.clone().step_by(placed.count().div_ceil(MOST_POINTS).max(1)).collect()
 }
 
+/// Lights are aimed at all over, so no part of one may go missing.
+fn may_be_one(record: &Pbr) -> bool {
+    record.features & (feature::CULLS_BACK | feature::EMITS) == feature::CULLS_BACK
+}
+
 /// For each material, and empty unless that makes a shell.
 fn points_of(mesh: &Mesh, records: &[Pbr]) -> Vec<Vec<DVec3>> {
-    // Lights are aimed at all over, so no part of one may go missing.
-    let may_be_one =
-        |record: &Pbr| record.features & (feature::CULLS_BACK | feature::EMITS) == feature::CULLS_BACK;
     if !records.iter().any(may_be_one) {
         return Vec::new();
     }

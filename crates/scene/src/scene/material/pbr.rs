@@ -88,6 +88,25 @@ pub enum Slot {
 }
 
 impl Slot {
+    /// As a TOML scene has them.
+    pub const NAMES: [(&'static str, Self); 15] = [
+        ("base_color", Self::BaseColor),
+        ("alpha", Self::Alpha),
+        ("metallic", Self::Metallic),
+        ("roughness", Self::Roughness),
+        ("specular", Self::Specular),
+        ("specular_color", Self::SpecularColor),
+        ("anisotropy", Self::Anisotropy),
+        ("transmission", Self::Transmission),
+        ("clearcoat", Self::Clearcoat),
+        ("clearcoat_roughness", Self::ClearcoatRoughness),
+        ("sheen_color", Self::SheenColor),
+        ("sheen_roughness", Self::SheenRoughness),
+        ("emission", Self::Emission),
+        ("normal", Self::Normal),
+        ("clearcoat_normal", Self::ClearcoatNormal),
+    ];
+
     pub fn is_color(self) -> bool {
         matches!(self, Self::BaseColor | Self::SpecularColor | Self::SheenColor | Self::Emission)
     }

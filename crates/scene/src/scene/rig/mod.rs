@@ -3,6 +3,8 @@
 mod channel;
 mod deform;
 
+use std::sync::Arc;
+
 pub use channel::{Channel, Interpolation, Property};
 pub use deform::{Deformer, Influence, Joint, MorphTarget, Pliable};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
@@ -98,6 +100,11 @@ impl Scene {
 }
 
 impl Rig {
+    /// The most that a pose has.
+    pub fn instance_count(&self) -> usize {
+        self.parts.iter().map(|part| part.copies.as_ref().map_or(1, Vec::len)).sum()
+    }
+
     /// Replaces the instances and lights of `scene`, and bends its meshes. With no `time`, all is at rest.
     pub fn place(&self, time: Option<f64>, scene: &mut Scene) -> Result<(), String> {
         let mut poses: Vec<_> = self.nodes.iter().map(|node| node.pose.clone()).collect();
@@ -122,7 +129,7 @@ impl Rig {
             self.deformers.iter().zip(self.deformers.par_iter().map(bend).collect::<Vec<_>>())
         {
             bent.map_err(|cause| past_limit(deformer.node, &cause))?
-                .replace(&mut scene.meshes[deformer.mesh as usize]);
+                .replace(Arc::make_mut(&mut scene.meshes[deformer.mesh as usize]));
         }
 
         scene.instances.clear();

@@ -143,7 +143,7 @@ fn a_near_triangle() {
     let corners = [[-1.0, -0.8, 0.3], [0.2, 2.0, 0.9], [1.5, -0.5, 0.4]].map(DVec3::from);
     let mut mesh = Mesh::new(&corners, vec![[0, 1, 2]]).unwrap();
     mesh.materials = vec![Pbr { emission: Vec3::ONE, double_sided: false, ..Pbr::default() }.into()];
-    check(Scene { meshes: vec![mesh], instances: vec![Instance::of(0)], ..Scene::default() });
+    check(Scene { meshes: vec![mesh.into()], instances: vec![Instance::of(0)], ..Scene::default() });
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn triangles_under_a_deep_tree_in_a_mirrored_instance() {
         (vec![glowing(1.0), glowing(3.0)], (0..288).map(|i| i / 50 % 2).collect());
     let instance =
         Instance { transform: DAffine3::from_scale(DVec3::new(-1.0, 1.2, 1.0)), ..Instance::of(0) };
-    check(Scene { meshes: vec![mesh], instances: vec![instance], ..Scene::default() });
+    check(Scene { meshes: vec![mesh.into()], instances: vec![instance], ..Scene::default() });
 }
 
 #[test]

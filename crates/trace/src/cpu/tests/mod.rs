@@ -14,6 +14,7 @@ macro_rules! lane_test {
     };
 }
 
+mod cache;
 mod chi_square;
 mod guiding;
 mod lights;

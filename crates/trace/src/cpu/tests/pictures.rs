@@ -26,7 +26,7 @@ fn heap() -> Scene {
     let sun = Source::Directional { towards: DVec3::ONE.normalize(), radius: 0.1 };
     Scene {
         spheres,
-        meshes: vec![mesh],
+        meshes: vec![mesh.into()],
         instances: vec![Instance::of(0)],
         materials: materials.map(Into::into).into(),
         lights: vec![Light { source: sun, color: Vec3::ONE, shadows: true }],

@@ -180,7 +180,7 @@ fn random_scene(random: &mut Rng, [spheres, rectangles, instances]: [usize; 3]) 
             positions.extend([(); 3].map(|()| center + point(random) * 0.4).repeat(random.usize(1..=6)));
         }
         let triangles = (0..positions.len() as u32 / 3).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
-        scene.meshes.push(Mesh::new(&positions, triangles).unwrap());
+        scene.meshes.push(Mesh::new(&positions, triangles).unwrap().into());
         scene.instances.push(Instance::of(index as u32));
     }
     for _ in 2..instances {
@@ -289,7 +289,7 @@ lane_test! {
         // Overlapping triangles in one plane, where the distances differ only by rounding.
         let mut coplanar = empty_scene();
         let positions: Vec<_> = (0..900).map(|_| point(&mut random).with_y(0.1)).collect();
-        coplanar.meshes.push(Mesh::new(&positions, (0..300).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect()).unwrap());
+        coplanar.meshes.push(Mesh::new(&positions, (0..300).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect()).unwrap().into());
         coplanar.instances.extend([0.0, 0.3, 0.7].map(|angle| Instance { transform: DAffine3::from_rotation_y(angle), ..Instance::of(0) }));
         for scene in SHAPE_COUNTS.map(|counts| random_scene(&mut random, counts)).into_iter().chain([coplanar]) {
             let (world, rays) = (World::build(&scene).unwrap(), random_rays(&mut random, 300));
@@ -317,6 +317,7 @@ fn tube_of_slivers(sides: u32, material: Material) -> Scene {
         vec![Mesh::new(&positions, (0..sides).flat_map(faces).collect()).unwrap(), ball(6, |at| at * 30.0)];
     // They share a BVH, of which the tube is a small part.
     let instances = [0, 1].map(|mesh| Instance { material: Some(0), ..Instance::of(mesh) }).into();
+    let meshes = meshes.into_iter().map(Into::into).collect();
     Scene { materials: vec![material], meshes, instances, ..Scene::default() }
 }
 
@@ -379,7 +380,7 @@ lane_test! {
                 let (mut scene, center) = (empty_scene(), point(&mut random) * distance);
                 let turn = if copies == 1 { DQuat::IDENTITY } else { rotation(&mut random) };
                 let transform = DAffine3::from_scale_rotation_translation(DVec3::splat(size), turn, center);
-                scene.meshes.push(ball(6, |vertex| vertex));
+                scene.meshes.push(ball(6, |vertex| vertex).into());
                 scene.instances = vec![Instance { transform, ..Instance::of(0) }; copies];
                 pin_origin(&mut scene, center);
 
@@ -457,7 +458,7 @@ lane_test! {
             };
             let mut base = empty_scene();
             pin_origin(&mut base, center);
-            let with_mesh = |mesh, transform| Scene { meshes: vec![mesh], instances: vec![Instance { transform, ..Instance::of(0) }], ..base.clone() };
+            let with_mesh = |mesh: Mesh, transform| Scene { meshes: vec![mesh.into()], instances: vec![Instance { transform, ..Instance::of(0) }], ..base.clone() };
 
             let rays = rays_at(&mut random, &|random| center + point(random) * size * 0.5);
             let mut scene = base.clone();

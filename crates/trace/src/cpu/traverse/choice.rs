@@ -44,6 +44,18 @@ impl Choice {
         }
     }
 
+    /// Likewise with no choice.
+    #[inline(always)]
+    pub fn trace_in_packets<L: Lanes, const ANY: bool>(
+        lanes: L,
+        geometry: &Geometry,
+        rays: &mut Rays,
+        hits: &mut Hits,
+    ) {
+        unaccelerated::trace::<L, ANY>(lanes, geometry, rays, hits);
+        packet::trace::<L::Double, ANY>(lanes.double(), geometry, rays, hits);
+    }
+
     /// Likewise where some triangles let rays through. Packets take them all to be opaque, and the rays that they
     /// stopped wrongly are then streamed.
     #[inline(never)]

@@ -200,7 +200,7 @@ mod tests {
             );
             // With a second instance, the transform is not baked in.
             let instances = vec![Instance { transform, ..Instance::of(0) }; 2];
-            let meshes = vec![Mesh::new(&corners, vec![[0, 1, 2]; 300]).unwrap()];
+            let meshes = vec![Mesh::new(&corners, vec![[0, 1, 2]; 300]).unwrap().into()];
             let world = World::build(&Scene { meshes, instances, ..Scene::default() }).unwrap();
             let (geometry, corners) =
                 (Geometry::new(&world), corners.map(|own| transform.transform_point3(own)));

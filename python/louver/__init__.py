@@ -1,0 +1,34 @@
+"""A fast ray tracer for NumPy that needs no display.
+
+>>> film = louver.render(louver.load("chair.glb"), size=256, spp=16)
+>>> film.save("chair.png")
+"""
+
+import os
+
+from . import _louver
+from ._camera import Camera
+from ._errors import ArgumentError, Error, LouverWarning
+from ._film import Film
+from ._louver import Hits, __version__
+from ._material import Light, Material
+from ._render import render
+from ._scene import Scene, load
+
+__all__ = [
+    "ArgumentError",
+    "Camera",
+    "Error",
+    "Film",
+    "Hits",
+    "Light",
+    "LouverWarning",
+    "Material",
+    "Scene",
+    "__version__",
+    "load",
+    "render",
+]
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_louver.forget_threads)

@@ -1,0 +1,109 @@
+"""From a scene to films."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, overload
+
+from . import _louver
+from ._camera import Camera
+from ._errors import ArgumentError, expect, warn
+from ._film import Film
+from ._scene import Scene
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from typing_extensions import Unpack
+
+    from ._keywords import RenderFlags
+    from ._types import Floats, Path
+
+
+@overload
+def render(
+    scene: Scene,
+    camera: Camera | Path | None = None,
+    *,
+    out: Floats | None = None,
+    progress: Callable[[float], object] | None = None,
+    strict: bool = False,
+    **flags: Unpack[RenderFlags],
+) -> Film: ...
+
+
+@overload
+def render(
+    scene: Scene,
+    camera: list[Camera] | tuple[Camera, ...],
+    *,
+    out: Floats | None = None,
+    progress: Callable[[float], object] | None = None,
+    strict: bool = False,
+    **flags: Unpack[RenderFlags],
+) -> list[Film]: ...
+
+
+def render(
+    scene: Scene,
+    camera: Camera | Path | list[Camera] | tuple[Camera, ...] | None = None,
+    *,
+    out: Floats | None = None,
+    progress: Callable[[float], object] | None = None,
+    strict: bool = False,
+    **flags: Unpack[RenderFlags],
+) -> Film | list[Film]:
+    """Renders a film, or with a list of cameras a list of films that are exposed alike.
+
+    With no camera it uses the scene's, or frames it. A path is a transforms.json, whose frame `view` picks.
+
+    The keywords are the command line's flags, with the same defaults and pixels:
+
+    - size=(width, height), spp, seed, noise, bounces, region, integrator, sampler, filter, clamp
+    - env, background, ground, time, time_limit, strict
+    - denoise, blur, bloom, exposure, tone_map
+    - eye, look_at, up, fov, ortho, aperture, focus, auto_frame, view
+    - threads, device, simd, band_height
+
+    `aovs` names any of depth, distance, normal, albedo, id and samples. If they are all geometric, no light
+    is traced until the film's colour is first used. `out` takes the colours: float32 of (H, W, 3), or of
+    (N, H, W, 3) for a list. `progress` is called on this thread with the share that is done; it may raise.
+    """
+    native = expect("scene", scene, Scene)._native
+    if progress is not None and not callable(progress):
+        raise ArgumentError(f"progress: expected a function, not {type(progress).__name__}")
+    if not isinstance(camera, (list, tuple)):
+        job, warnings = native.job(camera._native if isinstance(camera, Camera) else camera, flags, False)
+        warn(warnings, strict)
+        if out is not None:
+            job.check_out(out, None)
+        return _film(job, out, progress)
+
+    cameras = [expect("camera", one, Camera)._native for one in camera]
+    if not cameras:
+        return []
+    if flags.get("size") is None and len({one.size for one in cameras}) > 1:
+        raise ArgumentError("camera: they are calibrated for different sizes, so give `size` or render each")
+    job, warnings = native.job(cameras[0], flags, True)
+    warn(warnings, strict)
+    if out is not None:
+        job.check_out(out, len(cameras))
+    films = []
+    for index, one in enumerate(cameras):
+        own = None if progress is None else _share(progress, index, len(cameras))
+        films.append(_film(job.with_camera(one), None if out is None else out[index], own))
+    return films
+
+
+def _share(progress: Callable[[float], object], index: int, count: int) -> Callable[[float], object]:
+    return lambda share: progress((index + share) / count)
+
+
+def _film(job: _louver.Job, out: Floats | None, progress: Callable[[float], object] | None) -> Film:
+    if job.is_geometric and out is None and progress is None:
+        return Film(job.render_geometry(), job)
+    film = Film(job.render(progress))
+    if out is not None:
+        film._native.color_into(out)
+        film._arrays["color"] = out
+    warn(film._native.take_warnings(), depth=2)
+    return film

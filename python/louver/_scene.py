@@ -1,0 +1,181 @@
+"""Scenes, and rays through them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from . import _louver
+from ._errors import expect, warn
+from ._material import Light, Material
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+    from typing_extensions import Unpack
+
+    from ._keywords import LoadFlags
+    from ._types import Color, Part, Path, Texture
+
+
+class Scene:
+    """Shapes, materials and lights. With no light and no environment, the studio lights it.
+
+    It is built when it is first rendered or queried, and after a change only as far as that needs. A part is
+    an id, a name, or several ids. A transform is an affine matrix of 4x4 or 3x4, for column vectors.
+    """
+
+    __slots__ = ("__weakref__", "_environment", "_native", "_time")
+
+    def __init__(self) -> None:
+        self._native = _louver.Scene()
+        self._environment: Color | Texture | None = None
+        self._time: float | None = None
+
+    def add_mesh(
+        self,
+        vertices: ArrayLike,
+        faces: ArrayLike,
+        material: Material | Sequence[Material] | None = None,
+        name: str | None = None,
+        *,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        face_materials: ArrayLike | None = None,
+        transform: ArrayLike | None = None,
+    ) -> int:
+        """Adds triangles, whose corners run anticlockwise from the front, and returns their id.
+
+        `normals`, `uvs` and `colors` have a row for each vertex. (0, 0) is the bottom left of a texture.
+        Colours are linear floats or sRGB integers, and multiply the material's. With a list of materials,
+        `face_materials` has each face's index in it.
+        """
+        listed = material if isinstance(material, (list, tuple)) else [] if material is None else [material]
+        materials = [expect("material", one, Material)._native for one in listed]
+        attributes = (normals, uvs, colors, face_materials)
+        return self._native.add_mesh(vertices, faces, attributes, materials, name, transform)
+
+    def add_points(
+        self,
+        positions: ArrayLike,
+        colors: ArrayLike | None = None,
+        radius: ArrayLike = 0.01,
+        *,
+        transform: ArrayLike | None = None,
+    ) -> int:
+        """Adds exact balls, and returns the id that they share. A colour or a radius may serve all."""
+        return self._native.add_points(positions, colors, radius, transform)
+
+    def add(self, other: Scene, transform: ArrayLike | None = None) -> range:
+        """Adds the shapes and lights of `other` as they are now, and returns the ids. No mesh is copied."""
+        return range(*self._native.add(expect("other", other, Scene)._native, transform))
+
+    def add_instance(self, part: Part, transform: ArrayLike | None = None) -> int:
+        """Adds a copy of one shape that shares its triangles, and returns its id."""
+        return self._native.add_instance(part, transform)
+
+    def set_transform(self, part: Part, transform: ArrayLike) -> None:
+        """Places a part as `transform=` would have. What was added or moved by one call keeps its BVH."""
+        self._native.set_transform(part, transform)
+
+    def set_material(self, part: Part, material: Material) -> None:
+        """Replaces all the materials of a part."""
+        self._native.set_material(part, expect("material", material, Material)._native)
+
+    def remove(self, part: Part) -> None:
+        """No other shape gets its ids."""
+        self._native.remove(part)
+
+    def add_light(self, light: Light) -> int:
+        """Returns its index, for `set_light`."""
+        return self._native.add_light(expect("light", light, Light)._native)
+
+    def set_light(self, index: int, light: Light | None) -> None:
+        """Replaces a light that was added, or puts it out."""
+        self._native.set_light(index, None if light is None else expect("light", light, Light)._native)
+
+    @property
+    def environment(self) -> Color | Texture | None:
+        """The light around it: a colour, "studio", "none", or an HDRI's path or array. None is the file's."""
+        return self._environment
+
+    @environment.setter
+    def environment(self, environment: Color | Texture | None) -> None:
+        self._native.set_environment(environment)
+        self._environment = environment
+
+    @property
+    def time(self) -> float | None:
+        """The pose of the file's animation, in seconds. None is at rest."""
+        return self._time
+
+    @time.setter
+    def time(self, time: float | None) -> None:
+        self._native.set_time(time)
+        self._time = time
+
+    @property
+    def duration(self) -> float:
+        """Of that animation, in seconds."""
+        return self._native.duration()
+
+    @property
+    def names(self) -> dict[int, str]:
+        """Of the shapes that were given one, by id."""
+        return dict(self._native.names())
+
+    @property
+    def bounds(self) -> NDArray[np.float64] | None:
+        """The least and the greatest corner of a box around its shapes, if it has any."""
+        import numpy as np
+
+        corners = self._native.bounds()
+        return None if corners is None else np.array(corners)
+
+    def cast(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: ArrayLike | None = None,
+        *,
+        threads: int | None = None,
+    ) -> _louver.Hits:
+        """Finds the first hit of each ray. Every surface counts, whatever its alpha or its side.
+
+        `origins` and `directions` are (..., 3), and are broadcast together. Directions need not be unit
+        vectors: distances are in their lengths.
+        """
+        return self._native.cast(origins, directions, max_distance, threads)
+
+    def occluded(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: ArrayLike | None = None,
+        *,
+        threads: int | None = None,
+    ) -> NDArray[np.bool_]:
+        """Says whether each ray hits anything nearer than `max_distance`, which is quicker than `cast`."""
+        return self._native.occluded(origins, directions, max_distance, threads)
+
+
+def load(
+    path: Path,
+    *,
+    time: float | None = None,
+    strict: bool = False,
+    threads: int | None = None,
+    **flags: Unpack[LoadFlags],
+) -> Scene:
+    """Reads a file of any format that the command line does.
+
+    The keywords are its flags: time, strict, threads, camera, animation, variant, lights, glass and
+    allow_path.
+    """
+    scene = Scene()
+    scene._native, warnings = _louver.Scene.load(path, threads, flags)
+    scene.time = 0 if time is None and flags.get("animation") is not None else time
+    warn(warnings, strict)
+    return scene

@@ -1,0 +1,121 @@
+//! A scene as it was when `render` was called, with its settings.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use louver::{Aov, EditableScene, RenderJob, Renderer, RunOptions};
+use pyo3::prelude::*;
+
+use crate::arrays::Array;
+use crate::camera::Camera;
+use crate::error::{Blame, raise};
+use crate::film::{Film, Traced};
+use crate::options::Keywords;
+use crate::shelf::Loan;
+use crate::threads::{self, Machine};
+use crate::values::Value;
+
+/// No more samples than this are over before anyone would press Ctrl-C.
+const BRIEF: u64 = 1 << 12;
+/// From this many, choosing the look at once adds little, and lets the film go of the scene.
+const LONG: u64 = 1 << 18;
+
+#[pyclass(frozen, module = "louver._louver")]
+pub struct Job {
+    job: Arc<RenderJob>,
+    machine: Machine,
+    time_limit: Option<Duration>,
+    /// Whether its AOVs are all geometric, and worth tracing before anyone asks for the colour.
+    #[pyo3(get)]
+    is_geometric: bool,
+}
+
+impl Job {
+    /// With the warnings that loading did not give.
+    pub fn new(
+        py: Python,
+        mut scene: Loan<EditableScene>,
+        keywords: Keywords,
+        is_series: bool,
+    ) -> PyResult<(Self, Vec<String>)> {
+        let Keywords { overrides, machine, aovs, time_limit } = keywords;
+        // A normal is a mean over the samples, which the colour would trace again.
+        let is_cheap = |aov: &Aov| match aov {
+            Aov::Normal => overrides.spp.is_none_or(|spp| spp == 1),
+            _ => matches!(aov, Aov::Depth | Aov::Distance | Aov::Id),
+        };
+        let is_geometric = !aovs.is_empty() && aovs.iter().all(is_cheap) && time_limit.is_none();
+        let known = scene.original().warnings().len();
+        // A denoiser may take long to load.
+        let ready = (!is_series && overrides.display.denoiser.is_none()).then(|| scene.ready_job(&overrides));
+        let mut job = match ready.flatten() {
+            Some(job) => job,
+            None => threads::run(py, machine, move |renderer| scene.job(renderer, &overrides, is_series))?,
+        };
+        job.add_aovs(aovs);
+        let warnings = job.scene().warnings()[known..].to_vec();
+        Ok((Self { job: job.into(), machine, time_limit, is_geometric }, warnings))
+    }
+
+    fn pixels(&self) -> u64 {
+        let window = self.job.settings().window();
+        u64::from(window.width) * u64::from(window.height)
+    }
+
+    /// `work` traces about so many `samples`.
+    fn trace(
+        &self,
+        progress: Value,
+        samples: u64,
+        work: impl FnOnce(&Renderer, &(dyn Fn(f64) + Sync)) -> louver::Result<Traced> + Send + 'static,
+    ) -> PyResult<Film> {
+        let (py, machine) = (progress.py(), self.machine);
+        let traced = match progress.is_none() && samples <= BRIEF {
+            true => threads::briefly(py, machine, |renderer| work(renderer, &|_| {}))?.map_err(raise),
+            false => {
+                threads::run_telling(py, machine, Some(progress).filter(|progress| !progress.is_none()), work)
+            }
+        };
+        Ok(Film::new(traced?, machine))
+    }
+}
+
+#[pymethods]
+impl Job {
+    fn with_camera(&self, camera: &Camera) -> PyResult<Self> {
+        let mut job = RenderJob::clone(&self.job);
+        job.set_camera(camera.camera).blame("camera")?;
+        job.reset_times();
+        Ok(Self { job: job.into(), ..*self })
+    }
+
+    /// Fails unless `out` can take its colours, or those of `count` like it.
+    fn check_out(&self, out: Value, count: Option<usize>) -> PyResult<()> {
+        let window = self.job.settings().window();
+        let shape: Vec<_> =
+            count.into_iter().chain([window.height as usize, window.width as usize, 3]).collect();
+        Array::writable(out, &shape).map(drop).blame("out")
+    }
+
+    fn render(&self, progress: Value) -> PyResult<Film> {
+        let (job, mut options, start) = (self.job.clone(), RunOptions::default(), Instant::now());
+        let samples = self.pixels() * u64::from(job.settings().spp);
+        options.time_limit = self.time_limit;
+        self.trace(progress, samples, move |renderer, on_share| {
+            let (film, stats) = job.start(renderer, &options)?.complete(on_share)?;
+            let mut traced = Traced::new(job, film, stats, start);
+            if samples >= LONG {
+                traced.settle(renderer);
+            }
+            Ok(traced)
+        })
+    }
+
+    fn render_geometry(&self, py: Python) -> PyResult<Film> {
+        let (job, start) = (self.job.clone(), Instant::now());
+        let spp = if job.settings().aovs.has(Aov::Normal) { job.settings().spp } else { 1 };
+        self.trace(py.None().bind(py), self.pixels() * u64::from(spp), move |renderer, _| {
+            job.render_geometry(renderer).map(|(film, stats)| Traced::new(job, film, stats, start))
+        })
+    }
+}

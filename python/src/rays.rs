@@ -1,0 +1,240 @@
+//! Ray queries on arrays.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use glam::DVec3;
+use louver::{Ray, Renderer, World};
+use pyo3::prelude::*;
+use rayon::prelude::*;
+
+use crate::arrays::{Array, Output, Rows, tuple};
+use crate::error::{Blame, bad};
+use crate::threads::{Lease, Machine};
+use crate::values::Value;
+
+/// No more rays than this are traced sooner than the GIL is handed over.
+const FEW: usize = 32;
+/// The least and the most that a thread takes at a time.
+const SHARES: [usize; 2] = [512, 4096];
+/// For each thread, between two looks at Python's signals.
+const ROUND: usize = 1 << 17;
+
+#[pyclass(frozen, get_all, module = "louver")]
+/// What rays meet first. Each array has the shape of the rays, with a last side of 2 for `uv` and of 3 for `normal`.
+pub struct Hits {
+    /// Along the ray, in lengths of its direction; inf for a miss.
+    distance: Py<PyAny>,
+    /// Of the shape; 0 for a miss.
+    id: Py<PyAny>,
+    /// The row of `faces`; -1 for a miss, or for an exact sphere or rectangle.
+    triangle: Py<PyAny>,
+    /// The weights of the triangle's second and third corners.
+    uv: Py<PyAny>,
+    /// Geometric and of unit length, on the side from which the corners run anticlockwise.
+    normal: Py<PyAny>,
+}
+
+struct Arrays<'py> {
+    origins: Array<'py>,
+    directions: Array<'py>,
+    reaches: Option<Array<'py>>,
+    /// Of the rays.
+    shape: Vec<usize>,
+}
+
+struct Rays<'a> {
+    origins: Rows<'a>,
+    directions: Rows<'a>,
+    reaches: Option<Rows<'a>>,
+    /// The first that cannot be traced.
+    first_bad: AtomicUsize,
+}
+
+impl<'py> Arrays<'py> {
+    fn read([origins, directions, max_distance]: [Value<'_, 'py>; 3]) -> PyResult<Self> {
+        let vectors = |value| {
+            Array::of(value).and_then(|array| {
+                if array.shape().last() == Some(&3) { Ok(array) } else { array.misfit("(..., 3)") }
+            })
+        };
+        let (origins, directions) =
+            (vectors(origins).blame("origins")?, vectors(directions).blame("directions")?);
+        let reaches =
+            (!max_distance.is_none()).then(|| Array::of(max_distance)).transpose().blame("max_distance")?;
+        let [one, other] = [&origins, &directions].map(|array| &array.shape()[..array.shape().len() - 1]);
+        let side =
+            |shape: &[usize], from_end| shape.len().checked_sub(from_end).map_or(1, |axis| shape[axis]);
+        let broadcast =
+            |from_end| if side(one, from_end) == 1 { side(other, from_end) } else { side(one, from_end) };
+        let shape = (1..=one.len().max(other.len())).rev().map(broadcast).collect();
+        Ok(Self { origins, directions, reaches, shape })
+    }
+
+    fn rays(&self) -> PyResult<Rays<'_>> {
+        let misfit = |argument, array: &Array, other: &[usize]| {
+            bad(
+                argument,
+                format_args!("the shape {} does not go with {}", tuple(array.shape()), tuple(other)),
+            )
+        };
+        let Self { origins, directions, reaches, shape } = self;
+        let both = origins.rows(shape, true).zip(directions.rows(shape, true));
+        let (origins, directions) =
+            both.ok_or_else(|| misfit("directions and origins", directions, origins.shape()))?;
+        let reaches = reaches
+            .as_ref()
+            .map(|array| array.rows(shape, false).ok_or_else(|| misfit("max_distance", array, shape)));
+        Ok(Rays { origins, directions, reaches: reaches.transpose()?, first_bad: usize::MAX.into() })
+    }
+}
+
+impl Rays<'_> {
+    /// With the length of its direction, or else the argument that is wrong and the cause.
+    #[inline]
+    fn get(&self, index: usize) -> Result<(Ray, f64), (&'static str, &'static str)> {
+        let (origin, direction) =
+            (DVec3::from(self.origins.get(index)).as_vec3(), DVec3::from(self.directions.get(index)));
+        let (length, reach) =
+            (direction.length(), self.reaches.as_ref().map_or(f64::INFINITY, |all| all.get::<1>(index)[0]));
+        match () {
+            () if !origin.is_finite() => Err(("origins", "is not finite")),
+            () if !length.is_normal() => Err(("directions", "is zero or not finite")),
+            () if reach.is_nan() || reach < 0.0 => Err(("max_distance", "is negative or not a number")),
+            () => {
+                let direction = (direction * length.recip()).as_vec3().into();
+                Ok((Ray { origin: origin.into(), direction, reach: (reach * length) as f32 }, length))
+            }
+        }
+    }
+
+    fn gather(&self, indices: Range<usize>) -> (Vec<Ray>, Vec<f64>) {
+        let or_none = |index| {
+            self.get(index).unwrap_or_else(|_| {
+                self.first_bad.fetch_min(index, Ordering::Relaxed);
+                (Ray { origin: [0.0; 3], direction: [0.0; 3], reach: 0.0 }, 1.0)
+            })
+        };
+        indices.map(or_none).unzip()
+    }
+
+    /// Hands `trace` the indices of some rays and their part of `answers`, until all are done.
+    fn share_out<A: Answers>(
+        &self,
+        py: Python,
+        machine: Machine,
+        mut answers: A,
+        trace: impl Fn(&Renderer, Range<usize>, A) + Sync,
+    ) -> PyResult<()> {
+        let (count, lease) = (self.origins.len, Lease::take(py, machine)?);
+        let (renderer, mut done, mut heard) = (&lease.renderer, 0, Ok(()));
+        if count <= FEW {
+            trace(renderer, 0..count, answers);
+        } else if count <= SHARES[0] {
+            py.detach(|| trace(renderer, 0..count, answers));
+        } else {
+            while done < count && heard.is_ok() {
+                let round = || {
+                    let threads = rayon::current_num_threads();
+                    let (end, mut shares) = (count.min(done + ROUND * threads), Vec::new());
+                    let share = ((end - done) / threads / 8).next_power_of_two().clamp(SHARES[0], SHARES[1]);
+                    while done < end {
+                        let indices = done..end.min(done + share);
+                        done = indices.end;
+                        shares.push((answers.split_off(indices.len()), indices));
+                    }
+                    shares
+                        .into_par_iter()
+                        .with_max_len(1)
+                        .for_each(|(answers, indices)| trace(renderer, indices, answers));
+                };
+                py.detach(|| renderer.install(round));
+                heard = py.check_signals();
+            }
+        }
+        lease.give_back(py);
+        match self.first_bad.load(Ordering::Relaxed) {
+            usize::MAX => heard,
+            index => {
+                let (argument, cause) =
+                    self.get(index).err().unwrap_or(("origins", "changed during the call"));
+                heard.and(Err(bad(argument, format_args!("that of ray {index} {cause}"))))
+            }
+        }
+    }
+}
+
+/// Room for the answers to some rays.
+trait Answers: Send {
+    /// That of the first `count`, which it gives up.
+    fn split_off(&mut self, count: usize) -> Self;
+}
+
+impl<T: Send> Answers for &mut [T] {
+    fn split_off(&mut self, count: usize) -> Self {
+        self.split_off_mut(..count).expect("there is room for every ray")
+    }
+}
+
+struct Surfaces<'a> {
+    distances: &'a mut [f32],
+    ids: &'a mut [i32],
+    triangles: &'a mut [i32],
+    uvs: &'a mut [[f32; 2]],
+    normals: &'a mut [[f32; 3]],
+}
+
+impl Answers for Surfaces<'_> {
+    fn split_off(&mut self, count: usize) -> Self {
+        Self {
+            distances: Answers::split_off(&mut self.distances, count),
+            ids: Answers::split_off(&mut self.ids, count),
+            triangles: Answers::split_off(&mut self.triangles, count),
+            uvs: Answers::split_off(&mut self.uvs, count),
+            normals: Answers::split_off(&mut self.normals, count),
+        }
+    }
+}
+
+/// `arguments` are the origins, the directions and the furthest distances.
+pub fn cast(world: &World, machine: Machine, arguments: [Value; 3]) -> PyResult<Hits> {
+    let (py, arrays) = (arguments[0].py(), Arrays::read(arguments)?);
+    let (rays, shape) = (arrays.rays()?, &arrays.shape);
+    let (mut distance, mut uv, mut normal) =
+        (Output::new(py, shape, 1)?, Output::new(py, shape, 2)?, Output::new(py, shape, 3)?);
+    let (mut id, mut triangle) = (Output::new(py, shape, 1)?, Output::new(py, shape, 1)?);
+    let all = Surfaces {
+        distances: distance.values(),
+        ids: id.values(),
+        triangles: triangle.values(),
+        uvs: uv.values().as_chunks_mut().0,
+        normals: normal.values().as_chunks_mut().0,
+    };
+    rays.share_out(py, machine, all, |renderer, indices, own| {
+        let ((rays, lengths), mut hits) = (rays.gather(indices), vec![None; own.ids.len()]);
+        renderer.intersect_surfaces(world, &rays, &mut hits).expect("there is room for every ray");
+        for (at, (hit, length)) in hits.iter().zip(lengths).enumerate() {
+            own.distances[at] = hit.map_or(f32::INFINITY, |hit| (f64::from(hit.distance) / length) as f32);
+            own.triangles[at] = hit.and_then(|hit| hit.triangle).map_or(-1, |triangle| triangle as i32);
+            if let Some(hit) = hit {
+                (own.ids[at], own.uvs[at], own.normals[at]) = (hit.id as i32, hit.barycentrics, hit.normal);
+            }
+        }
+    })?;
+    Ok(Hits {
+        distance: distance.finish(),
+        id: id.finish(),
+        triangle: triangle.finish(),
+        uv: uv.finish(),
+        normal: normal.finish(),
+    })
+}
+
+pub fn occluded(world: &World, machine: Machine, arguments: [Value; 3]) -> PyResult<Py<PyAny>> {
+    let (py, arrays) = (arguments[0].py(), Arrays::read(arguments)?);
+    let (rays, mut blocked) = (arrays.rays()?, Output::new(py, &arrays.shape, 1)?);
+    rays.share_out(py, machine, blocked.values(), |renderer, indices, own| {
+        renderer.occluded(world, &rays.gather(indices).0, own).expect("there is room for every ray");
+    })?;
+    Ok(blocked.finish())
+}
