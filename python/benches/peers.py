@@ -57,6 +57,12 @@ def rays(room: str) -> str:
         lambda: theirs.test_occlusions(tensor),
         9,
     )
+    order = np.random.default_rng(1).permutation(len(origins))
+    origins, directions = origins[order], directions[order]
+    tensor = open3d.core.Tensor(np.hstack([origins, directions]))
+    race(
+        "The same rays shuffled", lambda: ours.cast(origins, directions), lambda: theirs.cast_rays(tensor), 9
+    )
     own, other = ours.cast(origins, directions), theirs.cast_rays(tensor)
     same = own.triangle == other["primitive_ids"].numpy().astype(np.int32)
     close = np.isclose(own.distance, other["t_hit"].numpy(), rtol=1e-4, atol=1e-5)

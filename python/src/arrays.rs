@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "FFI")]
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use numpy::npyffi::{self, NPY_ARRAY_WRITEABLE, PY_ARRAY_API};
 use numpy::prelude::*;
@@ -118,7 +119,7 @@ impl<'py> Array<'py> {
         match *self.shape() {
             [count, columns] if (N..=most).contains(&columns) => {
                 let rows = self.rows(&[count], true).expect("it has that shape");
-                collect(count, |row| convert(rows.get(row)))
+                rows.collect(convert)
             }
             _ => self.misfit(&format!("(N, {N})")),
         }
@@ -127,7 +128,7 @@ impl<'py> Array<'py> {
     /// All of its numbers, in C's order.
     pub fn numbers<T>(&self, convert: impl Fn(f64) -> T) -> Checked<Vec<T>> {
         let rows = self.rows(self.shape(), false).expect("it has that shape");
-        collect(rows.len, |index| convert(rows.get::<1>(index)[0]))
+        rows.collect(|[number]| convert(number))
     }
 
     /// For a caller's `out`, which must hold float32.
@@ -161,14 +162,6 @@ impl<'py> Array<'py> {
     }
 }
 
-/// An array that repeats a few numbers may stand for more than memory holds.
-fn collect<T>(count: usize, value: impl Fn(usize) -> T) -> Checked<Vec<T>> {
-    let mut values = Vec::new();
-    values.try_reserve_exact(count).map_err(|_| format!("memory cannot hold its {count} elements"))?;
-    values.extend((0..count).map(value));
-    Ok(values)
-}
-
 /// A view that other threads may read while the GIL is released.
 pub struct Rows<'a> {
     data: *mut u8,
@@ -185,6 +178,16 @@ pub struct Rows<'a> {
 unsafe impl Sync for Rows<'_> {}
 
 impl Rows<'_> {
+    /// An array that repeats a few numbers may stand for more than memory holds.
+    fn collect<T, const N: usize>(&self, convert: impl Fn([f64; N]) -> T) -> Checked<Vec<T>> {
+        let mut values = Vec::new();
+        values
+            .try_reserve_exact(self.len)
+            .map_err(|_| format!("memory cannot hold its {} rows", self.len))?;
+        self.for_each(0..self.len, |_, row| values.push(convert(row)));
+        Ok(values)
+    }
+
     #[inline]
     fn start(&self, mut row: usize) -> *mut u8 {
         assert!(row < self.len);
@@ -199,25 +202,41 @@ impl Rows<'_> {
 
     #[inline]
     pub fn get<const N: usize>(&self, row: usize) -> [f64; N] {
+        let mut numbers = [0.0; N];
+        self.for_each(row..row + 1, |_, own| numbers = own);
+        numbers
+    }
+
+    /// Calls `visit` with the first `N` numbers of each of `rows`, and with its place among those.
+    #[inline(always)]
+    pub fn for_each<const N: usize>(&self, rows: Range<usize>, visit: impl FnMut(usize, [f64; N])) {
         assert!(N <= self.columns);
         match self.kind {
-            Kind::F32 => self.read::<f32, N>(row).map(f64::from),
-            Kind::F64 => self.read(row),
-            Kind::I32 => self.read::<i32, N>(row).map(f64::from),
-            Kind::I64 => self.read::<i64, N>(row).map(|number| number as f64),
-            Kind::U8 => self.read::<u8, N>(row).map(f64::from),
-            Kind::U16 => self.read::<u16, N>(row).map(f64::from),
-            Kind::U32 => self.read::<u32, N>(row).map(f64::from),
+            Kind::F32 => self.read::<f32, N>(rows, f64::from, visit),
+            Kind::F64 => self.read::<f64, N>(rows, f64::from, visit),
+            Kind::I32 => self.read::<i32, N>(rows, f64::from, visit),
+            Kind::I64 => self.read::<i64, N>(rows, |number| number as f64, visit),
+            Kind::U8 => self.read::<u8, N>(rows, f64::from, visit),
+            Kind::U16 => self.read::<u16, N>(rows, f64::from, visit),
+            Kind::U32 => self.read::<u32, N>(rows, f64::from, visit),
         }
     }
 
     #[inline(always)]
-    fn read<T, const N: usize>(&self, row: usize) -> [T; N] {
-        let start = self.start(row);
-        // SAFETY: the row and the columns are within the array, and `get` has matched the type.
-        std::array::from_fn(|column| unsafe {
-            start.offset(column as isize * self.step).cast::<T>().read_unaligned()
-        })
+    fn read<T, const N: usize>(
+        &self,
+        rows: Range<usize>,
+        widen: impl Fn(T) -> f64,
+        mut visit: impl FnMut(usize, [f64; N]),
+    ) {
+        for (at, row) in rows.enumerate() {
+            let (start, mut numbers) = (self.start(row), [0.0; N]);
+            for (column, number) in (0..).zip(&mut numbers) {
+                // SAFETY: the row and the column are within the array, and the caller has matched the type.
+                *number = widen(unsafe { start.offset(column * self.step).cast::<T>().read_unaligned() });
+            }
+            visit(at, numbers);
+        }
     }
 }
 

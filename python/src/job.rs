@@ -16,9 +16,9 @@ use crate::threads::{self, Machine};
 use crate::values::Value;
 
 /// No more samples than this are over before anyone would press Ctrl-C.
-const BRIEF: u64 = 1 << 12;
+const BRIEF: u64 = 1 << 15;
 /// From this many, choosing the look at once adds little, and lets the film go of the scene.
-const LONG: u64 = 1 << 18;
+const LONG: u64 = 1 << 20;
 
 #[pyclass(frozen, module = "louver._louver")]
 pub struct Job {
@@ -114,7 +114,8 @@ impl Job {
     fn render_geometry(&self, py: Python) -> PyResult<Film> {
         let (job, start) = (self.job.clone(), Instant::now());
         let spp = if job.settings().aovs.has(Aov::Normal) { job.settings().spp } else { 1 };
-        self.trace(py.None().bind(py), self.pixels() * u64::from(spp), move |renderer, _| {
+        // A ray that is not shaded costs a small part of a path.
+        self.trace(py.None().bind(py), self.pixels() * u64::from(spp) / 16, move |renderer, _| {
             job.render_geometry(renderer).map(|(film, stats)| Traced::new(job, film, stats, start))
         })
     }

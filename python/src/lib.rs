@@ -5,9 +5,6 @@ mod camera;
 #[path = "../../src/cli/mod.rs"]
 mod cli;
 mod error;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[path = "../../src/exact_samples.rs"]
-mod exact_samples;
 mod film;
 mod geometry;
 mod job;

@@ -18,7 +18,12 @@ const FEW: usize = 32;
 /// The least and the most that a thread takes at a time.
 const SHARES: [usize; 2] = [512, 4096];
 /// For each thread, between two looks at Python's signals.
-const ROUND: usize = 1 << 17;
+const ROUND: usize = 1 << 19;
+const FAULTS: [(&str, &str); 3] = [
+    ("origins", "is not finite"),
+    ("directions", "is zero or not finite"),
+    ("max_distance", "is negative or not a number"),
+];
 
 #[pyclass(frozen, get_all, module = "louver")]
 /// What rays meet first. Each array has the shape of the rays, with a last side of 2 for `uv` and of 3 for `normal`.
@@ -47,8 +52,8 @@ struct Rays<'a> {
     origins: Rows<'a>,
     directions: Rows<'a>,
     reaches: Option<Rows<'a>>,
-    /// The first that cannot be traced.
-    first_bad: AtomicUsize,
+    /// The index of the ray times the number of [`FAULTS`], plus that of its fault.
+    first_fault: AtomicUsize,
 }
 
 impl<'py> Arrays<'py> {
@@ -85,37 +90,43 @@ impl<'py> Arrays<'py> {
         let reaches = reaches
             .as_ref()
             .map(|array| array.rows(shape, false).ok_or_else(|| misfit("max_distance", array, shape)));
-        Ok(Rays { origins, directions, reaches: reaches.transpose()?, first_bad: usize::MAX.into() })
+        Ok(Rays { origins, directions, reaches: reaches.transpose()?, first_fault: usize::MAX.into() })
     }
 }
 
 impl Rays<'_> {
-    /// With the length of its direction, or else the argument that is wrong and the cause.
-    #[inline]
-    fn get(&self, index: usize) -> Result<(Ray, f64), (&'static str, &'static str)> {
-        let (origin, direction) =
-            (DVec3::from(self.origins.get(index)).as_vec3(), DVec3::from(self.directions.get(index)));
-        let (length, reach) =
-            (direction.length(), self.reaches.as_ref().map_or(f64::INFINITY, |all| all.get::<1>(index)[0]));
-        match () {
-            () if !origin.is_finite() => Err(("origins", "is not finite")),
-            () if !length.is_normal() => Err(("directions", "is zero or not finite")),
-            () if reach.is_nan() || reach < 0.0 => Err(("max_distance", "is negative or not a number")),
-            () => {
-                let direction = (direction * length.recip()).as_vec3().into();
-                Ok((Ray { origin: origin.into(), direction, reach: (reach * length) as f32 }, length))
-            }
-        }
-    }
-
-    fn gather(&self, indices: Range<usize>) -> (Vec<Ray>, Vec<f64>) {
-        let or_none = |index| {
-            self.get(index).unwrap_or_else(|_| {
-                self.first_bad.fetch_min(index, Ordering::Relaxed);
-                (Ray { origin: [0.0; 3], direction: [0.0; 3], reach: 0.0 }, 1.0)
-            })
+    /// With 1 over the length of each direction. Any that is wrong hits nothing, and is noted.
+    fn gather(&self, indices: Range<usize>) -> (Vec<Ray>, Vec<f32>) {
+        let mut rays =
+            vec![Ray { origin: [0.0; 3], direction: [0.0; 3], reach: f32::INFINITY }; indices.len()];
+        let mut scales = vec![0.0; indices.len()];
+        let note = |at: usize, fault: usize| {
+            _ = self.first_fault.fetch_min((indices.start + at) * FAULTS.len() + fault, Ordering::Relaxed)
         };
-        indices.map(or_none).unzip()
+        self.origins.for_each(indices.clone(), |at, origin| {
+            let origin = DVec3::from(origin).as_vec3();
+            rays[at].origin = origin.into();
+            if !origin.is_finite() {
+                note(at, 0);
+            }
+        });
+        self.directions.for_each(indices.clone(), |at, direction| {
+            let scale = DVec3::from(direction).length_recip();
+            (rays[at].direction, scales[at]) =
+                ((DVec3::from(direction) * scale).as_vec3().into(), scale as f32);
+            if !scales[at].is_normal() {
+                note(at, 1);
+            }
+        });
+        if let Some(reaches) = &self.reaches {
+            reaches.for_each(indices.clone(), |at, [reach]| {
+                rays[at].reach = reach as f32 / scales[at];
+                if reach.is_nan() || reach < 0.0 {
+                    note(at, 2);
+                }
+            });
+        }
+        (rays, scales)
     }
 
     /// Hands `trace` the indices of some rays and their part of `answers`, until all are done.
@@ -153,12 +164,11 @@ impl Rays<'_> {
             }
         }
         lease.give_back(py);
-        match self.first_bad.load(Ordering::Relaxed) {
+        match self.first_fault.load(Ordering::Relaxed) {
             usize::MAX => heard,
-            index => {
-                let (argument, cause) =
-                    self.get(index).err().unwrap_or(("origins", "changed during the call"));
-                heard.and(Err(bad(argument, format_args!("that of ray {index} {cause}"))))
+            fault => {
+                let ((argument, cause), ray) = (FAULTS[fault % FAULTS.len()], fault / FAULTS.len());
+                heard.and(Err(bad(argument, format_args!("that of ray {ray} {cause}"))))
             }
         }
     }
@@ -211,10 +221,10 @@ pub fn cast(world: &World, machine: Machine, arguments: [Value; 3]) -> PyResult<
         normals: normal.values().as_chunks_mut().0,
     };
     rays.share_out(py, machine, all, |renderer, indices, own| {
-        let ((rays, lengths), mut hits) = (rays.gather(indices), vec![None; own.ids.len()]);
+        let ((rays, scales), mut hits) = (rays.gather(indices), vec![None; own.ids.len()]);
         renderer.intersect_surfaces(world, &rays, &mut hits).expect("there is room for every ray");
-        for (at, (hit, length)) in hits.iter().zip(lengths).enumerate() {
-            own.distances[at] = hit.map_or(f32::INFINITY, |hit| (f64::from(hit.distance) / length) as f32);
+        for (at, (hit, scale)) in hits.iter().zip(scales).enumerate() {
+            own.distances[at] = hit.map_or(f32::INFINITY, |hit| hit.distance * scale);
             own.triangles[at] = hit.and_then(|hit| hit.triangle).map_or(-1, |triangle| triangle as i32);
             if let Some(hit) = hit {
                 (own.ids[at], own.uvs[at], own.normals[at]) = (hit.id as i32, hit.barycentrics, hit.normal);

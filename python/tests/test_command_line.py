@@ -114,7 +114,7 @@ for step in range(2):
 def test_the_wheel_has_the_command():
     color, _ = command_line(SCENES / "starter.toml", "--size 24 --spp 2")
     subprocess.run([COMMAND, "init"], check=True)
-    subprocess.run([COMMAND, *["render", "scene.toml", "--size", "24", "--spp", "2", "-o", "a.pfm"]], check=True)
+    subprocess.run([COMMAND, "render", "scene.toml", "--size", "24", "--spp", "2", "-o", "a.pfm"], check=True)
     assert np.array_equal(read("a.pfm"), color)
     batch = ["batch", SCENES / "meshes/gem.obj", "--out-dir", "set", "--views", "2", "--size", "16"]
     subprocess.run([sys.executable, "-m", "louver", *batch], check=True)

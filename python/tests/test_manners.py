@@ -136,7 +136,7 @@ def test_warnings_go_through_warnings_and_nothing_is_printed(capfd):
     with pytest.raises(louver.Error, match=re.escape("absent.glb")):
         louver.load("absent.glb")
     with pytest.warns(louver.LouverWarning, match="black") as heard:
-        render(scene, size=64, env="none")
+        render(scene, size=128, env="none")
     assert heard[0].filename == __file__
     with pytest.warns(louver.LouverWarning, match="black"):
         assert not render(scene, size=4, spp=1, env="none").image.any()

@@ -104,21 +104,28 @@ def test_ids_stay_as_shapes_come_and_go():
     assert hits.id.tolist() == [0, 0, 0, 3, 4, 5, 6] and np.allclose(hits.distance[3:], [6, 4, 3, 6])
 
 
-@pytest.mark.parametrize("base", ["materials.toml", "hop.gltf"])
+def model_of_parts():
+    model = louver.load(SCENES / "hop.gltf")
+    model.add(louver.load(SCENES / "meshes/gem.obj"), moved(x=1))
+    model.add_mesh(*hills(5), transform=moved(z=1, scale=2))
+    return model
+
+
+@pytest.mark.parametrize("base", ["gems.toml", "materials.toml", "hop.gltf"])
 def test_what_was_built_before_changes_no_pixel(base):
     draw = random.Random(base)
-    gear, (vertices, faces) = louver.load(SCENES / "hop.gltf"), hills(5)
+    model, (vertices, faces) = model_of_parts(), hills(5)
     glow = louver.Material(emission=3, base_color=np.eye(3)[None])
     skies = [None, "studio", np.random.default_rng(0).random((4, 8, 3)) ** 4]
 
     def change():
         place = moved(*[draw.uniform(-2, 2) for _ in range(3)], draw.choice([1, -0.7]), (draw.random(), 1, 0))
         material, sky, time = draw.choice([RED, glow]), draw.choice(skies), draw.random()
-        part, lamp = draw.choice([1, 2, *ids]), louver.Light.point(place[:3, 3] + 3, 20)
+        part, lamp = draw.choice([1, *ids]), louver.Light.point(place[:3, 3] + 3, 20)
         return draw.choice(
             [
                 lambda scene: scene.add_mesh(vertices, faces, material, uvs=vertices[:, :2], transform=place),
-                lambda scene: scene.add(gear, place)[0],
+                lambda scene: scene.add(model, place)[0],
                 lambda scene: scene.add_instance(part, place),
                 lambda scene: scene.set_transform(part, place),
                 lambda scene: scene.set_material(part, material),
@@ -142,7 +149,7 @@ def test_what_was_built_before_changes_no_pixel(base):
 
 
 def test_a_moved_model_is_where_its_own_scene_would_have_it():
-    model, place = louver.load(SCENES / "hop.gltf"), moved(3, -2, 1, -1.5, (0.4, 1, 0.2))
+    model, place = model_of_parts(), moved(3, -2, 1, -1.5, (0.4, 1, 0.2))
     scene = louver.Scene()
     scene.set_transform(scene.add(model), place)
     random_points = np.random.default_rng(1).uniform(*model.bounds, (2, 2000, 3))

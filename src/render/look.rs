@@ -7,7 +7,7 @@ use louver_scene::film::Aov;
 use louver_scene::scene::{Environment, Integrator, Look, Settings, ToneMap};
 
 use super::blank::Blank;
-use super::probe::{BOUNCES, Pixel, paths};
+use super::probe::{BOUNCES, Pixel, SAMPLES, paths};
 use super::{RenderJob, Renderer};
 
 /// Undoes the 683 lumens that Blender's exporter gives a watt.
@@ -80,7 +80,11 @@ impl RenderJob {
         let start = Instant::now();
         let mut display = self.scene.contents.display;
         let meters = display.auto_exposure && is_series;
-        let seen = self.see(renderer, meters || !self.is_framed_in_studio());
+        let needs_light = meters || !self.is_framed_in_studio();
+        // Most models under a sky are so plainly well lit that one sample shows it.
+        let glance = (needs_light && !meters && !self.has_own_light()).then(|| self.see(renderer, true, 1));
+        let is_well_lit = |seen: &Seen| quantile(&seen.lighting, 0.5) > WELL_LIT && seen.suits(0.5);
+        let seen = glance.filter(is_well_lit).unwrap_or_else(|| self.see(renderer, needs_light, SAMPLES));
         let (look, is_stated) = (self.look(&seen), self.scene.contents.stated.exposure);
         display.look = Some(look);
         display.tone_map.get_or_insert(look.tone_map);
@@ -130,15 +134,17 @@ impl RenderJob {
         self.is_in_studio() && !self.has_own_light() && self.scene.contents.view.position.is_none()
     }
 
-    fn see(&self, renderer: &Renderer, needs_light: bool) -> Seen {
+    fn see(&self, renderer: &Renderer, needs_light: bool, spp: u32) -> Seen {
         let (settings, world) = (&self.scene.contents.settings, &self.world.arrays);
         let probe = |base| renderer.probe(&self.scene.contents, world, &self.camera, base);
         if settings.integrator == Integrator::Whitted {
-            let all = probe(Settings::of(Integrator::Whitted));
+            let mut base = Settings::of(Integrator::Whitted);
+            base.spp = spp;
+            let all = probe(base);
             return Seen::new(&all, &all, 0.0);
         }
-        let emitted = probe(paths(0));
-        let all = needs_light.then(|| probe(paths(BOUNCES)));
+        let emitted = probe(paths(0, spp));
+        let all = needs_light.then(|| probe(paths(BOUNCES, spp)));
         let shows_environment = settings.background.is_none() && !settings.is_transparent();
         Seen::new(
             &emitted,

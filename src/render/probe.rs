@@ -11,7 +11,7 @@ use louver_trace::{Launch, Rounds, Watch, World};
 use super::Renderer;
 
 const PIXELS: f64 = 1024.0;
-const SAMPLES: u32 = 8;
+pub const SAMPLES: u32 = 8;
 pub const BOUNCES: u32 = 4;
 const DENOISED_PIXELS: f64 = 16_384.0;
 const DENOISED_SAMPLES: u32 = 16;
@@ -25,16 +25,20 @@ pub struct Pixel {
 }
 
 impl Renderer {
-    /// `base` gives the integrator and the bounces. With none, it shows only what surfaces emit.
+    /// `base` gives the integrator, the samples and the bounces. With none of those, it shows only what surfaces emit.
     pub(super) fn probe(&self, scene: &Scene, world: &World, camera: &Camera, base: Settings) -> Vec<Pixel> {
         let mut settings = base;
-        (settings.spp, settings.aovs) = (SAMPLES, Aovs::default().with(Aov::Alpha).with(Aov::Albedo));
+        settings.aovs = Aovs::default().with(Aov::Alpha).with(Aov::Albedo);
         settings.size = size_with(PIXELS, scene);
         let mut values = vec![0.0; settings.buffer_len()];
         self.add_samples(world, camera, &settings, &mut values);
         let pixel = |&[r, g, b, alpha, x, y, z]: &[f32; 7]| {
             let mean = |sum: [f32; 3]| Vec3::from(sum).dot(LUMINANCE.into()) / alpha.max(1e-6);
-            Pixel { coverage: alpha / SAMPLES as f32, albedo: mean([x, y, z]), radiance: mean([r, g, b]) }
+            Pixel {
+                coverage: alpha / settings.spp as f32,
+                albedo: mean([x, y, z]),
+                radiance: mean([r, g, b]),
+            }
         };
         values.as_chunks().0.iter().map(pixel).collect()
     }
@@ -77,8 +81,8 @@ fn size_with(pixels: f64, scene: &Scene) -> [u32; 2] {
 }
 
 /// For [`Renderer::probe`].
-pub fn paths(bounces: u32) -> Settings {
+pub fn paths(bounces: u32, spp: u32) -> Settings {
     let mut settings = Settings::default();
-    settings.bounces = bounces;
+    (settings.bounces, settings.spp) = (bounces, spp);
     settings
 }

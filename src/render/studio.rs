@@ -4,7 +4,7 @@ use louver_scene::scene::{Camera, Scene, View};
 use louver_trace::World;
 
 use super::Renderer;
-use super::probe::{BOUNCES, paths};
+use super::probe::{BOUNCES, SAMPLES, paths};
 
 /// A surface is lit if a white one there would show this much.
 const LIT: f32 = 0.1;
@@ -33,7 +33,7 @@ impl Renderer {
         };
         let is_lit_for = |camera: Camera| {
             let [emitted, all] =
-                [0, BOUNCES].map(|bounces| self.probe(scene, world, &camera, paths(bounces)));
+                [0, BOUNCES].map(|bounces| self.probe(scene, world, &camera, paths(bounces, SAMPLES)));
             let surfaces = || emitted.iter().zip(&all).filter(|(_, all)| all.albedo > 0.01);
             let lit =
                 surfaces().filter(|(emitted, all)| all.radiance - emitted.radiance > level * all.albedo);

@@ -28,7 +28,9 @@ impl<T: Pod> Storage<T> {
         })?;
         // Only advice: ordinary pages work too.
         #[cfg(target_os = "linux")]
-        let _ = pages.advise(memmap2::Advice::HugePage);
+        if mapped >= HUGE_PAGE {
+            let _ = pages.advise(memmap2::Advice::HugePage);
+        }
         Ok(Self { pages, len, element: PhantomData })
     }
 }

@@ -193,11 +193,17 @@ impl<L: Lanes> Tracer<'_, L> {
     pub fn probe_centres(&mut self, workspace: &mut Workspace, tile: Tile) {
         let globals @ Globals { data, params, .. } = self.globals;
         let Workspace { samples, paths: [paths, _], vertices, caster, .. } = workspace;
-        tally::start_batch::<L>(&mut paths.rays);
-        paths.start(globals, tile);
         let cast = Cast { globals, geometry: self.geometry, is_first: true };
-        caster.trace_paths(cast, paths, params.has(mode::CULLS));
-        vertices.find(globals, paths, 0);
+        let is_unchecked = params.has(mode::CULLS) && !AlphaTest::is_needed(data, params);
+        for culling in [false, true] {
+            tally::start_batch::<L>(&mut paths.rays);
+            paths.start(globals, tile);
+            caster.trace_paths(cast, paths, culling);
+            vertices.find(globals, paths, 0);
+            if culling || !is_unchecked || !self.meets_culled(paths, vertices) {
+                break;
+            }
+        }
         samples.record_centres(&Globals { lanes: (), data, params }, paths, vertices);
     }
 

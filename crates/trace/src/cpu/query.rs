@@ -10,7 +10,7 @@ use louver_kernel::math::ROUNDING_BOUND;
 use louver_kernel::ray::{self, ENDLESS, Hits, OFF, Rays};
 use louver_kernel::shapes::triangle::BACK_FACE_STRETCH;
 use louver_kernel::shapes::{self, object};
-use louver_kernel::simd::{BATCH, Lanes, Scalar, Uint, Vector, WithLanes, gather_in_place};
+use louver_kernel::simd::{BATCH, Lanes, Scalar, Uint, Vector, WithLanes, gather_in_place, prefetch};
 
 use super::Cpu;
 use super::traverse::{Choice, Geometry, Stream};
@@ -20,6 +20,8 @@ use crate::World;
 const SHARE: usize = 16 * BATCH;
 /// No more rays than this are traced sooner than a stream is set up.
 const FEW_RAYS: usize = 16;
+/// How many hits ahead the number of a triangle is fetched.
+const AHEAD: usize = 8;
 
 /// A ray in the coordinates of the scene.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -171,6 +173,8 @@ impl Queries {
     }
 
     fn surface(&self, geometry: &Geometry, at: usize, ray: &Ray) -> Option<SurfaceHit> {
+        let ahead = self.hits.primitive.get((at + AHEAD) % BATCH) as usize;
+        prefetch(geometry.world.triangles.origins.as_ptr().wrapping_add(ahead).cast());
         let Hit { distance, id } = self.hit(geometry, at, ray)?;
         let point =
             shapes::interaction::<_, false>(Scalar::default(), &geometry.data, &self.rays, &self.hits, at)
