@@ -75,7 +75,7 @@ pub use louver_scene::scene::{
     Sampler, Settings, Slot, ToneMap,
 };
 pub use louver_trace::Device;
-pub use louver_trace::cpu::{Hit, Ray, SurfaceHit};
+pub use louver_trace::cpu::{Hit, Ray, RayCaster, SurfaceHit};
 pub use louver_trace::stats::RayCounts;
 
 pub use self::film::{Film, Finished, WriteOptions};
@@ -108,6 +108,11 @@ pub mod limits {
         BLUR, BOUNCES, BRIGHTNESS, COORDINATE, EXPOSURE, FRAMES, PICTURE_SIDE, SAMPLES, SECONDS,
         STACK_SAMPLES, SWEEP_ROWS, SWEEP_RUNS, THREADS,
     };
+}
+
+/// Running Open Image Denoise in another process, for a program that has a libstdc++ which is too old for it.
+pub mod oidn_helper {
+    pub use louver_post::oidn_helper::{serve, set_command};
 }
 
 /// Reading, writing and comparing picture files.

@@ -5,6 +5,7 @@
 """
 
 import os
+import sys
 
 from . import _louver
 from ._camera import Camera
@@ -32,3 +33,7 @@ __all__ = [
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_louver.forget_threads)
+
+# A bare interpreter, which has not loaded NumPy's libstdc++.
+_SERVE = "import sys; sys.path[:] = sys.argv[1:]; import _louver; _louver.serve_denoiser()"
+_louver.set_denoiser_command(sys.executable or "python3", ["-S", "-c", _SERVE, os.path.dirname(__file__)])

@@ -34,6 +34,17 @@ fn run_command(launcher: Vec<OsString>, arguments: Vec<OsString>) {
     std::process::exit((0..=u8::MAX).find(|&number| ExitCode::from(number) == code).unwrap_or(1).into())
 }
 
+#[pyfunction]
+fn set_denoiser_command(program: OsString, arguments: Vec<OsString>) {
+    louver::oidn_helper::set_command(program, arguments);
+}
+
+/// It ends the process itself too.
+#[pyfunction]
+fn serve_denoiser() {
+    std::process::exit(louver::oidn_helper::serve().is_err().into())
+}
+
 #[pymodule]
 fn _louver(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
@@ -45,5 +56,7 @@ fn _louver(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<rays::Hits>()?;
     module.add_class::<scene::Scene>()?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
+    module.add_function(wrap_pyfunction!(serve_denoiser, module)?)?;
+    module.add_function(wrap_pyfunction!(set_denoiser_command, module)?)?;
     module.add_function(wrap_pyfunction!(threads::forget_threads, module)?)
 }

@@ -1,12 +1,12 @@
 //! Ray queries on arrays.
 
 use std::ops::Range;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use glam::DVec3;
-use louver::{Ray, Renderer, World};
+use louver::{Ray, RayCaster, World};
 use pyo3::prelude::*;
-use rayon::prelude::*;
 
 use crate::arrays::{Array, Output, Rows, tuple};
 use crate::error::{Blame, bad};
@@ -15,8 +15,8 @@ use crate::values::Value;
 
 /// No more rays than this are traced sooner than the GIL is handed over.
 const FEW: usize = 32;
-/// The least and the most that a thread takes at a time.
-const SHARES: [usize; 2] = [512, 4096];
+/// The rays that a thread takes at a time.
+const SHARE: usize = 512;
 /// For each thread, between two looks at Python's signals.
 const ROUND: usize = 1 << 19;
 const FAULTS: [(&str, &str); 3] = [
@@ -133,33 +133,33 @@ impl Rays<'_> {
     fn share_out<A: Answers>(
         &self,
         py: Python,
-        machine: Machine,
-        mut answers: A,
-        trace: impl Fn(&Renderer, Range<usize>, A) + Sync,
+        (world, machine): (&World, Machine),
+        answers: A,
+        trace: impl Fn(&mut RayCaster, Range<usize>, A) + Sync,
     ) -> PyResult<()> {
         let (count, lease) = (self.origins.len, Lease::take(py, machine)?);
-        let (renderer, mut done, mut heard) = (&lease.renderer, 0, Ok(()));
+        let (renderer, mut heard) = (&lease.renderer, Ok(()));
+        let rest = Mutex::new((0, answers));
+        let next_share = || {
+            let (done, answers) = &mut *rest.lock().expect("taking a share cannot panic");
+            let indices = *done..count.min(*done + SHARE);
+            *done = indices.end;
+            (!indices.is_empty()).then(|| (answers.split_off(indices.len()), indices))
+        };
+        // Says whether it has run out of rays.
+        let round = || {
+            let mut caster = renderer.caster(world);
+            let shares = std::iter::from_fn(next_share).take(ROUND / SHARE);
+            shares.map(|(answers, indices)| trace(&mut caster, indices, answers)).count() < ROUND / SHARE
+        };
         if count <= FEW {
-            trace(renderer, 0..count, answers);
-        } else if count <= SHARES[0] {
-            py.detach(|| trace(renderer, 0..count, answers));
+            round();
+        } else if count <= SHARE {
+            py.detach(round);
         } else {
-            while done < count && heard.is_ok() {
-                let round = || {
-                    let threads = rayon::current_num_threads();
-                    let (end, mut shares) = (count.min(done + ROUND * threads), Vec::new());
-                    let share = ((end - done) / threads / 8).next_power_of_two().clamp(SHARES[0], SHARES[1]);
-                    while done < end {
-                        let indices = done..end.min(done + share);
-                        done = indices.end;
-                        shares.push((answers.split_off(indices.len()), indices));
-                    }
-                    shares
-                        .into_par_iter()
-                        .with_max_len(1)
-                        .for_each(|(answers, indices)| trace(renderer, indices, answers));
-                };
-                py.detach(|| renderer.install(round));
+            while heard.is_ok()
+                && !py.detach(|| renderer.install(|| rayon::broadcast(|_| round()))).contains(&true)
+            {
                 heard = py.check_signals();
             }
         }
@@ -220,9 +220,9 @@ pub fn cast(world: &World, machine: Machine, arguments: [Value; 3]) -> PyResult<
         uvs: uv.values().as_chunks_mut().0,
         normals: normal.values().as_chunks_mut().0,
     };
-    rays.share_out(py, machine, all, |renderer, indices, own| {
+    rays.share_out(py, (world, machine), all, |caster, indices, own| {
         let ((rays, scales), mut hits) = (rays.gather(indices), vec![None; own.ids.len()]);
-        renderer.intersect_surfaces(world, &rays, &mut hits).expect("there is room for every ray");
+        caster.intersect_surfaces(&rays, &mut hits);
         for (at, (hit, scale)) in hits.iter().zip(scales).enumerate() {
             own.distances[at] = hit.map_or(f32::INFINITY, |hit| hit.distance * scale);
             own.triangles[at] = hit.and_then(|hit| hit.triangle).map_or(-1, |triangle| triangle as i32);
@@ -243,8 +243,8 @@ pub fn cast(world: &World, machine: Machine, arguments: [Value; 3]) -> PyResult<
 pub fn occluded(world: &World, machine: Machine, arguments: [Value; 3]) -> PyResult<Py<PyAny>> {
     let (py, arrays) = (arguments[0].py(), Arrays::read(arguments)?);
     let (rays, mut blocked) = (arrays.rays()?, Output::new(py, &arrays.shape, 1)?);
-    rays.share_out(py, machine, blocked.values(), |renderer, indices, own| {
-        renderer.occluded(world, &rays.gather(indices).0, own).expect("there is room for every ray");
+    rays.share_out(py, (world, machine), blocked.values(), |caster, indices, own| {
+        caster.occluded(&rays.gather(indices).0, own);
     })?;
     Ok(blocked.finish())
 }

@@ -6,7 +6,7 @@ import pytest
 from conftest import FACES, SQUARE, hills
 
 
-@pytest.mark.parametrize("count", [1, 20, 300, 5000, 300_000])
+@pytest.mark.parametrize("count", [1, 20, 300, 5000, 1_200_000])
 def test_hits_lie_on_their_rays_and_their_triangles(count):
     scene, (vertices, faces) = louver.Scene(), hills(12)
     part, draw = scene.add_mesh(vertices, faces), np.random.default_rng(count)

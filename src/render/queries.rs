@@ -1,7 +1,7 @@
 //! Ray queries: the renderer's traversal, for a caller's own rays.
 
 use super::{Renderer, World};
-use crate::{Error, Hit, Ray, Result, SurfaceHit};
+use crate::{Error, Hit, Ray, RayCaster, Result, SurfaceHit};
 
 impl World {
     /// The bytes of its BVHs, with the triangles in their leaves.
@@ -29,7 +29,9 @@ impl Renderer {
     /// # Ok::<(), louver::Error>(())
     /// ```
     pub fn intersect(&self, world: &World, rays: &[Ray], hits: &mut [Option<Hit>]) -> Result<()> {
-        check_room(rays, hits).map(|()| self.cpu.intersect(&world.arrays, rays, hits))
+        check_room(rays, hits).map(|()| {
+            self.cpu.share_rays(&world.arrays, rays, hits, |caster, rays, own| caster.intersect(rays, own))
+        })
     }
 
     /// Likewise, and says where on its surface each hit lies.
@@ -51,12 +53,23 @@ impl Renderer {
         rays: &[Ray],
         hits: &mut [Option<SurfaceHit>],
     ) -> Result<()> {
-        check_room(rays, hits).map(|()| self.cpu.intersect_surfaces(&world.arrays, rays, hits))
+        check_room(rays, hits).map(|()| {
+            self.cpu.share_rays(&world.arrays, rays, hits, |caster, rays, own| {
+                caster.intersect_surfaces(rays, own)
+            })
+        })
+    }
+
+    /// For those same queries on a thread of the caller's.
+    pub fn caster<'a>(&self, world: &'a World) -> RayCaster<'a> {
+        self.cpu.caster(&world.arrays)
     }
 
     /// Says whether each ray hits anything, which is quicker than finding what.
     pub fn occluded(&self, world: &World, rays: &[Ray], blocked: &mut [bool]) -> Result<()> {
-        check_room(rays, blocked).map(|()| self.cpu.occluded(&world.arrays, rays, blocked))
+        check_room(rays, blocked).map(|()| {
+            self.cpu.share_rays(&world.arrays, rays, blocked, |caster, rays, own| caster.occluded(rays, own))
+        })
     }
 }
 

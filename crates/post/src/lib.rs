@@ -19,6 +19,7 @@ use louver_scene::storage::Storage;
 use rayon::prelude::*;
 
 use self::denoise::Denoised;
+pub use self::denoise::oidn::helper as oidn_helper;
 pub use self::denoise::{better_denoiser, choose as choose_denoiser};
 use self::gaussian::{Edges, Gaussian};
 pub use self::histogram::LuminanceHistogram;

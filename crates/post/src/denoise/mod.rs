@@ -3,7 +3,7 @@
 mod builtin;
 mod means;
 mod noisy;
-mod oidn;
+pub mod oidn;
 mod regression;
 mod risk;
 mod tile;
@@ -27,7 +27,7 @@ fn available(wanted: Denoiser, warnings: &mut Warnings) -> Result<Denoiser> {
     if wanted == Denoiser::Builtin {
         return Ok(wanted);
     }
-    let Err(cause) = oidn::with_device(1, |_| Ok(())) else { return Ok(wanted) };
+    let Err(cause) = oidn::check() else { return Ok(wanted) };
     let problem = format!("cannot use Open Image Denoise: {cause}");
     if wanted == Denoiser::Oidn {
         return Err(Error::new(ErrorKind::Device, problem));
@@ -51,10 +51,7 @@ pub fn denoise(film: &Film, samples: u32, wanted: Denoiser, simd: Simd, out: &mu
     let mut denoised = Denoised { by, failure: None };
     let mut run = |noisy: &Noisy, out: &mut [f32], channels| {
         if denoised.by != Denoiser::Builtin {
-            let threads = rayon::current_num_threads();
-            let Err(cause) = oidn::with_device(threads, |device| device.denoise(noisy, out, channels)) else {
-                return Ok(());
-            };
+            let Err(cause) = oidn::denoise(noisy, out, channels) else { return Ok(()) };
             denoised = Denoised { by: Denoiser::Builtin, failure: Some(cause) };
         }
         builtin::denoise(simd, noisy, out, channels)

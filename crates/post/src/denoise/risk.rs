@@ -27,16 +27,12 @@ pub fn better_denoiser(film: &Film, samples: u32, simd: Simd) -> Result<Denoiser
     let (perturbed, steps) = perturb(&Noisy::new(&plain, samples))?;
     let inputs = [&plain, &perturbed].map(|film| Noisy::new(film, samples));
     let [mut ours, mut theirs] = [(); 2].map(|()| [(); 2].map(|()| vec![[0.0; 3]; steps.len()]));
-    let denoise_both = |device: &oidn::Device| {
-        let mut pairs = inputs.iter().zip(&mut theirs);
-        pairs.try_for_each(|(noisy, theirs)| device.denoise(noisy, theirs.as_flattened_mut(), 3))
-    };
-    // It will fail on the picture too, and is reported then.
-    if oidn::with_device(rayon::current_num_threads(), denoise_both).is_err() {
-        return Ok(Denoiser::Oidn);
-    }
-    for (noisy, ours) in inputs.iter().zip(&mut ours) {
+    for ((noisy, ours), theirs) in inputs.iter().zip(&mut ours).zip(&mut theirs) {
         builtin::denoise(simd, noisy, ours.as_flattened_mut(), 3)?;
+        // It will fail on the picture too, and is reported then.
+        if oidn::denoise(noisy, theirs.as_flattened_mut(), 3).is_err() {
+            return Ok(Denoiser::Oidn);
+        }
     }
 
     let dark = f64::from(DARK / builtin::gain(simd, &inputs[0], &mut vec![[0.0; 4]; steps.len()]));

@@ -22,7 +22,7 @@ mod workers;
 pub(crate) use self::enclosure::media_around;
 pub(crate) use self::path::Observer;
 pub use self::pool::{Cpu, default_band_height, usable_cpus};
-pub use self::query::{Hit, Ray, SurfaceHit};
+pub use self::query::{Hit, Ray, RayCaster, SurfaceHit};
 pub use self::sums::ADJACENT_SAMPLES;
 pub(crate) use self::surveyor::Surveyor;
 pub use self::workers::WORKER_NAME;

@@ -3,14 +3,15 @@
 use std::sync::Mutex;
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
 use louver_kernel::culling::Face;
 use louver_kernel::in_lanes;
 use louver_kernel::math::ROUNDING_BOUND;
 use louver_kernel::ray::{self, ENDLESS, Hits, OFF, Rays};
 use louver_kernel::shapes::triangle::BACK_FACE_STRETCH;
 use louver_kernel::shapes::{self, object};
-use louver_kernel::simd::{BATCH, Lanes, Scalar, Uint, Vector, WithLanes, gather_in_place, prefetch};
+use louver_kernel::simd::{
+    BATCH, Column, Column3, Lanes, Simd, Uint, Vector, WithLanes, gather_in_place, prefetch,
+};
 
 use super::Cpu;
 use super::traverse::{Choice, Geometry, Stream};
@@ -20,8 +21,6 @@ use crate::World;
 const SHARE: usize = 16 * BATCH;
 /// No more rays than this are traced sooner than a stream is set up.
 const FEW_RAYS: usize = 16;
-/// How many hits ahead the number of a triangle is fetched.
-const AHEAD: usize = 8;
 
 /// A ray in the coordinates of the scene.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -62,76 +61,93 @@ pub struct SurfaceHit {
 }
 
 impl Cpu {
-    /// There must be as many `hits` as `rays`, here and below.
-    pub fn intersect(&self, world: &World, rays: &[Ray], hits: &mut [Option<Hit>]) {
-        self.answer::<_, false>(world, rays, hits, |queries, geometry, at, ray| {
-            queries.hit(geometry, at, ray)
-        });
+    pub fn caster<'a>(&self, world: &'a World) -> RayCaster<'a> {
+        RayCaster {
+            simd: self.simd,
+            geometry: Geometry::new(world),
+            queries: bytemuck::zeroed_box(),
+            stream: None,
+        }
     }
 
-    pub fn intersect_surfaces(&self, world: &World, rays: &[Ray], hits: &mut [Option<SurfaceHit>]) {
-        self.answer::<_, false>(world, rays, hits, |queries, geometry, at, ray| {
-            queries.surface(geometry, at, ray)
-        });
-    }
-
-    pub fn occluded(&self, world: &World, rays: &[Ray], blocked: &mut [bool]) {
-        self.answer::<_, true>(world, rays, blocked, |queries, _, at, _| {
-            queries.valid[at % BATCH] & (queries.rays.t_max.get(at) == OFF)
+    /// Has `cast` fill `answers`, on all threads. There must be as many as `rays`.
+    pub fn share_rays<T: Send>(
+        &self,
+        world: &World,
+        rays: &[Ray],
+        answers: &mut [T],
+        cast: fn(&mut RayCaster, &[Ray], &mut [T]),
+    ) {
+        if rays.len() <= SHARE {
+            return cast(&mut self.caster(world), rays, answers);
+        }
+        let shares = Mutex::new(rays.chunks(SHARE).zip(answers.chunks_mut(SHARE)));
+        let next_share = || shares.lock().expect("taking a share cannot panic").next();
+        self.workers.broadcast(&|_| {
+            let mut caster = None;
+            while let Some((rays, answers)) = next_share() {
+                cast(caster.get_or_insert_with(|| self.caster(world)), rays, answers);
+            }
         });
     }
 
     /// Calls `visit` for each of a few rays that hits a triangle, on the calling thread.
     pub(super) fn for_faces(&self, world: &World, rays: &[Ray], mut visit: impl FnMut(Face, &Ray)) {
-        let (geometry, mut queries) = (&Geometry::new(world), bytemuck::zeroed_box::<Queries>());
-        let mut stream = bytemuck::zeroed_box();
-        for rays in rays.chunks(BATCH) {
-            self.simd.dispatch(Batch::<false> {
-                queries: &mut queries,
-                stream: Some(&mut stream),
-                geometry,
-                rays,
-            });
-            for (at, ray) in rays.iter().enumerate() {
-                let (object, primitive) = (queries.hits.object.get(at), queries.hits.primitive.get(at));
-                if object::is_instance(object) {
-                    visit(Face { data: &geometry.data, object, primitive }, ray);
-                }
+        let read = |queries: &Queries, geometry: &Geometry, at, ray: &Ray| {
+            let (object, primitive) = (queries.hits.object.get(at), queries.hits.primitive.get(at));
+            if object::is_instance(object) {
+                visit(Face { data: &geometry.data, object, primitive }, ray);
             }
-        }
+        };
+        self.caster(world).answer::<_, false>(rays, &mut vec![(); rays.len()], false, read);
+    }
+}
+
+/// Traces rays through a world on the calling thread, and keeps its working memory from call to call. It suits a program
+/// that makes its rays, a few hundred at a time, on threads of its own. Each method fills as many answers as it has
+/// both rays and room for.
+pub struct RayCaster<'a> {
+    simd: Simd,
+    geometry: Geometry<'a>,
+    queries: Box<Queries>,
+    stream: Option<Box<Stream>>,
+}
+
+impl RayCaster<'_> {
+    /// Finds the nearest hits.
+    pub fn intersect(&mut self, rays: &[Ray], hits: &mut [Option<Hit>]) {
+        self.answer::<_, false>(rays, hits, false, Queries::hit);
+    }
+
+    /// Likewise, and where on its surface each lies.
+    pub fn intersect_surfaces(&mut self, rays: &[Ray], hits: &mut [Option<SurfaceHit>]) {
+        self.answer::<_, false>(rays, hits, true, Queries::surface);
+    }
+
+    /// Says whether each ray hits anything.
+    pub fn occluded(&mut self, rays: &[Ray], blocked: &mut [bool]) {
+        self.answer::<_, true>(rays, blocked, false, |queries, _, at, _| {
+            queries.valid[at % BATCH] & (queries.rays.t_max.get(at) == OFF)
+        });
     }
 
     /// `read` gives the answer for a ray of a batch that has been traced.
-    fn answer<T: Send, const ANY: bool>(
-        &self,
-        world: &World,
+    fn answer<T, const ANY: bool>(
+        &mut self,
         rays: &[Ray],
         answers: &mut [T],
-        read: impl Fn(&Queries, &Geometry, usize, &Ray) -> T + Sync,
+        finds_surfaces: bool,
+        mut read: impl FnMut(&Queries, &Geometry, usize, &Ray) -> T,
     ) {
-        let geometry = &Geometry::new(world);
-        let shares = Mutex::new(rays.chunks(SHARE).zip(answers.chunks_mut(SHARE)));
-        let next_share = || shares.lock().expect("taking a share cannot panic").next();
-        let needs_stream = rays.len() > FEW_RAYS;
-        let work = |_| {
-            let mut memory = None;
-            while let Some((rays, answers)) = next_share() {
-                let (queries, stream): &mut (Box<Queries>, Option<Box<Stream>>) = memory
-                    .get_or_insert_with(|| (bytemuck::zeroed_box(), needs_stream.then(bytemuck::zeroed_box)));
-                for (rays, answers) in rays.chunks(BATCH).zip(answers.chunks_mut(BATCH)) {
-                    self.simd.dispatch(Batch::<ANY> {
-                        queries,
-                        stream: stream.as_deref_mut(),
-                        geometry,
-                        rays,
-                    });
-                    for (at, (answer, ray)) in answers.iter_mut().zip(rays).enumerate() {
-                        *answer = read(queries, geometry, at, ray);
-                    }
-                }
+        let Self { simd, geometry, queries, stream } = self;
+        for (rays, answers) in rays.chunks(BATCH).zip(answers.chunks_mut(BATCH)) {
+            let stream =
+                (rays.len() > FEW_RAYS).then(|| &mut **stream.get_or_insert_with(bytemuck::zeroed_box));
+            simd.dispatch(Batch::<ANY> { queries, stream, geometry, rays, finds_surfaces });
+            for (at, (answer, ray)) in answers.iter_mut().zip(rays).enumerate() {
+                *answer = read(queries, geometry, at, ray);
             }
-        };
-        if rays.len() <= SHARE { work(0) } else { self.workers.broadcast(&work) }
+        }
     }
 }
 
@@ -141,6 +157,7 @@ struct Batch<'a, const ANY: bool> {
     stream: Option<&'a mut Stream>,
     geometry: &'a Geometry<'a>,
     rays: &'a [Ray],
+    finds_surfaces: bool,
 }
 
 impl<const ANY: bool> WithLanes for Batch<'_, ANY> {
@@ -148,6 +165,9 @@ impl<const ANY: bool> WithLanes for Batch<'_, ANY> {
 
     fn run<L: Lanes>(self, lanes: L) {
         self.queries.trace::<L, ANY>(lanes, self.stream, self.geometry, self.rays);
+        if !ANY && self.finds_surfaces {
+            self.queries.find_surfaces(lanes, self.geometry);
+        }
     }
 }
 
@@ -157,6 +177,9 @@ struct Queries {
     rays: Rays,
     hits: Hits,
     choice: Choice,
+    normals: Column3,
+    /// Without the stretch that the backs of triangles get.
+    distances: Column,
     /// Whether each ray was traced at all.
     valid: [bool; BATCH],
 }
@@ -172,24 +195,42 @@ impl Queries {
         })
     }
 
+    #[inline(always)]
     fn surface(&self, geometry: &Geometry, at: usize, ray: &Ray) -> Option<SurfaceHit> {
-        let ahead = self.hits.primitive.get((at + AHEAD) % BATCH) as usize;
-        prefetch(geometry.world.triangles.origins.as_ptr().wrapping_add(ahead).cast());
-        let Hit { distance, id } = self.hit(geometry, at, ray)?;
-        let point =
-            shapes::interaction::<_, false>(Scalar::default(), &geometry.data, &self.rays, &self.hits, at)
-                .0?;
-        let normal = point.normal.lane(0);
-        let mut hit = SurfaceHit { distance, id, triangle: None, barycentrics: [0.0; 2], normal };
+        let (id, normal) = (self.hit(geometry, at, ray)?.id, self.normals.get(at));
+        let mut hit = SurfaceHit {
+            distance: self.distances.get(at),
+            id,
+            triangle: None,
+            barycentrics: [0.0; 2],
+            normal,
+        };
         if object::is_instance(self.hits.object.get(at)) {
             let origin = geometry.world.triangles.origins[self.hits.primitive.get(at) as usize];
             hit.triangle = Some(origin.index());
             hit.barycentrics = origin.barycentrics([self.hits.u.get(at), self.hits.v.get(at)]);
         }
-        if Vec3::from(normal).dot(ray.direction.into()) > 0.0 && hit.triangle.is_some() {
-            hit.distance /= BACK_FACE_STRETCH;
-        }
         Some(hit)
+    }
+
+    #[inline(never)]
+    fn find_surfaces<L: Lanes>(&mut self, lanes: L, geometry: &Geometry) {
+        in_lanes!(lanes, {
+            let Self { rays, hits, normals, distances, .. } = self;
+            for at in rays.packets::<L>() {
+                for &slot in &hits.primitive.packet(at)[..L::WIDTH] {
+                    prefetch(geometry.world.triangles.origins.as_ptr().wrapping_add(slot as usize).cast());
+                }
+                let Some(point) = shapes::interaction::<L, false>(lanes, &geometry.data, rays, hits, at).0
+                else {
+                    continue;
+                };
+                let is_triangle = object::are(hits.object.load(lanes, at), object::INSTANCE);
+                let is_back = is_triangle & point.normal.dot(rays.direction.load(lanes, at)).gt(0.0);
+                normals.store(at, point.normal);
+                distances.store(at, rays.t_max.load(lanes, at) / is_back.select(BACK_FACE_STRETCH, 1.0));
+            }
+        });
     }
 
     #[inline(never)]

@@ -56,13 +56,12 @@ impl Origin {
     }
 
     /// The weights of the mesh's second and third corners, given those of the slot's.
+    #[inline]
     pub fn barycentrics(self, [u, v]: [f32; 2]) -> [f32; 2] {
-        let (first, step) = (self.0 as usize & 3, if self.0 & 4 != 0 { 2 } else { 1 });
-        let mut weights = [0.0; 3];
-        for (corner, weight) in [1.0 - u - v, u, v].into_iter().enumerate() {
-            weights[(first + corner * step) % 3] = weight;
-        }
-        [weights[1], weights[2]]
+        // By the slot's first corner and its winding: where those two corners are in the slot.
+        const PLACES: [[u8; 2]; 8] = [[1, 2], [0, 1], [2, 0], [0, 0], [2, 1], [0, 2], [1, 0], [0, 0]];
+        let ([second, third], weights) = (PLACES[self.0 as usize & 7], [1.0 - u - v, u, v, 0.0]);
+        [weights[usize::from(second & 3)], weights[usize::from(third & 3)]]
     }
 }
 

@@ -3,16 +3,13 @@
 #![allow(unsafe_code, reason = "a C library")]
 
 use std::error::Error as _;
-use std::ffi::{CStr, OsStr, OsString, c_char, c_int, c_void};
-use std::mem::ManuallyDrop;
+use std::ffi::{CStr, OsString, c_char, c_int, c_void};
 use std::path::Path;
-use std::sync::{LazyLock, mpsc};
+use std::sync::LazyLock;
 
 use libloading::Library;
-use louver_scene::film::Aov;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::noisy::Noisy;
+use super::Images;
 
 /// Names the library's file.
 const VARIABLE: &str = "LOUVER_OIDN";
@@ -28,42 +25,7 @@ type Handle = *mut c_void;
 type Name = *const c_char;
 
 /// It is never unloaded, since its threads may outlive a device.
-static LOADED: LazyLock<Result<Loaded, String>> = LazyLock::new(Loaded::find);
-
-struct Loaded {
-    api: Api,
-    /// If it has a link-map namespace of its own: the one thread that calls it. A second C library is set up only for
-    /// the thread that loaded it, and would take the thread-local keys of the first for its own.
-    host: Option<ThreadPool>,
-    /// That which has its threads.
-    process: u32,
-}
-
-type Opened = Result<Library, String>;
-
-fn describe(error: libloading::Error) -> String {
-    error.source().map_or(error.to_string(), ToString::to_string)
-}
-
-fn open(file: &OsStr) -> Opened {
-    // SAFETY: the user vouches for the library's initialisers.
-    unsafe { Library::new(file) }.map_err(describe)
-}
-
-/// With its own copies of all that it needs. NumPy loads the system's libstdc++, which is too old for conda-forge's build.
-fn open_apart(file: &OsStr) -> Opened {
-    cfg_select! {
-        all(target_os = "linux", target_env = "gnu") => {
-            let file = std::ffi::CString::new(file.as_encoded_bytes()).map_err(|cause| cause.to_string())?;
-            // SAFETY: as in `open`. The name ends in a zero.
-            let handle = unsafe { libc::dlmopen(libc::LM_ID_NEWLM, file.as_ptr(), libc::RTLD_NOW) };
-            // SAFETY: it is an open library that nothing else owns.
-            let library = || unsafe { libloading::os::unix::Library::from_raw(handle) }.into();
-            (!handle.is_null()).then(library).ok_or("it does not load".into())
-        }
-        _ => Err(format!("{} does not load", file.display())),
-    }
-}
+static API: LazyLock<Result<Api, String>> = LazyLock::new(Api::find);
 
 macro_rules! api {
     ($($field:ident = $symbol:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
@@ -73,9 +35,13 @@ macro_rules! api {
         }
 
         impl Api {
-            fn of(library: Library) -> Result<Self, String> {
-                // SAFETY: the types are those of its header, and the pointers are kept with it.
-                unsafe { Ok(Self { $($field: *library.get(stringify!($symbol)).map_err(describe)?,)* _library: library }) }
+            fn load(file: &OsString) -> Result<Self, libloading::Error> {
+                // SAFETY: the user vouches for the library's initialisers, the types are those of its header,
+                // and the pointers are kept with it.
+                unsafe {
+                    let library = Library::new(file)?;
+                    Ok(Self { $($field: *library.get(stringify!($symbol))?,)* _library: library })
+                }
             }
         }
     };
@@ -102,62 +68,30 @@ pub fn named_file() -> Option<OsString> {
 }
 
 impl Api {
-    /// It has made a device.
-    fn find(open: fn(&OsStr) -> Opened) -> Result<Self, String> {
+    fn find() -> Result<Self, String> {
+        let cause = |error: libloading::Error| error.source().map_or(error.to_string(), ToString::to_string);
+        if let Some(file) = named_file() {
+            return Self::load(&file).map_err(|error| format!("{VARIABLE}: {}", cause(error)));
+        }
         let in_conda = || {
             let folder = if cfg!(windows) { "Library/bin" } else { "lib" };
-            open(Path::new(&std::env::var_os("CONDA_PREFIX")?).join(folder).join(FILE).as_ref()).ok()
+            Self::load(&Path::new(&std::env::var_os("CONDA_PREFIX")?).join(folder).join(FILE).into()).ok()
         };
-        let api = match named_file() {
-            Some(file) => open(&file).and_then(Self::of).map_err(|cause| format!("{VARIABLE}: {cause}")),
-            None => (open(FILE.as_ref()).or_else(|cause| in_conda().ok_or(cause)).and_then(Self::of))
-                .map_err(|cause| format!("{cause}; install it, or name its library in {VARIABLE}")),
-        };
-        let api = ManuallyDrop::new(api?);
-        Device::new(&api, 1)?;
-        Ok(ManuallyDrop::into_inner(api))
-    }
-}
-
-impl Loaded {
-    fn find() -> Result<Self, String> {
-        let process = std::process::id();
-        Api::find(open).map(|api| Self { api, host: None, process }).or_else(|cause| {
-            let apart = ThreadPoolBuilder::new().num_threads(1).build().ok().and_then(|host| {
-                // Unlike `install`, this wait takes up no other job, which might need `LOADED` too.
-                let (sender, receiver) = mpsc::channel();
-                host.spawn(move || _ = sender.send(Api::find(open_apart)));
-                Some(Self { api: receiver.recv().ok()?.ok()?, host: Some(host), process })
-            });
-            apart.ok_or(cause)
-        })
-    }
-}
-
-/// Runs `work` with a new device.
-pub fn with_device(
-    threads: usize,
-    work: impl FnOnce(&Device) -> Result<(), String> + Send,
-) -> Result<(), String> {
-    let Loaded { api, host, process } = LOADED.as_ref().map_err(Clone::clone)?;
-    if *process != std::process::id() {
-        return Err("its threads were left behind when this process was forked".into());
-    }
-    let run = || work(&Device::new(api, threads)?);
-    match host {
-        Some(host) => host.install(run),
-        None => run(),
+        Self::load(&FILE.into())
+            .or_else(|error| in_conda().ok_or(error))
+            .map_err(|error| format!("{}; install it, or name its library in {VARIABLE}", cause(error)))
     }
 }
 
 /// The library's CPU device.
-pub struct Device<'a> {
-    api: &'a Api,
+pub struct Device {
+    api: &'static Api,
     handle: Handle,
 }
 
-impl<'a> Device<'a> {
-    fn new(api: &'a Api, threads: usize) -> Result<Self, String> {
+impl Device {
+    pub fn new(threads: usize) -> Result<Self, String> {
+        let api = API.as_ref().map_err(Clone::clone)?;
         // SAFETY: the argument is one of the header's.
         let device = Self { api, handle: unsafe { (api.new_device)(DEVICE_TYPE_CPU) } };
         if device.handle.is_null() {
@@ -175,15 +109,14 @@ impl<'a> Device<'a> {
     }
 
     /// Fills the first three floats of each pixel of `out`, which has `channels`.
-    pub fn denoise(&self, noisy: &Noisy, out: &mut [f32], channels: usize) -> Result<(), String> {
-        let (api, [width, height], film) = (self.api, noisy.size, noisy.film);
+    pub fn denoise(&self, images: &Images, out: &mut [f32], channels: usize) -> Result<(), String> {
+        let (api, &Images { values, size: [width, height], step, .. }) = (self.api, images);
         assert!(channels >= 3 && out.len() == width * height * channels);
-        assert_eq!(film.values.len(), width * height * film.aovs.width());
-        // It takes normals only beside albedos.
-        let inputs = [(c"color", Aov::Color), (c"albedo", Aov::Albedo), (c"normal", Aov::Normal)]
-            .into_iter()
-            .map_while(|(name, aov)| Some((name, noisy.offset(aov)?)))
-            .map(|(name, offset)| (name, film.values.as_ptr().cast_mut(), offset, film.aovs.width()));
+        assert!(
+            values.len() == width * height * step && images.offsets.iter().all(|offset| offset + 3 <= step)
+        );
+        let inputs = [c"color", c"albedo", c"normal"].into_iter().zip(&images.offsets);
+        let inputs = inputs.map(|(name, &offset)| (name, values.as_ptr().cast_mut(), offset, step));
 
         // SAFETY: the device is alive, and the name ends in a zero.
         let filter = unsafe { (api.new_filter)(self.handle, c"RT".as_ptr()) };
@@ -227,7 +160,7 @@ impl<'a> Device<'a> {
     }
 }
 
-impl Drop for Device<'_> {
+impl Drop for Device {
     fn drop(&mut self) {
         if !self.handle.is_null() {
             // SAFETY: this is the only reference, and its filters have been released.
