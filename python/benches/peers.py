@@ -2,7 +2,7 @@
 
 import os
 import sys
-import time
+import timeit
 from collections.abc import Callable
 
 import louver
@@ -11,15 +11,15 @@ import trimesh
 
 SIDE = 256
 FOV = 35
+# In each turn, so that neither runs only on the caches that the other has left.
+CALLS = 5
 
 
 def race(name: str, ours: Callable[[], object], theirs: Callable[[], object], rounds: int) -> None:
     times = np.zeros((rounds + 1, 2))
     for row in times:
         for column, call in enumerate((ours, theirs)):
-            start = time.perf_counter()
-            call()
-            row[column] = time.perf_counter() - start
+            row[column] = timeit.timeit(call, number=CALLS) / CALLS
     own, other = np.median(times[1:], 0)
     print(f"| {name} | {1e3 * own:.1f} | {1e3 * other:.1f} | {other / own:.2f} |")
 
@@ -95,8 +95,8 @@ def pictures(model: str) -> str:
         film = louver.render(ours, camera, size=SIDE, spp=4, aovs="depth")
         return film.image, film.depth
 
-    race("Depth, pyrender", own_depth, other_depth, 41)
-    race("8-bit picture at 4 samples and depth, pyrender", own_picture, lambda: renderer.render(theirs), 41)
+    race("Depth, pyrender", own_depth, other_depth, 15)
+    race("8-bit picture at 4 samples and depth, pyrender", own_picture, lambda: renderer.render(theirs), 15)
     close = np.isclose(own_depth(), other_depth(), rtol=1e-3)
     return f"The model covers {(own_depth() > 0).mean():.0%} of the picture; {close.mean():.2%} agrees."
 

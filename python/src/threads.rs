@@ -63,7 +63,7 @@ impl Lease {
             simd: options.simd,
             band_height: options.band_height,
         } = machine;
-        options.cancel = Some(cancel.clone());
+        (options.cancel, options.uses_calling_thread) = (Some(cancel.clone()), true);
         Ok(Self { machine, renderer: py.detach(|| Renderer::new(&options)).map_err(raise)?, cancel })
     }
 

@@ -143,7 +143,7 @@ mod tests {
         for text in pages.chain(helps.map(ToString::to_string)) {
             let mut is_code = text.starts_with("Examples:");
             for line in text.lines() {
-                is_code ^= line.starts_with("```");
+                is_code = if line.starts_with("```") { line == "```sh" } else { is_code };
                 for command in line.split("&&").filter(|_| is_code) {
                     let words = command.split_whitespace().skip_while(|&word| word != "louver");
                     let words: Vec<_> = words.take_while(|word| !["#", "|", ">"].contains(word)).collect();

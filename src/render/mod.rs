@@ -57,6 +57,9 @@ pub struct Options {
     /// The rows that a thread, or the GPU, takes at a time. By default, few enough to give each thread many
     /// bands, or enough to fill the GPU.
     pub band_height: Option<u32>,
+    /// Lets the calling thread trace a picture of up to 256 samples, which is sooner done than the pool wakes. Profiles
+    /// do not see that thread.
+    pub uses_calling_thread: bool,
     /// While this is set, renders stop within moments.
     pub cancel: Option<Arc<AtomicBool>>,
 }
@@ -130,7 +133,8 @@ pub struct Renderer {
 impl Renderer {
     /// Starts the threads and the device.
     pub fn new(options: &Options) -> Result<Self> {
-        let cpu = Cpu::new(options.threads, options.simd, options.band_height)?;
+        let mut cpu = Cpu::new(options.threads, options.simd, options.band_height)?;
+        cpu.uses_calling_thread = options.uses_calling_thread;
         let (cuda, fallback) = match options.device {
             Device::Cuda(index) => (Some(Cuda::new(Some(index), options.band_height)?), None),
             Device::Auto => match Cuda::new(None, options.band_height) {

@@ -35,9 +35,9 @@ impl Texel {
 /// The four texels around a point, from the top left, and the weights of the right and of the lower ones.
 #[derive(Clone, Copy, Zeroable)]
 pub struct Footprint {
-    texels: [u32; 4],
-    across: f32,
-    down: f32,
+    pub texels: [u32; 4],
+    pub across: f32,
+    pub down: f32,
 }
 
 impl Footprint {
@@ -98,12 +98,24 @@ impl Image<'_> {
         above.lerp(image.texel(c).lerp(image.texel(d), across), down)
     }
 
+    /// For a picture of floats.
+    #[inline(always)]
+    pub fn blend_floats(&self, &Footprint { texels: [a, b, c, d], across, down }: &Footprint) -> Texel {
+        let above = self.float_texel(a).lerp(self.float_texel(b), across);
+        above.lerp(self.float_texel(c).lerp(self.float_texel(d), across), down)
+    }
+
+    #[inline(always)]
+    fn float_texel(&self, index: u32) -> Texel {
+        Texel(bytemuck::cast(self.words.run::<4>(4 * index as usize)))
+    }
+
     #[inline(always)]
     pub fn texel(&self, index: u32) -> Texel {
         let flags = self.map.flags;
         if flags & (texture::FLOAT | texture::LEVELS_16) != 0 {
             if flags & texture::FLOAT != 0 {
-                return Texel(bytemuck::cast(self.words.run::<4>(4 * index as usize)));
+                return self.float_texel(index);
             }
             return decode_16(bytemuck::cast(self.words.run::<2>(2 * index as usize)), flags, self.srgb);
         }

@@ -70,7 +70,14 @@ impl Setting {
 
     fn renderer(self) -> Result<Renderer> {
         let (device, threads, simd) = (self.device(), self.threads(), self.simd());
-        Renderer::new(&Options { device, threads, simd, band_height: self.band_height, cancel: None })
+        Renderer::new(&Options {
+            uses_calling_thread: false,
+            device,
+            threads,
+            simd,
+            band_height: self.band_height,
+            cancel: None,
+        })
     }
 }
 

@@ -105,13 +105,14 @@ fn other_programs_camera_files_are_read_or_refused_with_the_cause() {
 fn a_calibrated_camera_file_is_honoured_and_written_again() {
     let (folder, matrix) =
         (Folder::new(), json!([[1, 0, 0, 1], [0, 1, 0, 1.5], [0, 0, 1, 12], [0, 0, 0, 1]]));
-    let plain = json!({ "w": 64, "h": 32, "fl_x": 60, "frames": [{ "transform_matrix": matrix }] });
+    let plain = json!({ "w": 64, "h": 32, "fl_x": 61, "frames": [{ "transform_matrix": matrix }] });
     let with = |keys: Value| {
         let mut file = plain.clone();
         keys.as_object().unwrap().iter().for_each(|(key, value)| file[key] = value.clone());
-        folder
-            .write("c.json", file.to_string())
-            .render("box.obj", "--camera c.json --spp 1 --sampler grid --env 1,1,1 --bounces 0")
+        folder.write("c.json", file.to_string()).render(
+            "box.obj",
+            "--camera c.json --size 64x32 --integrator path --spp 1 --sampler grid --env 1,1,1 --bounces 0",
+        )
     };
     folder.write("box.obj", box_obj());
     let (centred, shifted) = (with(json!({})), with(json!({ "cx": 42, "cy": 13 })));
@@ -119,7 +120,7 @@ fn a_calibrated_camera_file_is_honoured_and_written_again() {
     for model in ["OPENCV", "OPENCV_FISHEYE"] {
         let bent = with(json!({ "camera_model": model, "fl_y": 50, "cx": 30, "k1": 3, "p1": 0.05 }));
         assert!(bent.agreement(&centred) < 0.99);
-        let flags = "--spp 1 --sampler grid --env 1,1,1 --bounces 0";
+        let flags = "--size 64x32 --integrator path --spp 1 --sampler grid --env 1,1,1 --bounces 0";
         folder.run("batch", "box.obj", &format!("--camera c.json --out-dir {model} {flags}")).ok();
         assert!(
             folder.render("box.obj", &format!("--camera {model}/box.obj/transforms.json {flags}")).pixels

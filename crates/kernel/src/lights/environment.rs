@@ -5,8 +5,10 @@ use core::f32::consts::PI;
 use super::{LightSample, share_below};
 use crate::array::Array;
 use crate::data::KernelData;
+use crate::layout::texture;
 use crate::math::NONE;
-use crate::simd::{Float, Lanes, Mask, Vector, gather};
+use crate::simd::{Float, Lanes, Mask, Uint, Vector, gather, gather_whole};
+use crate::texture::Footprint;
 use crate::{sampler, warp};
 
 /// Along a row of cells. The one after the last is over the rows.
@@ -36,17 +38,70 @@ fn pdf<L: Lanes>(data: &KernelData, pmf: Float<L>, sin_theta: Float<L>) -> Float
     pmf * (columns as f32 * rows as f32 / (2.0 * PI * PI)) / sin_theta.max(1e-10)
 }
 
-/// `u` and `v` run from the top left.
+/// The two texels around `unit`, which runs from 0 to 1 over `size` of them, and the weight of the second. Past the ends
+/// they are `before_first` and `after_last`.
+#[inline(always)]
+fn neighbours<L: Lanes>(
+    unit: Float<L>,
+    size: u32,
+    [before_first, after_last]: [u32; 2],
+) -> ([Uint<L>; 2], Float<L>) {
+    /// Adding it rounds to an integer, which the low bits then hold.
+    const ROUNDER: f32 = (1 << 23) as f32;
+    // The comparison also catches NaN.
+    let position = unit.gt(0.0).select(unit.min(1.0), 0.0) * size as f32;
+    let rounded = position + ROUNDER;
+    let after = rounded.to_bits() - ROUNDER.to_bits();
+    let before = (after.eq(0) | !after.signed_lt(size + 1)).select_uint(before_first, after - 1);
+    (
+        [before, after.signed_lt(size).select_uint(after, after_last)],
+        (position - (rounded - ROUNDER) + 0.5).saturate(),
+    )
+}
+
+/// `u` and `v` run from the top left. The map repeats along the first, and is clamped along the second.
 #[inline(always)]
 fn look_up<L: Lanes>(data: &KernelData, u: Float<L>, v: Float<L>, active: Mask<L>) -> Vector<L> {
     let image = data.image(data.environment.texture);
-    let (us, vs) = (u.to_array(), v.complement().to_array());
-    let texels = gather(
-        u.lanes(),
-        active.bits(),
-        #[inline(always)]
-        |lane| image.look_up([us[lane], vs[lane]]).rgb(),
+    let [width, height] = image.map.size;
+    let ([left, right], across) = neighbours(u, width, [width - 1, 0]);
+    let ([above, below], down) = neighbours(v, height, [0, height - 1]);
+    let (above, below) = (above * width, below * width);
+    let (a, b, c, d) = (
+        (above + left).to_array(),
+        (above + right).to_array(),
+        (below + left).to_array(),
+        (below + right).to_array(),
     );
+    let (across, down) = (across.to_array(), down.to_array());
+    // Apart, so that the usual kind of map is blended with no test of its kind.
+    let texels = if image.map.flags & texture::FLOAT != 0 {
+        gather_whole(
+            u.lanes(),
+            active.bits(),
+            #[inline(always)]
+            |i| {
+                image
+                    .blend_floats(&Footprint {
+                        texels: [a[i], b[i], c[i], d[i]],
+                        across: across[i],
+                        down: down[i],
+                    })
+                    .0
+            },
+        )
+    } else {
+        gather_whole(
+            u.lanes(),
+            active.bits(),
+            #[inline(always)]
+            |i| {
+                image
+                    .blend(&Footprint { texels: [a[i], b[i], c[i], d[i]], across: across[i], down: down[i] })
+                    .0
+            },
+        )
+    };
     Vector::at(&texels, 0) * Vector::splat(u.lanes(), data.environment.color)
 }
 

@@ -36,6 +36,8 @@ pub struct Cpu {
     pub(super) workers: Workers,
     pub simd: Simd,
     band_height: Option<u32>,
+    /// Whether the calling thread traces a tiny picture itself.
+    pub uses_calling_thread: bool,
 }
 
 impl Cpu {
@@ -55,7 +57,7 @@ impl Cpu {
         let workers = Workers::new(threads).map_err(|cause| {
             Error::new(ErrorKind::Device, format_args!("cannot start {threads} threads: {cause}"))
         })?;
-        Ok(Self { workers, simd, band_height })
+        Ok(Self { workers, simd, band_height, uses_calling_thread: false })
     }
 
     pub fn check_simd(simd: Simd) -> Result<()> {
@@ -76,8 +78,13 @@ impl Cpu {
 
     /// For `rows` rows of the launch's window.
     pub fn band_height(&self, launch: &Launch, rows: u32) -> u32 {
-        let usual = if is_tiny(launch) { rows } else { default_band_height(rows, self.threads()) };
+        let usual = if self.is_tiny(launch) { rows } else { default_band_height(rows, self.threads()) };
         self.band_height.unwrap_or(usual).min(rows).max(1)
+    }
+
+    fn is_tiny(&self, Launch { window, goal, .. }: &Launch) -> bool {
+        self.uses_calling_thread
+            && u64::from(window.width) * u64::from(window.height) * u64::from(*goal) <= FEW_SAMPLES
     }
 
     /// Brings `rows` up to the launch's goal, unless `watch` stops it first.
@@ -135,7 +142,7 @@ impl Cpu {
             }
         };
         // Tallies are gathered from the workers.
-        if is_tiny(launch) && self.band_height.is_none() && !C::COUNTS {
+        if self.is_tiny(launch) && !C::COUNTS {
             work(0);
         } else {
             self.workers.broadcast(&work);
@@ -143,10 +150,6 @@ impl Cpu {
         records.retain(|record| record.rows > 0);
         records
     }
-}
-
-fn is_tiny(Launch { window, goal, .. }: &Launch) -> bool {
-    u64::from(window.width) * u64::from(window.height) * u64::from(*goal) <= FEW_SAMPLES
 }
 
 /// What one thread keeps from band to band.
