@@ -103,6 +103,20 @@ fn absorption(value: Value) -> Checked<[f32; 3]> {
     Ok(louver::Material::absorption_of(color(&entry("color")?)?, distance))
 }
 
+impl Material {
+    /// Texels may be read in parallel then, and rayon's global pool would not survive a fork.
+    pub fn hand_to<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&louver::Material) -> T + Send,
+    ) -> PyResult<T> {
+        if self.0.textures.is_empty() {
+            return Ok(work(&self.0));
+        }
+        threads::briefly(py, Machine::default(), |renderer| renderer.install(|| work(&self.0)))
+    }
+}
+
 #[pymethods]
 impl Material {
     /// From the keys of a TOML scene's `pbr` material.
@@ -179,7 +193,11 @@ impl Material {
             }
             _ => {}
         }
-        own.check().map(|()| Self(own)).map_err(ArgumentError::new_err)
+        let material = Self(own);
+        material
+            .hand_to(keys.py(), louver::Material::check)?
+            .map(|()| material)
+            .map_err(ArgumentError::new_err)
     }
 }
 

@@ -131,7 +131,7 @@ impl Scene {
     fn set_material(&self, part: Value, material: &Material) -> PyResult<()> {
         let mut scene = self.0.take(part.py())?;
         let ids = ids(&scene, part).blame("part")?;
-        scene.set_material(&ids, &material.0).blame("material")
+        material.hand_to(part.py(), |material| scene.set_material(&ids, material))?.blame("material")
     }
 
     fn remove(&self, part: Value) -> PyResult<()> {

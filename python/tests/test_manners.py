@@ -195,3 +195,20 @@ for step in range(400):
 assert count()[0] <= threads and count()[1] < mappings + 50, (count(), threads, mappings)
 """
     run_python(code)
+
+
+def test_no_call_starts_the_global_pool_which_a_fork_would_break():
+    code = f"""
+import os, louver, numpy as np
+picture, scene = np.random.default_rng(0).random((300, 300, 4)), louver.load({str(SCENES / "hop.gltf")!r})
+material = louver.Material(base_color=picture, alpha=picture, emission=picture, roughness=picture)
+scene.add_mesh(picture[:, :, :3].reshape(-1, 3), np.arange(300).reshape(-1, 3), material)
+scene.set_material(1, material)
+scene.environment, scene.time = picture, 0.3
+scene.add(scene), scene.bounds, scene.occluded(picture[..., :3], (0, 1, 0))
+for keywords in dict(denoise=True, bloom=0.1), dict(noise=0.5, ground=True), dict(env="studio", up="z"):
+    film = louver.render(scene, size=32, spp=32, aovs="normal", **keywords)
+    film.color, film.stats, film.save("a.exr"), film.save("a.png", "normal")
+print(len(os.listdir("/proc/self/task")))
+"""
+    assert int(run_python(code, RAYON_NUM_THREADS="2000").stdout) < 2000

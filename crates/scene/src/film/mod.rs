@@ -200,11 +200,11 @@ impl Film {
 
     /// A copy of one AOV, if the film has it.
     pub fn aov(&self, wanted: Aov) -> Option<Vec<f32>> {
-        let first = self.aovs.offset(wanted)?;
-        let mut values = Vec::with_capacity(self.values.len() / self.aovs.width() * wanted.width());
-        for pixel in self.values.chunks_exact(self.aovs.width()) {
-            values.extend_from_slice(&pixel[first..first + wanted.width()]);
-        }
-        Some(values)
+        let (first, pixels) = (self.aovs.offset(wanted)?, self.values.chunks_exact(self.aovs.width()));
+        Some(match wanted.width() {
+            1 => pixels.map(|pixel| pixel[first]).collect(),
+            _ => Vec::from_iter(pixels.map(|pixel| [pixel[first], pixel[first + 1], pixel[first + 2]]))
+                .into_flattened(),
+        })
     }
 }

@@ -47,7 +47,7 @@ impl<'a> Scratch<'a> {
             launch,
             generations: bytemuck::zeroed_slice_box(if is_path { 0 } else { params.bounces as usize + 1 }),
             shared: Shared::new(!is_path && geometry.has_bvhs()),
-            paths: needs_paths.then(bytemuck::zeroed_box),
+            paths: needs_paths.then(Workspace::take),
             silhouette: Silhouette::of(launch),
             empty_pixel: params.background.map(|value| (0..launch.goal).fold(0.0, |sum, _| sum + value)),
             geometry,
@@ -93,6 +93,12 @@ impl<'a> Scratch<'a> {
         for (aov, first) in aovs.iter().filter(|(aov, _)| aov.is_of_centre()) {
             sums.skip(first).add(tile, [&workspace.samples.aov(aov)[0]]);
         }
+    }
+}
+
+impl Drop for Scratch<'_> {
+    fn drop(&mut self) {
+        self.paths.take().into_iter().for_each(Workspace::put_back);
     }
 }
 

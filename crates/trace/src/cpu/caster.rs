@@ -11,6 +11,7 @@ use louver_kernel::ray::Hits;
 use louver_kernel::simd::Lanes;
 
 use super::traverse::{Choice, Geometry, Stream};
+use super::write_zeroes;
 
 #[derive(Zeroable)]
 pub struct Caster {
@@ -38,6 +39,12 @@ pub struct WalkSpace<'a> {
 }
 
 impl Caster {
+    pub fn clear(&mut self) {
+        let Self { stream, unused_hits, for_camera, for_shadows } = self;
+        stream.clear();
+        write_zeroes!(unused_hits, for_camera, for_shadows);
+    }
+
     /// So that the work on a band does not depend on which thread takes it.
     pub fn start_band(&mut self) {
         (self.for_camera, self.for_shadows) = (Zeroable::zeroed(), Zeroable::zeroed());

@@ -26,3 +26,9 @@ pub use self::query::{Hit, Ray, RayCaster, SurfaceHit};
 pub use self::sums::ADJACENT_SAMPLES;
 pub(crate) use self::surveyor::Surveyor;
 pub use self::workers::WORKER_NAME;
+
+/// In place, since a zeroed value would be made on the stack first.
+macro_rules! write_zeroes {
+    ($($place:expr),*) => { $(bytemuck::write_zeroes($place);)* };
+}
+use write_zeroes;

@@ -1,5 +1,7 @@
 //! Takes a batch of paths through the stages of the path tracer, a depth at a time.
 
+use std::cell::Cell;
+
 use bytemuck::Zeroable;
 use louver_kernel::alpha::AlphaTest;
 use louver_kernel::culling::Face;
@@ -18,8 +20,8 @@ use louver_scene::film::{Aov, Aovs};
 use super::caster::{Cast, Caster, WalkSpace};
 use super::regroup::{regroup, retire_all};
 use super::samples::Samples;
-use super::tally;
 use super::traverse::Geometry;
+use super::{tally, write_zeroes};
 use crate::stats::{RayCounts, RayKind};
 
 /// The working memory of one thread.
@@ -33,6 +35,25 @@ pub struct Workspace {
     textured: TexturedValues,
     shadow: Shadow,
     pub caster: Caster,
+}
+
+thread_local! {
+    static SPARE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
+}
+
+impl Workspace {
+    /// Clearing the one that this thread has put back takes a third of the time of making one, which a tiny picture feels.
+    pub fn take() -> Box<Self> {
+        let Some(mut workspace) = SPARE.take() else { return bytemuck::zeroed_box() };
+        let Self { samples, paths, vertices, next_event, textured, shadow, caster } = &mut *workspace;
+        write_zeroes!(samples, paths, vertices, next_event, textured, shadow);
+        caster.clear();
+        workspace
+    }
+
+    pub fn put_back(self: Box<Self>) {
+        SPARE.set(Some(self));
+    }
 }
 
 /// Hears of each step of a batch of paths.

@@ -48,7 +48,12 @@ pub fn serve() -> io::Result<()> {
 }
 
 /// Nothing if there is no command.
-pub(super) fn denoise(images: &Images, out: &mut [f32], channels: usize) -> Option<Result<(), String>> {
+pub(super) fn denoise(
+    threads: usize,
+    images: &Images,
+    out: &mut [f32],
+    channels: usize,
+) -> Option<Result<(), String>> {
     let ((program, arguments), process) = (COMMAND.get()?, std::process::id());
     let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
     let start = || {
@@ -63,7 +68,7 @@ pub(super) fn denoise(images: &Images, out: &mut [f32], channels: usize) -> Opti
     };
     let known = idle().pop_if(|(parent, _)| *parent == process);
     let outcome = known.map_or_else(start, |(_, child)| Ok(child)).and_then(|mut child| {
-        let answer = ask(&mut child, images);
+        let answer = ask(&mut child, threads, images);
         match answer {
             Ok(Ok(_)) => idle().push((process, child)),
             _ => drop(child.kill().and_then(|()| child.wait())),
@@ -76,10 +81,10 @@ pub(super) fn denoise(images: &Images, out: &mut [f32], channels: usize) -> Opti
     }))
 }
 
-fn ask(child: &mut Child, images: &Images) -> io::Result<Result<Vec<[f32; 3]>, String>> {
+fn ask(child: &mut Child, threads: usize, images: &Images) -> io::Result<Result<Vec<[f32; 3]>, String>> {
     let (input, output) = child.stdin.as_mut().zip(child.stdout.as_mut()).expect("both are piped");
     let (&Images { values, size: [width, height], step, .. }, count) = (images, images.offsets.len());
-    let mut request: Request = [rayon::current_num_threads(), width, height, step, count, 0, 0, 0];
+    let mut request: Request = [threads, width, height, step, count, 0, 0, 0];
     request[5..][..count].copy_from_slice(&images.offsets);
     input.write_all(cast_slice(&request))?;
     input.write_all(cast_slice(values))?;

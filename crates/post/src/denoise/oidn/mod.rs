@@ -33,7 +33,7 @@ fn check_here() -> Result<(), String> {
 /// Says why it cannot be used.
 pub fn check() -> Result<(), String> {
     static IN_HELPER: OnceLock<Option<Result<(), String>>> = OnceLock::new();
-    let in_helper = || helper::denoise(&Images::default(), &mut [], 3);
+    let in_helper = || helper::denoise(1, &Images::default(), &mut [], 3);
     check_here().or_else(|cause| IN_HELPER.get_or_init(in_helper).clone().unwrap_or(Err(cause)))
 }
 
@@ -44,8 +44,9 @@ pub fn denoise(noisy: &Noisy, out: &mut [f32], channels: usize) -> Result<(), St
         [Aov::Color, Aov::Albedo, Aov::Normal].into_iter().map_while(|aov| noisy.offset(aov)).collect();
     let images =
         Images { values: &noisy.film.values, size: noisy.size, step: noisy.film.aovs.width(), offsets };
+    let threads = rayon::current_num_threads();
     match check_here() {
-        Ok(()) => Device::new(rayon::current_num_threads())?.denoise(&images, out, channels),
-        Err(cause) => helper::denoise(&images, out, channels).unwrap_or(Err(cause)),
+        Ok(()) => Device::new(threads)?.denoise(&images, out, channels),
+        Err(cause) => helper::denoise(threads, &images, out, channels).unwrap_or(Err(cause)),
     }
 }

@@ -25,6 +25,7 @@ use self::queue::Queue;
 use self::stacks::{END, Entered, IN_FLIGHT, Stacks, Walker};
 use self::terms::{BoxTerms, TriangleTerms};
 use super::{Geometry, is_better, unaccelerated};
+use crate::cpu::write_zeroes;
 
 /// The working memory of one thread.
 #[derive(Zeroable)]
@@ -71,6 +72,35 @@ struct Pass<'a, L, const ANY: bool> {
 }
 
 impl Stream {
+    /// As new, but for the stacks. They are most of its memory, and no entry is popped before it is pushed.
+    pub fn clear(&mut self) {
+        let Self {
+            outer,
+            inner,
+            triangles,
+            entering,
+            object,
+            floor,
+            waiting,
+            next,
+            count,
+            tlas_nodes,
+            objects,
+            nodes,
+            leaves,
+            ended,
+            moved,
+            entered,
+            crossings,
+            blockers,
+            stacks: _,
+        } = self;
+        write_zeroes!(
+            outer, inner, triangles, entering, object, floor, waiting, next, count, tlas_nodes, objects,
+            nodes, leaves, ended, moved, entered, crossings, blockers
+        );
+    }
+
     /// Shortens each ray to its nearest hit, and records that in `hits`. With `ANY`, it switches off each ray
     /// that hits anything, and `hits` is only scratch space.
     #[inline(always)]
