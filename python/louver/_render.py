@@ -64,19 +64,22 @@ def render(
     - eye, look_at, up, fov, ortho, aperture, focus, auto_frame, view
     - threads, device, simd, band_height
 
-    `aovs` names any of depth, distance, normal, albedo, id and samples. If they are all geometric, no light
-    is traced until the film's colour is first used. `out` takes the colours: float32 of (H, W, 3), or of
-    (N, H, W, 3) for a list. `progress` is called on this thread with the share that is done; it may raise.
+    `aovs` names any of color, depth, distance, normal, albedo, id and samples. If they are all geometric, no
+    light is traced until the film's colour is first used. `out` takes the colours: float32 of (H, W, 3), or
+    of (N, H, W, 3) for a list. `progress` is called on this thread with the share that is done; it may raise.
     """
     native = expect("scene", scene, Scene)._native
     if progress is not None and not callable(progress):
         raise ArgumentError(f"progress: expected a function, not {type(progress).__name__}")
+    aovs, shades = flags.get("aovs"), out is not None or progress is not None
+    if isinstance(aovs, (list, tuple)) and "color" in aovs:
+        flags["aovs"], shades = [name for name in aovs if name != "color"], True
     if not isinstance(camera, (list, tuple)):
         job, warnings = native.job(camera._native if isinstance(camera, Camera) else camera, flags, False)
         warn(warnings, strict)
         if out is not None:
             job.check_out(out, None)
-        return _film(job, out, progress)
+        return _film(job, out, progress, shades)
 
     cameras = [expect("camera", one, Camera)._native for one in camera]
     if not cameras:
@@ -90,7 +93,7 @@ def render(
     films = []
     for index, one in enumerate(cameras):
         own = None if progress is None else _share(progress, index, len(cameras))
-        films.append(_film(job.with_camera(one), None if out is None else out[index], own))
+        films.append(_film(job.with_camera(one), None if out is None else out[index], own, shades))
     return films
 
 
@@ -98,8 +101,10 @@ def _share(progress: Callable[[float], object], index: int, count: int) -> Calla
     return lambda share: progress((index + share) / count)
 
 
-def _film(job: _louver.Job, out: Floats | None, progress: Callable[[float], object] | None) -> Film:
-    if job.is_geometric and out is None and progress is None:
+def _film(
+    job: _louver.Job, out: Floats | None, progress: Callable[[float], object] | None, shades: bool
+) -> Film:
+    if job.is_geometric and not shades:
         return Film(job.render_geometry(), job)
     film = Film(job.render(progress))
     if out is not None:

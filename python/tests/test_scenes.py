@@ -169,6 +169,7 @@ def test_geometric_aovs_shade_nothing_until_the_colour_is_used():
         film = louver.render(scene, size=24, aovs=aovs)
         assert film.stats["rays"]["total"] == film.stats["rays"]["camera"]
         assert all(np.array_equal(getattr(film, name), getattr(whole, name)) for name in aovs)
+    assert louver.render(scene, size=24, aovs=("color", "depth")).stats["rays"] == whole.stats["rays"]
     scene.remove(1)
     assert np.array_equal(film.color, whole.color) and film.stats["rays"] == whole.stats["rays"]
     with pytest.raises(AttributeError, match="aovs"):
