@@ -42,7 +42,7 @@ thread_local! {
 }
 
 impl Workspace {
-    /// Clearing the one that this thread has put back takes a third of the time of making one, which a tiny picture feels.
+    /// Clearing the one that this thread has put back is quicker than making one, which a tiny picture feels.
     pub fn take() -> Box<Self> {
         let Some(mut workspace) = SPARE.take() else { return bytemuck::zeroed_box() };
         let Self { samples, paths, vertices, next_event, textured, shadow, caster } = &mut *workspace;
