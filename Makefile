@@ -99,6 +99,10 @@ gallery: build
 	$(LOUVER) render scenes/materials.toml --spp 128 -o docs/pictures/materials.jpg
 	$(LOUVER) render scenes/louver.toml -o docs/pictures/louver.jpg
 	$(LOUVER) render scenes/caustics.toml --spp 256 -o docs/pictures/caustics.jpg
+	$(LOUVER) render scenes/vase.obj --floor glossy --background white --turntable 4 --size 256 -o out/vase.gif \
+		--contact-sheet docs/pictures/turntable.jpg
+	$(LOUVER) render scenes/vase.obj --clip 0,0,1,0 --material orange --floor matte --background white --size 400 -o docs/pictures/cut.jpg
+	$(LOUVER) render scenes/vase.obj --wireframe --material clay --background white --size 400 -o docs/pictures/wireframe.jpg
 	for scene in classic gems stairs; do \
 		$(LOUVER) render scenes/$$scene.toml --size 400x400 -o docs/pictures/$$scene.jpg || exit; \
 	done

@@ -27,6 +27,9 @@ const TARGETS: &[(&str, Target)] = &[
     ("pfm", |input| Texture::load(input).map(drop)),
     ("ckpt", |input| merge(with_checksum(input))),
     ("json", read_cameras),
+    ("txt", read_colmap),
+    ("bin", read_colmap),
+    ("list", |input| louver::dataset::read_model_list(input).map(drop)),
 ];
 
 static RENDERER: LazyLock<Renderer> = LazyLock::new(|| {
@@ -66,6 +69,15 @@ fn read_cameras(path: &Path) -> louver::Result<()> {
         applied.inspect_err(|error| assert_eq!(error.kind(), louver::ErrorKind::Input, "{error}"))?;
     }
     Ok(())
+}
+
+/// The first half of the input is the cameras, and the rest the images.
+fn read_colmap(input: &Path) -> louver::Result<()> {
+    let bytes = fs::read(input).unwrap();
+    let [cameras, images] = ["cameras", "images"].map(|stem| Path::new(stem).with_extension(input.extension().unwrap()));
+    let (first, second) = bytes.split_at(bytes.len() / 2);
+    fs::write(cameras, first).and_then(|()| fs::write(&images, second)).unwrap();
+    read_cameras(&images)
 }
 
 /// Makes a checkpoint's checksum right, or no input would get past it.

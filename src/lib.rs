@@ -28,6 +28,7 @@
 //! | follow, stop, save, resume or share out a long render | [`RenderJob::start`], [`Options::cancel`], [`Film::merge`] |
 //! | get depths, normals and other AOVs | [`RenderJob::add_aovs`], [`Film::aov`] |
 //! | render many views | [`dataset`] |
+//! | put many pictures in one file | [`picture::Movie`], [`picture::ContactSheet`] |
 //! | trace your own rays | [`Renderer::intersect`], [`Renderer::intersect_surfaces`] |
 //! | see where the time goes | [`measure`] |
 //!
@@ -55,6 +56,7 @@
 #![warn(missing_docs)]
 #![cfg_attr(not(unix), allow(dead_code, unused_imports, reason = "profiles need Unix"))]
 
+pub mod dataset;
 pub mod devices;
 #[cfg(all(test, target_os = "linux", target_env = "gnu"))]
 mod exact_samples;
@@ -71,8 +73,8 @@ pub use louver_post::Wanted;
 pub use louver_scene::error::{Error, ErrorKind, Result};
 pub use louver_scene::film::{Aov, Aovs, Shard};
 pub use louver_scene::scene::{
-    Calibration, Camera, Census, Denoiser, Distortion, Filter, Integrator, Offer, Projection, Region,
-    Sampler, Settings, Slot, ToneMap,
+    Calibration, Camera, Census, Denoiser, Distortion, Filter, Floor, Integrator, Normalization, Offer,
+    Projection, Projector, Region, Sampler, Settings, Slot, ToneMap,
 };
 pub use louver_trace::Device;
 pub use louver_trace::cpu::{Hit, Ray, RayCaster, SurfaceHit};
@@ -84,14 +86,8 @@ pub use self::render::{
 };
 pub use self::scene::{
     Background, CameraOverrides, DisplayOverrides, Environment, Exposure, Instance, Light, Material,
-    MaterialId, Mesh, MeshId, Overrides, Scene, SceneBuilder, Texture,
+    MaterialId, Mesh, MeshId, Overrides, Scene, SceneBuilder, ShapeOverrides, Texture,
 };
-
-/// Cameras around a scene, and the files that list them. [`RenderJob::views`] gives those of `louver batch`.
-pub mod dataset {
-    pub use louver_import::CameraFile;
-    pub use louver_scene::scene::Orbit;
-}
 
 /// Writing files whole or not at all, and telling them apart.
 pub mod files {
@@ -105,8 +101,8 @@ pub mod files {
 /// The limits on settings. The manual lists those on files too.
 pub mod limits {
     pub use louver_scene::scene::limits::{
-        BLUR, BOUNCES, BRIGHTNESS, COORDINATE, EXPOSURE, FRAMES, PICTURE_SIDE, SAMPLES, SECONDS,
-        STACK_SAMPLES, SWEEP_ROWS, SWEEP_RUNS, THREADS,
+        BLUR, BOUNCES, BRIGHTNESS, COORDINATE, EXPOSURE, FRAMES, MARGIN, PICTURE_SIDE, SAMPLES, SECONDS,
+        STACK_SAMPLES, STRENGTH, SWEEP_ROWS, SWEEP_RUNS, THREADS,
     };
 }
 
@@ -119,7 +115,9 @@ pub mod oidn_helper {
 pub mod picture {
     pub use louver_scene::picture::color::srgb_to_linear;
     pub use louver_scene::picture::compare::Difference;
-    pub use louver_scene::picture::{Format, Picture, Pixels, holds_floats, read, write};
+    pub use louver_scene::picture::{
+        ContactSheet, Format, Movie, Picture, Pixels, Rgba, holds_floats, read, write,
+    };
 }
 
 /// Words and figures for people.

@@ -15,6 +15,7 @@ from ._louver import Hits, __version__
 from ._material import Light, Material
 from ._render import render
 from ._scene import Scene, load
+from ._series import save_contact_sheet, save_dataset, save_movie, views
 
 __all__ = [
     "ArgumentError",
@@ -29,6 +30,10 @@ __all__ = [
     "__version__",
     "load",
     "render",
+    "save_contact_sheet",
+    "save_dataset",
+    "save_movie",
+    "views",
 ]
 
 if hasattr(os, "register_at_fork"):

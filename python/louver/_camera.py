@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class Camera:
-    """Where a picture is seen from. Make one with `look_at` or `opencv`. It can be pickled."""
+    """Where a picture is seen from. Make one with `look_at`, `opencv` or `equirectangular`.
+
+    It can be pickled.
+    """
 
     __slots__ = ("_arguments", "_maker", "_native")
     _native: _louver.Camera
@@ -47,6 +50,11 @@ class Camera:
         and the ground, unless `render` is given its own.
         """
         return Camera("look_at", (eye, target, up, fov, ortho, aperture, focus))
+
+    @staticmethod
+    def equirectangular(eye: ArrayLike, target: ArrayLike, up: ArrayLike = (0, 1, 0)) -> Camera:
+        """A panorama of every direction, with `target` in its middle. Its depth is the distance."""
+        return Camera("equirectangular", (eye, target, up))
 
     @staticmethod
     def opencv(

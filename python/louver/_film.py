@@ -94,6 +94,41 @@ class Film:
         return array
 
     @property
+    def mask(self) -> NDArray[np.bool_]:
+        """(H, W): whether there is a shape at the centre of the pixel."""
+        array: NDArray[np.bool_] = self._array("mask")
+        return array
+
+    @property
+    def position(self) -> Floats:
+        """(H, W, 3): the point at the centre of the pixel, in the world."""
+        array: Floats = self._array("position")
+        return array
+
+    @property
+    def flow(self) -> Floats:
+        """(H, W, 2): how many pixels right and down that point is in the next frame."""
+        array: Floats = self._array("flow")
+        return array
+
+    @property
+    def K(self) -> NDArray[np.float64]:
+        """(3, 3): the intrinsics of the whole frame, as OpenCV has them."""
+        return self._matrix("K")
+
+    @property
+    def world_to_camera(self) -> NDArray[np.float64]:
+        """(4, 4): to where +Z is forward and +Y down."""
+        return self._matrix("world_to_camera")
+
+    def _matrix(self, key: str) -> NDArray[np.float64]:
+        import json
+
+        import numpy as np
+
+        return np.array(json.loads(self._native.stats(False))["camera"][key], dtype=np.float64)
+
+    @property
     def samples(self) -> Integers:
         """(H, W): the samples that the pixel got, which `noise` makes uneven."""
         array: Integers = self._array("samples")
@@ -109,7 +144,7 @@ class Film:
         return report
 
     def save(self, path: Path, aov: str | None = None) -> None:
-        """Writes the picture, or one AOV, as .png, .jpg, .ppm, .pfm or .exr. An EXR picture gets the AOVs."""
+        """Writes the picture, or one AOV, in any format of `louver render`. An EXR picture gets the AOVs."""
         (self._shaded() if aov is None else self._native).save(path, aov)
         warn(self._native.take_warnings())
 

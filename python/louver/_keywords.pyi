@@ -1,4 +1,4 @@
-"""The keywords of `load`, `render` and `Material`."""
+"""The keywords of `load`, `views`, `render` and `Material`."""
 
 from collections.abc import Iterable
 from typing import Literal, TypedDict
@@ -15,11 +15,30 @@ class LoadFlags(TypedDict, total=False):
     glass: Literal["file", "solid"] | None
     allow_path: Path | Iterable[Path] | None
 
-class RenderFlags(TypedDict, total=False):
+class ViewFlags(TypedDict, total=False):
     size: Size | None
+    seed: int | None
+    ground: bool | None
+    time: float | None
+    eye: ArrayLike | None
+    look_at: ArrayLike | None
+    up: ArrayLike | None
+    fov: float | None
+    ortho: float | None
+    aperture: float | None
+    focus: float | None
+    auto_frame: bool | None
+    threads: int | None
+    floor: Literal["matte", "glossy"] | None
+    normalize: bool | None
+    clip: ArrayLike | None
+    equirectangular: bool | None
+    azimuth: float | None
+    margin: float | None
+
+class RenderFlags(ViewFlags, total=False):
     spp: int | None
     aovs: str | Iterable[str] | None
-    seed: int | None
     noise: float | None
     bounces: int | None
     region: tuple[int, int, int, int] | None
@@ -29,27 +48,21 @@ class RenderFlags(TypedDict, total=False):
     clamp: float | None
     env: Color | Texture | None
     background: Color | None
-    ground: bool | None
-    time: float | None
     time_limit: float | None
     denoise: bool | Literal["auto", "oidn", "builtin"] | None
     blur: float | None
     bloom: float | None
     exposure: float | Literal["auto"] | None
     tone_map: str | None
-    eye: ArrayLike | None
-    look_at: ArrayLike | None
-    up: ArrayLike | None
-    fov: float | None
-    ortho: float | None
-    aperture: float | None
-    focus: float | None
-    auto_frame: bool | None
     view: int | None
-    threads: int | None
     device: str | None
     simd: str | None
     band_height: int | None
+    env_rotation: float | None
+    env_strength: float | None
+    material: Color | None
+    wireframe: bool | None
+    elevation: float | None
 
 class MaterialKeys(TypedDict, total=False):
     base_color: Color | Texture | None

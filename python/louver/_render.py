@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, overload
 
 from . import _louver
@@ -27,6 +28,8 @@ def render(
     out: Floats | None = None,
     progress: Callable[[float], object] | None = None,
     strict: bool = False,
+    next_camera: Camera | None = None,
+    next_time: float | None = None,
     **flags: Unpack[RenderFlags],
 ) -> Film: ...
 
@@ -39,6 +42,8 @@ def render(
     out: Floats | None = None,
     progress: Callable[[float], object] | None = None,
     strict: bool = False,
+    next_camera: Camera | None = None,
+    next_time: float | None = None,
     **flags: Unpack[RenderFlags],
 ) -> list[Film]: ...
 
@@ -50,23 +55,31 @@ def render(
     out: Floats | None = None,
     progress: Callable[[float], object] | None = None,
     strict: bool = False,
+    next_camera: Camera | None = None,
+    next_time: float | None = None,
     **flags: Unpack[RenderFlags],
 ) -> Film | list[Film]:
     """Renders a film, or with a list of cameras a list of films that are exposed alike.
 
-    With no camera it uses the scene's, or frames it. A path is a transforms.json, whose frame `view` picks.
+    With no camera it uses the scene's, or frames it. A path is a camera file, whose frame `view` picks.
 
     The keywords are the command line's flags, with the same defaults and pixels:
 
     - size=(width, height), spp, seed, noise, bounces, region, integrator, sampler, filter, clamp
-    - env, background, ground, time, time_limit, strict
+    - env, env_rotation, env_strength, background, floor, ground, time, time_limit, strict
+    - normalize, material, wireframe, clip
     - denoise, blur, bloom, exposure, tone_map
-    - eye, look_at, up, fov, ortho, aperture, focus, auto_frame, view
+    - eye, look_at, up, fov, ortho, equirectangular, aperture, focus, view
+    - auto_frame, azimuth, elevation, margin
     - threads, device, simd, band_height
 
-    `aovs` names any of color, depth, distance, normal, albedo, id and samples. If they are all geometric, no
-    light is traced until the film's colour is first used. `out` takes the colours: float32 of (H, W, 3), or
-    of (N, H, W, 3) for a list. `progress` is called on this thread with the share that is done; it may raise.
+    `aovs` names any of color, depth, distance, normal, albedo, id, mask, position, flow and samples. If they
+    are all geometric, no light is traced until the film's colour is first used. The flow leads to
+    `next_camera` and to the pose at `next_time`; in a list, to the next camera, and from the last
+    to the first.
+
+    `out` takes the colours: float32 of (H, W, 3), or of (N, H, W, 3) for a list. `progress` is called on
+    this thread with the share that is done; it may raise.
     """
     native = expect("scene", scene, Scene)._native
     if progress is not None and not callable(progress):
@@ -74,9 +87,19 @@ def render(
     aovs, shades = flags.get("aovs"), out is not None or progress is not None
     if isinstance(aovs, (list, tuple)) and "color" in aovs:
         flags["aovs"], shades = [name for name in aovs if name != "color"], True
+    has_flow = aovs == "flow" if isinstance(aovs, str) else isinstance(aovs, Collection) and "flow" in aovs
+    following = None if next_camera is None else expect("next_camera", next_camera, Camera)._native
+
+    def later(own: object, job: _louver.Job) -> _louver.Job:
+        return job if next_time is None else native.job(own, {**flags, "time": next_time}, False)[0]
+
     if not isinstance(camera, (list, tuple)):
-        job, warnings = native.job(camera._native if isinstance(camera, Camera) else camera, flags, False)
+        if has_flow and next_camera is None and next_time is None:
+            raise ArgumentError("aovs: the flow needs next_camera, next_time or a list of cameras")
+        given = camera._native if isinstance(camera, Camera) else camera
+        job, warnings = native.job(given, flags, False)
         warn(warnings, strict)
+        job = job.with_next_frame(later(given, job), following) if has_flow else job
         if out is not None:
             job.check_out(out, None)
         return _film(job, out, progress, shades)
@@ -90,10 +113,13 @@ def render(
     warn(warnings, strict)
     if out is not None:
         job.check_out(out, len(cameras))
-    films = []
+    films, after = [], later(cameras[0], job) if has_flow else None
+    nexts = [*cameras[1:], following or cameras[0]]
     for index, one in enumerate(cameras):
         own = None if progress is None else _share(progress, index, len(cameras))
-        films.append(_film(job.with_camera(one), None if out is None else out[index], own, shades))
+        view = job.with_camera(one)
+        view = view if after is None else view.with_next_frame(after, nexts[index])
+        films.append(_film(view, None if out is None else out[index], own, shades))
     return films
 
 

@@ -123,7 +123,7 @@ class Scene:
 
     @property
     def names(self) -> dict[int, str]:
-        """Of the shapes that were given one, by id."""
+        """Of the shapes that have one, by id."""
         return dict(self._native.names())
 
     @property
@@ -162,20 +162,21 @@ class Scene:
 
 
 def load(
-    path: Path,
+    path: Path | Sequence[Path],
     *,
     time: float | None = None,
+    normalize: bool = False,
     strict: bool = False,
     threads: int | None = None,
     **flags: Unpack[LoadFlags],
 ) -> Scene:
-    """Reads a file of any format that the command line does.
+    """Reads a file of any format that the command line does, or several into one scene.
 
-    The keywords are its flags: time, strict, threads, camera, animation, variant, lights, glass and
-    allow_path.
+    The keywords are its flags: time, normalize, strict, threads, camera, animation, variant, lights, glass
+    and allow_path.
     """
     scene = Scene()
-    scene._native, warnings = _louver.Scene.load(path, threads, flags)
+    scene._native, warnings = _louver.Scene.load(path, threads, normalize, flags)
     scene.time = 0 if time is None and flags.get("animation") is not None else time
     warn(warnings, strict)
     return scene

@@ -57,11 +57,63 @@ impl Camera {
         Ok(Self { camera: camera.blame("world_to_camera")?, up: None })
     }
 
+    #[staticmethod]
+    fn equirectangular(eye: Value, target: Value, up: Value) -> PyResult<Self> {
+        let (eye, up) = (values::point(eye).blame("eye")?, values::direction(up).blame("up")?);
+        let camera =
+            louver::Camera::new(eye, values::point(target).blame("target")?, up, Projection::Equirectangular);
+        camera.check().map(|()| Self { camera, up: Some(up) }).blame("eye and target")
+    }
+
+    /// From what [`state`] gives.
+    #[staticmethod]
+    fn restore(state: State) -> PyResult<Self> {
+        let ([eye, target, up], (fov, height), (aperture, focus), calibration, zenith) = state;
+        let flat = fov
+            .map(|fov| Projection::Perspective { fov })
+            .or(height.map(|height| Projection::Orthographic { height }));
+        let mut camera = louver::Camera::new(eye, target, up, flat.unwrap_or(Projection::Equirectangular));
+        (camera.aperture, camera.focus) = (aperture, focus);
+        camera.calibration = calibration.map(|(size, [focal, principal], skew, terms)| {
+            let mut own = Calibration::new(size, focal, principal);
+            let bent = &mut own.distortion;
+            (own.skew, (bent.is_fisheye, bent.radial, bent.rational, bent.tangential, bent.prism)) =
+                (skew, terms);
+            own
+        });
+        camera.check().map(|()| Self { camera, up: zenith }).blame("camera")
+    }
+
     /// That of its calibration.
     #[getter]
     fn size(&self) -> Option<(u32, u32)> {
         self.camera.calibration.map(|calibration| calibration.size.into())
     }
+}
+
+/// A camera in numbers that Python can pickle.
+pub type State =
+    ([[f64; 3]; 3], (Option<f64>, Option<f64>), (f64, Option<f64>), Option<Intrinsics>, Option<[f64; 3]>);
+type Intrinsics = ([u32; 2], [[f64; 2]; 2], f64, (bool, [f64; 4], [f64; 3], [f64; 2], [f64; 4]));
+
+/// `zenith` is what it stands for as `--up`.
+pub fn state(camera: &louver::Camera, zenith: Option<[f64; 3]>) -> State {
+    let extent = match camera.projection {
+        Projection::Perspective { fov } => (Some(fov), None),
+        Projection::Orthographic { height } => (None, Some(height)),
+        _ => (None, None),
+    };
+    let intrinsics = camera.calibration.map(|own| {
+        let Distortion { is_fisheye, radial, rational, tangential, prism, .. } = own.distortion;
+        (own.size, [own.focal, own.principal], own.skew, (is_fisheye, radial, rational, tangential, prism))
+    });
+    (
+        [camera.position, camera.look_at, camera.up],
+        extent,
+        (camera.aperture, camera.focus),
+        intrinsics,
+        zenith,
+    )
 }
 
 fn intrinsics(k: Value, size: [u32; 2]) -> Checked<Calibration> {

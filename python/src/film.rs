@@ -12,7 +12,6 @@ use serde_json::Value as Json;
 
 use crate::arrays::Array;
 use crate::error::{Blame, bad, raise};
-use crate::options::AOVS;
 use crate::shelf::{Loan, Shelf};
 use crate::threads::{self, Machine};
 use crate::values::{self, Value, optional};
@@ -21,12 +20,13 @@ pub struct Traced {
     stage: Stage,
     /// Until the report is written, which a tiny picture would feel.
     unreported: Option<(Arc<RenderJob>, RenderStats, Duration)>,
-    report: Json,
+    pub report: Json,
     /// Those that Python has not heard of.
     warnings: Vec<String>,
     size: [u32; 2],
     samples: u32,
-    aovs: Vec<Aov>,
+    pub aovs: Vec<Aov>,
+    pub camera: louver::Camera,
 }
 
 enum Stage {
@@ -38,7 +38,7 @@ enum Stage {
 impl Traced {
     pub fn new(job: Arc<RenderJob>, film: louver::Film, stats: RenderStats, start: Instant) -> Self {
         let (size, samples, aovs) = (film.size(), film.samples(), film.requested_aovs().to_vec());
-        let unreported = Some((job, stats, start.elapsed()));
+        let (camera, unreported) = (job.camera(), Some((job, stats, start.elapsed())));
         Self {
             stage: Stage::Raw(film),
             unreported,
@@ -47,6 +47,7 @@ impl Traced {
             size,
             samples,
             aovs,
+            camera,
         }
     }
 
@@ -104,7 +105,7 @@ impl Traced {
         timings["post_s"] = post.clone();
     }
 
-    fn finished(&self) -> louver::Result<&Finished> {
+    pub fn finished(&self) -> louver::Result<&Finished> {
         match &self.stage {
             Stage::Finished(finished) => Ok(finished),
             Stage::Failed(error) => Err(error.clone()),
@@ -132,7 +133,7 @@ impl Traced {
 #[pyclass(frozen, module = "louver._louver")]
 pub struct Film {
     traced: Shelf<Traced>,
-    machine: Machine,
+    pub machine: Machine,
 }
 
 impl Film {
@@ -141,7 +142,7 @@ impl Film {
     }
 
     /// Finished, unless it `is_enough` as it is.
-    fn take(&self, py: Python, is_enough: fn(&Traced) -> bool) -> PyResult<Loan<Traced>> {
+    pub fn take(&self, py: Python, is_enough: fn(&Traced) -> bool) -> PyResult<Loan<Traced>> {
         let mut traced = self.traced.take(py)?;
         if is_enough(&traced) || traced.finished().is_ok() {
             return Ok(traced);
@@ -191,7 +192,7 @@ impl Film {
 
     /// Nothing if it was not asked for.
     fn aov(&self, name: Value) -> PyResult<Option<Py<PyAny>>> {
-        let (py, aov) = (name.py(), values::choice(name, &AOVS).blame("aov")?);
+        let (py, aov) = (name.py(), values::choice(name, &Aov::NAMES).blame("aov")?);
         let traced = self.traced.take(py)?;
         let values = match &traced.stage {
             _ if !traced.aovs.contains(&aov) => None,
@@ -202,6 +203,7 @@ impl Film {
             Aov::Id | Aov::Samples => {
                 traced.array(py, values.into_iter().map(|count| count as i32).collect())
             }
+            Aov::Mask => traced.array(py, values.into_iter().map(|mask| mask > 0.0).collect()),
             _ => traced.array(py, values),
         };
         values.map(array).transpose()
@@ -217,8 +219,10 @@ impl Film {
     fn save(&self, path: Value, aov: Value) -> PyResult<()> {
         let (py, file) = (path.py(), values::path(path).blame("path")?);
         louver::picture::Format::of(&file).blame("path")?;
-        let (aov, traced) =
-            (optional(aov, |name| values::choice(name, &AOVS)).blame("aov")?, self.take(py, |_| false)?);
+        let (aov, traced) = (
+            optional(aov, |name| values::choice(name, &Aov::NAMES)).blame("aov")?,
+            self.take(py, |_| false)?,
+        );
         if let Some(aov) = aov.filter(|aov| !traced.aovs.contains(aov)) {
             return Err(bad("aov", format_args!("{:?} was not among the aovs of the render", aov.name())));
         }

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use louver::{Aov, EditableScene, RenderJob, Renderer, RunOptions};
+use louver::{Aov, EditableScene, RenderJob, Renderer, RunOptions, limits};
 use pyo3::prelude::*;
 
 use crate::arrays::Array;
-use crate::camera::Camera;
+use crate::camera::{self, Camera};
 use crate::error::{Blame, raise};
 use crate::film::{Film, Traced};
 use crate::options::Keywords;
 use crate::shelf::Loan;
 use crate::threads::{self, Machine};
-use crate::values::Value;
+use crate::values::{self, Value, optional};
 
 /// No more samples than this are over before anyone would press Ctrl-C.
 const BRIEF: u64 = 1 << 15;
@@ -42,7 +42,7 @@ impl Job {
         // A normal is a mean over the samples, which the colour would trace again.
         let is_cheap = |aov: &Aov| match aov {
             Aov::Normal => overrides.spp.is_none_or(|spp| spp == 1),
-            _ => matches!(aov, Aov::Depth | Aov::Distance | Aov::Id),
+            _ => matches!(aov, Aov::Depth | Aov::Distance | Aov::Id | Aov::Mask | Aov::Position | Aov::Flow),
         };
         let is_geometric = !aovs.is_empty() && aovs.iter().all(is_cheap) && time_limit.is_none();
         let known = scene.original().warnings().len();
@@ -87,6 +87,43 @@ impl Job {
         job.set_camera(camera.camera).blame("camera")?;
         job.reset_times();
         Ok(Self { job: job.into(), ..*self })
+    }
+
+    /// Its flow leads to the scene of `later`, as `camera` or else that job's own shows it.
+    fn with_next_frame(&self, later: &Self, camera: Option<&Camera>) -> PyResult<Self> {
+        let mut job = RenderJob::clone(&self.job);
+        let camera = camera.map_or(later.job.camera(), |camera| camera.camera);
+        job.set_next_frame(later.job.scene(), camera, job.settings().size).blame("next_camera")?;
+        Ok(Self { job: job.into(), ..*self })
+    }
+
+    /// Those of a batch. With a `name`, they are random.
+    fn views(&self, count: Value, elevation: Value, name: Value, up: Value) -> PyResult<Vec<camera::State>> {
+        let angle = |value: Value| values::number(value, -90.0..=90.0);
+        let zone = |value: Value| match value.extract::<[Bound<PyAny>; 2]>() {
+            Ok([low, high]) => Ok([angle(&low)?, angle(&high)?]),
+            Err(_) => angle(value).map(|angle| [angle; 2]),
+        };
+        let (py, count) =
+            (count.py(), optional(count, |value| values::count(value, 1..=limits::FRAMES)).blame("count")?);
+        let (zone, name) =
+            (optional(elevation, zone).blame("elevation")?, optional(name, values::name).blame("random")?);
+        let (job, up) = (self.job.clone(), optional(up, values::direction).blame("up")?);
+        threads::run(py, self.machine, move |renderer| {
+            let count = count.unwrap_or(job.file_views().map_or(1, |views| views as u32));
+            let cameras = name.map_or_else(
+                || job.views(renderer, count, zone),
+                |name| job.random_views(renderer, count, zone, &name),
+            );
+            let state = |(view, mut camera): (usize, louver::Camera)| {
+                // So that it keeps the size that its file gives it.
+                if job.file_views().is_some() {
+                    camera.calibration = Some(camera.intrinsics(job.view_size(view)?));
+                }
+                Ok(camera::state(&camera, up))
+            };
+            cameras?.into_iter().enumerate().map(state).collect()
+        })
     }
 
     /// Fails unless `out` can take its colours, or those of `count` like it.

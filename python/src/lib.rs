@@ -15,6 +15,7 @@ mod no_cxx_runtime;
 mod options;
 mod rays;
 mod scene;
+mod series;
 mod shelf;
 mod threads;
 mod values;
@@ -55,6 +56,9 @@ fn _louver(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<material::Material>()?;
     module.add_class::<rays::Hits>()?;
     module.add_class::<scene::Scene>()?;
+    module.add_function(wrap_pyfunction!(series::save_movie, module)?)?;
+    module.add_function(wrap_pyfunction!(series::save_contact_sheet, module)?)?;
+    module.add_function(wrap_pyfunction!(series::save_dataset, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
     module.add_function(wrap_pyfunction!(serve_denoiser, module)?)?;
     module.add_function(wrap_pyfunction!(set_denoiser_command, module)?)?;

@@ -5,27 +5,32 @@ use std::time::Duration;
 
 use louver::dataset::CameraFile;
 use louver::{
-    Aov, Background, Denoiser, Exposure, Filter, Integrator, LoadOptions, Overrides, Region, Sampler, Simd,
-    ToneMap, limits,
+    Aov, Background, Denoiser, Exposure, Filter, Floor, Integrator, LoadOptions, Overrides, Region, Sampler,
+    Simd, ToneMap, limits,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::camera::Camera;
+use crate::cli::parse;
 use crate::error::{Checked, bad};
 use crate::material::environment;
 use crate::threads::Machine;
 use crate::values::{self, Value, choice, count, flag, number, positive};
 
-pub const AOVS: [(&str, Aov); 6] = [
-    ("depth", Aov::Depth),
-    ("distance", Aov::Distance),
-    ("normal", Aov::Normal),
-    ("albedo", Aov::Albedo),
-    ("id", Aov::Id),
-    ("samples", Aov::Samples),
+const CAMERA_KEYWORDS: [&str; 11] = [
+    "eye",
+    "look_at",
+    "fov",
+    "ortho",
+    "equirectangular",
+    "aperture",
+    "focus",
+    "auto_frame",
+    "azimuth",
+    "elevation",
+    "margin",
 ];
-const CAMERA_KEYWORDS: [&str; 7] = ["eye", "look_at", "fov", "ortho", "aperture", "focus", "auto_frame"];
 
 #[derive(Default)]
 pub struct Keywords {
@@ -40,7 +45,7 @@ pub fn threads(value: Value) -> Checked<usize> {
 }
 
 /// One, or any number of them.
-fn several<T>(value: Value, read: impl Fn(Value) -> Checked<T>) -> Checked<Vec<T>> {
+pub fn several<T>(value: Value, read: impl Fn(Value) -> Checked<T>) -> Checked<Vec<T>> {
     match value.try_iter().ok().filter(|_| values::text(value).is_none()) {
         Some(items) => items.map(|item| read(&item.map_err(|cause| cause.to_string())?)).collect(),
         None => read(value).map(|one| vec![one]),
@@ -120,7 +125,23 @@ impl Keywords {
                 own.background = Some(Background::Transparent)
             }
             "background" => own.background = Some(Background::Color(values::color(value)?)),
-            "ground" => own.shadow_catcher = flag(value)?,
+            "env_rotation" => own.environment_rotation = Some(number(value, -1e6..=1e6)?),
+            "env_strength" => own.environment_strength = Some(number(value, 0.0..=limits::STRENGTH)? as f32),
+            "ground" => own.floor = own.floor.or(flag(value)?.then_some(Floor::Matte)),
+            "floor" => own.floor = Some(choice(value, &Floor::NAMES)?),
+            "normalize" => own.shapes.normalize = flag(value)?,
+            "material" => {
+                let text = values::text(value).map_or_else(
+                    || values::color(value).map(|color| color.map(|own| own.to_string()).join(",")),
+                    Ok,
+                );
+                own.shapes.material = Some(parse::material(&text?)?)
+            }
+            "wireframe" => own.shapes.wireframe = flag(value)?,
+            "clip" => {
+                own.shapes.clip =
+                    Some(parse::plane(&values::numbers::<4>(value)?.map(|own| own.to_string()).join(","))?)
+            }
             "time" => own.time = Some(values::seconds(value)?),
 
             "denoise" => {
@@ -145,6 +166,10 @@ impl Keywords {
             "ortho" => own.camera.ortho = length()?,
             "aperture" => own.camera.aperture = Some(number(value, 0.0..=limits::COORDINATE)?),
             "focus" => own.camera.focus = length()?,
+            "equirectangular" => own.camera.equirectangular = flag(value)?,
+            "azimuth" => own.camera.azimuth = Some(number(value, -1e6..=1e6)?),
+            "elevation" => own.camera.elevation = Some(number(value, -90.0..=90.0)?),
+            "margin" => own.camera.margin = Some(number(value, 0.0..=limits::MARGIN)?),
             "auto_frame" => own.camera.auto_frame = flag(value)?,
             "view" => own.camera.view = Some(count(value, 0..=u32::MAX)? as usize),
 
@@ -157,7 +182,7 @@ impl Keywords {
             "simd" => machine.simd = Some(choice(value, &Simd::ALL.map(|simd| (simd.name(), simd)))?),
             "band_height" => machine.band_height = Some(count(value, 1..=u32::MAX)?),
 
-            "aovs" => self.aovs = several(value, |name| choice(name, &AOVS))?,
+            "aovs" => self.aovs = several(value, |name| choice(name, &Aov::NAMES))?,
             "time_limit" => {
                 self.time_limit = Some(Duration::from_secs_f64(number(value, 1e-3..=limits::SECONDS)?))
             }

@@ -1,6 +1,6 @@
 //! Scenes, and the changes to them.
 
-use louver::{EditableScene, Renderer, World};
+use louver::{EditableScene, Overrides, Renderer, Resolver, World};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -78,9 +78,24 @@ impl Scene {
 
     /// With its warnings.
     #[staticmethod]
-    fn load(path: Value, threads: Value, keywords: &Bound<PyDict>) -> PyResult<(Self, Vec<String>)> {
-        let (file, options) = (values::path(path).blame("path")?, options::for_loading(keywords)?);
-        let load = move |renderer: &Renderer| renderer.install(|| louver::Scene::load_with(file, &options));
+    fn load(
+        path: Value,
+        threads: Value,
+        normalize: Value,
+        keywords: &Bound<PyDict>,
+    ) -> PyResult<(Self, Vec<String>)> {
+        let files =
+            values::path(path).map(|file| vec![file]).or_else(|_| options::several(path, values::path));
+        let (files, options) = (files.blame("path")?, options::for_loading(keywords)?);
+        let mut overrides = Overrides::default();
+        (overrides.shapes.normalize, overrides.is_finished_elsewhere) =
+            (values::flag(normalize).blame("normalize")?, true);
+        let load = move |renderer: &Renderer| {
+            renderer.install(|| {
+                let mut scene = louver::Scene::load_together(&files, &options, &Resolver::default())?;
+                if overrides.shapes.normalize { scene.apply(&overrides).map(|()| scene) } else { Ok(scene) }
+            })
+        };
         let scene = threads::run(path.py(), machine(threads)?, load)?;
         let warnings = scene.warnings().to_vec();
         Ok((Self(Shelf::new(EditableScene::new(scene))), warnings))

@@ -32,8 +32,10 @@ pub mod aov {
     pub const DEPTH: u32 = 128;
     pub const DISTANCE: u32 = 256;
     pub const ID: u32 = 512;
+    pub const MASK: u32 = 1024;
+    pub const POSITION: u32 = 2048;
     /// Those with three floats. The others have one.
-    pub const VECTORS: u32 = COLOR | ALBEDO | NORMAL | GUIDE_ALBEDO | GUIDE_NORMAL;
+    pub const VECTORS: u32 = COLOR | ALBEDO | NORMAL | GUIDE_ALBEDO | GUIDE_NORMAL | POSITION;
 }
 
 /// The address of an array that kernels write.

@@ -6,15 +6,13 @@ use clap::Args;
 use louver::picture::Format;
 use louver::{Aov, files};
 
-const KINDS: [Aov; 6] = [Aov::Depth, Aov::Distance, Aov::Normal, Aov::Albedo, Aov::Id, Aov::Samples];
-
 /// With its file, if it has one of its own.
 type Request = (Aov, Option<PathBuf>);
 
 #[derive(Args)]
 pub struct AovFlags {
-    /// Also write depth, distance, normal, albedo, id or samples: to FILE, or else into the EXR, or else
-    /// beside the picture; may be repeated
+    /// Also write depth, distance, normal, albedo, id, mask, position, flow or samples: to FILE, or else into
+    /// the EXR, or else beside the picture; may be repeated
     #[arg(long, value_name = "NAME[=FILE]", value_parser = request)]
     aov: Vec<Request>,
 }
@@ -22,8 +20,9 @@ pub struct AovFlags {
 fn request(text: &str) -> std::result::Result<Request, &'static str> {
     let (name, file) =
         text.split_once('=').map_or((text, None), |(name, file)| (name, Some(PathBuf::from(file))));
-    let aov = KINDS.into_iter().find(|aov| aov.name() == name);
-    let aov = aov.ok_or("expected depth, distance, normal, albedo, id or samples")?;
+    let aov = Aov::NAMES.into_iter().find(|&(own, _)| own == name);
+    let (_, aov) =
+        aov.ok_or("expected depth, distance, normal, albedo, id, mask, position, flow or samples")?;
     file.as_deref().map(Format::of).transpose()?;
     Ok((aov, file))
 }
@@ -33,6 +32,10 @@ fn request(text: &str) -> std::result::Result<Request, &'static str> {
 pub struct AovFiles(Vec<Request>);
 
 impl AovFlags {
+    pub fn has(&self, wanted: Aov) -> bool {
+        self.aov.iter().any(|&(aov, _)| aov == wanted)
+    }
+
     pub fn name_files(&self) -> bool {
         self.aov.iter().any(|(_, file)| file.is_some())
     }
@@ -50,13 +53,19 @@ impl AovFlags {
     pub fn beside(&self, pictures: &[PathBuf]) -> AovFiles {
         let has_exr = pictures.iter().any(|path| Format::of(path) == Ok(Format::Exr));
         let picture = pictures.first().filter(|_| !has_exr);
-        self.placed(|aov, file| file.cloned().or(picture.map(|picture| named_after(picture, aov, "exr"))))
+        self.placed(|aov, file| {
+            file.cloned().or(picture.map(|picture| named_after(picture, aov, usual_format(aov))))
+        })
     }
 
     /// Each in a file that is named after `picture`. A flag's file gives only its format.
     pub fn apart_from(&self, picture: &Path) -> AovFiles {
         self.placed(|aov, file| {
-            Some(named_after(picture, aov, &file.map_or("exr".into(), |file| files::extension(file))))
+            Some(named_after(
+                picture,
+                aov,
+                &file.map_or(usual_format(aov).into(), |file| files::extension(file)),
+            ))
         })
     }
 
@@ -67,6 +76,11 @@ impl AovFlags {
         places.dedup();
         AovFiles(places)
     }
+}
+
+/// Other programs read a mask with a library for plain pictures.
+fn usual_format(aov: Aov) -> &'static str {
+    if aov == Aov::Mask { "png" } else { "exr" }
 }
 
 fn named_after(picture: &Path, aov: Aov, extension: &str) -> PathBuf {
@@ -84,6 +98,13 @@ impl AovFiles {
 
     pub fn with_files(&self) -> impl Iterator<Item = (&PathBuf, Aov)> {
         self.0.iter().filter_map(|(aov, file)| Some((file.as_ref()?, *aov)))
+    }
+
+    /// Those that go to a 16-bit PNG.
+    pub fn with_depth_scale(&self) -> impl Iterator<Item = (&PathBuf, Aov)> {
+        self.with_files().filter(|(file, aov)| {
+            matches!(aov, Aov::Depth | Aov::Distance) && Format::of(file) == Ok(Format::Png)
+        })
     }
 
     /// Without the files that `is_kept` refuses.

@@ -6,23 +6,28 @@ use std::path::Path;
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command};
+use louver::dataset::CameraFile;
 use louver::{Result, files};
 use xxhash_rust::xxh3::Xxh3Default;
 
-/// These choose which pictures are made, where, and how fast. Any other flag counts, so a new one is safe.
-const WITHOUT_EFFECT: [&str; 24] = [
+/// These choose which pictures are made, where, and how fast. Any other flag counts, so a new one is safe. A batch
+/// counts for each model what it takes from a list of models or of environments.
+const WITHOUT_EFFECT: [&str; 27] = [
     "allow_path",
     "band_height",
     "checkpoint",
+    "contact_sheet",
     "device",
     "frames",
     "histogram",
     "inputs",
     "max_memory",
+    "models_from",
     "out_dir",
     "output",
     "overwrite",
     "progress",
+    "random_env",
     "resume",
     "save_every",
     "scene",
@@ -59,10 +64,11 @@ impl Given {
         let mut hasher = Xxh3Default::new();
         for (id, values) in &self.0 {
             for value in values {
-                let file = Some(Path::new(value))
-                    .filter(|path| NAMING_FILES.contains(&id.as_str()) && path.is_file());
-                let hash = file.map(files::hash).transpose()?.map(u64::to_le_bytes);
-                let value = hash.as_ref().map_or(value.as_encoded_bytes(), |hash| hash);
+                let named = CameraFile::files(Path::new(value)).into_iter();
+                let named = named.filter(|path| NAMING_FILES.contains(&id.as_str()) && path.is_file());
+                let hashes =
+                    named.map(|path| files::hash(&path).map(u64::to_le_bytes)).collect::<Result<Vec<_>>>()?;
+                let value = if hashes.is_empty() { value.as_encoded_bytes() } else { hashes.as_flattened() };
                 [id.as_bytes(), &[0], value, &[0]].iter().for_each(|bytes| hasher.update(bytes));
             }
         }

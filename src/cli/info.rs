@@ -4,7 +4,7 @@ use clap::Args;
 use glam::DVec3;
 use louver::measure::SCHEMA;
 use louver::text::{exact, printable};
-use louver::{CameraOverrides, Offer, Projection, Result, Sampler, Scene};
+use louver::{CameraOverrides, Offer, Projection, Resolver, Result, Sampler, Scene};
 use serde_json::{Value, json};
 
 use super::flags::{SceneFile, SourceFlags};
@@ -27,7 +27,7 @@ pub struct Info {
 
 impl Info {
     pub fn run(&self) -> Result<()> {
-        let mut scene = Scene::load_with(&self.file.scene, &self.source.options())?;
+        let mut scene = Scene::load_together(&self.file.scene, &self.source.options(), &Resolver::default())?;
         let mut camera = CameraOverrides::default();
         camera.file = self.source.read_cameras()?;
         self.source.time().map_or(Ok(()), |time| scene.pose(time))?;
@@ -51,11 +51,17 @@ impl Info {
         let point = |point: [f64; 3]| point.map(number).join(",");
         let lens = match camera.projection {
             Projection::Perspective { fov } => format!("--fov {}", fov as f32),
+            Projection::Equirectangular => "--equirectangular".into(),
             parallel => format!("--ortho {}", number(parallel.height())),
         };
         let up = camera.up.map(|x| (x as f32).to_string()).join(",");
         let rows = [
-            ("file", printable(&self.file.scene.to_string_lossy())),
+            (
+                "file",
+                printable(
+                    &Vec::from_iter(self.file.scene.iter().map(|file| file.to_string_lossy())).join(", "),
+                ),
+            ),
             ("triangles", exact(census.triangles)),
             ("spheres", count(census.spheres)),
             ("rectangles", count(census.rectangles)),
@@ -104,6 +110,7 @@ fn json(scene: &Scene) -> Value {
     let mut lens = json!({ "position": camera.position, "look_at": camera.look_at, "up": camera.up });
     let (kind, key, value) = match camera.projection {
         Projection::Perspective { fov } => ("perspective", "fov", fov),
+        Projection::Equirectangular => ("equirectangular", "fov", 180.0),
         parallel => ("orthographic", "height", parallel.height()),
     };
     (lens["type"], lens[key], lens["framed"]) = (kind.into(), value.into(), scene.is_framed().into());
@@ -112,6 +119,7 @@ fn json(scene: &Scene) -> Value {
         "scene": scene.census(),
         "bounds": bounds.map(|[min, max]| json!({ "min": min, "max": max })),
         "camera": lens,
+        "ids": scene.id_table(),
         "cameras": scene.offer().cameras,
         "animations": scene.offer().animations,
         "variants": scene.offer().variants,

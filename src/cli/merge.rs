@@ -22,7 +22,7 @@ pub struct Merge {
     /// Every part of one picture, in any order; or one checkpoint
     #[arg(required = true)]
     parts: Vec<PathBuf>,
-    /// A .png, .jpg, .ppm, .pfm or .exr file; may be repeated
+    /// A .png, .jpg, .webp, .ppm, .pfm, .exr or .npy file; may be repeated
     #[arg(short, long, value_name = "FILE", value_parser = parse::picture_path(), required = true)]
     output: Vec<PathBuf>,
     #[command(flatten)]

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use clap::Args;
 use louver::measure::timed;
+use louver::picture::Rgba;
+use louver::text::printable;
 use louver::{Film, Finished, Renderer, Result, Wanted, WriteOptions, files, picture};
 use serde_json::Value;
 
@@ -31,7 +33,13 @@ impl ReportFlags {
     }
 
     pub fn with(&self, pictures: Vec<PathBuf>, aovs: AovFiles) -> Outputs {
-        Outputs { pictures, aovs, histograms: self.histogram.clone(), stats: self.stats.clone() }
+        Outputs {
+            pictures,
+            aovs,
+            histograms: self.histogram.clone(),
+            stats: self.stats.clone(),
+            ..Outputs::default()
+        }
     }
 }
 
@@ -41,12 +49,18 @@ pub struct Outputs {
     pub aovs: AovFiles,
     pub histograms: Vec<PathBuf>,
     pub stats: Option<PathBuf>,
+    /// Whether the 8-bit picture is wanted for something else than these.
+    pub needs_levels: bool,
+    /// As in `WriteOptions`.
+    pub depth_scale: Option<f64>,
 }
 
 pub struct Delivered {
     pub finished: Finished,
     pub post: Duration,
     pub write: Duration,
+    /// Of any 16-bit PNG.
+    pub depth_scale: Option<f64>,
 }
 
 impl Outputs {
@@ -70,7 +84,7 @@ impl Outputs {
     pub fn only(&self, is_kept: impl Fn(&Path) -> bool) -> Self {
         let kept = |paths: &[PathBuf]| paths.iter().filter(|path| is_kept(path)).cloned().collect();
         let (pictures, histograms) = (kept(&self.pictures), kept(&self.histograms));
-        Self { pictures, aovs: self.aovs.only(&is_kept), histograms, stats: self.stats.clone() }
+        Self { pictures, aovs: self.aovs.only(&is_kept), histograms, stats: self.stats.clone(), ..*self }
     }
 
     /// Finishes `film`, and writes all but the stats.
@@ -92,7 +106,19 @@ impl Outputs {
                 }))
                 .and(terminal::write_each(histograms, |path, ()| finished.write_histogram(path)))
         });
-        written.map(|()| Delivered { finished, post, write })
+        written?;
+        let mut depth_scale = None;
+        for (path, aov) in self.aovs.with_depth_scale() {
+            let scale = *depth_scale.insert(finished.depth_scale(aov, &self.write_options(false))?);
+            let stated =
+                format_args!("a level of {} is a length of {scale}", printable(&path.to_string_lossy()));
+            match self.depth_scale {
+                None => terminal::note(stated),
+                Some(shared) if shared != scale => terminal::warn([format_args!("{stated}, not {shared}")]),
+                Some(_) => {}
+            }
+        }
+        Ok(Delivered { finished, post, write, depth_scale })
     }
 
     /// Silently writes the pictures of a render that goes on. A pipe gets only the last.
@@ -104,7 +130,7 @@ impl Outputs {
     }
 
     fn wanted(&self) -> Wanted {
-        if self.pictures.iter().all(|path| picture::holds_floats(path)) {
+        if !self.needs_levels && self.pictures.iter().all(|path| picture::holds_floats(path)) {
             Wanted::Linear
         } else {
             Wanted::Levels
@@ -114,12 +140,19 @@ impl Outputs {
     fn write_options(&self, is_hurried: bool) -> WriteOptions {
         let mut options = WriteOptions::default();
         (options.aovs, options.is_hurried) = (self.aovs.within_exr(), is_hurried);
+        options.depth_scale = self.depth_scale;
         options
     }
 
     pub fn write_stats(&self, json: impl FnOnce() -> Value) -> Result<()> {
         self.stats.as_ref().map_or(Ok(()), |path| write_json(path, &json()))
     }
+}
+
+/// Of a picture that an earlier run or another process has written.
+pub fn read_picture(renderer: &Renderer, path: &Path) -> Result<Rgba> {
+    let finished = Film::read(renderer, path, &Default::default())?.finish(renderer)?;
+    Ok(finished.rgba().expect("levels were asked for"))
 }
 
 pub fn write_json(path: &Path, json: &Value) -> Result<()> {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use louver::picture::{Format, srgb_to_linear};
-use louver::{Region, Settings, Simd, files, limits};
+use louver::{Region, Settings, ShapeOverrides, Simd, files, limits};
 
 type Parsed<T> = Result<T, String>;
 
@@ -39,6 +39,25 @@ pub fn vector(text: &str) -> Parsed<[f64; 3]> {
         .into_iter()
         .try_for_each(|value| within(value, &(-limits::COORDINATE..=limits::COORDINATE)).map(drop))?;
     Ok(values)
+}
+
+pub fn plane(text: &str) -> Parsed<[f64; 4]> {
+    match list(text, &[','], "four numbers, NX,NY,NZ,D")? {
+        [0.0, 0.0, 0.0, _] => Err("the normal is zero".into()),
+        values => values
+            .iter()
+            .try_for_each(|&value| within(value, &(-limits::COORDINATE..=limits::COORDINATE)).map(drop))
+            .map(|()| values),
+    }
+}
+
+/// `clay`, or a colour.
+pub fn material(text: &str) -> Parsed<[f32; 3]> {
+    if text == "clay" {
+        return Ok(ShapeOverrides::CLAY);
+    }
+    let color = color(text).map_err(|cause| format!("{cause}, or `clay`"))?;
+    color.iter().try_for_each(|&value| within(value.into(), &(0.0..=1.0)).map(drop)).map(|()| color)
 }
 
 /// An axis, such as `z` or `-y`, or a vector.

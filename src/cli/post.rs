@@ -21,7 +21,7 @@ use super::{parse, terminal};
 pub struct Post {
     /// An EXR, PFM, HDR, PNG, JPEG, PPM, WebP, TIFF, GIF, BMP, DDS or TGA file
     image: PathBuf,
-    /// A .png, .jpg, .ppm, .pfm or .exr file; may be repeated
+    /// A .png, .jpg, .webp, .ppm, .pfm, .exr or .npy file; may be repeated
     #[arg(short, long, value_name = "FILE", value_parser = parse::picture_path())]
     #[arg(required_unless_present = "histogram")]
     output: Vec<PathBuf>,
@@ -45,7 +45,7 @@ impl Post {
         clashes::check([&*self.image], outputs.listed().filter(|output| output.content != Content::Picture))?;
         clashes::prepare([], outputs.listed())?;
 
-        let Delivered { finished, post, write } = outputs.deliver(&renderer, film)?;
+        let Delivered { finished, post, write, .. } = outputs.deliver(&renderer, film)?;
         let phases = [("load", load), ("post", post), ("write", write), ("total", start.elapsed())];
         outputs.write_stats(|| report::of_finishing(&renderer, &finished, &warnings, &phases))?;
         terminal::summary(report::list_times(&phases));

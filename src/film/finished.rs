@@ -5,8 +5,7 @@ use std::path::Path;
 
 use louver_post::LuminanceHistogram;
 use louver_scene::files;
-use louver_scene::picture::color::{Quantizer, Transfer};
-use louver_scene::picture::{self, Extras, Picture, Pixels};
+use louver_scene::picture::{self, Extras, Picture, Pixels, Rgba};
 use louver_scene::scene::Look;
 use serde_json::json;
 
@@ -24,6 +23,9 @@ pub struct WriteOptions {
     pub aovs: Vec<Aov>,
     /// Leaves an EXR uncompressed, which is many times quicker.
     pub is_hurried: bool,
+    /// The length that one level of a 16-bit PNG of depths or distances stands for, where many pictures must share it.
+    /// See [`Finished::depth_scale`].
+    pub depth_scale: Option<f64>,
 }
 
 impl Finished {
@@ -49,6 +51,14 @@ impl Finished {
     /// Likewise with an alpha after each pixel's three, if the background is transparent.
     pub fn levels_with_alpha(&self) -> Option<Vec<u8>> {
         Some(picture::with_alpha(self.levels()?, &self.alpha()?))
+    }
+
+    /// Likewise with an alpha in any case, for a [`Movie`](picture::Movie) or a [`ContactSheet`](picture::ContactSheet).
+    pub fn rgba(&self) -> Option<Rgba> {
+        let opaque =
+            || Some(self.levels()?.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, u8::MAX]).collect());
+        let pixels = self.levels_with_alpha().map(|levels| levels.as_chunks().0.to_vec()).or_else(opaque)?;
+        Some(Rgba { size: self.size(), pixels })
     }
 
     /// If the background is transparent.
@@ -101,25 +111,6 @@ impl Finished {
         picture::write_with(path, picture, extras)
     }
 
-    /// Writes one AOV as a picture: its values to an EXR or a PFM, and otherwise a likeness to look at.
-    pub fn write_aov(&self, aov: Aov, path: impl AsRef<Path>) -> Result<()> {
-        self.write_aov_with(aov, path, &WriteOptions::default())
-    }
-
-    /// Likewise, with a choice of how.
-    pub fn write_aov_with(&self, aov: Aov, path: impl AsRef<Path>, options: &WriteOptions) -> Result<()> {
-        let as_rgb = |value| std::iter::repeat_n(value, 3 / aov.width());
-        let (path, values) =
-            (path.as_ref(), self.require(aov)?.into_iter().flat_map(as_rgb).collect::<Vec<_>>());
-        let pixels = if picture::holds_floats(path) {
-            Pixels::Linear(values)
-        } else {
-            Pixels::Levels(levels(aov, &values))
-        };
-        let extras = Extras { is_hurried: options.is_hurried, ..Extras::default() };
-        picture::write_with(path, &Picture { size: self.size(), pixels }, extras)
-    }
-
     /// Writes the histograms as a chart if `path` ends in `.svg`, and else as JSON. That of the luminances needs
     /// [`Wanted::Histograms`](crate::Wanted::Histograms).
     pub fn write_histogram(&self, path: impl AsRef<Path>) -> Result<()> {
@@ -148,21 +139,7 @@ impl Finished {
         files::write(path, |out| writeln!(out, "{report}"))
     }
 
-    fn require(&self, aov: Aov) -> Result<Vec<f32>> {
+    pub(super) fn require(&self, aov: Aov) -> Result<Vec<f32>> {
         self.aov(aov).ok_or_else(|| Error::usage(format_args!("the {} AOV was not rendered", aov.name())))
     }
-}
-
-/// For looking at: 8 bits cannot hold the values themselves.
-fn levels(aov: Aov, values: &[f32]) -> Vec<u8> {
-    let quantizer = Quantizer::new(if aov == Aov::Albedo { Transfer::Srgb } else { Transfer::Linear });
-    let furthest = values.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-    let level = |(index, &value): (usize, &f32)| match aov {
-        // An odd multiplier gives each id below 2²⁴ a colour of its own.
-        Aov::Id => (value as u32).wrapping_mul(0x9e_3779).to_le_bytes()[index % 3],
-        Aov::Normal => quantizer.level(0.5 + 0.5 * value),
-        Aov::Depth | Aov::Distance | Aov::Samples => quantizer.level(value / furthest),
-        _ => quantizer.level(value),
-    };
-    values.iter().enumerate().map(level).collect()
 }

@@ -1,5 +1,6 @@
 //! What a render leaves, and the pictures that are made of it.
 
+mod aov_files;
 mod finished;
 mod read;
 
@@ -9,6 +10,7 @@ use louver_scene::error::Warnings;
 use louver_scene::film;
 use louver_scene::scene::Display;
 
+pub(crate) use self::aov_files::depth_scale_for;
 pub use self::finished::{Finished, WriteOptions};
 use crate::render::checkpoint::{self, Checkpoint};
 use crate::{Aov, Aovs, Denoiser, DisplayOverrides, RenderJob, Renderer, Result, Wanted};

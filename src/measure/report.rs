@@ -27,6 +27,8 @@ pub struct Report<'a> {
     pub stop: Stop,
     /// Its number in a sequence.
     pub frame: Option<u32>,
+    /// Of any 16-bit PNG of its depths or distances.
+    pub depth_scale: Option<f64>,
     finish: Finish,
     post: Duration,
     /// Spent on writing files.
@@ -78,6 +80,7 @@ impl<'a> Report<'a> {
             spp,
             stop: Stop::Finished,
             frame: None,
+            depth_scale: None,
             finish,
             post,
             write,
@@ -183,6 +186,12 @@ impl<'a> Report<'a> {
         if let Some(frame) = self.frame {
             json["frame"] = frame.into();
         }
+        let camera = self.job.camera;
+        json["camera"] = json!({ "K": camera.intrinsics(settings.size).matrix(), "world_to_camera": camera.world_to_camera() });
+        if let Some(scale) = self.depth_scale {
+            json["depth_scale"] = scale.into();
+        }
+        self.job.about().as_object().into_iter().flatten().for_each(|(key, value)| json[key] = value.clone());
         add_times_and_usage(&mut json, &self.phases());
         self.finish.add_to(&mut json);
         json

@@ -9,7 +9,7 @@ use louver_trace::Cache;
 
 use super::{RenderJob, Renderer, World};
 use crate::scene::Assembly;
-use crate::{Camera, Environment, Error, Light, Material, Overrides, Result, Scene};
+use crate::{Camera, Environment, Error, Floor, Light, Material, Overrides, Result, Scene, ShapeOverrides};
 
 /// A [`Scene`] whose shapes, materials and lights can be changed. The next picture or query builds only what depends
 /// on the change, and gets the pixels that the same changes to a fresh scene would give.
@@ -47,6 +47,7 @@ pub struct EditableScene {
 /// The scene at one time.
 struct Built {
     time: Option<f64>,
+    shapes: ShapeOverrides,
     scene: Scene,
     surroundings: Surroundings,
     /// Without the studio, and with it.
@@ -55,11 +56,20 @@ struct Built {
     chosen: Option<((View, [u32; 2]), Camera, bool)>,
 }
 
-/// What [`Overrides`] can change of a world: the environment, the shadow catcher, and which way is up.
-type Surroundings = (description::Environment, bool, Option<DVec3>);
+/// What [`Overrides`] can change of a world, besides its shapes.
+#[derive(PartialEq)]
+struct Surroundings {
+    environment: (description::Environment, f64, Option<f32>),
+    floor: Option<Floor>,
+    up: Option<DVec3>,
+}
 
 fn surroundings(scene: &description::Scene) -> Surroundings {
-    (scene.environment.clone(), scene.has_shadow_catcher, scene.up.filter(|&up| up != DVec3::Y))
+    Surroundings {
+        environment: (scene.environment.clone(), scene.environment_rotation, scene.environment_strength),
+        floor: scene.shadow_catcher,
+        up: scene.up.filter(|&up| up != DVec3::Y),
+    }
 }
 
 /// Unless only a look through the camera can tell.
@@ -153,7 +163,7 @@ impl EditableScene {
 
     /// As it is now, and no longer animated.
     pub fn scene(&mut self, renderer: &Renderer) -> Result<&Scene> {
-        self.compose(renderer, None).map(|(built, _)| &built.scene)
+        self.compose(renderer, &Overrides::default()).map(|(built, _)| &built.scene)
     }
 
     /// For ray queries.
@@ -161,12 +171,14 @@ impl EditableScene {
         let world = match self.for_queries.take() {
             Some(world) => world,
             None => {
-                let (built, cache) = self.compose(renderer, None)?;
-                let mut scene = built.scene.contents.clone();
-                let has_studio = needs_studio(&scene).unwrap_or(false);
+                let (built, cache) = self.compose(renderer, &Overrides::default())?;
                 match built.worlds.iter().flatten().next() {
                     Some(world) => world.clone(),
-                    None => built.world(renderer, cache, &mut scene, has_studio)?,
+                    None => {
+                        let mut scene = built.scene.contents.clone();
+                        let has_studio = needs_studio(&scene).unwrap_or(false);
+                        built.world(renderer, cache, &mut scene, has_studio)?
+                    }
                 }
             }
         };
@@ -185,7 +197,7 @@ impl EditableScene {
     /// its films chooses when it is finished, and keeps the scene alive until then.
     pub fn job(&mut self, renderer: &Renderer, overrides: &Overrides, is_series: bool) -> Result<RenderJob> {
         let start = Instant::now();
-        let (built, cache) = self.compose(renderer, overrides.time)?;
+        let (built, cache) = self.compose(renderer, overrides)?;
         let mut scene = built.with(overrides)?;
         let contents = &mut scene.contents;
         let view = (contents.view, contents.settings.size);
@@ -218,8 +230,7 @@ impl EditableScene {
 
     /// That of [`Self::job`] for one picture, if it takes no building, framing or tracing.
     pub fn ready_job(&self, overrides: &Overrides) -> Option<RenderJob> {
-        let built =
-            self.built.as_ref().filter(|built| built.time == overrides.time.or(self.assembly.time))?;
+        let built = self.built.as_ref().filter(|built| built.suits(overrides, &self.assembly))?;
         let scene = built.with(overrides).ok()?;
         let contents = &scene.contents;
         if contents.settings.background.is_some() || surroundings(contents) != built.surroundings {
@@ -229,15 +240,17 @@ impl EditableScene {
         job_of(scene, camera, built.worlds[usize::from(has_studio)].clone()?, Duration::ZERO).ok()
     }
 
-    fn compose(&mut self, renderer: &Renderer, time: Option<f64>) -> Result<(&mut Built, &mut Cache)> {
+    fn compose(&mut self, renderer: &Renderer, overrides: &Overrides) -> Result<(&mut Built, &mut Cache)> {
         let Self { assembly, cache, built, .. } = self;
-        let time = time.or(assembly.time);
-        let current = match built.take().filter(|built| built.time == time) {
+        let (time, shapes) = (overrides.time.or(assembly.time), overrides.shapes);
+        let current = match built.take().filter(|built| built.suits(overrides, assembly)) {
             Some(current) => current,
             None => {
-                let scene = renderer.install(|| assembly.compose(time))?;
+                let mut scene = renderer.install(|| assembly.compose(time))?;
+                renderer.install(|| shapes.apply(&mut scene.contents))?;
                 Built {
                     time,
+                    shapes,
                     surroundings: surroundings(&scene.contents),
                     scene,
                     worlds: [None, None],
@@ -257,6 +270,10 @@ fn job_of(scene: Scene, camera: Camera, world: World, build_time: Duration) -> R
 }
 
 impl Built {
+    fn suits(&self, overrides: &Overrides, assembly: &Assembly) -> bool {
+        (self.time, self.shapes) == (overrides.time.or(assembly.time), overrides.shapes)
+    }
+
     fn with(&self, overrides: &Overrides) -> Result<Scene> {
         let mut scene = self.scene.clone();
         scene.apply_unposed(overrides)?;

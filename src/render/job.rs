@@ -1,16 +1,15 @@
 //! A scene that is ready to render, again and again.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use louver_scene::film::Accumulator;
 use louver_trace::stats::{Work, timed};
 use louver_trace::{Cache, Launch, Rounds, Watch};
 
+use super::views::NextFrame;
 use super::{Blank, RenderStats, Renderer, Shot, World};
 use crate::{Aov, Aovs, Camera, Denoiser, Error, Film, Integrator, Result, Scene, Settings, Shard};
-
-/// The lowest and the highest of a framed model's views, in degrees.
-const USUAL_ELEVATIONS: [f64; 2] = [0.0, 60.0];
 
 /// A [`Scene`] with its [`World`], its camera, and all that louver chooses where the scene is silent.
 ///
@@ -40,6 +39,7 @@ pub struct RenderJob {
     pub(super) notes: Vec<String>,
     pub(super) blank: Option<Blank>,
     pub(super) build_time: Duration,
+    pub(super) next_frame: Option<Arc<NextFrame>>,
     /// For the next pose.
     cache: Cache,
     /// If so, no hash of its files can vouch for a checkpoint.
@@ -84,6 +84,7 @@ impl RenderJob {
             notes: Vec::new(),
             blank: None,
             build_time,
+            next_frame: None,
             cache: Cache::default(),
             is_editable: false,
         };
@@ -178,46 +179,9 @@ impl RenderJob {
         let size = self.settings().size;
         let camera = renderer.install(|| self.scene.pose(time).map(|()| self.scene.camera(size)))?;
         let (world, build_time) = timed(|| renderer.build_with(&self.scene.contents, Some(&mut self.cache)));
-        self.world = world?;
+        (self.world, self.next_frame) = (world?, None);
         self.build_time += build_time;
         self.set_camera(camera)
-    }
-
-    /// The cameras of a dataset.
-    ///
-    /// They are the first `count` of the scene's camera file, unless one of its views was chosen. Otherwise they
-    /// cover the zone between two `elevations`, in degrees. With none, they go round at the height of the scene's own
-    /// camera, or else from 0° to 60°; a single view is that of the job.
-    pub fn views(
-        &mut self,
-        renderer: &Renderer,
-        count: u32,
-        elevations: Option<[f64; 2]>,
-    ) -> Result<Vec<Camera>> {
-        let (scene, own) = (&mut self.scene, self.camera);
-        let cameras: Vec<_> = renderer.install(|| {
-            let mut aim = scene.aim.clone();
-            if aim.file.is_some() && aim.view.is_none() {
-                let (view, contents) = (scene.contents.view, &mut scene.contents);
-                let camera = |index| {
-                    aim.view = Some(index);
-                    aim.apply(contents).map(|()| contents.camera(contents.settings.size))
-                };
-                let cameras = (0..count as usize).map(camera).collect();
-                scene.contents.view = view;
-                return cameras;
-            }
-            if count == 1 && elevations.is_none() {
-                return Ok(vec![own]);
-            }
-            let (orbit, elevations) =
-                (scene.orbit(), elevations.or(scene.is_framed().then_some(USUAL_ELEVATIONS)));
-            let camera = |view| {
-                elevations.map_or_else(|| orbit.ring(view, count), |zone| orbit.spiral(view, count, zone))
-            };
-            Ok((0..count).map(camera).collect())
-        })?;
-        cameras.iter().try_for_each(Camera::check).map_err(Error::usage).map(|()| cameras)
     }
 
     /// Spent on reading, changing and posing the scene.
@@ -240,13 +204,13 @@ impl RenderJob {
         self.render_telling(renderer, &|_| {})
     }
 
-    /// Renders only the depths, distances, ids, normals and albedos that [`Self::add_aovs`] has asked for. No light is
+    /// Renders only the geometry and the albedos that [`Self::add_aovs`] has asked for. No light is
     /// traced, so the film's colours mean nothing.
     pub fn render_geometry(&self, renderer: &Renderer) -> Result<(Film, RenderStats)> {
         let (mut settings, aovs) = (self.settings().clone(), &self.requested_aovs);
         settings.aovs = aovs.iter().copied().fold(Aovs::default(), Aovs::with);
         (settings.bounces, settings.noise, settings.background) = (0, None, Some([0.0; 3]));
-        if aovs.iter().all(|aov| aov.is_of_centre()) {
+        if aovs.iter().all(|&aov| aov.is_of_centre() || aov == Aov::Flow) {
             (settings.spp, settings.wants_only_centres) = (1, true);
         }
         let (mut sums, watch) = (accumulator(&settings)?, renderer.watch(&|_| {}));
@@ -276,7 +240,12 @@ impl RenderJob {
     }
 
     pub(super) fn shot<'a>(&'a self, settings: &'a Settings) -> Shot<'a> {
-        Shot { world: &self.world, camera: &self.camera, settings }
+        Shot {
+            world: &self.world,
+            camera: &self.camera,
+            settings,
+            flow: self.next_frame.as_ref().map(|next| &next.flow),
+        }
     }
 
     pub(super) fn film(&self, renderer: &Renderer, accumulator: Accumulator) -> Film {

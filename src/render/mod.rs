@@ -9,6 +9,7 @@ mod probe;
 mod queries;
 mod run;
 mod studio;
+mod views;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -16,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use louver_scene::film::Rows;
 use louver_scene::scene::{self as description, Environment};
-use louver_trace::cpu::Cpu;
+use louver_trace::cpu::{Cpu, Flow};
 use louver_trace::cuda::{Copies, Cuda};
 use louver_trace::stats::{BandRecord, GpuStats, timed};
 use louver_trace::{Cache, Launch, Rounds, Watch};
@@ -151,6 +152,11 @@ impl Renderer {
         self.cuda.as_ref().map_or(Device::Cpu, |cuda| Device::Cuda(cuda.card.index))
     }
 
+    /// Those of its pool.
+    pub fn threads(&self) -> usize {
+        self.cpu.threads()
+    }
+
     /// Why [`Device::Auto`] chose the CPU, if it did.
     pub fn fallback_reason(&self) -> Option<&Error> {
         self.fallback.as_ref()
@@ -199,7 +205,7 @@ impl Renderer {
             return self.render_with_counts(world, camera, settings, pixels);
         }
         let (shot, samples) =
-            (Shot { world, camera, settings }, &mut vec![0; settings.window().height as usize]);
+            (Shot { world, camera, settings, flow: None }, &mut vec![0; settings.window().height as usize]);
         let mut stats = self.trace(
             shot,
             settings.spp,
@@ -222,7 +228,7 @@ impl Renderer {
         let mut settings = asked.clone();
         (settings.aovs, settings.shard) = (asked.traced_aovs(), Shard::WHOLE);
         let (shot, mut accumulator) =
-            (Shot { world, camera, settings: &settings }, job::accumulator(&settings)?);
+            (Shot { world, camera, settings: &settings, flow: None }, job::accumulator(&settings)?);
         let stats =
             self.trace(shot, settings.spp, accumulator.rows(), &mut Rounds::default(), self.watch(&|_| {}))?;
         let (film, width) = (accumulator.into_film(self.cpu.pool()), asked.aovs.width());
@@ -245,10 +251,11 @@ impl Renderer {
         rounds: &mut Rounds,
         watch: Watch,
     ) -> Result<RenderStats> {
-        let (Shot { world, camera, settings }, Rows { sums, samples }) = (shot, rows);
+        let (Shot { world, camera, settings, flow }, Rows { sums, samples }) = (shot, rows);
         let (start, mut stats, mut untimed) = (Instant::now(), RenderStats::none(), Duration::ZERO);
         let launch = Launch::new(&self.cpu, &world.arrays, camera, settings, goal);
         let height = self.cpu.band_height(&launch, samples.len() as u32);
+        let were_empty: Vec<_> = samples.iter().map(|&samples| samples == 0).collect();
         let rays_between =
             rounds.trace(&self.cpu, &launch, Rows { sums, samples }, watch, &mut |launch, rows, watch| {
                 let mut round = RenderStats::none();
@@ -272,8 +279,13 @@ impl Renderer {
                 }
                 stats.add(&round);
                 Ok(())
-            })?;
-        stats.rays += rays_between;
+            });
+        if settings.aovs.has(Aov::Flow) {
+            let have_begun =
+                were_empty.iter().zip(&*samples).map(|(&was_empty, &samples)| was_empty && samples > 0);
+            self.cpu.fill_flow(&launch, flow, sums, &Vec::from_iter(have_begun));
+        }
+        stats.rays += rays_between?;
         stats.time = start.elapsed() - untimed;
         stats.cancelled = watch.is_cancelled() && samples.iter().any(|&samples| samples < goal);
         Ok(stats)
@@ -286,4 +298,5 @@ struct Shot<'a> {
     world: &'a World,
     camera: &'a Camera,
     settings: &'a Settings,
+    flow: Option<&'a Flow>,
 }

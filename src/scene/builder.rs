@@ -1,7 +1,6 @@
 //! Scenes from arrays.
 
 use std::fmt::Display;
-use std::sync::Arc;
 
 use bytemuck::NoUninit;
 use glam::{DAffine3, DVec3, Vec3};
@@ -74,10 +73,12 @@ pub struct Instance {
 }
 
 impl Instance {
+    pub(super) const IDENTITY: [[f64; 4]; 3] =
+        [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]];
+
     /// Where the mesh's own coordinates put it.
     pub fn of(mesh: MeshId) -> Self {
-        let transform = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]];
-        Self { name: String::new(), mesh, transform, material: None }
+        Self { name: String::new(), mesh, transform: Self::IDENTITY, material: None }
     }
 
     /// After any other transform.
@@ -180,12 +181,7 @@ impl SceneBuilder {
         material: MaterialId,
     ) -> Result<()> {
         let sphere = self.check_room().and_then(|()| {
-            if !(radius > 0.0 && radius <= limits::COORDINATE) {
-                return Err(format!(
-                    "its radius must be above 0 and at most {:e}, not {radius}",
-                    limits::COORDINATE
-                ));
-            }
+            let radius = super::shape::radius(radius)?;
             Ok(Sphere { center: point(center)?, radius, material: material.among(&self.scene.materials)? })
         });
         let sphere = sphere.map_err(|cause| fault("sphere", self.scene.spheres.len(), name, cause))?;
@@ -234,8 +230,9 @@ impl SceneBuilder {
     pub fn build(self) -> Scene {
         let mut sources = Sources::of_arrays("the scene's arrays", self.hash);
         sources.put("environment", &self.sources);
-        let names = (1..).zip(self.names.concat()).filter(|(_, name)| !name.is_empty());
-        Scene { contents: self.scene, names: Arc::new(names.collect()), sources, ..Scene::default() }
+        let names =
+            (1..).zip(self.names.iter().flatten()).map(|(id, name)| (id..id + 1, name.as_str())).collect();
+        Scene { contents: description::Scene { names, ..self.scene }, sources, ..Scene::default() }
     }
 
     fn check_room(&self) -> std::result::Result<(), String> {

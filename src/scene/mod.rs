@@ -2,16 +2,18 @@
 
 mod assembly;
 mod builder;
+mod camera_overrides;
 mod light;
 mod material;
 mod mesh;
 mod overrides;
 mod shape;
+mod shape_overrides;
 mod texture;
+mod together;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use glam::DVec3;
@@ -21,13 +23,17 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub(crate) use self::assembly::Assembly;
 pub use self::builder::{Instance, MaterialId, MeshId, SceneBuilder};
+pub use self::camera_overrides::CameraOverrides;
 pub use self::light::Light;
 pub use self::material::Material;
 pub use self::mesh::Mesh;
-pub use self::overrides::{Background, CameraOverrides, DisplayOverrides, Exposure, Overrides};
+pub use self::overrides::{Background, DisplayOverrides, Exposure, Overrides};
+use self::shape::Shape;
+pub use self::shape_overrides::ShapeOverrides;
 pub use self::texture::{Environment, Texture};
 use crate::{
-    Camera, Census, Choices, Error, ErrorKind, LoadOptions, Offer, Resolver, Result, Settings, Sources,
+    Camera, Census, Choices, Error, ErrorKind, LoadOptions, Normalization, Offer, Resolver, Result, Settings,
+    Sources,
 };
 
 /// Shapes, materials and lights, with the camera and settings that their file asks for.
@@ -58,8 +64,6 @@ pub struct Scene {
     /// For the size in the settings. Framing reads every vertex, so it is done once.
     camera: Option<Camera>,
     file: PathBuf,
-    /// By id.
-    names: Arc<BTreeMap<u32, String>>,
 }
 
 impl Scene {
@@ -143,6 +147,11 @@ impl Scene {
         self.contents.settings.clone()
     }
 
+    pub(crate) fn set_settings(&mut self, settings: Settings) {
+        self.camera.take_if(|_| settings.size != self.contents.settings.size);
+        self.contents.settings = settings;
+    }
+
     /// The file's camera or, if it has none, one that fits the scene into a picture of `size`.
     pub fn camera(&self, size: [u32; 2]) -> Camera {
         self.camera
@@ -174,8 +183,10 @@ impl Scene {
                 Some(DVec3::Z) if scene.is_up_assumed => ", with +Z up (see --up)",
                 Some(_) => "",
             };
-            let specks = if scene.subject().is_some() { ", and without some far, stray specks" } else { "" };
-            format!("the camera has no position, so the scene is framed automatically{up}{specks}")
+            let others = scene
+                .subject()
+                .map_or(String::new(), |subject| format!(", and without {}", subject.left_out));
+            format!("the camera has no position, so the scene is framed automatically{up}{others}")
         })
     }
 
@@ -184,14 +195,38 @@ impl Scene {
         printable(&self.file.file_name().map_or("the scene".into(), |name| name.to_string_lossy()))
     }
 
-    /// The name that a [`SceneBuilder`] gave the shape with this [`Hit::id`](crate::Hit::id).
+    /// The name of the shape with this [`Hit::id`](crate::Hit::id): from a [`SceneBuilder`], a node, or a mesh's file.
     pub fn name_of(&self, id: u32) -> Option<&str> {
-        self.names.get(&id).map(String::as_str)
+        self.contents.names.get(id)
     }
 
     /// The id of the first shape with this name.
     pub fn id_of(&self, name: &str) -> Option<u32> {
-        self.names.iter().find(|(_, own)| *own == name).map(|(&id, _)| id)
+        self.contents.names.iter().find(|&(_, own)| own == name).map(|(id, _)| id)
+    }
+
+    /// The id of every shape with its name, or else with that of its material. That may be empty.
+    pub fn id_table(&self) -> BTreeMap<u32, &str> {
+        let scene = &self.contents;
+        let entry = |(id, mut shape): (u32, Shape)| {
+            let material = match (shape.material().copied(), shape) {
+                (None, Shape::Instance(instance)) => scene.materials_of(instance.mesh as usize).next(),
+                (index, _) => index.map(|index| &scene.materials[index as usize]),
+            };
+            (id, self.name_of(id).or(material.map(|material| &*material.name)).unwrap_or_default())
+        };
+        // A shape may be hidden in this pose only.
+        shape::shapes_of(scene).map(entry).chain(scene.names.iter()).collect()
+    }
+
+    /// In degrees, as [`Overrides::environment_rotation`] has set it.
+    pub fn environment_rotation(&self) -> f64 {
+        self.contents.environment_rotation
+    }
+
+    /// What [`ShapeOverrides::normalize`] has done to it.
+    pub fn normalization(&self) -> Option<Normalization> {
+        self.contents.normalization
     }
 
     /// The files that it was made from.
@@ -227,7 +262,7 @@ impl Scene {
             return Err(Error::usage(format_args!("the time must be finite, not {time}")));
         }
         let (start, scene) = (Instant::now(), &mut self.contents);
-        if scene.envelope.is_empty() && (scene.has_shadow_catcher || scene.view.placed().is_none()) {
+        if scene.envelope.is_empty() && (scene.shadow_catcher.is_some() || scene.view.placed().is_none()) {
             scene.envelop();
         }
         (self.time, self.camera) = (Some(time), None);

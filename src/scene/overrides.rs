@@ -1,14 +1,13 @@
 //! What a caller asks for, over what a file does.
 
-use std::sync::Arc;
 use std::time::Instant;
 
-use glam::DVec3;
-use louver_import::CameraFile;
-use louver_scene::scene::{self as description, Display, View};
+use louver_scene::scene::{self as description, Display, limits};
 
-use super::{Environment, Scene};
-use crate::{Aov, Camera, Denoiser, Error, Filter, Integrator, Region, Result, Sampler, Settings, ToneMap};
+use super::{CameraOverrides, Environment, Scene, ShapeOverrides};
+use crate::{
+    Aov, Denoiser, Error, Filter, Floor, Integrator, Projection, Region, Result, Sampler, Settings, ToneMap,
+};
 
 /// The flags of `louver render`, for [`Scene::apply`]. What is absent stays as the scene has it; [`Settings`]
 /// describes the first few.
@@ -37,16 +36,22 @@ pub struct Overrides {
     pub clamp: Option<f32>,
     /// The light around the scene.
     pub environment: Option<Environment>,
-    /// What camera rays see in place of that.
+    /// Turns that about the up axis, in degrees, anticlockwise from above.
+    pub environment_rotation: Option<f64>,
+    /// Multiplies it.
+    pub environment_strength: Option<f32>,
+    /// What camera rays see in place of it.
     pub background: Option<Background>,
-    /// Puts a floor under the scene, unseen but for the shadows on it.
-    pub shadow_catcher: bool,
+    /// Puts a floor under the scene, unseen but for what the shapes do to it.
+    pub floor: Option<Floor>,
     /// Poses the animations at this time, in seconds.
     pub time: Option<f64>,
     /// Renders the whole frame though the file asks for a part.
     pub ignores_crop: bool,
     /// For a shard. The picture is finished on another machine, so this one needs no denoiser.
     pub is_finished_elsewhere: bool,
+    /// What is done to the shapes.
+    pub shapes: ShapeOverrides,
     /// Where the picture is seen from.
     pub camera: CameraOverrides,
     /// How the film is finished.
@@ -61,34 +66,6 @@ pub enum Background {
     Color([f32; 3]),
     /// The picture gets an alpha.
     Transparent,
-}
-
-/// Changes to a scene's camera. Framing supplies whatever is still open.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct CameraOverrides {
-    /// Drops the scene's own camera.
-    pub auto_frame: bool,
-    /// Takes one of these cameras in its place.
-    pub file: Option<Arc<CameraFile>>,
-    /// Which of those, from 0. By default, the first.
-    pub view: Option<usize>,
-    /// Or this one. Then `up` leaves the camera alone.
-    pub whole: Option<Camera>,
-    /// The position.
-    pub eye: Option<[f64; 3]>,
-    /// The point in the middle of the picture.
-    pub look_at: Option<[f64; 3]>,
-    /// Also for the studio, environment maps and the shadow catcher.
-    pub up: Option<[f64; 3]>,
-    /// A perspective view with this vertical field of view, in degrees.
-    pub fov: Option<f64>,
-    /// An orthographic view of this full height.
-    pub ortho: Option<f64>,
-    /// The radius of the lens.
-    pub aperture: Option<f64>,
-    /// The distance to the plane that is sharp.
-    pub focus: Option<f64>,
 }
 
 /// Changes to how a film is finished. The stages run in the order of these fields.
@@ -121,6 +98,10 @@ impl Scene {
     /// Changes the scene as the command line's flags would. If this fails, some of the changes may have been made.
     pub fn apply(&mut self, overrides: &Overrides) -> Result<()> {
         let (start, before) = (Instant::now(), self.load_time);
+        if overrides.shapes.normalize && overrides.time.is_some() && self.contents.envelope.is_empty() {
+            self.contents.envelop();
+        }
+        overrides.shapes.apply(&mut self.contents)?;
         self.apply_unposed(overrides)?;
         overrides.time.map_or(Ok(()), |time| self.pose(time))?;
         let camera = self.camera(self.contents.settings.size);
@@ -129,24 +110,23 @@ impl Scene {
         Ok(())
     }
 
-    /// All but the time. It frames nothing.
+    /// All but the shapes and the time. It frames nothing.
     pub(crate) fn apply_unposed(&mut self, overrides: &Overrides) -> Result<()> {
         let (scene, camera) = (&mut self.contents, &overrides.camera);
         self.camera = None;
-        let has_other_camera = camera.auto_frame || camera.file.is_some();
-        if has_other_camera && scene.view.aspect.is_some() {
+        if camera.replaces_camera() && camera.whole.is_none() && scene.view.aspect.is_some() {
             scene.settings.size = Settings::default().size;
         }
-        if scene
-            .crop
-            .take_if(|_| has_other_camera || camera.whole.is_some() || overrides.ignores_crop)
-            .is_some()
-        {
+        if scene.crop.take_if(|_| camera.replaces_camera() || overrides.ignores_crop).is_some() {
             scene.settings.region = None;
         }
-        if let Some(file) = &camera.file {
-            scene.settings.size =
-                file.camera(camera.view.unwrap_or(0))?.size()?.unwrap_or(scene.settings.size);
+        let is_panorama =
+            camera.whole.map_or(camera.equirectangular, |own| own.projection == Projection::Equirectangular);
+        if is_panorama && !scene.view.equirectangular && !scene.stated.size {
+            scene.settings.size = Settings::PANORAMA;
+        }
+        if let Some(file) = camera.file.as_ref().filter(|_| !is_panorama) {
+            scene.settings.size = file.size(camera.view.unwrap_or(0))?.unwrap_or(scene.settings.size);
         }
         if let Some(calibration) = camera.whole.and_then(|camera| camera.calibration) {
             scene.settings.size = calibration.size;
@@ -157,7 +137,7 @@ impl Scene {
             (scene.environment, scene.has_borrowed_environment) = (environment, true);
             self.sources.put("environment", &sources);
         }
-        scene.has_shadow_catcher |= overrides.shadow_catcher;
+        overrides.apply_surroundings(scene)?;
         scene.stated.exposure |= overrides.display.exposure.is_some();
         overrides.display.apply(&mut scene.display)?;
         if !overrides.is_finished_elsewhere {
@@ -165,20 +145,37 @@ impl Scene {
         }
         self.aim(camera)
     }
-
-    /// Changes only the camera, also for later poses.
-    pub fn aim(&mut self, overrides: &CameraOverrides) -> Result<()> {
-        (self.aim, self.camera) = (overrides.over(&self.aim), None);
-        overrides.apply(&mut self.contents)
-    }
 }
 
 impl Overrides {
+    fn apply_surroundings(&self, scene: &mut description::Scene) -> Result<()> {
+        if self.environment_rotation.is_some_and(|degrees| !degrees.is_finite()) {
+            return Err(Error::usage("the environment's rotation must be finite"));
+        }
+        if self
+            .environment_strength
+            .is_some_and(|strength| !(0.0..=limits::STRENGTH).contains(&strength.into()))
+        {
+            return Err(Error::usage(format_args!(
+                "the environment's strength is outside the limit of 0 to {}",
+                limits::STRENGTH
+            )));
+        }
+        scene.environment_rotation = self.environment_rotation.unwrap_or(scene.environment_rotation);
+        scene.environment_strength = self.environment_strength.or(scene.environment_strength);
+        scene.shadow_catcher = self.floor.or(scene.shadow_catcher);
+        if scene.shadow_catcher == Some(Floor::Glossy) && scene.settings.integrator == Integrator::Whitted {
+            scene.warnings.add("the floor is matte: its reflections need --integrator path");
+        }
+        Ok(())
+    }
+
     fn apply_settings(&self, scene: &mut description::Scene) -> Result<()> {
         if let Some(integrator) = self.integrator {
             scene.use_integrator(integrator);
         }
         self.noise.into_iter().for_each(|noise| scene.use_noise(noise));
+        scene.stated.size |= self.size.is_some();
         scene.stated.spp |= self.spp.is_some();
         scene.stated.bounces |= self.bounces.is_some();
         scene.crop.take_if(|_| self.region.is_some());
@@ -205,52 +202,6 @@ impl Overrides {
             settings.sampler = Sampler::Sobol;
         }
         settings.check().map_err(Error::usage)
-    }
-}
-
-impl CameraOverrides {
-    /// Those that do what `earlier` and then these would.
-    fn over(&self, earlier: &Self) -> Self {
-        if self.auto_frame || self.file.is_some() || self.whole.is_some() {
-            return Self { up: self.up.or(earlier.up), ..self.clone() };
-        }
-        Self {
-            eye: self.eye.or(earlier.eye),
-            look_at: self.look_at.or(earlier.look_at),
-            up: self.up.or(earlier.up),
-            fov: self.fov.or(earlier.fov),
-            ortho: self.ortho.or(earlier.ortho.filter(|_| self.fov.is_none())),
-            aperture: self.aperture.or(earlier.aperture),
-            focus: self.focus.or(earlier.focus),
-            ..earlier.clone()
-        }
-    }
-
-    pub(crate) fn apply(&self, scene: &mut description::Scene) -> Result<()> {
-        let [eye, look_at, up] = [self.eye, self.look_at, self.up].map(|point| point.map(DVec3::from));
-        if scene.is_up_assumed && eye.is_some() {
-            (scene.up, scene.view.up) = (None, None);
-        }
-        scene.up = up.or(scene.up);
-        if let Some(file) = &self.file {
-            let camera = file.camera(self.view.unwrap_or(0))?;
-            scene.view = camera.view(scene.settings.size, scene.bounds(), &mut scene.warnings)?;
-        } else if let Some(camera) = &self.whole {
-            scene.view = View::of(camera);
-        } else if self.auto_frame {
-            scene.view = View { up: scene.up, ..View::default() };
-        }
-        let view = &mut scene.view;
-        view.position = eye.or(view.position);
-        view.look_at = look_at.or(view.look_at);
-        view.up = up.filter(|_| self.whole.is_none()).or(view.up);
-        view.calibration.take_if(|_| self.fov.or(self.ortho).is_some());
-        view.fov = self.fov.or(view.fov);
-        view.height = self.ortho.or(view.height);
-        view.orthographic = self.ortho.is_some() || (view.orthographic && self.fov.is_none());
-        view.aperture = self.aperture.unwrap_or(view.aperture);
-        view.focus = self.focus.or(view.focus);
-        Ok(())
     }
 }
 

@@ -94,11 +94,11 @@ impl Shape {
     }
 }
 
-fn radius(radius: f64) -> Result<f64, String> {
+pub fn radius(radius: f64) -> Result<f64, String> {
     let limit = limits::COORDINATE;
     Some(radius)
         .filter(|&radius| radius > 0.0 && radius <= limit)
-        .ok_or_else(|| format!("a radius must be above 0 and at most {limit:e}, not {radius}"))
+        .ok_or_else(|| format!("its radius must be above 0 and at most {limit:e}, not {radius}"))
 }
 
 /// As `Scene::from_points` describes them.

@@ -133,7 +133,7 @@ fn wrong_flags_are_usage_errors() {
         ("--eye nan,0,0", "limit"),
         ("--up 0,0,0", "up vector"),
         ("--background inf,0,0", "limit"),
-        ("-o a.gif", ".png"),
+        ("-o a.bmp", ".png"),
     ] {
         folder.run("render", CLASSIC, flags).exits(2, &[saying]);
     }

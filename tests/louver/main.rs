@@ -34,6 +34,7 @@ mod post;
 mod profile;
 mod scene_format;
 mod schema;
+mod staging;
 mod support;
 mod sweep;
 mod textures;

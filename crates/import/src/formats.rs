@@ -83,6 +83,8 @@ pub fn read_scene(path: &Path, choices: &Choices, assets: &mut Assets) -> Result
         Reader::Mesh(read, follow_customs) => {
             let mut scene =
                 Scene { environment: Environment::StudioUnlessLit, ..of_mesh(read(path, assets)?) };
+            scene.names =
+                [(1..2, &*path.file_stem().unwrap_or_default().to_string_lossy())].into_iter().collect();
             follow_customs(&mut scene);
             scene
         }

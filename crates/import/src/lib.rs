@@ -1,13 +1,14 @@
 //! Reads scene and mesh files into a [`Scene`].
 
 mod assets;
-mod camera_file;
+pub mod cameras;
 mod choices;
 mod flaws;
 mod formats;
 mod gltf;
 mod heights;
 mod input;
+mod model_list;
 mod mtl;
 mod nff;
 mod obj;
@@ -29,9 +30,10 @@ use louver_scene::error::{Error, ErrorKind, Result};
 use louver_scene::scene::Scene;
 
 use self::assets::Assets;
-pub use self::camera_file::CameraFile;
+pub use self::cameras::CameraFile;
 pub use self::choices::Choices;
 pub use self::formats::Format;
+pub use self::model_list::{ListedModel, read_model_list};
 pub use self::resolver::{Fetch, Lookup, Resolver, Sources};
 pub use self::toml::scene_schema;
 

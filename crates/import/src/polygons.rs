@@ -112,8 +112,10 @@ impl Polygons {
             if all_triangles { faces } else { faces.iter().zip(&self.sizes).flat_map(repeated).collect() }
         };
 
+        let diagonals = picks.as_deref().map(|picks| diagonals(picks, &self.sizes));
         let mut mesh = Mesh::checked(&self.positions, by_triangle(self.corners))
             .map_err(|cause| Error::input(file, cause))?;
+        mesh.diagonals = diagonals.unwrap_or_default();
         mesh.normals = self.normals.into_attribute(by_triangle);
         mesh.colors = self.colors.into_attribute(by_triangle);
         mesh.uvs = self.uvs.into_attribute(by_triangle);
@@ -157,6 +159,16 @@ impl Polygons {
         }
         triangles
     }
+}
+
+/// As a mesh has them, for `triangles` of the corners of faces of these `sizes`.
+fn diagonals(triangles: &[[u32; 3]], sizes: &[u32]) -> Vec<u8> {
+    let sizes = sizes.iter().flat_map(|&size| std::iter::repeat_n(size, size.saturating_sub(2) as usize));
+    let bits = |(&[a, b, c], size): (&[u32; 3], u32)| {
+        let is_inside = |from: u32, to: u32| u8::from(![1, size - 1].contains(&from.abs_diff(to)));
+        is_inside(b, c) | is_inside(c, a) << 1 | is_inside(a, b) << 2
+    };
+    triangles.iter().zip(sizes).map(bits).collect()
 }
 
 impl<T> Aov<T> {

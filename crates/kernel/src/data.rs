@@ -27,6 +27,7 @@ pub struct KernelData<'a> {
     pub uvs: Array<'a, [[f32; 2]; 3]>,
     /// The three corners' are packed as one colour.
     pub alphas: Array<'a, u32>,
+    /// Ids, and the bits of diagonals.
     pub numbers: Array<'a, u32>,
 
     pub textures: Array<'a, Texture>,
@@ -66,6 +67,8 @@ pub struct KernelData<'a> {
 
     pub environment: Environment,
     pub shadow_catcher: ShadowCatcher,
+    /// The point of the scene that is zero here.
+    pub origin: [f32; 3],
     /// The union over `materials`.
     pub features: u32,
     /// The first of the `albedo::NESTED` tables; or `NONE`, if no rough solid needs them.

@@ -4,6 +4,7 @@ use core::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::math::ROUNDER;
 use crate::simd::{Float, Lanes, Mask, Vector};
 
 /// Bisection finds the radial part on the right side of any fold, and Newton's method adds the rest. The steps are
@@ -17,6 +18,8 @@ pub mod model {
     pub const NONE: u32 = 0;
     pub const PINHOLE: u32 = 1;
     pub const FISHEYE: u32 = 2;
+    /// The point is a longitude and a latitude, in radians.
+    pub const EQUIRECTANGULAR: u32 = 3;
 }
 
 /// The coefficients are those of the scene's `Distortion`.
@@ -49,6 +52,12 @@ impl Distortion {
     /// whether there is one.
     #[inline(always)]
     pub fn undo<L: Lanes>(&self, [xd, yd]: [Float<L>; 2]) -> (Vector<L>, Mask<L>) {
+        if self.model == model::EQUIRECTANGULAR {
+            let turns = xd * TAU.recip();
+            let [ahead, right] = (turns - (turns + ROUNDER - ROUNDER)).cos_sin();
+            let [level, down] = (yd * TAU.recip()).cos_sin();
+            return (Vector::new(right * level, down, ahead * level), Mask::splat(xd.lanes(), true));
+        }
         let Self { radial, rational, tangential: [p1, p2], prism: [s1, s2, s3, s4], limit, .. } = *self;
         let distorted = xd.mul_add(xd, yd * yd).sqrt().max(1e-20);
         let (mut below, mut step) = (xd.like(0.0), limit);

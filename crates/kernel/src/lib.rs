@@ -40,6 +40,7 @@ pub mod texture;
 pub mod tile;
 pub mod warp;
 pub mod whitted;
+pub mod wireframe;
 
 /// Whether this is being compiled to PTX.
 pub const ON_GPU: bool = cfg!(target_arch = "nvptx64");

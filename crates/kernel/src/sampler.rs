@@ -49,6 +49,8 @@ pub enum Dimension {
     Photon,
     /// Whether photons are looked for.
     PhotonRoulette,
+    /// Where a glossy shadow catcher sends a ray.
+    Floor,
 }
 
 /// One sample in each lane, from which any number of pairs can be drawn.

@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3, Vec3};
 use louver_kernel::camera::Lens;
 use louver_kernel::distortion::{self, model};
 use louver_kernel::math::ROUNDING_BOUND;
-use louver_scene::scene::{Calibration, Camera, Distortion};
+use louver_scene::scene::{Calibration, Camera, Distortion, Projection};
 
 /// From the axis at a depth of 1: the furthest that a distorted pinhole sees, which is 89.9°.
 const WIDEST: f64 = 500.0;
@@ -29,13 +29,18 @@ pub fn new(camera: &Camera, size: [u32; 2], world_origin: DVec3) -> Lens {
         focus: focus.max(camera.aperture * 1e-9).max(1e-30) as f32,
         distortion: Default::default(),
     };
-    let Some(calibration) = camera.calibration.filter(|_| !orthographic) else { return plain };
-    let calibration @ Calibration { focal: [fx, fy], principal, skew, .. } = calibration.resized(size);
+    let is_panorama = camera.projection == Projection::Equirectangular;
+    if camera.calibration.is_none() && !is_panorama {
+        return plain;
+    }
+    let calibration @ Calibration { focal: [fx, fy], principal, skew, .. } = camera.intrinsics(size);
+    let panorama = distortion::Distortion { model: model::EQUIRECTANGULAR, ..Default::default() };
     Lens {
         right: (frame.right / fx).as_vec3().into(),
         down: ((-frame.up - frame.right * (skew / fx)) / fy).as_vec3().into(),
         middle: principal.map(|pixels| (pixels + 0.5) as f32),
-        distortion: flatten(&calibration),
+        distortion: if is_panorama { panorama } else { flatten(&calibration) },
+        aperture: if is_panorama { 0.0 } else { plain.aperture },
         ..plain
     }
 }

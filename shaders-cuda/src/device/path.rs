@@ -75,7 +75,15 @@ pub fn advance(
     let alpha_test = AlphaTest { data, params, samplers: &path.samplers, ray_type: RayType::Path };
     let hit = traverse::nearest(context, &path.rays, accepting(is_path, alpha_test, &path.rays));
     traverse::record(hit, &mut path.rays, &mut path.hits);
-    let missed = hit.object == object::MISS;
+    let is_glossy = is_path && data.shadow_catcher.fade_height > 0.0 && !params.has(mode::CENTRED);
+    if hit.object == object::MISS && is_camera_ray {
+        sample.set_first_hit(0, [0.0; 3], [0.0; 3]);
+        sample.set_guides(0, [0.0; 3], [0.0; 3]);
+    }
+    if hit.object == object::MISS && is_glossy {
+        reflect_in_floor(context, path);
+    }
+    let missed = path.hits.object.get(0) == object::MISS;
 
     let mut vertex = Vertices::zeroed();
     vertex.find(globals, path, if is_path { params.bounces } else { 0 });
@@ -136,14 +144,22 @@ pub fn advance(
     } else if missed {
         alpha.store(0, shadow.share(lanes, 0));
     }
-    if missed && is_camera_ray {
-        sample.set_first_hit(0, [0.0; 3], [0.0; 3]);
-        sample.set_guides(0, [0.0; 3], [0.0; 3]);
-    }
     let color =
         whitted.map_or(path.radiance.load(lanes, 0), |color| color * shadow.share(lanes, 0).complement());
     sample.finish(color, alpha.load(lanes, 0));
     false
+}
+
+#[inline]
+fn reflect_in_floor(context: &mut Context, path: &mut Paths) {
+    let (globals @ Globals { data, params, .. }, mut mirrored) = (context.globals, Paths::zeroed());
+    if shadow_catcher::reflect(globals, path, &mut mirrored) {
+        context.counts.bounce += 1;
+        let alpha_test = AlphaTest { data, params, samplers: &mirrored.samplers, ray_type: RayType::Path };
+        let hit = traverse::nearest(context, &mirrored.rays, accepting(true, alpha_test, &mirrored.rays));
+        traverse::record(hit, &mut mirrored.rays, &mut mirrored.hits);
+        shadow_catcher::take_reflections(path, &mirrored);
+    }
 }
 
 /// Whether a triangle stops the ray. Whitted's rays ask no triangle.

@@ -36,10 +36,12 @@ impl<W: FnMut(u32, f32)> Sample<W> {
     }
 
     #[inline(always)]
-    pub fn record_centre(&mut self, Geometric { depth, distance, id }: Geometric) {
+    pub fn record_centre(&mut self, Geometric { depth, distance, id, mask, position }: Geometric) {
         self.set(DEPTH, [depth]);
         self.set(DISTANCE, [distance]);
         self.set(ID, [id]);
+        self.set(MASK, [mask]);
+        self.set(POSITION, position);
     }
 }
 

@@ -120,7 +120,11 @@ fn direct_light(
     let globals @ Globals { lanes, data, .. } = context.globals;
     let (mut hits, mut radiance) = (Hits::zeroed(), Column3::zeroed());
     traverse::record(traverse::nearest(context, rays, |_| true), rays, &mut hits);
-    surfaces.find(lanes, &Traced { data, rays, hits: &hits, background }, &mut radiance);
+    surfaces.find(
+        lanes,
+        &Traced { data, lens: &globals.params.lens, rays, hits: &hits, background },
+        &mut radiance,
+    );
     if let Some(patch) = surfaces.patches().next() {
         for index in 0..data.phong_lights.len() {
             let (lighting, mut shadows) = (Lighting::new(&globals, index, rays, surfaces), Shadows::zeroed());

@@ -62,6 +62,10 @@ impl Manifest {
         self.entries[index] = (status, entry(model, status, keys));
     }
 
+    pub fn status(&self, index: usize) -> Status {
+        self.entries[index].0
+    }
+
     pub fn count(&self, status: Status) -> usize {
         self.entries.iter().filter(|entry| entry.0 == status).count()
     }

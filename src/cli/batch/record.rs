@@ -11,15 +11,19 @@ pub const KEY: &str = "louver_record";
 #[derive(Serialize, Deserialize)]
 pub struct Record {
     made_from: String,
-    complete: bool,
+    pub complete: bool,
     /// With these, the model's files can be found again without loading it.
     lookups: Vec<Lookup>,
 }
 
 impl Record {
-    /// `flags` is the digest of the command line.
-    pub fn new(sources: &Sources, flags: u64, complete: bool) -> Result<Self> {
-        Ok(Self { made_from: made_from(sources, flags)?, complete, lookups: sources.lookups().to_vec() })
+    /// `flags` is the digest of its order.
+    pub fn new(sources: &Sources, flags: u64) -> Result<Self> {
+        Ok(Self {
+            made_from: made_from(sources, flags)?,
+            complete: false,
+            lookups: sources.lookups().to_vec(),
+        })
     }
 
     pub fn read(cameras: &Path) -> Option<Self> {

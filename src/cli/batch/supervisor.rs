@@ -9,7 +9,8 @@ use louver::{Error, ErrorKind, Result};
 use serde_json::{Value, json};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use super::worker::{Answer, Order};
+use super::order::Order;
+use super::worker::Answer;
 use crate::cli::signals;
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
@@ -91,19 +92,36 @@ impl Worker {
         Ok(None)
     }
 
-    /// It comes back if it can take another model.
+    /// It comes back if it can take another model. Meanwhile it loads the `next`; there is no outcome if it has crashed
+    /// or filled the memory since it began that.
     pub fn render(
-        mut self,
+        self,
         order: &Order,
+        next: Option<&Order>,
         allowance: Allowance,
         on_share: impl Fn(f64),
+    ) -> (Option<Outcome>, Option<Self>) {
+        let mut has_two = false;
+        match self.follow(order, next, allowance, on_share, &mut has_two) {
+            (Outcome::Failed { reason: "crash" | "memory" | "device", .. }, None) if has_two => (None, None),
+            (outcome, worker) => (Some(outcome), worker),
+        }
+    }
+
+    fn follow(
+        mut self,
+        order: &Order,
+        next: Option<&Order>,
+        allowance: Allowance,
+        on_share: impl Fn(f64),
+        has_two: &mut bool,
     ) -> (Outcome, Option<Self>) {
         // If it is gone, that shows below.
         let _ = self
             .process
             .stdin
             .as_mut()
-            .map(|input| input.write_all(format!("{}\n", json!(order)).as_bytes()));
+            .map(|input| input.write_all(format!("{}\n", json!((order, next))).as_bytes()));
         let (start, file) = (Instant::now(), order.file.display());
         let failed = |reason, cause: String| {
             (
@@ -127,6 +145,7 @@ impl Worker {
                     return (Outcome::Failed { reason, cause }, (kind != ErrorKind::Device).then_some(self));
                 }
                 Ok(Answer::Progress(share)) => on_share(share),
+                Ok(Answer::LoadsNext) => *has_two = true,
                 Err(RecvTimeoutError::Disconnected) => {
                     return self
                         .ending()

@@ -1,34 +1,28 @@
 //! The process that renders a batch's models. It reads one from each line of stdin, and answers on stdout.
 
-use std::ffi::OsString;
 use std::io::stdin;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
+use std::thread::{self, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
-use louver::dataset::CameraFile;
+use louver::dataset::Dataset;
 use louver::measure::report;
-use louver::{Error, RayCounts, Renderer, Resolver, Result, RunOptions, files};
+use louver::{
+    Aov, Error, RayCounts, RenderJob, Renderer, Resolver, Result, RunOptions, Scene, Sources, files,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::Batch;
+use super::order::Order;
 use super::record::{self, Record};
-use super::{Batch, CAMERAS};
 use crate::cli::clashes::{self, Content};
-use crate::cli::flags::Purpose;
 use crate::cli::given::Given;
-use crate::cli::outputs::{Outputs, write_json};
+use crate::cli::outputs::Outputs;
 use crate::cli::render::shot::Shot;
 use crate::cli::signals;
 use crate::cli::terminal::{self, Voice};
-
-/// Serde's own form of a path cannot hold one that is not UTF-8.
-#[derive(Serialize, Deserialize)]
-pub struct Order {
-    pub file: OsString,
-    pub folder: OsString,
-    pub is_found: bool,
-}
 
 #[derive(Serialize, Deserialize)]
 pub enum Answer {
@@ -36,6 +30,8 @@ pub enum Answer {
     Ready(Option<String>),
     /// The share of the model that is done.
     Progress(f64),
+    /// It now holds the next model too.
+    LoadsNext,
     /// With the keys for the manifest.
     Done(Value),
     Failed {
@@ -44,27 +40,45 @@ pub enum Answer {
     },
 }
 
-pub fn serve(mut batch: Batch, given: &Given) -> Result<()> {
+/// What all models share.
+struct Shop {
+    batch: Batch,
+    views: u32,
+    elevations: Option<[f64; 2]>,
+    /// The digest of the command line.
+    flags: u64,
+    renderer: Renderer,
+    /// Threads of its own, since tracing keeps all of the renderer's busy. One thread was asked to stay one.
+    loader: Option<Renderer>,
+}
+
+struct Loaded {
+    scene: Scene,
+    sources: Sources,
+    /// Of the order.
+    digest: u64,
+}
+
+fn answer(answer: Answer) -> Result<()> {
+    terminal::print(json!(answer))
+}
+
+fn failure(error: Error) -> Answer {
+    Answer::Failed { exit_code: crate::cli::exit_code(error.kind()), cause: error.to_string() }
+}
+
+pub fn serve(batch: Batch, given: &Given) -> Result<()> {
     terminal::speak_in(Voice::Silent);
-    let answer = |answer: Answer| terminal::print(json!(answer));
-    let failure = |error: Error| Answer::Failed {
-        exit_code: crate::cli::exit_code(error.kind()),
-        cause: error.to_string(),
-    };
-    if (batch.views.is_some() || batch.elevation.is_some()) && !batch.flags.source.names_a_camera() {
-        batch.flags.camera.prefer_framing();
-    }
-    let checked = batch.flags.picture.keep_environment().and_then(|()| batch.flags.check());
-    let (flags, renderer) = match checked.and_then(|()| Ok((given.digest()?, batch.machine.renderer()?))) {
-        Ok(started) => started,
+    let shop = &match Shop::new(batch, given) {
+        Ok(shop) => shop,
         Err(error) => return answer(failure(error)),
     };
     answer(Answer::Ready(
-        renderer.fallback_reason().map(|reason| format!("rendering on the CPU, because {reason}")),
+        shop.renderer.fallback_reason().map(|reason| format!("rendering on the CPU, because {reason}")),
     ))?;
 
-    let (sender, orders) = mpsc::channel::<Order>();
-    std::thread::spawn(move || {
+    let (sender, orders) = mpsc::channel::<(Order, Option<Order>)>();
+    thread::spawn(move || {
         serde_json::Deserializer::from_reader(stdin())
             .into_iter()
             .map_while(|order| sender.send(order.ok()?).ok())
@@ -72,96 +86,140 @@ pub fn serve(mut batch: Batch, given: &Given) -> Result<()> {
         // The batch is over, or was killed. A model in progress must not outlive it.
         std::process::exit(0)
     });
-    for order in orders {
-        let done = render(&batch, flags, &order, &renderer, |share| _ = answer(Answer::Progress(share)));
-        let Some(done) = done.transpose() else { break };
-        answer(done.map_or_else(failure, Answer::Done))?;
-    }
-    Ok(())
-}
-
-/// The keys for the manifest, unless a signal stops it. `flags` is the digest of the command line.
-fn render(
-    batch: &Batch,
-    flags: u64,
-    order: &Order,
-    renderer: &Renderer,
-    on_share: impl Fn(f64),
-) -> Result<Option<Value>> {
-    let (start, Order { file, folder, is_found }) = (Instant::now(), order);
-    let (file, folder) = (Path::new(file), Path::new(folder));
-    let (index, purpose) = (
-        folder.join(CAMERAS),
-        Purpose {
-            is_found: *is_found,
-            is_series: batch.views()? > 1,
-            needs_whole_frame: true,
-            ..Purpose::default()
-        },
-    );
-    let resolver = Resolver::default();
-    let mut job = batch.flags.prepare(file, purpose, renderer, &resolver, |sources| {
-        let of_view = |view| batch.outputs(folder, view).listed().collect::<Vec<_>>();
-        let pictures = (0..batch.views()? as usize).flat_map(of_view);
-        clashes::check(sources.files(), pictures.chain([Content::Of("--out-dir").at(&index)]))
-    })?;
-    // Now, while the files are most likely to be as they were read.
-    let sources = resolver.sources();
-    sources.digest()?;
-    if job.scene().bounds().is_none() {
-        return Err(Error::input(file, "there is nothing to render"));
-    }
-    let cameras = job.views(renderer, batch.views()?, batch.elevation)?;
-    // It is written last, so a folder that has it is complete.
-    files::check_writable(&index)?;
-    let _ = std::fs::remove_file(&index);
-
-    let (mut views, mut rays, mut least) = (Vec::new(), RayCounts::default(), job.settings().spp);
-    let [mut tracing, mut post, mut write] = [Duration::ZERO; 3];
-    for (view, &camera) in cameras.iter().enumerate() {
-        let outputs = &batch.outputs(folder, view);
-        job.add_aovs(outputs.aovs.kinds());
-        job.set_camera(camera)?;
-        let mut options = RunOptions::default();
-        options.time_limit = batch.time_limit;
-        let report = Shot::new(&job, renderer, outputs).render(job.start(renderer, &options)?, &|_| {})?;
-        if signals::exit_code().is_some() {
-            return Ok(None);
+    thread::scope(|scope| {
+        let mut ahead: Option<(Order, ScopedJoinHandle<_>)> = None;
+        for (order, next) in orders {
+            let start = Instant::now();
+            let loaded = match ahead.take().filter(|(own, _)| *own == order) {
+                Some((_, loading)) => loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                None => shop.renderer.install(|| shop.load(&order)),
+            };
+            let built = loaded.and_then(|loaded| shop.build(&order, loaded));
+            if let Some((next, loader)) = next.zip(shop.loader.as_ref()).filter(|_| built.is_ok()) {
+                answer(Answer::LoadsNext)?;
+                ahead = Some((next.clone(), scope.spawn(move || loader.install(|| shop.load(&next)))));
+            }
+            let done = built.and_then(|(job, record)| shop.render(&order, job, record, start));
+            let Some(done) = done.transpose() else { break };
+            answer(done.map_or_else(failure, Answer::Done))?;
         }
-        (tracing, post, write) = (tracing + report.stats.time, post + report.post(), write + report.write);
-        rays += report.stats.rays;
-        least = least.min(report.samples);
-        views.push((camera, names_in(outputs)));
-        on_share((view + 1) as f64 / cameras.len() as f64);
-    }
-    let (spp, mut listing) = (job.settings().spp, CameraFile::json(job.settings().size, views));
-    listing[record::KEY] = json!(Record::new(&sources, flags, least == spp)?);
-    write_json(&index, &listing)?;
-
-    let mut warnings = job.scene().warnings().to_vec();
-    warnings.extend((least < spp).then(|| format!("the time limit came at {least} of {spp} samples")));
-    Ok(Some(json!({
-        "views": cameras.len(),
-        "spp": least,
-        "warnings": warnings,
-        "scene": job.scene().census(),
-        "rays": report::rays(rays),
-        "timings": {
-            "load_s": job.load_time().as_secs_f64(),
-            "build_s": job.build_time().as_secs_f64(),
-            "render_s": tracing.as_secs_f64(),
-            "post_s": post.as_secs_f64(),
-            "write_s": write.as_secs_f64(),
-            "total_s": start.elapsed().as_secs_f64(),
-        },
-        "peak_rss_bytes": report::peak_rss_bytes(),
-    })))
+        Ok(())
+    })
 }
 
-/// A view's files, as a frame of the camera file names them.
-fn names_in(outputs: &Outputs) -> Value {
-    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let keys = outputs.aovs.kinds().map(|aov| format!("{}_file_path", aov.name()));
-    let keys = ["file_path".into()].into_iter().chain(keys);
-    keys.zip(outputs.of_the_film().map(|path| name(path))).collect()
+impl Shop {
+    fn new(mut batch: Batch, given: &Given) -> Result<Self> {
+        let elevations = batch.flags.camera.elevation.take();
+        if (batch.views.is_some() || elevations.is_some() || batch.random_views)
+            && !batch.flags.source.names_a_camera()
+        {
+            batch.flags.camera.prefer_framing();
+        }
+        batch.flags.picture.keep_environment()?;
+        batch.flags.source.keep_cameras()?;
+        batch.flags.check()?;
+        let (renderer, others) = (batch.machine.renderer()?, batch.machine.processor().start()?);
+        let loader = Some(others).filter(|others| others.threads() > 1);
+        Ok(Self { views: batch.views()?, elevations, flags: given.digest()?, renderer, loader, batch })
+    }
+
+    fn load(&self, order: &Order) -> Result<Loaded> {
+        let resolver = Resolver::default();
+        let scene =
+            self.batch.flags.load(&[PathBuf::from(&order.file)], order.purpose(self.views), &resolver)?;
+        // Now, while the files are most likely to be as they were read.
+        let sources = resolver.sources();
+        sources.digest()?;
+        Ok(Loaded { scene, sources, digest: order.digest(self.flags)? })
+    }
+
+    fn build(&self, order: &Order, Loaded { scene, sources, digest }: Loaded) -> Result<(RenderJob, Record)> {
+        let (Self { batch, views, renderer, .. }, file, folder) =
+            (self, Path::new(&order.file), Path::new(&order.folder));
+        let job = batch.flags.build(file, scene, order.purpose(*views), renderer, || {
+            let of_view = |view| batch.outputs(folder, view).listed().collect::<Vec<_>>();
+            let listings =
+                batch.dataset(*views).files(folder).into_iter().map(|path| Content::Of("--out-dir").at(path));
+            clashes::check(sources.files(), (0..*views as usize).flat_map(of_view).chain(listings))
+        })?;
+        if job.scene().bounds().is_none() {
+            return Err(Error::input(file, "there is nothing to render"));
+        }
+        Ok((job, Record::new(&sources, digest)?))
+    }
+
+    /// The keys for the manifest, unless a signal stops it.
+    fn render(
+        &self,
+        order: &Order,
+        mut job: RenderJob,
+        mut record: Record,
+        start: Instant,
+    ) -> Result<Option<Value>> {
+        let (Self { batch, renderer, .. }, folder) = (self, Path::new(&order.folder));
+        let cameras = match &order.random_views {
+            Some(name) => job.random_views(renderer, self.views, self.elevations, name),
+            None => job.views(renderer, self.views, self.elevations),
+        }?;
+        let sizes = (0..cameras.len()).map(|view| job.view_size(view)).collect::<Result<Vec<_>>>()?;
+        let (mut dataset, aovs) = (batch.dataset(self.views), batch.outputs(folder, 0).aovs);
+        cameras.iter().zip(&sizes).try_for_each(|(camera, &size)| dataset.check(camera, size))?;
+        dataset.depth_scale =
+            aovs.with_depth_scale().next().map(|_| job.depth_scale(cameras.iter().copied()));
+        job.add_aovs(aovs.kinds().chain(Dataset::AOVS_FOR_COLMAP.into_iter().filter(|_| batch.colmap)));
+        // It is written last, so a folder that has it is complete.
+        let index = folder.join(Dataset::CAMERAS);
+        files::check_writable(&index)?;
+        let _ = std::fs::remove_file(&index);
+
+        let (mut rays, mut least, scene) = (RayCounts::default(), job.settings().spp, job.scene().clone());
+        let [mut tracing, mut post, mut write] = [Duration::ZERO; 3];
+        for (view, &camera) in cameras.iter().enumerate() {
+            let outputs = &Outputs { depth_scale: dataset.depth_scale, ..batch.outputs(folder, view) };
+            job.set_size(sizes[view]).and_then(|()| job.set_camera(camera))?;
+            if batch.aovs.has(Aov::Flow) {
+                let next = (view + 1) % cameras.len();
+                job.set_next_frame(&scene, cameras[next], sizes[next])?;
+            }
+            let mut options = RunOptions::default();
+            options.time_limit = batch.time_limit;
+            let (report, finished) =
+                Shot::new(&job, renderer, outputs).render(job.start(renderer, &options)?, &|_| {})?;
+            let Some(finished) = finished.filter(|_| signals::exit_code().is_none()) else { return Ok(None) };
+            (tracing, post, write) =
+                (tracing + report.stats.time, post + report.post(), write + report.write);
+            rays += report.stats.rays;
+            least = least.min(report.samples);
+            dataset.add(camera, &finished, &outputs.pictures[0], outputs.aovs.with_files())?;
+            let _ = answer(Answer::Progress((view + 1) as f64 / cameras.len() as f64));
+        }
+        let (spp, mut warnings) = (job.settings().spp, job.scene().warnings().to_vec());
+        warnings.extend((least < spp).then(|| format!("the time limit came at {least} of {spp} samples")));
+        let mut entry = json!({
+            "views": cameras.len(),
+            "spp": least,
+            "warnings": warnings,
+            "scene": job.scene().census(),
+            "rays": report::rays(rays),
+            "timings": {
+                "load_s": job.load_time().as_secs_f64(),
+                "build_s": job.build_time().as_secs_f64(),
+                "render_s": tracing.as_secs_f64(),
+                "post_s": post.as_secs_f64(),
+                "write_s": write.as_secs_f64(),
+            },
+            "peak_rss_bytes": report::peak_rss_bytes(),
+        });
+
+        (record.complete, dataset.keys) = (least == spp, job.about());
+        if let Some((file, _)) = &order.environment {
+            let drawn =
+                json!({ "file": file.to_string_lossy(), "rotation": job.scene().environment_rotation() });
+            (entry["environment"], dataset.keys["environment"]) = (drawn.clone(), drawn);
+        }
+        dataset.keys[record::KEY] = json!(record);
+        dataset.write(folder)?;
+        entry["timings"]["total_s"] = start.elapsed().as_secs_f64().into();
+        Ok(Some(entry))
+    }
 }

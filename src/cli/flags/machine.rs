@@ -45,6 +45,11 @@ impl MachineFlags {
         self.renderer_on(self.device)
     }
 
+    /// For work that traces nothing.
+    pub fn processor(&self) -> &ProcessorFlags {
+        &self.processor
+    }
+
     /// For what only the CPU can do.
     pub fn cpu_renderer(&self, task: &str) -> Result<Renderer> {
         match self.device {

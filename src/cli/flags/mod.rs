@@ -4,20 +4,24 @@ mod camera;
 mod display;
 mod machine;
 mod picture;
+mod shapes;
 mod source;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
 use louver::dataset::CameraFile;
 use louver::text::counted;
-use louver::{Blank, Error, LoadOptions, Overrides, RenderJob, Renderer, Resolver, Result, Scene, Sources};
+use louver::{
+    Blank, Environment, Error, LoadOptions, Overrides, RenderJob, Renderer, Resolver, Result, Scene, Sources,
+};
 
 use self::camera::CameraFlags;
 pub use self::display::DisplayFlags;
 pub use self::machine::{MachineFlags, ProcessorFlags};
 use self::picture::PictureFlags;
+use self::shapes::ShapeFlags;
 pub use self::source::{SceneFile, SourceFlags};
 use super::{progress, terminal};
 
@@ -25,6 +29,8 @@ use super::{progress, terminal};
 pub struct SceneFlags {
     #[command(flatten)]
     pub picture: PictureFlags,
+    #[command(flatten)]
+    shapes: ShapeFlags,
     #[command(flatten)]
     display: DisplayFlags,
     #[command(flatten)]
@@ -42,7 +48,7 @@ pub struct SceneFlags {
 
 /// What a command wants of a scene, besides its flags.
 #[derive(Clone, Copy, Default)]
-pub struct Purpose {
+pub struct Purpose<'a> {
     /// Seconds after `--time`.
     pub delay: Option<f64>,
     /// The picture is finished elsewhere, so this machine needs no denoiser.
@@ -53,6 +59,10 @@ pub struct Purpose {
     pub is_series: bool,
     /// A camera file will describe the picture, so it must be the whole frame.
     pub needs_whole_frame: bool,
+    /// In place of `--up`.
+    pub up: Option<[f64; 3]>,
+    /// In place of `--env`, with a rotation unless a flag gives one.
+    pub environment: Option<(&'a Path, f64)>,
 }
 
 impl SceneFlags {
@@ -60,23 +70,38 @@ impl SceneFlags {
     /// and a bad output wastes no time.
     pub fn prepare(
         &self,
-        file: &Path,
+        files: &[PathBuf],
         purpose: Purpose,
         renderer: &Renderer,
         resolver: &Resolver,
         check_outputs: impl FnOnce(&Sources) -> Result<()>,
     ) -> Result<RenderJob> {
-        let load = || {
-            let mut scene = Scene::load_through(file, &self.load_options(purpose.is_found), resolver)?;
-            self.files().for_each(|path| resolver.watch(path));
-            scene.apply(&self.overrides(purpose)?).map(|()| (scene.framing_note(), scene))
-        };
-        let (framing, scene) = renderer.install(load)?;
+        let scene = renderer.install(|| self.load(files, purpose, resolver))?;
+        self.build(&files[0], scene, purpose, renderer, || check_outputs(&resolver.sources()))
+    }
+
+    /// The first half of [`Self::prepare`], on the current rayon pool. It prints nothing.
+    pub fn load(&self, files: &[PathBuf], purpose: Purpose, resolver: &Resolver) -> Result<Scene> {
+        let mut scene = Scene::load_together(files, &self.load_options(purpose.is_found), resolver)?;
+        self.files().iter().for_each(|path| resolver.watch(path));
+        scene.apply(&self.overrides(purpose)?).map(|()| scene)
+    }
+
+    /// The second half.
+    pub fn build(
+        &self,
+        file: &Path,
+        scene: Scene,
+        purpose: Purpose,
+        renderer: &Renderer,
+        check_outputs: impl FnOnce() -> Result<()>,
+    ) -> Result<RenderJob> {
+        let framing = renderer.install(|| scene.framing_note());
         let known = scene.warnings().len();
         terminal::warn(scene.warnings());
         self.check_strict(file, &scene)?;
         framing.iter().for_each(terminal::note);
-        check_outputs(&resolver.sources())?;
+        check_outputs()?;
 
         let job = if purpose.is_series {
             RenderJob::for_series(renderer, scene)
@@ -113,13 +138,14 @@ impl SceneFlags {
     }
 
     /// Those that the flags name.
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.picture.environment_file().into_iter().chain(self.source.camera_file())
+    pub fn files(&self) -> Vec<PathBuf> {
+        let cameras = self.source.camera_file().into_iter().flat_map(CameraFile::files);
+        cameras.chain(self.picture.environment_file().map(Path::to_owned)).collect()
     }
 
     pub fn read_cameras(&self) -> Result<Option<Arc<CameraFile>>> {
         if self.camera.view().is_some() && self.source.camera_file().is_none() {
-            return Err(Error::usage("--view needs --camera FILE.json"));
+            return Err(Error::usage("--view needs --camera FILE"));
         }
         self.source.read_cameras()
     }
@@ -131,7 +157,13 @@ impl SceneFlags {
 
     fn overrides(&self, purpose: Purpose) -> Result<Overrides> {
         let mut overrides = self.picture.overrides()?;
-        overrides.camera = self.camera.overrides(self.read_cameras()?);
+        overrides.camera = self.camera.overrides(self.read_cameras()?)?;
+        overrides.camera.up = purpose.up.or(overrides.camera.up);
+        if let Some((file, rotation)) = purpose.environment {
+            overrides.environment = Some(Environment::File(file.into()));
+            overrides.environment_rotation.get_or_insert(rotation);
+        }
+        overrides.shapes = self.shapes.overrides();
         overrides.display = self.display.overrides();
         overrides.time = purpose.delay.map(|delay| self.time_after(delay)).or(self.source.time());
         overrides.ignores_crop = purpose.needs_whole_frame;

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use louver::text::quoted;
 use louver::{
-    Background, Environment, Error, Filter, Integrator, Overrides, Region, Result, Sampler, Texture,
+    Background, Environment, Error, Filter, Floor, Integrator, Overrides, Region, Result, Sampler, Texture,
+    limits,
 };
 
 use crate::cli::parse;
@@ -46,10 +47,19 @@ pub struct PictureFlags {
     /// The light around the scene: an HDRI (.hdr, .exr or another picture), R,G,B, studio or none
     #[arg(long, value_name = "FILE|R,G,B|studio|none")]
     env: Option<PathBuf>,
+    /// Turn the environment about the up axis, anticlockwise from above [default: 0]
+    #[arg(long, value_name = "DEG", value_parser = parse::number(-1e6..=1e6), allow_hyphen_values = true)]
+    env_rotation: Option<f64>,
+    /// Multiply the environment's light [default: 1]
+    #[arg(long, value_name = "X", value_parser = parse::number(0.0..=limits::STRENGTH), allow_hyphen_values = true)]
+    env_strength: Option<f64>,
     /// What the camera sees in place of the environment: a name such as white, #RRGGBB, linear R,G,B, or transparent
     #[arg(long, value_name = "COLOUR|transparent", value_parser = background)]
     background: Option<Background>,
-    /// Put a shadow catcher under the scene: a floor, unseen but for the shadows on it
+    /// Put a shadow catcher under the scene: a floor, unseen but for the shadows on it and, if glossy, the reflections
+    #[arg(long, value_parser = parse::choice(&Floor::NAMES))]
+    floor: Option<Floor>,
+    /// The same as --floor matte
     #[arg(long)]
     ground: bool,
     #[arg(skip)]
@@ -87,6 +97,10 @@ impl PictureFlags {
         self.spp.is_some()
     }
 
+    pub fn seed(&self) -> u64 {
+        self.seed.unwrap_or(0)
+    }
+
     pub fn has_region(&self) -> bool {
         self.region.is_some()
     }
@@ -112,7 +126,10 @@ impl PictureFlags {
             (self.integrator, self.bounces, self.clamp);
         (overrides.spp, overrides.noise, overrides.seed) = (self.spp, self.noise, self.seed);
         (overrides.sampler, overrides.filter) = (self.sampler, self.filter);
-        (overrides.background, overrides.shadow_catcher) = (self.background, self.ground);
+        (overrides.background, overrides.floor) =
+            (self.background, self.floor.or(self.ground.then_some(Floor::Matte)));
+        overrides.environment_rotation = self.env_rotation;
+        overrides.environment_strength = self.env_strength.map(|strength| strength as f32);
         overrides.environment =
             self.kept_environment.clone().or(self.env.as_deref().map(environment).transpose()?);
         Ok(overrides)

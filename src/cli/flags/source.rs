@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::Args;
 use louver::dataset::CameraFile;
-use louver::{LoadOptions, Result, SceneFormat, files, limits};
+use louver::{LoadOptions, Result, SceneFormat, limits};
 
 use crate::cli::parse;
 
@@ -14,14 +14,14 @@ const MAKES_GLASS_SOLID: [(&str, bool); 2] = [("file", false), ("solid", true)];
 
 #[derive(Args)]
 pub struct SceneFile {
-    #[arg(help = format!("A {} file", SceneFormat::listing()))]
-    pub scene: PathBuf,
+    #[arg(help = format!("A {} file; several are shown together", SceneFormat::listing()), required = true)]
+    pub scene: Vec<PathBuf>,
 }
 
 impl SceneFile {
-    /// In `out`, named after the scene.
+    /// In `out`, named after the first.
     pub fn default_output(&self, ending: &str) -> PathBuf {
-        let mut name = self.scene.file_stem().unwrap_or_default().to_owned();
+        let mut name = self.scene[0].file_stem().unwrap_or_default().to_owned();
         name.push(ending);
         Path::new("out").join(name)
     }
@@ -32,9 +32,9 @@ pub struct SourceFlags {
     /// Let a model read from this folder too, besides its own; may be repeated
     #[arg(long, value_name = "DIR", value_parser = parse::folder())]
     allow_path: Vec<PathBuf>,
-    /// One of the scene's cameras, which count from 0 in the order of their nodes, or a transforms.json
-    /// [default: 0]
-    #[arg(long, value_name = "NAME|INDEX|FILE.json", help_heading = "Camera")]
+    /// One of the scene's cameras, which count from 0 in the order of their nodes, or a transforms.json,
+    /// a camera path of Nerfstudio's or a COLMAP model [default: 0]
+    #[arg(long, value_name = "NAME|INDEX|FILE", help_heading = "Camera")]
     camera: Option<PathBuf>,
     /// Whether the file's point, spot and directional lights shine; without them it gets the studio [default: file]
     #[arg(long, value_parser = parse::choice(&DROPS_LIGHTS), help_heading = "Picture")]
@@ -52,6 +52,8 @@ pub struct SourceFlags {
     /// A variant of the materials
     #[arg(long, value_name = "NAME|INDEX", help_heading = "glTF")]
     variant: Option<String>,
+    #[arg(skip)]
+    kept_cameras: Option<Arc<CameraFile>>,
 }
 
 impl SourceFlags {
@@ -60,7 +62,7 @@ impl SourceFlags {
     }
 
     pub fn camera_file(&self) -> Option<&Path> {
-        self.camera.as_deref().filter(|path| files::extension(path) == "json")
+        self.camera.as_deref().filter(|path| CameraFile::is_named_by(path))
     }
 
     pub fn options(&self) -> LoadOptions {
@@ -76,7 +78,13 @@ impl SourceFlags {
     }
 
     pub fn read_cameras(&self) -> Result<Option<Arc<CameraFile>>> {
-        self.camera_file().map(|path| CameraFile::read(path).map(Arc::new)).transpose()
+        let read = |path| self.kept_cameras.clone().map_or_else(|| CameraFile::read(path).map(Arc::new), Ok);
+        self.camera_file().map(read).transpose()
+    }
+
+    /// Reads them once, for many scenes.
+    pub fn keep_cameras(&mut self) -> Result<()> {
+        self.read_cameras().map(|cameras| self.kept_cameras = cameras)
     }
 
     pub fn time(&self) -> Option<f64> {

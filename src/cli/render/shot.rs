@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use louver::measure::report::Report;
 use louver::measure::timed;
 use louver::text::printable;
-use louver::{RenderJob, Renderer, Result, Run, Stop};
+use louver::{Finished, RenderJob, Renderer, Result, Run, Stop};
 
 use super::record;
 use crate::cli::outputs::{Delivered, Outputs};
@@ -39,8 +39,12 @@ impl<'a> Shot<'a> {
         }
     }
 
-    /// Calls `on_share` with the share that is done.
-    pub fn render(&self, mut run: Run, on_share: &(dyn Fn(f64) + Sync)) -> Result<Report<'a>> {
+    /// Calls `on_share` with the share that is done. Also returns the picture, if one was made.
+    pub fn render(
+        &self,
+        mut run: Run,
+        on_share: &(dyn Fn(f64) + Sync),
+    ) -> Result<(Report<'a>, Option<Finished>)> {
         let spp = run.spp();
         terminal::warn(run.warning());
         if let Some(samples) = run.resumed_at() {
@@ -82,14 +86,15 @@ impl<'a> Shot<'a> {
         if is_worth_showing && outputs.of_the_film().count() < self.outputs.of_the_film().count() {
             terminal::note("some rows have no sample yet, so the pictures that were there are kept");
         }
-        if is_worth_showing && outputs.of_the_film().next().is_some() {
+        let mut picture = None;
+        if is_worth_showing && (outputs.needs_levels || outputs.of_the_film().next().is_some()) {
             let mut film;
             (film, report.stats) = run.into_film();
             if is_cut_short {
                 // It can take longer than a scheduler waits.
                 film.skip_denoiser();
             }
-            let Delivered { finished, post, write } = outputs.deliver(self.renderer, film)?;
+            let Delivered { finished, post, write, depth_scale } = outputs.deliver(self.renderer, film)?;
             if let Some(made_from) = self.made_from {
                 outputs
                     .of_the_film()
@@ -97,9 +102,10 @@ impl<'a> Shot<'a> {
             }
             report.add_finished(&finished, post);
             report.write += write;
+            (report.depth_scale, picture) = (depth_scale, Some(finished));
         }
         report.total = self.start.elapsed();
-        self.outputs.write_stats(|| report.json()).and(saved).map(|()| report)
+        self.outputs.write_stats(|| report.json()).and(saved).map(|()| (report, picture))
     }
 
     fn refresh(&self, outputs: &Outputs, run: &Run) -> Result<()> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use louver_scene::error::{Result, quoted};
-use louver_scene::scene::{Environment, Filter, Integrator, Projection, Region, Sampler, name_in};
+use louver_scene::scene::{Environment, Filter, Floor, Integrator, Projection, Region, Sampler, name_in};
 use serde::{Deserialize, Serialize};
 
 use crate::render::RenderJob;
@@ -93,6 +93,7 @@ fn settings(job: &RenderJob) -> Vec<(&'static str, Option<String>)> {
     let (scene, camera, settings) = (&job.scene.contents, &job.camera, job.settings());
     let color = |color: [f32; 3]| color.map(|value| value.to_string()).join(",");
     let region = |Region { x, y, width, height }| format!("{x},{y},{width},{height}");
+    let next = job.next_frame.as_ref();
     let is_transparent = settings.is_transparent();
     let environment = match &scene.environment {
         Environment::Uniform(uniform) => color(*uniform),
@@ -105,6 +106,7 @@ fn settings(job: &RenderJob) -> Vec<(&'static str, Option<String>)> {
     };
     let lens = match camera.projection {
         Projection::Perspective { fov } => ("camera fov", fov),
+        Projection::Equirectangular => ("camera equirectangular", 1.0),
         parallel => ("camera ortho", parallel.height()),
     };
     vec![
@@ -122,7 +124,21 @@ fn settings(job: &RenderJob) -> Vec<(&'static str, Option<String>)> {
         ("env", Some(environment)),
         ("lights", job.scene.choices.drops_lights.then(|| "none".into())),
         ("glass", job.scene.choices.makes_glass_solid.then(|| "solid".into())),
-        ("ground", scene.has_shadow_catcher.then(|| "on".into())),
+        (
+            "ground",
+            scene.shadow_catcher.map(|floor| if floor == Floor::Matte { "on" } else { "glossy" }.into()),
+        ),
+        ("env rotation", (scene.environment_rotation != 0.0).then(|| scene.environment_rotation.to_string())),
+        (
+            "env strength",
+            scene.environment_strength.filter(|&strength| strength != 1.0).map(|own| own.to_string()),
+        ),
+        ("normalize", scene.normalization.map(|_| "on".into())),
+        ("material", scene.paint.map(|paint| color(paint.into()))),
+        ("wireframe", scene.has_wireframe.then(|| "on".into())),
+        ("clip", scene.cut.as_ref().map(|cut| rounded(&cut.plane.to_array()))),
+        ("next camera", next.map(|next| rounded(next.camera.world_to_camera().as_flattened()))),
+        ("next time", next.and_then(|next| Some(rounded(&[next.time?])))),
         ("up", scene.up.map(|up| rounded(&up.to_array()))),
         ("time", job.scene.time.map(|time| rounded(&[time]))),
         ("animation", job.scene.choices.animation.as_deref().map(quoted)),

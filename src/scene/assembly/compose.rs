@@ -48,7 +48,7 @@ impl Assembly {
             let is_edited = self.members.len() > 1 || !self.members[&0].edits.is_empty();
             scene.envelope.extend(Some(bounds).filter(|bounds| is_edited && !bounds.is_empty()));
         }
-        all.names = Arc::new(self.names().map(|(id, name)| (id, name.into())).collect());
+        scene.names = self.names().map(|(id, name)| (id..id + 1, name)).collect();
         all.camera = None;
         Ok(all)
     }
@@ -158,7 +158,7 @@ impl Composer {
             }
         }
         set_shapes(&mut scene, shapes.into_iter().map(|(id, shape, _)| (id, shape)));
-        (scene.groups, scene.rig) = (groups.into_values().collect(), None);
+        (scene.groups, scene.rig, scene.cut) = (groups.into_values().collect(), None, None);
         Ok(scene)
     }
 }

@@ -193,8 +193,8 @@ impl Assembly {
     /// Of the shapes that are left.
     pub fn names(&self) -> impl Iterator<Item = (u32, &str)> {
         self.members.iter().flat_map(|(&key, member)| {
-            let names = member.scene.names.iter().filter(|(id, _)| member.has(**id));
-            names.map(move |(id, name)| (id + shift(key), name.as_str()))
+            let names = member.scene.contents.names.iter().filter(|&(id, _)| member.has(id));
+            names.map(move |(id, name)| (id + shift(key), name))
         })
     }
 }

@@ -358,3 +358,19 @@ fn calibrated_cameras_agree() {
         assert_parity(folder.write("c.json", file.to_string()), &starter, &flags);
     }
 }
+
+#[test]
+fn panoramas_glossy_floors_wireframes_and_positions_are_the_cpus() {
+    let folder = Folder::new();
+    let aovs = "--aov normal --aov depth --aov mask --aov position";
+    folder.write("box.obj", box_obj());
+    assert_parity(
+        &folder,
+        "box.obj",
+        &format!("--size 16x8 --spp 2 --equirectangular --eye 3,4,5 --wireframe {aovs}"),
+    );
+    assert_parity(&folder, "box.obj", "--size 12 --spp 1 --integrator whitted --wireframe");
+    let flags =
+        format!("--size 12 --spp 4 --floor glossy --background transparent --time 0.9 --aov flow {aovs}");
+    assert_parity(&folder, in_project("scenes/hop.gltf").to_str().unwrap(), &flags);
+}

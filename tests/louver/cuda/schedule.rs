@@ -94,7 +94,7 @@ fn the_moment_matches_the_cpu() {
         return;
     }
     let (mut scene, mut overrides) = (Scene::load(CLASSIC).unwrap(), louver::Overrides::default());
-    (overrides.shadow_catcher, overrides.size) = (true, Some([32, 32]));
+    (overrides.floor, overrides.size) = (Some(louver::Floor::Matte), Some([32, 32]));
     scene.apply(&overrides).unwrap();
     let renderers = [Device::Cpu, Device::Cuda(0)].map(|device| {
         let mut options = Options::default();

@@ -3,6 +3,8 @@
 mod batch;
 mod cameras;
 mod checkpoints;
+mod datasets;
+mod movies;
 mod overwriting;
 mod sequences;
 mod shards;

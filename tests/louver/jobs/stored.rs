@@ -106,3 +106,15 @@ fn a_checkpoint_with_stopped_tiles_goes_on() {
     assert!(had.iter().zip(&has).all(|(&had, &has)| (had == 16.0) == (has == 16.0)));
     assert_eq!(Picture::from_pfm(&folder.read("after.pfm")).at(0, 0), [1.0; 3]);
 }
+
+#[test]
+fn cameras_of_version_2_see_what_they_saw() {
+    let (folder, scene) = (copy_of("cameras-2"), stored("scene.toml"));
+    for view in 0..2 {
+        let flags = format!("--camera transforms.json --view {view} --spp 1 -o a.pfm --aov depth=depth.pfm");
+        folder.run("render", &scene, &flags).ok();
+        let [now, then] = ["depth.pfm".into(), format!("{view:04}.depth.pfm")]
+            .map(|name| Picture::from_pfm(&folder.read(&name)));
+        assert!(then.pixels.iter().any(|pixel| pixel[0] > 0.0) && now.agreement(&then) == 1.0);
+    }
+}

@@ -28,7 +28,7 @@ fn a_job_writes_the_files_that_the_command_does() {
     folder.run("render", knot.to_str().unwrap(), flags).ok();
     let renderer = Renderer::new(&Options::default()).unwrap();
     let mut job = job(&renderer, Scene::load(knot).unwrap(), |overrides| {
-        (overrides.shadow_catcher, overrides.background) = (true, Some(Background::Transparent));
+        (overrides.floor, overrides.background) = (Some(louver::Floor::Matte), Some(Background::Transparent));
         (overrides.display.denoiser, overrides.display.exposure) =
             (Some(Denoiser::Builtin), Some(Exposure::Stops(1.0)));
     });

@@ -126,5 +126,5 @@ fn depth_and_id_are_not_filtered() {
     }
     // With no EXR to hold it, a layer gets a file beside the picture. A miss is 0.
     folder.run("render", "scene.toml", "--eye 0,0,5 --look-at 0,0,9 --size 4x4 --aov depth -o away.png").ok();
-    assert_eq!(exr_channel(&folder, "away.depth.exr", "R"), [0.0; 16]);
+    assert_eq!(exr_channel(&folder, "away.depth.exr", "Y"), [0.0; 16]);
 }

@@ -13,6 +13,7 @@ const DEFAULT_REFLECTANCE: f32 = 0.04;
 /// A material whose images have not been decoded yet.
 pub struct Draft<'a> {
     name: &'a str,
+    is_placeholder: bool,
     pub pbr: Pbr,
     pub textures: Vec<TextureUse<'a>>,
     /// The `TEXCOORD` sets that become a mesh's first and second coordinates.
@@ -36,7 +37,8 @@ impl<'a> Draft<'a> {
     /// Without `json`, the specification's default material.
     pub fn read(json: Option<Json<'a>>, warnings: &mut Warnings) -> Result<Self> {
         let pbr = Pbr { metallic: 1.0, double_sided: false, culls_back: true, ..Pbr::default() };
-        let mut draft = Self { name: "", pbr, textures: Vec::new(), uv_sets: Vec::new() };
+        let mut draft =
+            Self { name: "", is_placeholder: json.is_none(), pbr, textures: Vec::new(), uv_sets: Vec::new() };
         let Some(json) = json else { return Ok(draft) };
         draft.name = json.name();
         draft.pbr.double_sided = json.flag_or("doubleSided", false);
@@ -80,7 +82,7 @@ impl<'a> Draft<'a> {
         let [emission, metallic] = [Slot::Emission, Slot::Metallic].map(|slot| f32::from(!is_lost(slot)));
         pbr.emission *= emission;
         pbr.metallic *= metallic;
-        Material::from(pbr).named(self.name)
+        Material { is_placeholder: self.is_placeholder, ..Material::from(pbr).named(self.name) }
     }
 
     fn texture(&mut self, owner: Json<'a>, key: &str, slot: Slot, channel: u8) {

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use louver_scene::error::{Error, Result};
 use louver_scene::scene::rig::Rig;
-use louver_scene::scene::{Environment, Offer, Scene};
+use louver_scene::scene::{Environment, Names, Offer, Scene};
 
 use self::buffers::Buffers;
 use self::hierarchy::Hierarchy;
@@ -97,6 +97,7 @@ pub fn read(path: &Path, choices: &Choices, assets: &mut Assets) -> Result<Scene
     let generator = root.get("asset").and_then(|asset| asset.get("generator")?.string().ok());
     scene.has_blender_lights =
         !rig.lights.is_empty() && generator.is_some_and(|name| name.contains("Blender"));
+    scene.names = names_of(&rig, &shown);
     rig.place(None, &mut scene).map_err(|cause| root.error(cause))?;
     if let Some(aspect) = scene.view.aspect {
         let height = scene.settings.size[1];
@@ -104,6 +105,20 @@ pub fn read(path: &Path, choices: &Choices, assets: &mut Assets) -> Result<Scene
     }
     scene.rig = (!rig.channels.is_empty()).then(|| Arc::new(rig));
     Ok(scene)
+}
+
+/// That of each part's node, or else of its mesh. `nodes` are in the order of their indices.
+fn names_of(rig: &Rig, nodes: &[(u32, Json)]) -> Names {
+    let mut next = 1;
+    let named = rig.parts.iter().map(|part| {
+        let node = nodes[nodes.partition_point(|&(index, _)| index < part.node)].1;
+        let mesh =
+            node.get("mesh").filter(|_| node.name().is_empty()).and_then(|mesh| mesh.follow("meshes").ok());
+        let first = next;
+        next += part.count() as u32;
+        (first..next, mesh.map_or(node, |(_, mesh)| mesh).name())
+    });
+    named.collect()
 }
 
 fn check_version(root: Json) -> Result<()> {

@@ -47,7 +47,7 @@ pub struct Definition {
 
 impl Definition {
     pub fn lower(&self) -> Material {
-        Material { name: String::new(), phong: self.phong(), pbr: self.pbr() }
+        Material { name: String::new(), phong: self.phong(), pbr: self.pbr(), is_placeholder: false }
     }
 
     fn texture(&self) -> Option<&TextureMap> {

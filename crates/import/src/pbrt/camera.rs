@@ -13,11 +13,17 @@ const DEFAULT_SAMPLES: f64 = 16.0;
 const DEFAULT_DEPTH: f64 = 5.0;
 
 /// pbrt's cameras are left-handed, unless the file flips them. To give the same picture, the world is then
-/// mirrored in X.
+/// mirrored in X. Its spherical camera is the mirror image of the others.
 pub fn to_right_handed(description: &Description) -> DAffine3 {
-    let is_flipped =
-        description.camera.as_ref().is_some_and(|camera| camera.transform.matrix3.determinant() < 0.0);
+    let is_flipped = description.camera.as_ref().is_some_and(|camera| {
+        (camera.transform.matrix3.determinant() < 0.0) != is_spherical(&camera.statement)
+    });
     DAffine3::from_scale(DVec3::new(if is_flipped { 1.0 } else { -1.0 }, 1.0, 1.0))
+}
+
+/// Version 3 has another name for it.
+fn is_spherical(camera: &Statement) -> bool {
+    matches!(camera.kind.as_str(), "spherical" | "environment")
 }
 
 /// Returns what the film multiplies radiance by.
@@ -106,7 +112,7 @@ fn film(
 /// Comes after the shapes, which say how far away to look.
 pub fn view(description: &Description, context: &mut Context, scene: &mut Scene) -> Result<()> {
     let mirror = to_right_handed(description);
-    let DAffine3 { matrix3: DMat3 { y_axis: up, z_axis: forward, .. }, translation: position } =
+    let DAffine3 { matrix3: DMat3 { x_axis, y_axis: up, z_axis }, translation: position } =
         mirror * description.camera.as_ref().map_or(DAffine3::IDENTITY, |camera| camera.transform);
     let [width, height] = scene.settings.size.map(f64::from);
     // The field of view spans the shorter side.
@@ -117,6 +123,7 @@ pub fn view(description: &Description, context: &mut Context, scene: &mut Scene)
         .as_ref()
         .map_or(Ok((lens, DVec3::ZERO)), |camera| read_lens(camera, width / height, context))?;
     let position = position + mirror.transform_vector3(shift);
+    let forward = if lens.equirectangular { -x_axis } else { z_axis };
     scene.view = lens.aimed(position, forward.normalize(), up.normalize(), scene.bounds());
 
     let sky = description.up.map_or(up, |up| mirror.transform_vector3(up));
@@ -136,6 +143,15 @@ fn read_lens(
 ) -> Result<(View, DVec3)> {
     if !transform.is_finite() {
         return Err(camera.place.error("the camera's transform is flat"));
+    }
+    if is_spherical(camera) {
+        let mapping = camera.string("mapping")?;
+        if camera.kind == "spherical" && mapping != Some("equirectangular") {
+            context
+                .warn(&camera.place, "the camera's equal-area mapping is replaced by an equirectangular one");
+        }
+        context.finish(camera);
+        return Ok((View { equirectangular: true, ..View::default() }, DVec3::ZERO));
     }
     let frame = camera.number_in("frameaspectratio", 1e-6..=1e6, aspect)?;
     let (across, down) = (frame.max(1.0), frame.recip().max(1.0));

@@ -3,7 +3,9 @@
 use std::ops::RangeInclusive;
 
 use louver_scene::picture::color::Transfer;
-use louver_scene::scene::{AlphaMode, Denoiser, Filter, Integrator, Sampler, Slot, ToneMap, Wrap, limits};
+use louver_scene::scene::{
+    AlphaMode, Denoiser, Filter, Floor, Integrator, Sampler, Slot, ToneMap, Wrap, limits,
+};
 
 use super::schema::Form::{self, *};
 use super::schema::{Key, Kinds, key, required, words};
@@ -104,6 +106,7 @@ pub const CAMERA: Kinds = Kinds {
     own: &[
         ("perspective", &[&[key("fov", Number(FOV), "The vertical field of view, in degrees.")]]),
         ("orthographic", &[&[key("height", Number(LENGTH), "The full height of the view.")]]),
+        ("equirectangular", &[]),
     ],
 };
 
@@ -115,6 +118,7 @@ pub const WORLD: &[Key] = &[
         "What a ray sees when it hits nothing: a colour, `studio`, or an environment map (HDRI).",
     ),
     key("ground", Flag, "A shadow catcher: a floor under the shapes, unseen but for their shadows."),
+    key("floor", Word(|| words(&Floor::NAMES)), "Likewise; a glossy one shows their reflections too."),
     key("up", VECTOR, "Where the sky is. By default, the camera's `up`."),
 ];
 

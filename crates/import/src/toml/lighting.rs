@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DMat3, Vec3};
 use louver_scene::error::Result;
-use louver_scene::scene::{Cone, Environment, EnvironmentMap, Fade, Light, Scene, Source};
+use louver_scene::scene::{Cone, Environment, EnvironmentMap, Fade, Floor, Light, Scene, Source};
 
 use super::keys;
 use super::table::Table;
@@ -50,7 +50,8 @@ pub fn world(table: &Table, scene: &mut Scene, resolver: &Resolver) -> Result<()
     table.allow(&[keys::WORLD])?;
     scene.settings.background = table.optional("background", Value::color)?.map(Into::into);
     scene.up = table.optional("up", Value::direction)?.or(scene.up);
-    table.set("ground", &mut scene.has_shadow_catcher, Value::boolean)?;
+    let ground = (table.optional("ground", Value::boolean)? == Some(true)).then_some(Floor::Matte);
+    scene.shadow_catcher = table.optional("floor", |value| value.choice(&Floor::NAMES))?.or(ground);
     let upright = scene.upright();
     table.set("environment", &mut scene.environment, |value| environment(value, upright, resolver))
 }

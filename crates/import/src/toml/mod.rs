@@ -67,6 +67,9 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
     let camera = root.optional("camera", Value::table)?;
     scene.view = camera.as_ref().map_or(Ok(View::default()), view)?;
     scene.up = scene.view.up;
+    if scene.view.equirectangular && !has("render", "size") {
+        scene.settings.size = Settings::PANORAMA;
+    }
     root.optional("world", |value| lighting::world(&value.table()?, &mut scene, &assets.resolver))?;
     root.set("lights", &mut scene.lights, |value| value.tables()?.iter().map(lighting::light).collect())?;
 
@@ -144,6 +147,7 @@ fn view(table: &Table) -> Result<View> {
         look_at: table.optional("look_at", Value::point)?,
         up: table.optional("up", Value::direction)?,
         orthographic: kind == "orthographic",
+        equirectangular: kind == "equirectangular",
         fov: table.optional("fov", |value| value.number(keys::FOV))?,
         height: table.optional("height", Value::length)?,
         aperture: table.optional("aperture", |value| value.number(keys::APERTURE))?.unwrap_or(0.0),

@@ -1,7 +1,8 @@
 //! The `[[shapes]]` of a scene file.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
@@ -28,6 +29,7 @@ pub fn read(shapes: &[Table], material_names: &[&str], scene: &mut Scene, assets
         plain: None,
         meshes: HashMap::new(),
         triangles: 0,
+        files: Vec::new(),
     };
     let kinds = shapes.iter().map(|shape| shape.kind(&keys::SHAPE, None)).collect::<Result<Vec<_>>>()?;
     // A few lines can ask for many copies, so all are counted before any is made.
@@ -40,7 +42,11 @@ pub fn read(shapes: &[Table], material_names: &[&str], scene: &mut Scene, assets
         "sphere" => reader.sphere(shape),
         "rectangle" => reader.rectangle(shape),
         _ => reader.mesh(shape),
-    })
+    })?;
+    let first = (reader.scene.spheres.len() + reader.scene.rectangles.len()) as u32 + 1;
+    let named = reader.files.iter().map(|(own, name)| (first + own.start..first + own.end, name.as_str()));
+    reader.scene.names = named.collect();
+    Ok(())
 }
 
 struct Reader<'a> {
@@ -53,6 +59,8 @@ struct Reader<'a> {
     /// By file, normals and the bits of the crease angle, so that each is stored once.
     meshes: HashMap<(PathBuf, Normals, u32), Vec<Instance>>,
     triangles: usize,
+    /// The instances of each mesh, and the name of its file.
+    files: Vec<(Range<u32>, String)>,
 }
 
 impl Reader<'_> {
@@ -117,8 +125,7 @@ impl Reader<'_> {
             }
         }
 
-        let parts = self.load(shape)?;
-
+        let (parts, first) = (self.load(shape)?, self.scene.instances.len() as u32);
         for ((transform, material), part) in
             copies.into_iter().flat_map(|copy| parts.iter().map(move |part| (copy, part)))
         {
@@ -131,6 +138,9 @@ impl Reader<'_> {
             }
             self.scene.instances.extend(tamed.map(|_| instance));
         }
+        let name =
+            Path::new(shape.require("file")?.string()?).file_stem().unwrap_or_default().to_string_lossy();
+        self.files.push((first..self.scene.instances.len() as u32, name.into()));
         Ok(())
     }
 

@@ -197,4 +197,6 @@ pub struct ShadowCatcher {
     pub height: f32,
     /// 1 or 0.
     pub exists: u32,
+    /// It reflects what is less than this far above it. A matte one has 0.
+    pub fade_height: f32,
 }

@@ -51,6 +51,9 @@ pub struct Extras {
     pub number: u32,
     /// −1 if the transform mirrors, else 1.
     pub handedness: f32,
+    /// Among the numbers. Bit i of each is set if a wireframe leaves out the edge that faces vertex i.
+    pub diagonals: u32,
+    pub unused: u32,
 }
 
 /// The triangles of one leaf. Triangle `i` of block `b` is in slot `LEAF_SIZE · b + i`.

@@ -95,6 +95,8 @@ pub mod feature {
     pub const SHARP: u32 = 1 << 21;
     /// All of its lobes are delta lobes.
     pub const DELTA: u32 = 1 << 22;
+    /// The edges of faces are drawn. Only a whole world has this.
+    pub const WIREFRAME: u32 = 1 << 23;
 }
 
 /// A medium is the index of a solid's material, under the rank of its priority; or `NONE`, for air.

@@ -2,6 +2,7 @@
 
 use super::{Paths, Vertices};
 use crate::data::Globals;
+use crate::distortion::model;
 use crate::shapes::{self, object};
 use crate::simd::{Float, Lanes, Scalar, Vector};
 
@@ -24,10 +25,13 @@ pub fn moment<L: Lanes>(color: Vector<L>) -> Float<L> {
 /// All are 0 for a miss.
 #[derive(Clone, Copy, Default)]
 pub struct Geometric {
-    /// Along the camera's axis, and along the ray.
+    /// Along the camera's axis, and along the ray. A panorama has no axis.
     pub depth: f32,
     pub distance: f32,
     pub id: f32,
+    pub mask: f32,
+    /// In the scene's coordinates.
+    pub position: [f32; 3],
 }
 
 /// For a camera ray whose vertex has been found.
@@ -39,9 +43,13 @@ pub fn geometric<L>(globals: &Globals<L>, paths: &Paths, vertices: &Vertices, ra
     }
     let position = Vector::<Scalar>::of(vertices.position.get(ray));
     let span = position - Vector::of(paths.rays.origin.get(ray));
+    let distance = span.dot(span).sqrt().lane(0);
+    let depth = (position - Vector::of(lens.position)).dot(Vector::of(lens.forward)).lane(0);
     Geometric {
-        depth: (position - Vector::of(lens.position)).dot(Vector::of(lens.forward)).lane(0),
-        distance: span.dot(span).sqrt().lane(0),
+        depth: if lens.distortion.model == model::EQUIRECTANGULAR { distance } else { depth },
+        distance,
+        mask: 1.0,
+        position: (position + Vector::of(globals.data.origin)).lane(0),
         id: shapes::number(globals.data, hit.object, hit.primitive) as f32,
     }
 }

@@ -15,7 +15,7 @@ use crate::params::mode;
 use crate::shapes::mesh::{self, lift_share};
 use crate::shapes::{self, object};
 use crate::simd::{BATCH, Column, Column3, Keys, Lanes, Mask, Uint, Vector};
-use crate::{guiding, in_lanes};
+use crate::{guiding, in_lanes, wireframe};
 
 /// The normals face the rays.
 #[derive(Zeroable)]
@@ -140,7 +140,7 @@ impl Vertices {
     #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
     #[cfg_attr(target_arch = "nvptx64", inline)]
     pub fn find<L: Lanes>(&mut self, globals: Globals<L>, paths: &Paths, bounces: u32) {
-        let Globals { lanes, data, .. } = globals;
+        let Globals { lanes, data, params } = globals;
         in_lanes!(lanes, {
             let Paths { rays, hits, .. } = paths;
             self.clear();
@@ -168,6 +168,13 @@ impl Vertices {
                 if let Some(tint) = &attributes.tint {
                     packet.tinted = true;
                     self.tint.store(at, *tint);
+                }
+                if data.features & feature::WIREFRAME != 0 && !params.has(mode::PHOTONS) {
+                    let lines =
+                        wireframe::tint(data, &params.lens, hits, at, hit & paths.depth(lanes, at).eq(0));
+                    self.tint
+                        .store(at, if packet.tinted { self.tint.load(lanes, at) * lines } else { lines });
+                    packet.tinted = true;
                 }
                 self.position.store(at, point.position);
                 self.geometric_normal.store(at, geometric_normal);

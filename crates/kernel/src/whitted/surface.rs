@@ -3,14 +3,15 @@
 use bytemuck::Zeroable;
 
 use crate::array::Array;
+use crate::camera::Lens;
 use crate::counting::{self, Stage};
 use crate::data::KernelData;
-use crate::in_lanes;
-use crate::layout::Phong;
+use crate::layout::{Phong, feature};
 use crate::ray::{Hits, Rays, Span};
 use crate::shapes::mesh::Smooth;
 use crate::shapes::{self, SurfaceInteraction, for_each_shape, object};
 use crate::simd::{BATCH, Column, Column3, Float, Keys, Lanes, Mask, Vector};
+use crate::{in_lanes, wireframe};
 
 /// The surfaces that a batch of rays hit. The normals face the rays.
 #[derive(Zeroable)]
@@ -59,6 +60,7 @@ impl Patch {
 #[derive(Clone, Copy)]
 pub struct Traced<'a> {
     pub data: &'a KernelData<'a>,
+    pub lens: &'a Lens,
     pub rays: &'a Rays,
     pub hits: &'a Hits,
     /// What a miss sees.
@@ -113,7 +115,7 @@ impl Surfaces {
     #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
     #[cfg_attr(target_arch = "nvptx64", inline)]
     pub fn find<L: Lanes>(&mut self, lanes: L, traced: &Traced, radiance: &mut Column3) {
-        let Traced { data, rays, hits, background } = *traced;
+        let Traced { data, rays, hits, background, .. } = *traced;
         in_lanes!(lanes, {
             self.patch_count = 0;
             let mut next = 0;
@@ -169,7 +171,12 @@ impl Surfaces {
                 lobes: 0,
                 smooth: smooth.is_some(),
             };
-            self.add_patch(traced, patch, hit, attributes.tint.as_ref(), radiance);
+            let mut tint = attributes.tint;
+            if data.features & feature::WIREFRAME != 0 {
+                let lines = wireframe::tint(data, traced.lens, hits, at, hit);
+                tint = Some(if let Some(tint) = tint { tint * lines } else { lines });
+            }
+            self.add_patch(traced, patch, hit, tint.as_ref(), radiance);
         });
     }
 

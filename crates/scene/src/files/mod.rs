@@ -10,6 +10,7 @@ use std::path::Path;
 use xxhash_rust::xxh3::Xxh3Default;
 
 pub use self::identity::{FileId, resolved};
+pub(crate) use self::write::temporary_beside;
 pub use self::write::{check_writable, is_stream, remove_leftovers, write, write_durably_if};
 use crate::error::{Error, Result};
 

@@ -111,7 +111,7 @@ fn persist(file: NamedTempFile, path: &Path) -> Result<()> {
     file.persist(resolved(path)).map(drop).map_err(|failure| Error::output(path, failure.error))
 }
 
-fn temporary_beside(target: &Path) -> io::Result<NamedTempFile> {
+pub fn temporary_beside(target: &Path) -> io::Result<NamedTempFile> {
     fs::create_dir_all(folder_of(target))?;
     // An ordinary `open` follows the umask, where tempfile's own would give mode 0600.
     tempfile::Builder::new().prefix(&temporary_prefix(target)).make_in(folder_of(target), |name| {

@@ -12,7 +12,7 @@ use crate::storage::Storage;
 
 /// An arbitrary output variable: one of the things that a film holds for each pixel.
 ///
-/// The first seven are means over a pixel's samples, and the next three come from one ray through its centre. Of
+/// The first seven are means over a pixel's samples, and the next six come from one ray through its centre. Of
 /// those, all but the colour are 0 where a ray hits nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -37,6 +37,12 @@ pub enum Aov {
     Distance,
     /// The number of the shape or instance, from 1.
     Id,
+    /// 1 on a shape.
+    Mask,
+    /// In the world.
+    Position,
+    /// In pixels, right and down, to where the point is in the next frame.
+    Flow,
     /// The number of samples that the pixel has. While they are summed it is the most that it may have, or 0 for any.
     Samples,
     /// The sum of the brightnesses of the first half of that most, by which adaptive sampling tells the error.
@@ -46,7 +52,7 @@ pub enum Aov {
 
 impl Aov {
     /// In the order in which a pixel holds them.
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 15] = [
         Self::Color,
         Self::Alpha,
         Self::Moment,
@@ -57,8 +63,24 @@ impl Aov {
         Self::Depth,
         Self::Distance,
         Self::Id,
+        Self::Mask,
+        Self::Position,
+        Self::Flow,
         Self::Samples,
         Self::HalfSum,
+    ];
+
+    /// Those that `--aov` takes.
+    pub const NAMES: [(&'static str, Self); 9] = [
+        ("depth", Self::Depth),
+        ("distance", Self::Distance),
+        ("normal", Self::Normal),
+        ("albedo", Self::Albedo),
+        ("id", Self::Id),
+        ("mask", Self::Mask),
+        ("position", Self::Position),
+        ("flow", Self::Flow),
+        ("samples", Self::Samples),
     ];
 
     /// Those that a denoiser reads besides the colour.
@@ -77,6 +99,9 @@ impl Aov {
             "depth",
             "distance",
             "id",
+            "mask",
+            "position",
+            "flow",
             "samples",
             "half_sum",
         ][self as usize]
@@ -95,6 +120,9 @@ impl Aov {
             Self::Depth => &["depth.Z"],
             Self::Distance => &["distance.Z"],
             Self::Id => &["id.Y"],
+            Self::Mask => &["mask.Y"],
+            Self::Position => &["position.X", "position.Y", "position.Z"],
+            Self::Flow => &["flow.X", "flow.Y"],
             Self::Samples => &["samples.Y"],
             Self::HalfSum => &["half_sum.Y"],
         }
@@ -104,6 +132,8 @@ impl Aov {
     pub const fn width(self) -> usize {
         match self {
             Self::Color | Self::Albedo | Self::Normal | Self::GuideAlbedo | Self::GuideNormal => 3,
+            Self::Position => 3,
+            Self::Flow => 2,
             _ => 1,
         }
     }
@@ -128,9 +158,10 @@ impl Aov {
         self < Self::Depth
     }
 
+    /// Whether a device finds it by the ray through a pixel's centre. The flow is left to the host.
     #[doc(hidden)]
     pub fn is_of_centre(self) -> bool {
-        (Self::Depth..=Self::Id).contains(&self)
+        (Self::Depth..=Self::Position).contains(&self)
     }
 }
 
@@ -203,6 +234,7 @@ impl Film {
         let (first, pixels) = (self.aovs.offset(wanted)?, self.values.chunks_exact(self.aovs.width()));
         Some(match wanted.width() {
             1 => pixels.map(|pixel| pixel[first]).collect(),
+            2 => pixels.flat_map(|pixel| [pixel[first], pixel[first + 1]]).collect(),
             _ => Vec::from_iter(pixels.map(|pixel| [pixel[first], pixel[first + 1], pixel[first + 2]]))
                 .into_flattened(),
         })

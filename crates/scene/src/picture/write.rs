@@ -1,14 +1,14 @@
 //! Writes image files.
 
-use std::io::{self, Cursor, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
-use exr::prelude::{AnyChannel, AnyChannels, AttributeValue, Encoding, FlatSamples, Image, WritableImage};
 use image::ExtendedColorType::{Rgb8, Rgba8};
 use image::ImageEncoder;
 use image::codecs::png::PngEncoder;
+use image::codecs::webp::WebPEncoder;
 
-use super::{Format, Picture, Pixels, pfm};
+use super::{Format, Picture, Pixels, over_white, pfm, write_exr, write_npy};
 use crate::error::{Error, Result};
 use crate::files;
 
@@ -41,20 +41,38 @@ pub fn write(path: &Path, picture: &Picture) -> Result<()> {
 
 pub fn write_with(path: &Path, picture: &Picture, extras: Extras) -> Result<()> {
     let format = Format::of(path).map_err(|cause| Error::output(path, cause))?;
-    files::write(path, |out| match (&picture.pixels, extras.alpha, format) {
-        (Pixels::Linear(values), _, Format::Exr) => write_exr(out, picture.size, values, extras),
-        (Pixels::Levels(levels), Some(alpha), Format::Png) => PngEncoder::new(out)
-            .write_image(&with_alpha(levels, alpha), picture.size[0], picture.size[1], Rgba8)
-            .map_err(io::Error::other),
-        (Pixels::Levels(levels), Some(alpha), _) => {
-            let over_white =
-                |(&level, alpha): (&u8, &f32)| (255.5 - (255.0 - f32::from(level)) * alpha) as u8;
-            let levels =
-                levels.iter().zip(alpha.iter().flat_map(|alpha| [alpha; 3])).map(over_white).collect();
-            encode(out, format, &Picture { size: picture.size, pixels: Pixels::Levels(levels) })
+    let [width, height] = picture.size;
+    match (&picture.pixels, extras.alpha, format) {
+        (Pixels::Linear(values), alpha, Format::Exr) => {
+            let plane = |first: usize| values[first..].iter().step_by(3).copied().collect();
+            let colors = ["R", "G", "B"].into_iter().zip((0..).map(plane));
+            let others = extras.channels.iter().map(|(name, values)| (name.as_str(), values.clone()));
+            let channels = colors.chain(alpha.map(|alpha| ("A", alpha.to_vec()))).chain(others);
+            write_exr(path, picture.size, channels.collect(), extras)
         }
-        _ => encode(out, format, picture),
-    })
+        (Pixels::Linear(values), Some(alpha), Format::Npy) => {
+            let pixels = values.as_chunks().0.iter().zip(alpha).map(|(&[r, g, b], &alpha)| [r, g, b, alpha]);
+            write_npy(path, picture.size, 4, "<f4", bytemuck::cast_slice(&Vec::from_iter(pixels)))
+        }
+        (Pixels::Linear(values), None, Format::Npy) => {
+            write_npy(path, picture.size, 3, "<f4", bytemuck::cast_slice(values))
+        }
+        (Pixels::Levels(levels), Some(alpha), Format::Png | Format::Webp) => files::write(path, |out| {
+            let (out, levels): (&mut dyn Write, _) = (out, with_alpha(levels, alpha));
+            match format {
+                Format::Png => PngEncoder::new(out).write_image(&levels, width, height, Rgba8),
+                _ => WebPEncoder::new_lossless(out).write_image(&levels, width, height, Rgba8),
+            }
+            .map_err(io::Error::other)
+        }),
+        (Pixels::Levels(levels), Some(alpha), _) => {
+            let alphas = alpha.iter().flat_map(|&alpha| [alpha; 3]);
+            let levels = levels.iter().zip(alphas).map(|(&level, alpha)| over_white(level, alpha)).collect();
+            let flat = Picture { size: picture.size, pixels: Pixels::Levels(levels) };
+            files::write(path, |out| encode(out, format, &flat))
+        }
+        _ => files::write(path, |out| encode(out, format, picture)),
+    }
 }
 
 pub fn encode(mut out: &mut dyn Write, format: Format, picture: &Picture) -> io::Result<()> {
@@ -62,6 +80,9 @@ pub fn encode(mut out: &mut dyn Write, format: Format, picture: &Picture) -> io:
     match (&picture.pixels, format) {
         (Pixels::Levels(levels), Format::Png) => {
             PngEncoder::new(out).write_image(levels, width, height, Rgb8).map_err(io::Error::other)
+        }
+        (Pixels::Levels(levels), Format::Webp) => {
+            WebPEncoder::new_lossless(out).write_image(levels, width, height, Rgb8).map_err(io::Error::other)
         }
         (Pixels::Levels(levels), Format::Jpeg) => {
             let side =
@@ -80,30 +101,4 @@ pub fn encode(mut out: &mut dyn Write, format: Format, picture: &Picture) -> io:
         (Pixels::Linear(values), Format::Pfm) => pfm::write(&mut out, picture.size, values),
         _ => Err(io::Error::other("the format cannot hold this kind of pixel")),
     }
-}
-
-fn write_exr(
-    out: &mut impl Write,
-    [width, height]: [u32; 2],
-    values: &[f32],
-    extras: Extras,
-) -> io::Result<()> {
-    let colors = ["R", "G", "B"]
-        .into_iter()
-        .zip(0..)
-        .map(|(name, i)| (name, values[i..].iter().step_by(3).copied().collect()));
-    let alpha = extras.alpha.map(|alpha| ("A", alpha.to_vec()));
-    let named = colors
-        .chain(alpha)
-        .chain(extras.channels.iter().map(|(name, values)| (name.as_str(), values.clone())));
-    let channels = AnyChannels::sort(
-        named.map(|(name, values)| AnyChannel::new(name, FlatSamples::F32(values))).collect(),
-    );
-    let encoding = if extras.is_hurried { Encoding::UNCOMPRESSED } else { Encoding::SMALL_LOSSLESS };
-    // The encoder seeks, which a pipe cannot.
-    let mut bytes = Cursor::new(Vec::new());
-    let mut image = Image::from_encoded_channels((width as usize, height as usize), encoding, channels);
-    image.attributes.other.extend(extras.look.map(|look| (LOOK.into(), AttributeValue::Text(look.into()))));
-    image.write().to_buffered(&mut bytes).map_err(io::Error::other)?;
-    out.write_all(bytes.get_ref())
 }

@@ -1,5 +1,7 @@
 //! Cameras.
 
+use std::f64::consts::PI;
+
 use glam::DVec3;
 
 use super::{Calibration, limits};
@@ -25,7 +27,7 @@ pub struct Camera {
     pub aperture: f64,
     /// The distance to the plane that is sharp. If absent, that of `look_at`.
     pub focus: Option<f64>,
-    /// Takes the place of a perspective projection's field of view.
+    /// Takes the place of the field of view, or of the height of an orthographic view, which has no distortion.
     pub calibration: Option<Calibration>,
     #[doc(hidden)]
     pub clip: Option<Clip>,
@@ -52,6 +54,8 @@ pub enum Projection {
         /// The full height of the view, in scene units.
         height: f64,
     },
+    /// In every direction, by longitude and latitude. `look_at` is in the middle, and the lens has no aperture.
+    Equirectangular,
 }
 
 /// What a file or the flags say of the camera. Framing supplies the rest.
@@ -61,6 +65,8 @@ pub struct View {
     pub look_at: Option<DVec3>,
     pub up: Option<DVec3>,
     pub orthographic: bool,
+    /// If so, the other keys of the lens do not count.
+    pub equirectangular: bool,
     pub fov: Option<f64>,
     pub height: Option<f64>,
     pub aperture: f64,
@@ -69,6 +75,11 @@ pub struct View {
     pub clip: Option<Clip>,
     /// The width of the picture over its height.
     pub aspect: Option<f64>,
+    /// For framing, in degrees: from the front, anticlockwise from above; and above the horizon.
+    pub azimuth: Option<f64>,
+    pub elevation: Option<f64>,
+    /// The share of the picture that framing leaves free on each side.
+    pub margin: Option<f64>,
 }
 
 impl View {
@@ -78,6 +89,7 @@ impl View {
         let (fov, height) = match projection {
             Projection::Perspective { fov } => (Some(fov), None),
             Projection::Orthographic { height } => (None, Some(height)),
+            Projection::Equirectangular => (None, None),
         };
         let orthographic = height.is_some();
         Self {
@@ -85,24 +97,29 @@ impl View {
             look_at,
             up,
             orthographic,
+            equirectangular: projection == Projection::Equirectangular,
             fov,
             height,
             aperture,
             focus,
             calibration,
             clip,
-            aspect: None,
+            ..Self::default()
         }
     }
 
     /// The camera, if nothing is left to framing.
     pub fn placed(&self) -> Option<Camera> {
         let projection = match self.orthographic {
+            _ if self.equirectangular => Projection::Equirectangular,
             true => Projection::Orthographic { height: self.height? },
             false => Projection::Perspective { fov: self.fov.unwrap_or(DEFAULT_FOV) },
         };
         let (position, look_at, up) =
             (self.position?.into(), self.look_at?.into(), self.up.unwrap_or(DVec3::Y).into());
+        if self.equirectangular {
+            return Some(Camera::new(position, look_at, up, projection));
+        }
         Some(Camera {
             position,
             look_at,
@@ -155,11 +172,12 @@ impl Frame {
 }
 
 impl Projection {
-    /// Of the frame: at a depth of 1, for a perspective camera.
+    /// Of the frame: at a depth of 1, for a perspective camera, and in radians for an equirectangular one.
     pub fn height(self) -> f64 {
         match self {
             Self::Perspective { fov } => 2.0 * (fov.to_radians() / 2.0).tan(),
             Self::Orthographic { height } => height,
+            Self::Equirectangular => PI,
         }
     }
 

@@ -21,10 +21,15 @@ pub const SECONDS: f64 = 1e9;
 pub const COORDINATE: f64 = 1e12;
 /// For colours and intensities, so that their products stay finite.
 pub const BRIGHTNESS: f64 = 1e12;
+/// Of the environment.
+pub const STRENGTH: f64 = 1e6;
 /// In stops.
 pub const EXPOSURE: f64 = 64.0;
 /// The standard deviation, in pixels.
 pub const BLUR: f64 = 1000.0;
+
+/// The share of a framed picture that is free on each side.
+pub const MARGIN: f64 = 0.49;
 
 /// Stored triangles, and vertices of a mesh. Instances do not add to it.
 pub const TRIANGLES: usize = bulk(29);

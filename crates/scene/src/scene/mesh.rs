@@ -34,6 +34,8 @@ pub struct Mesh {
     pub materials: Vec<Material>,
     /// For each triangle; empty if all use the first material.
     pub triangle_materials: Vec<u32>,
+    /// For each triangle, or empty. Bit i is set if the edge that faces corner i lies inside a face of the file.
+    pub diagonals: Vec<u8>,
     /// Whether it stands in for an exact shape, such as a disk, whose triangles are not counted.
     pub is_analytic: bool,
 }
@@ -153,6 +155,7 @@ impl Mesh {
             tangents: None,
             materials: vec![Material::clay()],
             triangle_materials: Vec::new(),
+            diagonals: Vec::new(),
             is_analytic: false,
         }
     }
@@ -178,6 +181,9 @@ impl Mesh {
         ];
         for list in own_lists.into_iter().flatten().flatten().chain([&mut self.triangles]) {
             list[triangle].swap(1, 2);
+        }
+        if let Some(bits) = self.diagonals.get_mut(triangle) {
+            *bits = *bits & 1 | (*bits & 2) << 1 | (*bits & 4) >> 1;
         }
     }
 

@@ -1,7 +1,9 @@
 //! The format-neutral description of a scene, and the settings for rendering it.
 
+mod backdrops;
 mod calibration;
 mod camera;
+mod cut;
 mod display;
 mod framing;
 mod instance;
@@ -9,7 +11,13 @@ mod light;
 pub mod limits;
 mod material;
 mod mesh;
+mod motion;
+mod names;
+mod normalize;
 mod orbit;
+mod projector;
+pub mod proxies;
+mod repaint;
 pub mod rig;
 mod settings;
 mod smooth;
@@ -21,13 +29,18 @@ use std::sync::{Arc, OnceLock};
 
 pub use calibration::{Calibration, Distortion};
 pub use camera::{Camera, Clip, Projection, View};
+pub use cut::Cut;
 pub use display::{Denoiser, Display, Look, ToneMap};
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec3, Vec3};
 pub use instance::{Group, Instance};
 pub use light::{Cone, Environment, EnvironmentMap, Fade, Light, Source};
 pub use material::{AlphaMode, Material, Pbr, Phong, Slot, TextureMap, Wrap};
 pub use mesh::{Attribute, Mesh};
+pub use motion::Motion;
+pub use names::Names;
+pub use normalize::Normalization;
 pub use orbit::Orbit;
+pub use projector::Projector;
 pub use settings::{Crop, Filter, Integrator, Region, Sampler, Settings, name_in};
 
 use crate::error::Warnings;
@@ -46,6 +59,7 @@ pub struct Scene {
     pub instances: Vec<Instance>,
     /// Of the spheres, the rectangles, then the instances. If there are none, they count from 1.
     pub ids: Vec<u32>,
+    pub names: Names,
     pub groups: Vec<Group>,
     /// By the index of a mesh: what stands in for each of its materials.
     pub paints: BTreeMap<u32, Arc<Material>>,
@@ -61,8 +75,17 @@ pub struct Scene {
     pub has_borrowed_environment: bool,
     /// Whether `StudioUnlessLit` means the studio, once that is settled for all the frames of a sequence.
     pub needs_studio: Option<bool>,
-    /// Whether a floor lies under the shapes, unseen but for their shadows.
-    pub has_shadow_catcher: bool,
+    /// In degrees about the zenith, anticlockwise from above.
+    pub environment_rotation: f64,
+    /// Multiplies the environment.
+    pub environment_strength: Option<f32>,
+    pub shadow_catcher: Option<Floor>,
+    /// Whether the edges of faces are drawn.
+    pub has_wireframe: bool,
+    /// What has been done to the file's shapes: see [`Self::repaint`], [`Self::normalize`] and [`Self::cut_by`].
+    pub paint: Option<Vec3>,
+    pub normalization: Option<Normalization>,
+    pub cut: Option<Arc<Cut>>,
     /// For the studio, environment maps and the shadow catcher. If absent, +Y.
     pub up: Option<DVec3>,
     /// Whether `up` is only the custom of the format.
@@ -70,7 +93,7 @@ pub struct Scene {
     pub view: View,
     pub crop: Option<Crop>,
     /// See [`Self::subject`].
-    pub subject: OnceLock<Option<Bounds>>,
+    pub subject: OnceLock<Option<Subject>>,
     pub settings: Settings,
     pub stated: Stated,
     pub display: Display,
@@ -80,6 +103,29 @@ pub struct Scene {
     /// Its bounds through an animation. If there are any, they place the camera and the shadow catcher, which then stay still.
     pub envelope: Vec<Bounds>,
     pub warnings: Warnings,
+}
+
+/// A floor under the shapes, which is unseen but for what they do to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Floor {
+    /// It shows their shadows.
+    Matte,
+    /// It shows their reflections too, which fade with height.
+    Glossy,
+}
+
+impl Floor {
+    /// As the command line takes them.
+    pub const NAMES: [(&'static str, Self); 2] = [("matte", Self::Matte), ("glossy", Self::Glossy)];
+}
+
+/// The part of a scene that framing and the shadow catcher go by, where that is not all of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Subject {
+    pub bounds: Bounds,
+    /// What lies outside it, for a note.
+    pub left_out: &'static str,
 }
 
 /// The names of the things in a file that one can choose among. A name may be empty.
@@ -100,6 +146,8 @@ pub struct Stated {
     pub spp: bool,
     pub bounces: bool,
     pub exposure: bool,
+    /// By the caller, and so over a camera file's.
+    pub size: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -207,6 +255,10 @@ impl Scene {
         DMat3::from_quat(DQuat::from_rotation_arc(DVec3::Y, self.zenith()))
     }
 
+    pub fn environment_turn(&self) -> DMat3 {
+        DMat3::from_axis_angle(self.zenith(), self.environment_rotation.to_radians())
+    }
+
     pub fn mesh_of(&self, instance: &Instance) -> &Mesh {
         &self.meshes[instance.mesh as usize]
     }
@@ -233,11 +285,11 @@ impl Scene {
         spheres.chain(rectangles).chain(instances).fold(Bounds::EMPTY, Bounds::union)
     }
 
-    /// What framing and the shadow catcher go by, if there are stray specks outside it. The shapes must all be there.
-    pub fn subject(&self) -> Option<Bounds> {
+    /// The shapes must all be there.
+    pub fn subject(&self) -> Option<Subject> {
         // No lock is held meanwhile, since a rayon worker that waits could take up a job that needs it.
         self.subject.get().copied().unwrap_or_else(|| {
-            let found = specks::subject(self);
+            let found = backdrops::subject(self).or_else(|| specks::subject(self));
             *self.subject.get_or_init(|| found)
         })
     }

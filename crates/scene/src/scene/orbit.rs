@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 
 use glam::{DQuat, DVec3};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Camera, Scene, framing};
 
@@ -31,11 +32,23 @@ impl Orbit {
     }
 
     /// The `step`th of `steps` that cover evenly the zone between two elevations, in degrees.
-    pub fn spiral(&self, step: u32, steps: u32, [low, high]: [f64; 2]) -> Camera {
-        let (share, frame) = ((f64::from(step) + 0.5) / f64::from(steps), self.start.frame());
+    pub fn spiral(&self, step: u32, steps: u32, zone: [f64; 2]) -> Camera {
+        let turns = f64::from(step) * if zone[0] == zone[1] { f64::from(steps).recip() } else { GOLDEN_TURN };
+        self.within(zone, (f64::from(step) + 0.5) / f64::from(steps), turns)
+    }
+
+    /// Anywhere in that zone with equal chance. It depends only on `step` and `seed`.
+    pub fn random(&self, step: u32, seed: u64, zone: [f64; 2]) -> Camera {
+        let hash = xxh3_64_with_seed(&step.to_le_bytes(), seed);
+        let [share, turns] = [hash, hash >> 32].map(|bits| f64::from(bits as u32) / 2f64.powi(32));
+        self.within(zone, share, turns)
+    }
+
+    /// With this `share` of the zone's area below it.
+    fn within(&self, [low, high]: [f64; 2], share: f64, turns: f64) -> Camera {
+        let frame = self.start.frame();
         let elevation = (low.to_radians().sin() * (1.0 - share) + high.to_radians().sin() * share).asin();
         let rise = elevation - (-frame.forward).dot(self.axis).clamp(-1.0, 1.0).asin();
-        let turns = f64::from(step) * if low == high { f64::from(steps).recip() } else { GOLDEN_TURN };
         let moved = self.moved(self.turn(turns) * DQuat::from_axis_angle(frame.right, -rise));
         Camera { up: self.start.up, ..moved }
     }

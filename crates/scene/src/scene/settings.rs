@@ -128,6 +128,10 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The default size for an equirectangular camera.
+    #[doc(hidden)]
+    pub const PANORAMA: [u32; 2] = [1024, 512];
+
     /// The defaults for `integrator`.
     pub fn of(integrator: Integrator) -> Self {
         let (spp, bounces) = if integrator == Integrator::Path { (64, 8) } else { (16, 5) };

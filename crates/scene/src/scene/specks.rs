@@ -3,7 +3,7 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::{Instance, Mesh, Scene};
+use super::{Instance, Mesh, Scene, Subject};
 use crate::math::Bounds;
 
 /// The most that specks may have of the area, and that is trimmed from each side to find the model's core.
@@ -15,8 +15,8 @@ const SAMPLES: usize = 1024;
 const MOST_TRIANGLES: usize = 1 << 25;
 const MOST_ROUNDS: usize = 6;
 
-/// The bounds of the scene without its specks, if it has any.
-pub fn subject(scene: &Scene) -> Option<Bounds> {
+/// The scene without its specks, if it has any.
+pub fn subject(scene: &Scene) -> Option<Subject> {
     let count: usize = scene.instances.iter().map(|instance| scene.mesh_of(instance).triangles.len()).sum();
     if scene.rig.is_some()
         || !scene.spheres.is_empty()
@@ -35,7 +35,8 @@ pub fn subject(scene: &Scene) -> Option<Bounds> {
         let reach = Bounds { min: subject.min - length, max: subject.max + length };
         let (near, [inside, outside]) = split(scene, reach);
         if near.min == subject.min && near.max == subject.max {
-            return (outside < SHARE * inside).then_some(subject);
+            return (outside < SHARE * inside)
+                .then_some(Subject { bounds: subject, left_out: "some far, stray specks" });
         }
         subject = Some(near).filter(|near| !near.is_empty())?;
     }

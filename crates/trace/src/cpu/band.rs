@@ -91,7 +91,9 @@ impl<'a> Scratch<'a> {
         Tracer { globals, geometry, aovs: *aovs, counts: RayCounts::default(), observer: None }
             .probe_centres(workspace, tile);
         for (aov, first) in aovs.iter().filter(|(aov, _)| aov.is_of_centre()) {
-            sums.skip(first).add(tile, [&workspace.samples.aov(aov)[0]]);
+            for (column, at) in workspace.samples.aov(aov).iter().zip(first..) {
+                sums.skip(at).add(tile, [column]);
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 mod band;
 mod caster;
 mod enclosure;
+mod flow;
 mod path;
 mod pool;
 mod query;
@@ -20,6 +21,7 @@ mod whitted;
 mod workers;
 
 pub(crate) use self::enclosure::media_around;
+pub use self::flow::Flow;
 pub(crate) use self::path::Observer;
 pub use self::pool::{Cpu, default_band_height, usable_cpus};
 pub use self::query::{Hit, Ray, RayCaster, SurfaceHit};

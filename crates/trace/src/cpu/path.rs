@@ -117,7 +117,6 @@ impl<L: Lanes> Tracer<'_, L> {
         let has_glass = params.has(mode::PATH) && data.features & feature::GLASS != 0;
         let has_aovs = self.aovs != Aovs::default();
         let wants_guides = self.aovs.can_supply(Aov::GuideAlbedo) || self.aovs.can_supply(Aov::GuideNormal);
-        let is_unchecked = !culling && params.has(mode::CULLS) && !AlphaTest::is_needed(data, params);
 
         for step in (0..).take_while(|&step| step <= bounces || has_glass) {
             let cast = Cast { globals, geometry: self.geometry, is_first: step == 0 };
@@ -133,6 +132,9 @@ impl<L: Lanes> Tracer<'_, L> {
             if !params.has(mode::PHOTONS) {
                 let may_see_background = step == 0 || has_glass;
                 let catches = may_see_background && data.shadow_catcher.exists != 0;
+                if catches && data.shadow_catcher.fade_height > 0.0 && params.has(mode::PATH) {
+                    self.reflect_in_floor(caster, paths, spare);
+                }
                 if catches {
                     let space = WalkSpace { walks: spare, vertices, textured };
                     *shadow = self.catch_shadows(caster, step, paths, next_event, space);
@@ -148,7 +150,7 @@ impl<L: Lanes> Tracer<'_, L> {
 
             tally::follow::<L>(&paths.rays);
             vertices.find(globals, paths, bounces);
-            if step == 0 && is_unchecked && self.meets_culled(paths, vertices) {
+            if step == 0 && !culling && self.meets_culled(paths, vertices) {
                 return false;
             }
             caster.find_media(cast, paths, vertices, spare);
@@ -182,10 +184,13 @@ impl<L: Lanes> Tracer<'_, L> {
         }
     }
 
-    /// For camera rays. Only those that come near to being culled are put to the exact test.
+    /// For camera rays that were not culling. Only those that come near to being culled are put to the exact test.
     #[inline(never)]
     fn meets_culled(&self, paths: &Paths, vertices: &Vertices) -> bool {
         let Globals { lanes, data, params } = self.globals;
+        if !params.has(mode::CULLS) || AlphaTest::is_needed(data, params) {
+            return false;
+        }
         in_lanes!(lanes, {
             for packet in vertices.packets() {
                 let (at, forward) = (packet.at(), Vector::splat(lanes, params.lens.forward));
@@ -209,19 +214,18 @@ impl<L: Lanes> Tracer<'_, L> {
         })
     }
 
-    /// Fills the depths, distances and ids of the workspace's samples. The parameters must be centred, and `tile`
+    /// Fills the AOVs of the workspace's samples that come from centres. The parameters must be centred, and `tile`
     /// have one sample to a pixel.
     pub fn probe_centres(&mut self, workspace: &mut Workspace, tile: Tile) {
         let globals @ Globals { data, params, .. } = self.globals;
         let Workspace { samples, paths: [paths, _], vertices, caster, .. } = workspace;
         let cast = Cast { globals, geometry: self.geometry, is_first: true };
-        let is_unchecked = params.has(mode::CULLS) && !AlphaTest::is_needed(data, params);
         for culling in [false, true] {
             tally::start_batch::<L>(&mut paths.rays);
             paths.start(globals, tile);
             caster.trace_paths(cast, paths, culling);
             vertices.find(globals, paths, 0);
-            if culling || !is_unchecked || !self.meets_culled(paths, vertices) {
+            if culling || !self.meets_culled(paths, vertices) {
                 break;
             }
         }
@@ -232,6 +236,20 @@ impl<L: Lanes> Tracer<'_, L> {
         let count = shadows.rays.count_on(self.globals.lanes);
         self.counts.shadow += count as u64;
         tally::rays::<L>(RayKind::Shadow, step as usize, count);
+    }
+
+    fn reflect_in_floor(&mut self, caster: &mut Caster, paths: &mut Paths, mirrored: &mut Paths) {
+        if shadow_catcher::reflect(self.globals, paths, mirrored) {
+            let count = mirrored.rays.count_on(self.globals.lanes);
+            self.counts.bounce += count as u64;
+            tally::rays::<L>(RayKind::Scattered, 1, count);
+            caster.trace_paths(
+                Cast { globals: self.globals, geometry: self.geometry, is_first: false },
+                mirrored,
+                false,
+            );
+            shadow_catcher::take_reflections(paths, mirrored);
+        }
     }
 
     fn catch_shadows(

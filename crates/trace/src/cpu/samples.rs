@@ -21,6 +21,8 @@ pub struct Samples {
     depth: Column,
     distance: Column,
     id: Column,
+    mask: Column,
+    position: Column3,
 }
 
 impl Guides for Samples {
@@ -45,12 +47,14 @@ impl Samples {
             Aov::Normal => return &self.normal.0,
             Aov::GuideAlbedo => return &self.guide_albedo.0,
             Aov::GuideNormal => return &self.guide_normal.0,
+            Aov::Position => return &self.position.0,
             Aov::Alpha => &self.alpha,
             Aov::Moment => &self.moment,
             Aov::Depth => &self.depth,
             Aov::Distance => &self.distance,
             Aov::Id => &self.id,
-            Aov::Samples | Aov::HalfSum => return &[],
+            Aov::Mask => &self.mask,
+            Aov::Flow | Aov::Samples | Aov::HalfSum => return &[],
         })
     }
 
@@ -97,10 +101,13 @@ impl Samples {
     /// From traced rays through the pixels' centres.
     pub fn record_centres(&mut self, globals: &Globals<()>, paths: &Paths, vertices: &Vertices) {
         for ray in 0..paths.rays.len() {
-            let aov::Geometric { depth, distance, id } = aov::geometric(globals, paths, vertices, ray);
+            let aov::Geometric { depth, distance, id, mask, position } =
+                aov::geometric(globals, paths, vertices, ray);
             self.depth.set(ray, depth);
             self.distance.set(ray, distance);
             self.id.set(ray, id);
+            self.mask.set(ray, mask);
+            self.position.set(ray, position);
         }
     }
 }

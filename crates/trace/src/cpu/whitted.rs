@@ -80,8 +80,13 @@ impl<L: Lanes> Whitted<'_, L> {
         if let Some(stream) = stream {
             entry(choices, depth)[0].trace_bvhs::<L, false>(lanes, stream, geometry, &mut current.rays, hits);
         }
-        let traced =
-            Traced { data: &geometry.data, rays: &current.rays, hits: &self.shared.hits, background };
+        let traced = Traced {
+            data: &geometry.data,
+            lens: &self.globals.params.lens,
+            rays: &current.rays,
+            hits: &self.shared.hits,
+            background,
+        };
         current.surfaces.find(lanes, &traced, &mut current.radiance);
         if current.surfaces.patches().len() == 0 {
             return;

@@ -24,6 +24,8 @@ const _: () = assert!(
         && aov::DEPTH == Aov::Depth.bit()
         && aov::DISTANCE == Aov::Distance.bit()
         && aov::ID == Aov::Id.bit()
+        && aov::MASK == Aov::Mask.bit()
+        && aov::POSITION == Aov::Position.bit()
 );
 
 /// One run of a kernel over the window.

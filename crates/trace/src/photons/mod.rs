@@ -7,6 +7,7 @@ mod beams;
 mod clusters;
 mod map;
 mod schedule;
+mod seeds;
 mod shoot;
 mod sources;
 mod survey;

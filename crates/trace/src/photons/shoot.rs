@@ -6,11 +6,11 @@ use louver_kernel::layout::{Photon, feature, light, tier};
 use louver_kernel::params::mode;
 use louver_kernel::path::{Paths, Vertices, history};
 use louver_kernel::ray::{ENDLESS, OFF};
-use louver_kernel::sampler::{self, GOLDEN, Sampler};
-use louver_kernel::simd::{BATCH, Mask, Scalar, Simd, Uint};
+use louver_kernel::simd::{BATCH, Mask, Scalar, Simd};
 use rayon::prelude::*;
 
 use super::beams::Beams;
+use super::seeds::{Draw, Seed};
 use super::sources::{Emission, Source};
 use crate::cpu::Surveyor;
 use crate::{Launch, Watch};
@@ -71,33 +71,41 @@ impl Volley<'_> {
         (landings, rays.into_iter().sum())
     }
 
-    fn chunk(&self, surveyor: &mut Surveyor, mut photons: std::ops::Range<u32>) -> (Vec<Landing>, u64) {
+    fn chunk(&self, surveyor: &mut Surveyor, photons: std::ops::Range<u32>) -> (Vec<Landing>, u64) {
         let (mut landings, mut rays, data) = (Vec::new(), 0, surveyor.data());
-        let (one, mut flights) = (Scalar::default(), Vec::with_capacity(BATCH));
+        let mut flights = Vec::with_capacity(BATCH);
+        let first_of = |index: usize| index.checked_sub(1).map_or(0, |before| self.ends[before]);
         let mut index = self.ends.partition_point(|&end| end <= photons.start);
-        while !photons.is_empty() {
+        let seed = |photon: u32| {
+            index += usize::from(photon == self.ends[index]);
+            Seed::new(index as u32, photon - first_of(index))
+        };
+        let mut seeds: Vec<_> = photons.map(seed).collect();
+        let needs_sky =
+            seeds.iter().any(|seed| self.sources[self.beams.0[seed.beam as usize].source as usize].has_sky());
+        self.simd.dispatch(Draw { seeds: &mut seeds, data: &data, seed: self.seed, needs_sky });
+
+        let mut seeds = seeds.iter();
+        while seeds.len() > 0 {
             let paths = surveyor.paths();
             flights.clear();
             while flights.len() < BATCH
-                && let Some(photon) = photons.next()
+                && let Some(seed) = seeds.next()
             {
-                index += usize::from(photon == self.ends[index]);
-                let (beam, start) =
-                    (self.beams.0[index], index.checked_sub(1).map_or(0, |before| self.ends[before]));
-                let (source, within) = (&self.sources[beam.source as usize], photon - start);
-                let key = sampler::hash(Uint::splat(one, (index as u32).wrapping_mul(GOLDEN) ^ self.seed));
-                let (key, sample) = (sampler::hash(key + (within >> 16)), Uint::splat(one, within & 0xffff));
-                let across =
-                    beam.corner + Vec2::from(sampler::sobol(sample, key).map(|x| x.lane(0))) * beam.side;
-                let (sampler, target) = (Sampler::new(sample, key), beam.target as usize);
-                let Some(mut emission) =
-                    source.emit((self.launch.world, &data), (target, across), sampler, self.ceiling)
-                else {
+                let (index, beam) = (seed.beam as usize, self.beams.0[seed.beam as usize]);
+                let (source, across) =
+                    (&self.sources[beam.source as usize], beam.corner + seed.within_beam * beam.side);
+                let Some(mut emission) = source.emit(
+                    (self.launch.world, &data),
+                    (beam.target as usize, across),
+                    seed,
+                    self.ceiling,
+                ) else {
                     continue;
                 };
-                emission.power *= beam.side * beam.side / (self.ends[index] - start) as f32;
+                emission.power *= beam.side * beam.side / (self.ends[index] - first_of(index)) as f32;
                 let at = flights.len();
-                paths.begin(&data, at, sampler, 0, source.media);
+                paths.begin(&data, at, seed.sampler(), 0, source.media);
                 paths.rays.origin.set(at, emission.origin.into());
                 paths.rays.direction.set(at, emission.direction.into());
                 paths.rays.t_max.set(at, ENDLESS);

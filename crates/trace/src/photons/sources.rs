@@ -5,13 +5,14 @@ use std::f32::consts::{FRAC_PI_4, PI, TAU};
 use glam::{Vec2, Vec3A};
 use louver_kernel::data::KernelData;
 use louver_kernel::layout::{Emitter, emitter, light, medium, texture};
-use louver_kernel::lights::{environment, group, spot_falloff};
+use louver_kernel::lights::{group, spot_falloff};
 use louver_kernel::math::NONE;
-use louver_kernel::sampler::{Dimension, Sampler};
-use louver_kernel::simd::{Float, Mask, Scalar, Uint};
+use louver_kernel::sampler::Dimension;
+use louver_kernel::simd::{Float, Scalar, Uint};
 use louver_kernel::texture::interpolate_uvs;
 
 use super::clusters::cluster;
+use super::seeds::Seed;
 use super::targets::Target;
 use crate::cpu::media_around;
 use crate::world::brightness;
@@ -55,6 +56,10 @@ pub struct Emission {
 }
 
 impl Source {
+    pub fn has_sky(&self) -> bool {
+        matches!(self.lights.last(), Some((_, Light::Environment)))
+    }
+
     /// For the lights that may be brighter than `ceiling`.
     pub fn all(launch: &Launch, ceiling: f32, targets: impl FnOnce() -> Vec<Target>) -> Vec<Self> {
         let (world, air) = (launch.world, [NONE; medium::DEPTH]);
@@ -97,10 +102,10 @@ impl Source {
         &self,
         (world, data): (&World, &KernelData),
         (target, across): (usize, Vec2),
-        sampler: Sampler<Scalar>,
+        seed: &Seed,
         ceiling: f32,
     ) -> Option<Emission> {
-        let draw = |dimension| sampler.get_2d(dimension).map(|number| number.lane(0));
+        let draw = |dimension| seed.sampler().get_2d(dimension).map(|number| number.lane(0));
         let [u_light, u_member] = if self.lights.len() > 1 || !data.members.is_empty() {
             draw(Dimension::LightChoice)
         } else {
@@ -124,19 +129,7 @@ impl Source {
                 from_afar(world, (aim, disk), towards, sun.color.into(), radiance)
             }
             Light::Environment => {
-                let sample = environment::sample(
-                    data,
-                    sampler.get_2d(Dimension::Light),
-                    Mask::splat(Scalar::default(), true),
-                );
-                let radiance = (sample.weight.mean() * sample.pdf).lane(0);
-                from_afar(
-                    world,
-                    (aim, disk),
-                    sample.wi.lane(0).into(),
-                    sample.weight.lane(0).into(),
-                    radiance,
-                )
+                from_afar(world, (aim, disk), seed.sky.towards, seed.sky.weight, seed.sky.radiance)
             }
         };
         let above = if emission.radiance.is_finite() { 1.0 - ceiling / emission.radiance } else { 1.0 };

@@ -30,7 +30,9 @@ impl Appearance {
             materials: scene.all_materials().map(|material| flatten(&material.phong, textures)).collect(),
             lights,
             environment: match scene.environment {
-                Environment::Uniform(color) => color,
+                Environment::Uniform(color) => {
+                    color.map(|value| value * scene.environment_strength.unwrap_or(1.0))
+                }
                 Environment::StudioUnlessLit if !scene.lights.is_empty() => [0.0; 3],
                 _ => STUDIO_BACKDROP,
             },

@@ -10,11 +10,11 @@ use glam::{DAffine3, DVec3};
 use louver_kernel::layout::{Pbr, feature};
 use louver_kernel::math::flag;
 use louver_scene::math::Bounds;
-use louver_scene::scene::{Instance, Material, Mesh, Rectangle, Scene, Sphere};
+use louver_scene::scene::{Instance, Material, Mesh, Rectangle, Scene, Sphere, proxies};
 
 use super::blas::{Blas, Part};
 use super::materials::features_of;
-use super::{once, proxies};
+use super::once;
 
 /// A larger mesh keeps its own BVH, and so stores no attribute for the sake of a small neighbour.
 const LARGEST_PART: usize = 1 << 22;
@@ -53,7 +53,8 @@ impl<'a> Arrangement<'a> {
         let mut proxy = |mesh: usize, transform, material: u32, id| {
             // Only a triangle can be found to touch another solid.
             let nests = mesh == square && materials[material as usize].features & feature::NESTS != 0;
-            let needed = replacements[material as usize] & !feature::EMITS != 0 || nests;
+            let is_outlined = mesh == square && scene.has_wireframe;
+            let needed = replacements[material as usize] & !feature::EMITS != 0 || nests || is_outlined;
             copies[mesh].extend(
                 needed.then_some((Instance { mesh: mesh as u32, transform, material: Some(material) }, id)),
             );
@@ -91,7 +92,8 @@ impl<'a> Arrangement<'a> {
                 None => (once(&PROXIES[index - ball], [proxies::ball, proxies::square][index - ball]), 0),
             };
             let replaced = copies.iter().filter_map(|(copy, _)| Some(replacements[copy.material? as usize]));
-            let needs = replaced.fold(own, |all, needs| all | needs);
+            let needs =
+                replaced.fold(own | flag(scene.has_wireframe, feature::WIREFRAME), |all, needs| all | needs);
             placed.extend((!mesh.bounds.is_empty()).then(|| (Part::new(mesh, first, needs), &copies[..])));
         }
         let apart = all.join_singles(scene, placed, origin);

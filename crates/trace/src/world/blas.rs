@@ -169,6 +169,12 @@ impl Triangle<'_> {
         self.part.material.unwrap_or(self.part.first_material + own)
     }
 
+    /// As in a mesh.
+    pub fn diagonals(&self) -> u32 {
+        let own = u32::from(self.part.mesh.diagonals.get(self.index).copied().unwrap_or(0));
+        (0..3).map(|corner| (own >> self.order[corner] & 1) << corner).sum()
+    }
+
     pub fn values<T: Copy>(&self, attribute: Option<&Attribute<T>>) -> [Option<T>; 3] {
         let values =
             attribute.map_or([None; 3], |attribute| self.part.mesh.corner_values(attribute, self.index));

@@ -48,6 +48,7 @@ impl World {
             phong_environment: self.appearance.environment,
             environment: self.environment,
             shadow_catcher: self.shadow_catcher,
+            origin: self.origin.as_vec3().into(),
             features: self.materials.features,
             nested_tables: self.materials.nested_tables,
             ..KernelData::default()

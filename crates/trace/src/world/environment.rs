@@ -37,7 +37,7 @@ pub fn unlit(scene: &Scene) -> layout::Environment {
         Environment::Map(environment_map) => environment_map.orientation,
         _ => None,
     };
-    let to_map = rows(orientation.unwrap_or(scene.upright()).inverse());
+    let to_map = rows((scene.environment_turn() * orientation.unwrap_or(scene.upright())).inverse());
     layout::Environment { texture: NONE, to_map, ..Default::default() }
 }
 
@@ -67,6 +67,7 @@ impl World {
                 ([1.0; 3], once(&STUDIO_SURVEY, || survey(self.textures.image(map))).clone())
             }
         };
+        let color = color.map(|value| value * self.environment_strength);
         self.environment_radiance = brightness(color) * mean_radiance;
         self.brightest_environment = Vec3::from(color).max_element() * brightest;
         self.surveys = Default::default();

@@ -31,7 +31,8 @@ impl Materials {
         let mut bindings = Vec::new();
         let mut records: Vec<_> = all().map(|material| flatten(material, textures, &mut bindings)).collect();
         nesting::mark(scene, &mut records);
-        let features = records.iter().fold(0, |features, record| features | record.features);
+        let wireframe = flag(scene.has_wireframe, feature::WIREFRAME);
+        let features = records.iter().fold(wireframe, |features, record| features | record.features);
         let mixed = records.iter().any(|record| (record.features ^ features) & feature::CLASS != 0);
 
         let (mut glass_indices, first_table) = (Vec::new(), albedo::first_glass_table(features));

@@ -35,6 +35,7 @@ pub struct Triangles {
     pub uvs: Storage<[[f32; 2]; 3]>,
     /// The three corners' are packed as one colour.
     pub alphas: Storage<u32>,
+    /// And the diagonals.
     pub ids: Storage<u32>,
 }
 
@@ -50,6 +51,7 @@ pub struct MeshPlace {
     pub second_uvs: u32,
     pub alphas: u32,
     pub ids: u32,
+    pub diagonals: u32,
 }
 
 impl Triangles {
@@ -91,6 +93,9 @@ impl Triangles {
                     part.needs & feature::ALPHA_TEST != 0 && part.alphas().is_some()
                 }),
                 ids: take_if(&mut ids, |part| part.id != 0),
+                diagonals: take_if(&mut ids, |part| {
+                    part.needs & feature::WIREFRAME != 0 && !part.mesh.diagonals.is_empty()
+                }),
             }
         };
         let places: Vec<_> = blases.iter().zip(&bvhs).map(place).collect();
@@ -148,6 +153,7 @@ impl Triangles {
             pack_color(triangle.values(triangle.part.alphas()).map(|alpha| alpha.unwrap_or(1.0)).into())
         });
         slots.fill(&mut self.ids, place.ids, |number| blas.locate(number).0.id);
+        slots.fill_corners(&mut self.ids, place.diagonals, |triangle| triangle.diagonals());
     }
 
     #[inline]

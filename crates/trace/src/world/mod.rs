@@ -15,7 +15,6 @@ mod materials;
 mod meshes;
 mod nesting;
 mod objects;
-mod proxies;
 mod shells;
 mod slivers;
 mod studio;
@@ -76,6 +75,7 @@ pub struct World {
     /// The most of any texel, if it is sampled.
     pub(crate) brightest_environment: f32,
     pub(crate) environment_cdfs: Vec<f32>,
+    environment_strength: f32,
     pub(crate) shadow_catcher: layout::ShadowCatcher,
     pub(crate) bounds: Aabb,
     pub(crate) zenith: Vec3,
@@ -186,6 +186,7 @@ impl World {
             environment_radiance: 0.0,
             brightest_environment: 0.0,
             environment_cdfs: Vec::new(),
+            environment_strength: scene.environment_strength.unwrap_or(1.0),
             bounds: Aabb::narrow(bounds, origin),
             zenith: scene.zenith().as_vec3(),
             surveys: Surveys::default(),

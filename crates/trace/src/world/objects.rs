@@ -4,7 +4,7 @@ use glam::{DMat3, DVec3};
 use louver_kernel::math::{NONE, ROUNDING_BOUND};
 use louver_kernel::{layout, shapes};
 use louver_scene::math::Bounds;
-use louver_scene::scene::{Rectangle, Scene, Sphere};
+use louver_scene::scene::{Floor, Rectangle, Scene, Sphere};
 
 use super::arrangement::Placed;
 use super::meshes::MeshPlace;
@@ -76,19 +76,24 @@ pub fn instance(
         numbers: place.ids,
         number,
         handedness: placement.matrix3.determinant().signum() as f32,
+        diagonals: place.diagonals,
+        unused: 0,
     };
     (instance, extras)
 }
 
 pub fn shadow_catcher(scene: &Scene, bounds: Bounds, origin: DVec3) -> layout::ShadowCatcher {
-    if !scene.has_shadow_catcher || bounds.is_empty() {
+    if scene.shadow_catcher.is_none() || bounds.is_empty() {
         return layout::ShadowCatcher::default();
     }
     // A little lower still, so that its rays start outside a model's flat underside.
     let magnitude =
         (Aabb::narrow(bounds, origin).size().length() + (bounds.center() - origin).length() as f32) * 4.0;
-    let height = scene.lowest(origin, scene.zenith()) as f32 - magnitude * ROUNDING_BOUND;
-    layout::ShadowCatcher { up: narrow(scene.zenith()), height, exists: 1 }
+    let (up, is_glossy) = (scene.zenith(), scene.shadow_catcher == Some(Floor::Glossy));
+    let lowest = scene.lowest(origin, up);
+    let fade_height = if is_glossy { -scene.lowest(origin, -up) - lowest } else { 0.0 };
+    let height = lowest as f32 - magnitude * ROUNDING_BOUND;
+    layout::ShadowCatcher { up: narrow(up), height, exists: 1, fade_height: fade_height as f32 }
 }
 
 pub fn rows(matrix: DMat3) -> [[f32; 3]; 3] {

@@ -15,24 +15,28 @@ pub struct Material {
     pub name: String,
     pub phong: Phong,
     pub pbr: Pbr,
+    /// Whether it only stands in for one that the file lacks.
+    pub is_placeholder: bool,
 }
 
 impl From<Phong> for Material {
     fn from(phong: Phong) -> Self {
-        Self { name: String::new(), pbr: phong.to_pbr(), phong }
+        Self { name: String::new(), pbr: phong.to_pbr(), phong, is_placeholder: false }
     }
 }
 
 impl From<Pbr> for Material {
     fn from(pbr: Pbr) -> Self {
-        Self { name: String::new(), phong: Phong::like(&pbr), pbr }
+        Self { name: String::new(), phong: Phong::like(&pbr), pbr, is_placeholder: false }
     }
 }
 
 impl Material {
+    pub const CLAY: f32 = 0.7;
+
     /// For a surface whose file gives it no material.
     pub fn clay() -> Self {
-        Self::satin(Vec3::splat(0.7), None)
+        Self { is_placeholder: true, ..Self::satin(Vec3::splat(Self::CLAY), None) }
     }
 
     /// For a CAD part. It is darker than the studio and than paper from every side, so its outline shows.
@@ -53,6 +57,7 @@ impl Material {
             name: String::new(),
             phong: Phong { color, texture, diffuse: 1.0, specular, shininess: 24.0, ..Phong::BLANK },
             pbr: Pbr { base_color: color, roughness: 0.5, textures, ..Pbr::default() },
+            is_placeholder: false,
         }
     }
 

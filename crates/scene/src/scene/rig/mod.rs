@@ -10,7 +10,7 @@ pub use deform::{Deformer, Influence, Joint, MorphTarget, Pliable};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use rayon::prelude::*;
 
-use super::{Instance, Light, Scene, View, limits};
+use super::{Instance, Light, Normalization, Scene, View, limits};
 
 #[derive(Debug, Default)]
 pub struct Rig {
@@ -55,6 +55,13 @@ pub struct Part {
     pub copies: Option<Vec<DAffine3>>,
 }
 
+impl Part {
+    /// Of its instances.
+    pub fn count(&self) -> usize {
+        self.copies.as_ref().map_or(1, Vec::len)
+    }
+}
+
 impl Pose {
     pub fn transform(&self) -> DAffine3 {
         DAffine3::from_scale_rotation_translation(self.scale, unit(self.rotation), self.translation)
@@ -75,17 +82,23 @@ impl Scene {
     /// Moves an animated scene to `time`, in seconds: its shapes, its lights and the file's camera. Before
     /// its first key and after its last, an animation stands still.
     pub fn pose(&mut self, time: f64) -> Result<(), String> {
-        self.rig.clone().map_or(Ok(()), |rig| rig.place(Some(time), self))
+        let Some(rig) = self.rig.clone() else { return Ok(()) };
+        let plane = self.mend();
+        rig.place(Some(time), self)?;
+        plane.map_or(Ok(()), |plane| self.cut_by(plane))
     }
 
-    /// Finds its envelope. That leaves it in any pose.
+    /// Finds its envelope. That leaves it in any pose, and the next one makes any cut again.
     pub fn envelop(&mut self) {
         const STEPS: u32 = 32;
         let Some(duration) = self.duration() else { return };
+        let cut = self.cut.clone();
+        self.mend();
         for step in 0..=STEPS {
             let is_posed = self.pose(f64::from(duration) * f64::from(step) / f64::from(STEPS)).is_ok();
             self.envelope.extend(Some(self.bounds()).filter(|bounds| is_posed && !bounds.is_empty()));
         }
+        self.cut = cut;
     }
 
     /// The time of the last key, if anything moves.
@@ -102,10 +115,10 @@ impl Scene {
 impl Rig {
     /// The most that a pose has.
     pub fn instance_count(&self) -> usize {
-        self.parts.iter().map(|part| part.copies.as_ref().map_or(1, Vec::len)).sum()
+        self.parts.iter().map(Part::count).sum()
     }
 
-    /// Replaces the instances and lights of `scene`, and bends its meshes. With no `time`, all is at rest.
+    /// Replaces its instances and lights in `scene`, and bends its meshes. With no `time`, all is at rest.
     pub fn place(&self, time: Option<f64>, scene: &mut Scene) -> Result<(), String> {
         let mut poses: Vec<_> = self.nodes.iter().map(|node| node.pose.clone()).collect();
         let mut matrices: Vec<_> = self.nodes.iter().map(|node| node.matrix).collect();
@@ -117,10 +130,12 @@ impl Rig {
             }
             channel.apply(time, pose);
         }
+        let root = scene.normalization.map(Normalization::affine);
         let mut transforms = vec![DAffine3::IDENTITY; poses.len()];
         for i in self.order.iter().map(|&i| i as usize) {
             let own = matrices[i].unwrap_or_else(|| poses[i].transform());
-            transforms[i] = self.nodes[i].parent.map_or(own, |parent| transforms[parent as usize] * own);
+            let above = self.nodes[i].parent.map(|parent| transforms[parent as usize]).or(root);
+            transforms[i] = above.map_or(own, |above| above * own);
         }
         let past_limit = |node: u32, cause: &str| format!("node {node}: {cause}");
 
@@ -132,15 +147,28 @@ impl Rig {
                 .replace(Arc::make_mut(&mut scene.meshes[deformer.mesh as usize]));
         }
 
+        // Those of other files come after its own, and stay.
+        let (exact, count) = (scene.spheres.len() + scene.rectangles.len(), self.instance_count() as u32);
+        let ids = scene.ids().skip(exact);
+        let others: Vec<_> = ids.zip(scene.instances.iter().copied()).filter(|&(id, _)| id > count).collect();
+        scene.ids.truncate(exact);
         scene.instances.clear();
+        let mut id = 0;
         for part in &self.parts {
             let (node, mesh) = (transforms[part.node as usize], &scene.meshes[part.mesh as usize]);
             let node = if part.is_skinned { handedness(&node) } else { node };
             for copy in part.copies.as_deref().unwrap_or(&[DAffine3::IDENTITY]) {
                 let instance = Instance { transform: node * *copy, ..Instance::of(part.mesh) };
-                scene.instances.extend(instance.tamed(mesh).map_err(|cause| past_limit(part.node, &cause))?);
+                let shown = instance.tamed(mesh).map_err(|cause| past_limit(part.node, &cause))?;
+                // One that is hidden keeps its id, so that no other's changes from frame to frame.
+                id += 1;
+                scene.ids.extend(shown.map(|_| id));
+                scene.instances.extend(shown);
             }
         }
+
+        scene.ids.extend(others.iter().map(|(id, _)| id));
+        scene.instances.extend(others.iter().map(|(_, instance)| instance));
 
         let within_limit = |node: u32| {
             let transform = transforms[node as usize];
@@ -149,11 +177,16 @@ impl Rig {
                 past_limit(node, &format!("it is past the limit of ±{:e}", limits::COORDINATE))
             })
         };
-        let light = |&(node, light): &(u32, Light)| Ok(light.transformed(&within_limit(node)?));
-        scene.lights = self.lights.iter().map(light).collect::<Result<_, String>>()?;
+        let normalization = scene.normalization;
+        let light = |&(node, light): &(u32, Light)| {
+            let light = normalization.map_or(light, |normalization| normalization.resize_light(light));
+            Ok(light.transformed(&within_limit(node)?))
+        };
+        let own = self.lights.iter().map(light).collect::<Result<Vec<_>, String>>()?;
+        scene.lights.splice(..own.len().min(scene.lights.len()), own);
         if let Some((node, lens)) = self.camera {
             let DAffine3 { matrix3: DMat3 { y_axis, z_axis, .. }, translation } = within_limit(node)?;
-            scene.view = lens.aimed(
+            scene.view = normalization.map_or(lens, |normalization| normalization.move_view(lens)).aimed(
                 translation,
                 -z_axis.normalize_or(DVec3::Z),
                 y_axis.normalize_or(DVec3::Y),

@@ -413,7 +413,13 @@ fn check_escapes<L: Lanes>(lanes: L, random: &mut Rng, scene: &Scene, rays: &[Si
         Choice::zeroed().trace::<L, false>(lanes, &mut stream, &geometry, &mut batch, &mut hits);
         surfaces.find(
             lanes,
-            &Traced { data: &geometry.data, rays: &batch, hits: &hits, background: [0.0; 3] },
+            &Traced {
+                data: &geometry.data,
+                lens: &bytemuck::Zeroable::zeroed(),
+                rays: &batch,
+                hits: &hits,
+                background: [0.0; 3],
+            },
             &mut bytemuck::zeroed_box(),
         );
         let mut sides = sides.iter().cycle();
@@ -519,7 +525,7 @@ lane_test! {
             let world = World::build(&scene).unwrap();
             let (geometry, mut rays) = (Geometry::new(&world), batch(&bundle_at_a_rectangle(&mut random, &scene), ENDLESS));
             traverse::trace_unaccelerated::<L, false>(lanes, &geometry, &mut rays, &mut hits);
-            surfaces.find(lanes, &Traced { data: &geometry.data, rays: &rays, hits: &hits, background: [0.0; 3] }, &mut bytemuck::zeroed_box());
+            surfaces.find(lanes, &Traced { data: &geometry.data, lens: &bytemuck::Zeroable::zeroed(), rays: &rays, hits: &hits, background: [0.0; 3] }, &mut bytemuck::zeroed_box());
             if surfaces.patches().len() == 0 {
                 continue;
             }

@@ -1,9 +1,11 @@
-//! Tessellated proxies for spheres and rectangles whose materials need texture coordinates or an alpha test.
+//! Tessellated proxies for spheres and rectangles that are cut, or whose materials need texture coordinates or an alpha
+//! test.
 
 use std::f64::consts::{PI, TAU};
 
 use glam::{DAffine3, DVec3, Vec2};
-use louver_scene::scene::{Attribute, Mesh, Rectangle, Sphere};
+
+use super::{Attribute, Mesh, Rectangle, Sphere};
 
 /// Its outline is within 10⁻⁴ of the radius.
 const RINGS: u32 = 128;
@@ -38,7 +40,7 @@ pub fn square() -> Mesh {
     let uvs = vec![Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];
     let points: Vec<_> = uvs.iter().map(|uv| uv.as_dvec2().extend(0.0)).collect();
     let mesh = Mesh::new(&points, vec![[0, 1, 2], [0, 2, 3]]).expect("a unit square is within the limits");
-    Mesh { uvs: Attribute::of_vertices(uvs), ..mesh }
+    Mesh { uvs: Attribute::of_vertices(uvs), diagonals: vec![2, 4], ..mesh }
 }
 
 pub fn ball_to(sphere: &Sphere) -> DAffine3 {
