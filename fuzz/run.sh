@@ -21,7 +21,7 @@ gather_seeds() {
     rm -rf "$work/gathering"
     env -u LOUVER_DATA LOUVER_SEEDS="$work/gathering" \
         cargo test --release --locked --test louver -- \
-        bad_input:: exporters:: formats:: gltf:: pbrt:: scene_format:: textures:: jobs::cameras
+        bad_input:: exporters:: formats:: gltf:: imports:: pbrt:: scene_format:: textures:: jobs::cameras
     mkdir -p "$work"/gathering/{ckpt,json}
     cp tests/stored/*/*.{ckpt,part} "$work/gathering/ckpt"
     cp tests/stored/*/*.json "$work/gathering/json"
@@ -37,7 +37,12 @@ gather_seeds() {
 # The words that the parser's source has in quotes, and numbers at the edges of their types.
 dictionary() {
     local source=crates/import/src/${1/glb/gltf}
-    source=${source/src\/json/src/camera_file}
+    case $1 in
+    json | txt | bin) source=crates/import/src/cameras ;;
+    usda) source=crates/import/src/usd ;;
+    model) source=crates/import/src/three_mf ;;
+    xyz | pcd | las) source=crates/import/src/clouds ;;
+    esac
     source=${source/import\/src\/ckpt/scene/src/film}
     [[ -e $source ]] || source=$source.rs
     [[ -e $source ]] || source=crates/scene/src/picture

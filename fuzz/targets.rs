@@ -23,6 +23,13 @@ const TARGETS: &[(&str, Target)] = &[
     ("gltf", render),
     ("glb", render),
     ("pbrt", render),
+    ("usda", render),
+    ("fbx", render),
+    ("zip", render),
+    ("model", |input| render(in_package(input))),
+    ("xyz", render),
+    ("pcd", render),
+    ("las", render),
     // The content tells the format of a texture, so this stands for them all.
     ("pfm", |input| Texture::load(input).map(drop)),
     ("ckpt", |input| merge(with_checksum(input))),
@@ -78,6 +85,18 @@ fn read_colmap(input: &Path) -> louver::Result<()> {
     let (first, second) = bytes.split_at(bytes.len() / 2);
     fs::write(cameras, first).and_then(|()| fs::write(&images, second)).unwrap();
     read_cameras(&images)
+}
+
+/// Packs the XML of a 3MF model, or no input would get past the archive's checksums.
+fn in_package(input: &Path) -> &'static Path {
+    let relationships = b"<Relationship Target='/a.model' Type='/3dmodel'/>".to_vec();
+    let mut zip = zip::ZipWriter::new(fs::File::create("input.3mf").unwrap());
+    for (name, bytes) in [("_rels/.rels", relationships), ("a.model", fs::read(input).unwrap())] {
+        zip.start_file(name, zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored)).unwrap();
+        std::io::Write::write_all(&mut zip, &bytes).unwrap();
+    }
+    zip.finish().unwrap();
+    Path::new("input.3mf")
 }
 
 /// Makes a checkpoint's checksum right, or no input would get past it.

@@ -13,6 +13,7 @@ class LoadFlags(TypedDict, total=False):
     variant: str | int | None
     lights: Literal["file", "none"] | None
     glass: Literal["file", "solid"] | None
+    point_size: float | None
     allow_path: Path | Iterable[Path] | None
 
 class ViewFlags(TypedDict, total=False):

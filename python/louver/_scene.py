@@ -65,7 +65,7 @@ class Scene:
         *,
         transform: ArrayLike | None = None,
     ) -> int:
-        """Adds exact balls, and returns the id that they share. A colour or a radius may serve all."""
+        """Adds a cloud of balls, and returns its id. A colour or a radius may serve all."""
         return self._native.add_points(positions, colors, radius, transform)
 
     def add(self, other: Scene, transform: ArrayLike | None = None) -> range:

@@ -65,6 +65,7 @@ pub fn for_loading(keywords: &Bound<PyDict>) -> PyResult<LoadOptions> {
             "variant" => choices.variant = Some(name()?),
             "lights" => choices.drops_lights = choice(value, &[("file", false), ("none", true)])?,
             "glass" => choices.makes_glass_solid = choice(value, &[("file", false), ("solid", true)])?,
+            "point_size" => choices.point_size = Some(values::number(value, 1e-12..=limits::COORDINATE)?),
             "allow_path" => options.allow_paths = several(value, values::path)?,
             _ => return Err("there is no such keyword".into()),
         }

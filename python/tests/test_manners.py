@@ -47,7 +47,6 @@ MISTAKES = {
         lambda s: s.set_transform(1, moved(x=1).T),
         lambda s: s.set_transform(1, moved(scale=0)),
         lambda s: s.set_transform(1, moved(x=1e300)),
-        lambda s: s.add_points(SQUARE, transform=np.diag([1, 2, 1, 1])),
     ],
     "part": [lambda s: s.set_transform(2, np.eye(4)), lambda s: s.remove(-1), lambda s: s.remove("absent")],
     "other": [lambda s: s.add("a.obj")],

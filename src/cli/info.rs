@@ -63,6 +63,7 @@ impl Info {
                 ),
             ),
             ("triangles", exact(census.triangles)),
+            ("points", exact(census.points)),
             ("spheres", count(census.spheres)),
             ("rectangles", count(census.rectangles)),
             ("meshes", count(census.meshes)),

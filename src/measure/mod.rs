@@ -24,6 +24,7 @@ fn describe(job: &RenderJob, spp: u32) -> String {
     let instances = if census.instances > 1 { census.instances } else { 0 };
     let contents = [
         (census.triangles, "triangle"),
+        (census.points, "point"),
         (instances as u64, "instance"),
         (census.spheres as u64, "sphere"),
         (census.rectangles as u64, "rectangle"),

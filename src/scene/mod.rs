@@ -7,6 +7,7 @@ mod light;
 mod material;
 mod mesh;
 mod overrides;
+mod points;
 mod shape;
 mod shape_overrides;
 mod texture;
@@ -131,11 +132,11 @@ impl Scene {
         })
     }
 
-    /// Exact balls that share the id 1. There is one radius, or one for each; and there are no linear `colors`, one,
+    /// A cloud of balls, with the id 1. There is one radius, or one for each; and there are no linear `colors`, one,
     /// or one for each.
     pub fn from_points(positions: &[[f64; 3]], radii: &[f64], colors: &[[f32; 3]]) -> Result<Self> {
         let contents =
-            shape::balls(positions, radii, colors).map_err(|cause| Error::new(ErrorKind::Input, cause))?;
+            points::balls(positions, radii, colors).map_err(|cause| Error::new(ErrorKind::Input, cause))?;
         let arrays =
             [bytemuck::cast_slice(positions), bytemuck::cast_slice(radii), bytemuck::cast_slice(colors)];
         let hash = arrays.into_iter().fold(0, |hash, bytes| xxh3_64_with_seed(bytes, hash));
@@ -181,6 +182,7 @@ impl Scene {
             let up = match scene.view.up {
                 None => ", with +Y up (see --up)",
                 Some(DVec3::Z) if scene.is_up_assumed => ", with +Z up (see --up)",
+                Some(DVec3::NEG_Y) if scene.is_up_assumed => ", with -Y up (see --up)",
                 Some(_) => "",
             };
             let others = scene

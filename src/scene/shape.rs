@@ -1,9 +1,7 @@
 //! Spheres, rectangles and instances as one kind of thing, for moving them from scene to scene.
 
-use std::collections::HashMap;
-
 use glam::{DAffine3, DMat3};
-use louver_scene::scene::{Environment, Instance, Material, Rectangle, Scene, Sphere, limits};
+use louver_scene::scene::{Instance, Rectangle, Scene, Sphere, limits};
 
 use super::builder::point;
 
@@ -99,36 +97,4 @@ pub fn radius(radius: f64) -> Result<f64, String> {
     Some(radius)
         .filter(|&radius| radius > 0.0 && radius <= limit)
         .ok_or_else(|| format!("its radius must be above 0 and at most {limit:e}, not {radius}"))
-}
-
-/// As `Scene::from_points` describes them.
-pub fn balls(positions: &[[f64; 3]], radii: &[f64], colors: &[[f32; 3]]) -> Result<Scene, String> {
-    let count = positions.len();
-    limits::check_objects(count)?;
-    if ![1, count].contains(&radii.len()) || ![0, 1, count].contains(&colors.len()) {
-        return Err(format!(
-            "there are {} radii and {} colours for {count} points",
-            radii.len(),
-            colors.len()
-        ));
-    }
-    let mut scene =
-        Scene { environment: Environment::StudioUnlessLit, ids: vec![1; count], ..Scene::default() };
-    let mut known = HashMap::new();
-    for (index, &position) in positions.iter().enumerate() {
-        let fault = |cause: String| format!("point {index}: {cause}");
-        let color = colors.get(index).or(colors.first());
-        if color.is_some_and(|color| !color.iter().all(|value| (0.0..=1.0).contains(value))) {
-            return Err(fault("its colour must be from 0 to 1".into()));
-        }
-        let material = *known.entry(color.map(|color| color.map(f32::to_bits))).or_insert_with(|| {
-            scene
-                .materials
-                .push(color.map_or_else(Material::clay, |&color| Material::satin(color.into(), None)));
-            scene.materials.len() as u32 - 1
-        });
-        let radius = radius(radii[index % radii.len()]).map_err(fault)?;
-        scene.spheres.push(Sphere { center: point(position).map_err(fault)?, radius, material });
-    }
-    Ok(scene)
 }

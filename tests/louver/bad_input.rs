@@ -103,7 +103,7 @@ fn errors_name_the_place_and_the_cause() {
     assert_refused("a.nff", NFF.replace("s 0 0 0 1", "q 0 0 0 1"), &["a.nff:12:1", "NFF entity"]);
     assert_refused("a.nff", &NFF[..NFF.len() - 9], &["truncated"]);
     assert_refused("a.toml", "", &["nothing to render"]);
-    assert_refused("a.fbx", "", &["must end in"]);
+    assert_refused("a.wav", "", &["must end in"]);
     Folder::new().run("render", "gone.obj", "").exits(3, &["gone.obj", "cannot read"]);
 }
 

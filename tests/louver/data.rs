@@ -32,7 +32,7 @@ fn the_classic_scene_matches_its_reference_on_every_instruction_set() {
 
 /// The files that have something which is not rendered, and a word of their one warning.
 const WARNED: [(&str, &str); 5] = [
-    ("MeshPrimitiveModes", "points and lines"),
+    ("MeshPrimitiveModes", "lines"),
     ("IridescenceSuzanne", "iridescence"),
     ("volumetric-caustic", "medium"),
     ("water-caustic", "sppm"),
@@ -51,10 +51,6 @@ fn every_listed_file_renders_with_its_triangle_count() {
     assert!(rows.len() >= 101, "{}", rows.len());
     for (name, cells) in rows {
         let (path, listed) = (data.join(name), cells.split('|').next().unwrap().trim().replace(',', ""));
-        if listed == "0" {
-            folder.run("render", text(&path), "").exits(3, &["nothing to render", "points"]);
-            continue;
-        }
         if name.starts_with("env/") {
             let picture =
                 folder.render_text("sky.toml", format!("world.environment = {path:?}"), "--spp 1 --fov 170");

@@ -19,6 +19,7 @@ mod framing;
 mod geometry;
 mod glass;
 mod gltf;
+mod imports;
 #[cfg(unix)]
 mod jobs;
 mod library;

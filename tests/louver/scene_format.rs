@@ -96,7 +96,7 @@ fn impossible_meshes_are_refused_at_their_line() {
     folder.write("t.obj", TRIANGLE_OBJ);
     for (keys, saying) in [
         ("file = 'gone.obj'", "cannot read"),
-        ("file = 's.toml'", "must end in .gltf, .glb, .obj, .ply or .stl"),
+        ("file = 's.toml'", "must end in .gltf, .glb, .usd"),
         ("file = 't.obj'\nscale = [1, 0, 1]", "flat"),
         ("file = 't.obj'\nrepeat = [{ count = 5000, scale = 2 }]", "limit"),
         (

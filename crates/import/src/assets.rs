@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use glam::Vec4;
 use louver_scene::error::{Error, Result, Warnings, quoted};
 use louver_scene::files::FileId;
-use louver_scene::picture::{MAX_PIXELS, Texture};
-use louver_scene::scene::limits;
+use louver_scene::picture::{MAX_PIXELS, Texels, Texture};
+use louver_scene::scene::{TextureMap, limits};
 use rayon::prelude::*;
 
 use super::input::Input;
@@ -53,6 +54,40 @@ impl Assets {
             Err(missing) => Err(format!("{}: cannot find the texture {missing}", owner.display())),
         };
         Ok(fetched.map_err(|cause| self.warnings.add(format_args!("{cause}; the plain colour is used"))).ok())
+    }
+
+    /// Likewise for the `bytes` of a picture that `owner` holds. `name` tells it from the others there.
+    pub fn embedded_texture(
+        &mut self,
+        owner: &Path,
+        name: &str,
+        bytes: &[u8],
+    ) -> Result<Option<Arc<Texture>>> {
+        let path = PathBuf::from(format!("{}/{}", owner.display(), name));
+        let id = FileId::Place(path.clone());
+        if !self.textures.contains_key(&id) {
+            self.decode(owner, [(id.clone(), Input { path, bytes: Some(bytes.to_vec().into()) })].into())?;
+        }
+        let fetched = self.textures[&id].clone()?;
+        Ok(fetched.map_err(|cause| self.warnings.add(format_args!("{cause}; the plain colour is used"))).ok())
+    }
+
+    /// With each linear texel changed.
+    pub fn remapped(
+        &mut self,
+        owner: &Path,
+        map: &TextureMap,
+        change: impl Fn(Vec4) -> Vec4 + Sync,
+    ) -> Result<TextureMap> {
+        let texture = Texture::from_fn(map.texture.size, &Texels::Levels16(Vec::new()), |index| {
+            change(map.linear_texel(index)).clamp(Vec4::ZERO, Vec4::ONE)
+        });
+        self.count_texels(texture.bytes()).map_err(|cause| Error::input(owner, cause))?;
+        Ok(TextureMap {
+            texture: Texture { tiles: map.texture.tiles, ..texture }.into(),
+            srgb: false,
+            ..map.clone()
+        })
     }
 
     /// Nothing unless `name` stands for UDIM tiles, and some of them can be had.

@@ -12,12 +12,14 @@ pub struct Choices {
     pub camera: Option<String>,
     /// By default, the first, and all that move other things.
     pub animation: Option<String>,
-    /// Of the materials.
+    /// Of glTF's materials, or `set=name` of a USD stage.
     pub variant: Option<String>,
     /// Leaves out its point, spot and directional lights.
     pub drops_lights: bool,
     /// Makes thin glass solid where it encloses a space.
     pub makes_glass_solid: bool,
+    /// The diameter of every point of a cloud. By default their spacing gives it.
+    pub point_size: Option<f64>,
 }
 
 /// The index that `choice` stands for among `names`, which are those of things of one `kind`.

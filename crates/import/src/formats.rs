@@ -1,7 +1,6 @@
 //! The table of the formats that hold scenes.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use glam::DVec3;
 use louver_scene::error::{Error, Result};
@@ -11,7 +10,7 @@ use louver_scene::scene::{Environment, Instance, Material, Mesh, Scene};
 use crate::assets::Assets;
 use crate::choices::{Choices, pick};
 use crate::text::Text;
-use crate::{gltf, nff, obj, pbrt, ply, stl, toml};
+use crate::{clouds, fbx, gltf, nff, obj, pbrt, ply, stl, three_mf, toml, usd, zipped};
 
 /// A format that louver reads scenes from.
 pub struct Format {
@@ -24,27 +23,60 @@ pub struct Format {
     reader: Reader,
 }
 
+/// With the direction that is up by the custom of its format, where that is not +Y.
+pub type Upright = (Mesh, Option<DVec3>);
+
 enum Reader {
     Scene(fn(&Path, &mut Assets) -> Result<Scene>),
     /// One that offers choices, and whose shapes a TOML scene may place.
     Model(fn(&Path, &Choices, &mut Assets) -> Result<Scene>),
-    /// With the customs of the format, for a file that stands alone.
-    Mesh(fn(&Path, &mut Assets) -> Result<Mesh>, fn(&mut Scene)),
+    Mesh(fn(&Path, &mut Assets) -> Result<Upright>),
+    Archive,
 }
 
 const fn format(name: &'static str, extensions: &'static [&'static str], reader: Reader) -> Format {
-    Format { name, extensions, may_be_gzipped: false, reader }
+    Format { name, extensions, may_be_gzipped: true, reader }
 }
 
+/// Of the models in an archive, the one whose format comes first is shown.
 const FORMATS: &[Format] = &[
-    format("TOML", &["toml"], Reader::Scene(read_toml)),
+    Format { may_be_gzipped: false, ..format("TOML", &["toml"], Reader::Scene(read_toml)) },
     format("glTF", &["gltf", "glb"], Reader::Model(gltf::read)),
-    Format { may_be_gzipped: true, ..format("pbrt", &["pbrt"], Reader::Scene(pbrt::read)) },
+    format("pbrt", &["pbrt"], Reader::Scene(pbrt::read)),
+    format("USD", &["usd", "usda", "usdc", "usdz"], Reader::Model(usd::read)),
+    format("FBX", &["fbx"], Reader::Model(fbx::read)),
+    format("3MF", &["3mf"], Reader::Model(three_mf::read)),
     format("NFF", &["nff"], Reader::Scene(read_nff)),
-    format("OBJ", &["obj"], Reader::Mesh(obj::read, |_| {})),
-    format("PLY", &["ply"], Reader::Mesh(read_ply, |_| {})),
-    format("STL", &["stl"], Reader::Mesh(read_stl, treat_as_cad_part)),
+    format("OBJ", &["obj"], Reader::Mesh(obj::read)),
+    format("PLY", &["ply"], Reader::Mesh(ply::read)),
+    format("STL", &["stl"], Reader::Mesh(read_stl)),
+    format("E57", &["e57"], Reader::Mesh(clouds::e57::read)),
+    format("LAS", &["las", "laz"], Reader::Mesh(clouds::las::read)),
+    format("PCD", &["pcd"], Reader::Mesh(clouds::pcd::read)),
+    format("XYZ", &["xyz", "pts"], Reader::Mesh(clouds::xyz::read)),
+    Format { may_be_gzipped: false, ..format("zip", &["zip"], Reader::Archive) },
 ];
+
+/// What to do with a file of a format that louver does not read.
+pub fn advice(extension: &str) -> Option<&'static str> {
+    Some(match extension {
+        "blend" => {
+            "export it as glTF: blender -b FILE.blend --python-expr \"import bpy; \
+             bpy.ops.export_scene.gltf(filepath='model.glb', export_cameras=True, export_lights=True)\""
+        }
+        "step" | "stp" | "iges" | "igs" | "brep" | "fcstd" => {
+            "open it in FreeCAD, and export it as glTF or STL"
+        }
+        "dae" | "3ds" | "x3d" | "lwo" | "off" | "dxf" | "ifc" | "amf" => {
+            "convert it with Assimp: assimp export FILE model.glb"
+        }
+        "abc" => "import it into Blender, and export it as USD",
+        "max" | "ma" | "mb" | "c4d" | "hip" | "ztl" | "skp" | "3dm" | "rvt" | "dwg" | "sldprt" | "sldasm"
+        | "f3d" | "ipt" | "scad" => "export it as glTF, USD, FBX, 3MF or OBJ from the program that made it",
+        "rar" | "7z" | "tar" | "tgz" | "xz" | "bz2" => "unpack it first",
+        _ => return None,
+    })
+}
 
 impl Format {
     /// Every one of them.
@@ -61,6 +93,12 @@ impl Format {
         FORMATS.iter().find(fits)
     }
 
+    /// Whether a search for models should take `path`. An archive with none in it does not count.
+    pub fn holds_model(path: &Path) -> bool {
+        Self::of(path)
+            .is_some_and(|format| !matches!(format.reader, Reader::Archive) || zipped::may_hold_model(path))
+    }
+
     /// The extensions of them all, as in `.obj, .ply or .stl`.
     pub fn listing() -> String {
         listed(FORMATS.iter())
@@ -74,18 +112,35 @@ fn listed<'a>(formats: impl Iterator<Item = &'a Format>) -> String {
     format!("{} or {last}", names.join(", "))
 }
 
+/// Also unpacks it, if it is gzipped. `usual` says which names would do.
+fn format_of(path: &Path, assets: &Assets, usual: impl Fn() -> String) -> Result<&'static Format> {
+    let extension = files::extension(path);
+    let format = Format::of(path).ok_or_else(|| match advice(&extension) {
+        Some(advice) => Error::input(path, format_args!("louver does not read .{extension} files; {advice}")),
+        None => Error::input(path, usual()),
+    })?;
+    if extension == "gz" {
+        assets.resolver.gunzip(path)?;
+    }
+    Ok(format)
+}
+
 pub fn read_scene(path: &Path, choices: &Choices, assets: &mut Assets) -> Result<Scene> {
-    let unknown =
-        || Error::input(path, format_args!("the name of a scene must end in {}", Format::listing()));
-    let mut scene = match Format::of(path).ok_or_else(unknown)?.reader {
+    let format =
+        format_of(path, assets, || format!("the name of a scene must end in {}", Format::listing()))?;
+    let mut scene = match format.reader {
+        Reader::Archive => return read_scene(&zipped::find_model(path, assets)?, choices, assets),
         Reader::Model(read) => return read(path, choices, assets),
         Reader::Scene(read) => read(path, assets)?,
-        Reader::Mesh(read, follow_customs) => {
-            let mut scene =
-                Scene { environment: Environment::StudioUnlessLit, ..of_mesh(read(path, assets)?) };
+        Reader::Mesh(read) => {
+            let (mut mesh, up) = read(path, assets)?;
+            if format.name == "STL" && mesh.colors.is_none() {
+                mesh.materials = vec![Material::part()];
+            }
+            let mut scene = Scene { environment: Environment::StudioUnlessLit, ..of_mesh(mesh) };
             scene.names =
                 [(1..2, &*path.file_stem().unwrap_or_default().to_string_lossy())].into_iter().collect();
-            follow_customs(&mut scene);
+            (scene.up, scene.view.up, scene.is_up_assumed) = (up, up, up.is_some());
             scene
         }
     };
@@ -98,13 +153,15 @@ pub fn read_scene(path: &Path, choices: &Choices, assets: &mut Assets) -> Result
 
 /// For a TOML scene, which takes only the meshes and their instances.
 pub fn read_shapes(path: &Path, assets: &mut Assets) -> Result<Scene> {
-    match Format::of(path).map(|format| &format.reader) {
-        Some(Reader::Model(read)) => read(path, &Choices::default(), assets),
-        Some(Reader::Mesh(read, _)) => read(path, assets).map(of_mesh),
-        Some(Reader::Scene(_)) | None => {
-            let placeable = FORMATS.iter().filter(|format| !matches!(format.reader, Reader::Scene(_)));
-            Err(Error::input(path, format_args!("the name of a mesh must end in {}", listed(placeable))))
-        }
+    let usual = || {
+        let placeable = FORMATS.iter().filter(|format| !matches!(format.reader, Reader::Scene(_)));
+        format!("the name of a mesh must end in {}", listed(placeable))
+    };
+    match format_of(path, assets, usual)?.reader {
+        Reader::Archive => read_shapes(&zipped::find_model(path, assets)?, assets),
+        Reader::Model(read) => read(path, &Choices { drops_lights: true, ..Choices::default() }, assets),
+        Reader::Mesh(read) => read(path, assets).map(|(mesh, _)| of_mesh(mesh)),
+        Reader::Scene(_) => Err(Error::input(path, usual())),
     }
 }
 
@@ -120,18 +177,6 @@ fn read_nff(path: &Path, assets: &mut Assets) -> Result<Scene> {
     nff::read(&Text::decode(path, &assets.resolver.open(path).read_text()?), &mut assets.warnings)
 }
 
-fn read_ply(path: &Path, assets: &mut Assets) -> Result<Mesh> {
-    let polygons = ply::read(path, &assets.resolver.open(path).read_if(ply::may_start, "PLY")?, assets)?;
-    polygons.into_mesh(path, &mut assets.warnings)
-}
-
-fn read_stl(path: &Path, assets: &mut Assets) -> Result<Mesh> {
-    stl::read(path, &assets.resolver.open(path).read()?, &mut assets.warnings)
-}
-
-fn treat_as_cad_part(scene: &mut Scene) {
-    (scene.up, scene.view.up, scene.is_up_assumed) = (Some(DVec3::Z), Some(DVec3::Z), true);
-    for mesh in scene.meshes.iter_mut().filter(|mesh| mesh.colors.is_none()) {
-        Arc::make_mut(mesh).materials = vec![Material::part()];
-    }
+fn read_stl(path: &Path, assets: &mut Assets) -> Result<Upright> {
+    Ok((stl::read(path, &assets.resolver.open(path).read()?, &mut assets.warnings)?, Some(DVec3::Z)))
 }

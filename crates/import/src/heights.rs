@@ -9,6 +9,10 @@ use rayon::prelude::*;
 
 /// The slope that the steepest texel gets in the normal map. Flatter ones would waste its levels.
 const STEEPEST: f32 = 1.5;
+/// Where heights have no unit, from black to white they rise by this share of the picture's width.
+const DEPTH: f32 = 0.01;
+/// But by less if the slopes would then be steeper than this on the whole, as those of a photograph would.
+const USUAL_SLOPE: f32 = 0.3;
 
 pub struct Relief {
     pub normals: TextureMap,
@@ -53,4 +57,11 @@ pub fn relief(map: &TextureMap) -> Relief {
     let texture = Arc::new(Texture { tiles: texture.tiles, ..normals });
     let normals = TextureMap { texture, srgb: false, channel: 0, nearest: false, ..map.clone() };
     Relief { normals, scale, usual_slope: usual / scale }
+}
+
+/// The normals of a height map that has no unit, and their scale.
+pub fn bumps(map: &TextureMap, gain: f32) -> (TextureMap, f32) {
+    let relief = relief(map);
+    let repeats = map.transform.matrix2.determinant().abs().sqrt().max(1e-6);
+    (relief.normals, gain * (DEPTH * relief.scale / repeats).min(USUAL_SLOPE / relief.usual_slope.max(1e-6)))
 }

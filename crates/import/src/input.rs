@@ -9,6 +9,7 @@ use std::sync::Arc;
 use louver_scene::error::{Error, Result};
 use louver_scene::files::{self, FileId};
 use louver_scene::picture::{Encoded, Texture};
+use louver_scene::scene::limits;
 use louver_scene::storage::Storage;
 use rayon::prelude::*;
 
@@ -78,9 +79,38 @@ impl Input {
         self.read()
     }
 
+    /// The content of a file, unpacked if it is gzipped. The rest is as for [`Self::read_if`].
+    pub fn read_unpacked(&self, may_start: fn(&[u8]) -> bool, kind: &str) -> Result<Contents> {
+        let path = &self.path;
+        let is_gzip = |head: &[u8]| head.starts_with(&[0x1f, 0x8b]);
+        let bytes = self.read_if(|head| is_gzip(head) || may_start(head), kind)?;
+        if !is_gzip(&bytes) {
+            return Ok(bytes);
+        }
+        let (mut unpacked, limit) =
+            (Vec::new(), limits::UNPACKED_BYTES.max(limits::UNPACKED_RATIO * bytes.len()));
+        match flate2::bufread::MultiGzDecoder::new(&bytes[..])
+            .take(limit as u64 + 1)
+            .read_to_end(&mut unpacked)
+        {
+            Ok(len) if len <= limit => Ok(Contents::Plain(unpacked)),
+            Ok(_) => Err(Error::input(path, unpack_limit())),
+            Err(cause) => {
+                let fault =
+                    if cause.kind() == std::io::ErrorKind::UnexpectedEof { "truncated" } else { "damaged" };
+                Err(Error::input(path, format_args!("the gzip data is {fault}: {cause}")))
+            }
+        }
+    }
+
     pub fn read_text(&self) -> Result<Contents> {
         self.read_if(may_be_text, "text")
     }
+}
+
+pub fn unpack_limit() -> String {
+    let (least, ratio) = (limits::UNPACKED_BYTES, limits::UNPACKED_RATIO);
+    format!("it unpacks past the limit of {least} bytes or {ratio} times its size")
 }
 
 /// Random bytes are one part in ten control characters, and exporters leave a few in comments.

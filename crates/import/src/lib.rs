@@ -3,9 +3,12 @@
 mod assets;
 pub mod cameras;
 mod choices;
+mod clouds;
+mod fbx;
 mod flaws;
 mod formats;
 mod gltf;
+mod guard;
 mod heights;
 mod input;
 mod model_list;
@@ -13,21 +16,27 @@ mod mtl;
 mod nff;
 mod obj;
 mod pbrt;
+mod pliable;
 mod ply;
 mod polygons;
 mod resolver;
+mod rigging;
 mod stl;
+mod subdivision;
 mod tangents;
 mod text;
+mod three_mf;
 mod toml;
 mod triangulate;
 mod udim;
+mod usd;
 mod vertex_colors;
+mod zipped;
 
 use std::path::{Path, PathBuf};
 
 use louver_scene::error::{Error, ErrorKind, Result};
-use louver_scene::scene::Scene;
+use louver_scene::scene::{Scene, limits};
 
 use self::assets::Assets;
 pub use self::cameras::CameraFile;
@@ -55,7 +64,9 @@ pub struct LoadOptions {
 /// `resolver` must have begun with `path`. Afterwards it knows the scene's files, even if this has failed.
 pub fn load(path: &Path, choices: &Choices, resolver: &Resolver) -> Result<Scene> {
     let mut assets = Assets::new(resolver.clone());
-    let mut scene = formats::read_scene(path, choices, &mut assets).map_err(|error| {
+    let read = formats::read_scene(path, choices, &mut assets);
+    resolver.close_archives();
+    let mut scene = read.map_err(|error| {
         // A link among uploaded models can lead to any file, which the message would quote.
         let is_a_model = path.canonicalize().map_or(true, |target| Format::of(&target).is_some());
         if error.kind() != ErrorKind::Input || is_a_model || !resolver.is_link_to_elsewhere(path) {
@@ -66,6 +77,15 @@ pub fn load(path: &Path, choices: &Choices, resolver: &Resolver) -> Result<Scene
             "it links to a file in another folder that does not load; --allow-path DIR shows why",
         )
     })?;
+    if let Some(size) = choices.point_size {
+        let limit = limits::COORDINATE;
+        if !(limit.recip()..=limit).contains(&size) {
+            return Err(Error::usage(format_args!(
+                "the size of points must be from 1e-12 to {limit:e}, not {size}"
+            )));
+        }
+        scene.size_points(size);
+    }
     if choices.drops_lights {
         scene.lights.clear();
         scene.fall_back_on_studio();

@@ -5,10 +5,12 @@ use std::path::Path;
 use glam::{DVec3, Vec2, Vec3};
 use louver_scene::error::{Error, Result, Warnings};
 use louver_scene::math::NONE;
-use louver_scene::scene::{Attribute, Material, Mesh, limits};
+use louver_scene::scene::{Attribute, Cloud, Material, Mesh, limits};
 use rayon::prelude::*;
 
+use super::clouds;
 use super::flaws::Flaws;
+use super::formats::Upright;
 use super::triangulate::triangulate;
 
 /// Smoothing stops only where a surface folds right back on itself.
@@ -29,6 +31,8 @@ pub struct Polygons {
     pub face_materials: Vec<u32>,
     /// The smoothing group of each face, 0 being none; or empty.
     pub face_groups: Vec<u32>,
+    /// For each position, if there are no faces; or empty.
+    pub intensities: Vec<f32>,
     /// Of their file.
     pub flaws: Flaws,
 }
@@ -64,6 +68,27 @@ impl Polygons {
         self.positions.extend(vertices);
         self.corners.extend(first as u32..self.positions.len() as u32);
         self.sizes.push((self.positions.len() - first) as u32);
+    }
+
+    /// With no faces at all, the vertices are a point cloud, which has `up`.
+    pub fn into_mesh_or_cloud(
+        self,
+        file: &Path,
+        up: Option<DVec3>,
+        warnings: &mut Warnings,
+    ) -> Result<Upright> {
+        if !self.sizes.is_empty() || self.positions.is_empty() {
+            return Ok((self.into_mesh(file, warnings)?, None));
+        }
+        // They may be what is left of the faces.
+        self.flaws.report(0, warnings)?;
+        let (colors, normals) = (self.colors.values, self.normals.values);
+        clouds::finish(
+            file,
+            Cloud { positions: self.positions, colors, normals, radii: Vec::new() },
+            self.intensities,
+            up,
+        )
     }
 
     /// Fails if there is nothing to see.

@@ -18,6 +18,12 @@ pub struct KernelData<'a> {
     pub extras: Array<'a, Extras>,
     pub cpu_triangles: Array<'a, TriangleBlock>,
     pub gpu_triangles: Array<'a, Triangle>,
+    /// The centre and the radius of each.
+    pub points: Array<'a, [f32; 4]>,
+    /// The normal and the colour of each, packed.
+    pub point_attributes: Array<'a, [u32; 2]>,
+    /// The material and the number of each cluster of points.
+    pub clusters: Array<'a, [u32; 2]>,
 
     /// Packed, for the corners of each slot; as are the tangents and colours.
     pub normals: Array<'a, [u32; 3]>,

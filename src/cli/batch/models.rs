@@ -47,7 +47,7 @@ pub fn find(inputs: &[Input], out_dir: &Path) -> Vec<(Model, Option<Error>)> {
         };
         for entry in WalkDir::new(input).follow_links(true).into_iter().filter_entry(is_wanted) {
             match entry {
-                Ok(entry) if !entry.file_type().is_dir() && SceneFormat::of(entry.path()).is_some() => {
+                Ok(entry) if !entry.file_type().is_dir() && SceneFormat::holds_model(entry.path()) => {
                     add(entry.path(), None)
                 }
                 Err(cause) if cause.loop_ancestor().is_none() => {

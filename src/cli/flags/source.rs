@@ -42,15 +42,24 @@ pub struct SourceFlags {
     /// Whether glass is thin or solid as the file says, or solid wherever it encloses a space [default: file]
     #[arg(long, value_parser = parse::choice(&MAKES_GLASS_SOLID), help_heading = "Picture")]
     glass: Option<bool>,
+    /// The diameter of the points of a cloud, in the scene's units [default: by their spacing]
+    #[arg(long, value_name = "SIZE", help_heading = "Picture")]
+    #[arg(value_parser = parse::number(limits::COORDINATE.recip()..=limits::COORDINATE))]
+    point_size: Option<f64>,
     /// Pose the animations at this time [default: the scene at rest]
-    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, help_heading = "glTF")]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        allow_negative_numbers = true,
+        help_heading = "Animations and variants"
+    )]
     #[arg(value_parser = parse::number(-limits::SECONDS..=limits::SECONDS))]
     time: Option<f64>,
     /// The animation to play [default: the first, and all that move other things]
-    #[arg(long, value_name = "NAME|INDEX", help_heading = "glTF")]
+    #[arg(long, value_name = "NAME|INDEX", help_heading = "Animations and variants")]
     animation: Option<String>,
-    /// A variant of the materials
-    #[arg(long, value_name = "NAME|INDEX", help_heading = "glTF")]
+    /// A variant of glTF's materials, or SET=NAME of USD's
+    #[arg(long, value_name = "NAME|INDEX", help_heading = "Animations and variants")]
     variant: Option<String>,
     #[arg(skip)]
     kept_cameras: Option<Arc<CameraFile>>,
@@ -72,6 +81,7 @@ impl SourceFlags {
         options.choices.camera = camera.map(|name| name.to_string_lossy().into());
         options.choices.animation.clone_from(&self.animation);
         options.choices.variant.clone_from(&self.variant);
+        options.choices.point_size = self.point_size;
         options.choices.drops_lights = self.lights == Some(true);
         options.choices.makes_glass_solid = self.glass == Some(true);
         options

@@ -123,6 +123,7 @@ fn settings(job: &RenderJob) -> Vec<(&'static str, Option<String>)> {
         ("background", is_transparent.then(|| "transparent".into()).or(settings.background.map(color))),
         ("env", Some(environment)),
         ("lights", job.scene.choices.drops_lights.then(|| "none".into())),
+        ("point size", job.scene.choices.point_size.map(|size| size.to_string())),
         ("glass", job.scene.choices.makes_glass_solid.then(|| "solid".into())),
         (
             "ground",

@@ -374,3 +374,22 @@ fn panoramas_glossy_floors_wireframes_and_positions_are_the_cpus() {
         format!("--size 12 --spp 4 --floor glossy --background transparent --time 0.9 --aov flow {aovs}");
     assert_parity(&folder, in_project("scenes/hop.gltf").to_str().unwrap(), &flags);
 }
+
+#[test]
+fn points_match_the_cpu() {
+    let (folder, mut random, mut cloud) = (Folder::new(), Rng::with_seed(4), String::new());
+    for point in 0..300 {
+        let [x, y, z] = [0; 3].map(|_| random.f32());
+        // A point with no normal is a ball.
+        let normal = if point % 20 == 0 { "0 0 0" } else { "0.6 0 0.8" };
+        writeln!(cloud, "{x} {y} {z} {} 200 {} {normal}", random.u8(..), random.u8(..)).unwrap();
+    }
+    folder.write("a.xyz", cloud).write("box.obj", box_obj());
+    let shapes = "[[shapes]]\ntype = 'points'\nfile = 'a.xyz'\npoint_size = 0.15\nscale = 4\n\
+        [[shapes]]\ntype = 'mesh'\nfile = 'box.obj'";
+    for integrator in ["path", "whitted"] {
+        let flags = format!("--size 16 --spp 2 --integrator {integrator} {AOVS}");
+        let channels = assert_parity(folder.write("a.toml", shapes), "a.toml", &flags);
+        assert!([1.0, 2.0].iter().all(|id| channels["id.Y"].contains(id)));
+    }
+}

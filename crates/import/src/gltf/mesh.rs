@@ -107,7 +107,7 @@ fn gather<const N: usize, T: Send>(
 }
 
 /// Not a number becomes 0.
-fn share(value: f32) -> f32 {
+pub fn share(value: f32) -> f32 {
     if value > 0.0 { value.min(1.0) } else { 0.0 }
 }
 

@@ -12,23 +12,24 @@ mod material;
 mod mesh;
 mod meshopt;
 mod nodes;
+mod points;
 mod primitive;
 mod shapes;
 mod texture;
 mod uri;
 
 use std::path::Path;
-use std::sync::Arc;
 
 use louver_scene::error::{Error, Result};
 use louver_scene::scene::rig::Rig;
-use louver_scene::scene::{Environment, Names, Offer, Scene};
+use louver_scene::scene::{Names, Offer, Scene};
 
 use self::buffers::Buffers;
 use self::hierarchy::Hierarchy;
 use self::json::{Document, Json};
 use super::assets::Assets;
 use super::choices::{Choices, pick};
+use super::rigging;
 
 pub fn read(path: &Path, choices: &Choices, assets: &mut Assets) -> Result<Scene> {
     let bytes = assets.resolver.open(path).read()?;
@@ -85,26 +86,19 @@ pub fn read(path: &Path, choices: &Choices, assets: &mut Assets) -> Result<Scene
         rig.lights.extend(nodes::light(node)?.map(|light| (index, light)));
     }
     shown.retain(|(_, node)| node.unless_flawed("mesh", |mesh| mesh.follow("meshes")).is_some());
-    let meshes = shapes::read(&shown, variant, &mut rig, &buffers, assets)?;
+    let mut meshes = shapes::read(&shown, variant, &mut rig, &buffers, assets)?;
+    points::read(&shown, &mut rig, &mut meshes, &buffers)?;
     let sound = meshes.iter().filter(|mesh| !mesh.bounds.is_empty()).count();
     document.take_flaws().report(sound, &mut assets.warnings)?;
-    if meshes.iter().all(|mesh| mesh.triangles.is_empty()) {
+    if meshes.iter().all(|mesh| mesh.triangles.is_empty() && !mesh.is_cloud()) {
         return Err(root.error("there is nothing to render: the scene has no triangles"));
     }
 
-    let meshes = meshes.into_iter().map(Into::into).collect();
-    let mut scene = Scene { meshes, environment: Environment::StudioUnlessLit, offer, ..Scene::default() };
     let generator = root.get("asset").and_then(|asset| asset.get("generator")?.string().ok());
-    scene.has_blender_lights =
-        !rig.lights.is_empty() && generator.is_some_and(|name| name.contains("Blender"));
-    scene.names = names_of(&rig, &shown);
-    rig.place(None, &mut scene).map_err(|cause| root.error(cause))?;
-    if let Some(aspect) = scene.view.aspect {
-        let height = scene.settings.size[1];
-        scene.settings.size[0] = (aspect * f64::from(height)).round() as u32;
-    }
-    scene.rig = (!rig.channels.is_empty()).then(|| Arc::new(rig));
-    Ok(scene)
+    let has_blender_lights = !rig.lights.is_empty() && generator.is_some_and(|name| name.contains("Blender"));
+    let names = names_of(&rig, &shown);
+    let scene = rigging::into_scene(rig, meshes).map_err(|cause| root.error(cause))?;
+    Ok(Scene { offer, names, has_blender_lights, ..scene })
 }
 
 /// That of each part's node, or else of its mesh. `nodes` are in the order of their indices.

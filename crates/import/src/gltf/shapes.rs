@@ -14,7 +14,7 @@ use super::json::Json;
 use super::material::Draft;
 use super::mesh::{self, Needs};
 use super::texture::Images;
-use super::{nodes, primitive};
+use super::{nodes, points, primitive};
 use crate::assets::Assets;
 
 pub const VARIANTS: &str = "KHR_materials_variants";
@@ -45,7 +45,12 @@ pub fn read(
     for mesh in &mut wanted {
         for json in mesh.json.list("primitives")? {
             if !primitive::is_surface(json)? {
-                assets.warnings.add(format_args!("{}: points and lines are ignored", json.path().display()));
+                if !points::are_points(json)? {
+                    assets.warnings.add(format_args!(
+                        "{}: lines and compressed points are ignored",
+                        json.path().display()
+                    ));
+                }
                 continue;
             }
             let copies = mesh.benders.len() + mesh.sharers.len().min(1);

@@ -17,11 +17,6 @@ use crate::heights;
 use crate::resolver::{Kind, Resolver};
 use crate::text::{Text, Words, parse_number};
 
-/// MTL gives heights no unit. From black to white they rise by this share of the picture's width.
-const DEPTH: f32 = 0.01;
-/// But by less if the slopes would then be steeper than this on the whole, as those of a photograph would.
-const USUAL_SLOPE: f32 = 0.3;
-
 /// What has been worked out from pictures, since many materials share one.
 #[derive(Default)]
 pub struct Maps {
@@ -85,7 +80,7 @@ impl Maps {
                     let bytes = map.texture.each().len() * if holds_heights { 8 } else { 16 };
                     assets.count_texels(bytes).map_err(|cause| Error::input(file, cause))?;
                     let baked = match holds_heights {
-                        true => bumps(&map, base_and_gain.y),
+                        true => heights::bumps(&map, base_and_gain.y),
                         false => (rescaled(&map, slot, base_and_gain), 1.0),
                     };
                     entry.insert(baked).clone()
@@ -98,13 +93,6 @@ impl Maps {
         definition.extras.set_texture(slot, map);
         Ok(())
     }
-}
-
-/// The normals of a height map, and their scale.
-fn bumps(map: &TextureMap, gain: f32) -> (TextureMap, f32) {
-    let relief = heights::relief(map);
-    let repeats = map.transform.matrix2.determinant().abs().sqrt().max(1e-6);
-    (relief.normals, gain * (DEPTH * relief.scale / repeats).min(USUAL_SLOPE / relief.usual_slope.max(1e-6)))
 }
 
 fn rescaled(map: &TextureMap, slot: Slot, Vec2 { x: base, y: gain }: Vec2) -> TextureMap {

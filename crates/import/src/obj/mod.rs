@@ -8,13 +8,14 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use louver_scene::error::{Result, quoted};
-use louver_scene::scene::{Material, Mesh};
+use louver_scene::scene::Material;
 use rayon::prelude::*;
 
 use self::faces::Faces;
 use self::vertices::Vertices;
 use super::assets::{Assets, file_name};
 use super::flaws::Flaws;
+use super::formats::Upright;
 use super::mtl;
 use super::polygons::Polygons;
 use super::resolver::{Kind, Missing};
@@ -31,11 +32,11 @@ const UNSUPPORTED: [&str; 21] = [
 /// Of the statements in a piece of a file that are of neither vertices nor faces, besides a few for each face.
 const MOST_OTHERS: usize = 4096;
 
-pub fn read(path: &Path, assets: &mut Assets) -> Result<Mesh> {
+pub fn read(path: &Path, assets: &mut Assets) -> Result<Upright> {
     let polygons = read_polygons(&Text::decode(path, &assets.resolver.open(path).read_text()?), assets)?;
-    let mut mesh = polygons.into_mesh(path, &mut assets.warnings)?;
+    let (mut mesh, up) = polygons.into_mesh_or_cloud(path, None, &mut assets.warnings)?;
     lamps::darken_covered_sides(&mut mesh);
-    Ok(mesh)
+    Ok((mesh, up))
 }
 
 fn read_polygons(text: &Text, assets: &mut Assets) -> Result<Polygons> {
@@ -110,6 +111,7 @@ impl<'a> Reader<'a> {
             }
             "usemtl" => self.use_material(line.name_readings()),
             "mtllib" => self.read_libraries(&mut line, assets)?,
+            "p" if faces == 0 => {}
             keyword if HARMLESS.contains(&keyword) => {}
             keyword => self.skip(line.text, keyword, assets)?,
         }
@@ -222,7 +224,9 @@ impl<'a> Reader<'a> {
         (polygons.positions, polygons.uvs.values, polygons.normals.values) =
             (vertices.positions, vertices.uvs, vertices.normals);
         polygons.uvs.finish_corners(polygons.corners.len());
-        polygons.normals.finish_corners(polygons.corners.len());
+        if !polygons.sizes.is_empty() {
+            polygons.normals.finish_corners(polygons.corners.len());
+        }
 
         let plain = if polygons.colors.values.is_empty() { Material::clay() } else { Material::painted() };
         // Scanners write one material, and no `usemtl`.

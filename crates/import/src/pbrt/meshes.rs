@@ -7,7 +7,6 @@ use louver_scene::error::Result;
 use louver_scene::scene::{Attribute, Mesh, limits};
 
 use super::quadrics::grid;
-use super::source::read_unpacked;
 use super::statement::Statement;
 use super::subdivision::subdivide;
 use crate::flaws::Flaws;
@@ -140,7 +139,7 @@ pub fn bilinear(shape: &Statement) -> Result<Mesh> {
 /// pbrt takes neither colours nor textures from the file.
 pub fn ply(path: &Path, resolver: &Resolver) -> Result<(Mesh, Flaws)> {
     let (polygons, textures) =
-        ply::read_geometry(path, &read_unpacked(&resolver.open(path), ply::may_start, "PLY")?, resolver)?;
+        ply::read_geometry(path, &resolver.open(path).read_unpacked(ply::may_start, "PLY")?, resolver)?;
     // Checkpoints list them among the scene's files.
     textures.iter().for_each(|name| _ = resolver.find(path, name, Kind::Texture));
     let (mesh, flaws) = polygons.into_any_mesh(path)?;

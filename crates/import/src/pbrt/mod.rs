@@ -27,6 +27,7 @@ use louver_scene::scene::{Environment, Scene};
 use self::context::Context;
 use self::description::Placed;
 use self::materials::Materials;
+pub use self::spectrum::blackbody;
 use self::textures::Painter;
 use super::assets::Assets;
 

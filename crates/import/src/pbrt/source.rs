@@ -1,15 +1,13 @@
 //! The text of a pbrt file, cut into tokens that remember their place.
 
 use std::fmt::Display;
-use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use louver_scene::error::{Error, Result, line_number, quoted};
-use louver_scene::scene::limits;
 
-use crate::input::{Contents, Input, may_be_text};
+use crate::input::{Input, may_be_text};
 use crate::text::Text;
 
 struct Source {
@@ -42,30 +40,6 @@ impl Place {
     }
 }
 
-/// The content of a file, unpacked if it is gzipped. The rest is as for [`Input::read_if`].
-pub fn read_unpacked(input: &Input, may_start: fn(&[u8]) -> bool, kind: &str) -> Result<Contents> {
-    let path = &input.path;
-    let is_gzip = |head: &[u8]| head.starts_with(&[0x1f, 0x8b]);
-    let bytes = input.read_if(|head| is_gzip(head) || may_start(head), kind)?;
-    if !is_gzip(&bytes) {
-        return Ok(bytes);
-    }
-    let (least, ratio) = (limits::UNPACKED_BYTES, limits::UNPACKED_RATIO);
-    let (mut unpacked, limit) = (Vec::new(), least.max(ratio * bytes.len()));
-    match flate2::bufread::MultiGzDecoder::new(&bytes[..]).take(limit as u64 + 1).read_to_end(&mut unpacked) {
-        Ok(len) if len <= limit => Ok(Contents::Plain(unpacked)),
-        Ok(_) => Err(Error::input(
-            path,
-            format_args!("it unpacks past the limit of {least} bytes or {ratio} times its size"),
-        )),
-        Err(cause) => {
-            let fault =
-                if cause.kind() == std::io::ErrorKind::UnexpectedEof { "truncated" } else { "damaged" };
-            Err(Error::input(path, format_args!("the gzip data is {fault}: {cause}")))
-        }
-    }
-}
-
 /// Words, strings with their quotes, and brackets.
 pub struct Tokens {
     source: Rc<Source>,
@@ -76,7 +50,7 @@ pub struct Tokens {
 impl Tokens {
     pub fn open(input: &Input) -> Result<Self> {
         let path = &input.path;
-        let text = Text::decode(path, &read_unpacked(input, may_be_text, "text")?).content.into_owned();
+        let text = Text::decode(path, &input.read_unpacked(may_be_text, "text")?).content.into_owned();
         let mut tokens = Self { source: Rc::new(Source { path: path.to_owned(), text }), next: 0..0 };
         tokens.advance();
         Ok(tokens)

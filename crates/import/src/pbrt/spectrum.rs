@@ -240,3 +240,9 @@ fn integrate(spectrum: impl Fn(f64) -> f64) -> DVec3 {
     };
     (0..10 * (OBSERVER[0].len() - 1)).map(observed).sum()
 }
+
+/// The colour of a black body, with a luminance of 1. That of daylight is white.
+pub fn blackbody(kelvin: f64) -> DVec3 {
+    let light = |kelvin| Spectrum::Blackbody { kelvin, peak: 1.0 }.light(false);
+    light(kelvin) / light(DAYLIGHT_KELVIN)
+}

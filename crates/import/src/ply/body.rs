@@ -14,12 +14,20 @@ const POSITION: &[[&str; 3]] = &[["x", "y", "z"]];
 const NORMAL: &[[&str; 3]] = &[["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"]];
 const COLOR: &[[&str; 3]] =
     &[["red", "green", "blue"], ["r", "g", "b"], ["diffuse_red", "diffuse_green", "diffuse_blue"]];
+/// The constant term of a Gaussian splat's spherical harmonics (Kerbl et al. 2023), and its basis function.
+const SPLAT_COLOR: &[[&str; 3]] = &[["f_dc_0", "f_dc_1", "f_dc_2"]];
+const HARMONIC: f64 = 0.282_094_8;
+/// The logit of the opacity below which a splat is only haze.
+const FAINT: f64 = -1.5;
+const INTENSITY: &[[&str; 1]] = &[["intensity"], ["scalar_intensity"], ["scalar_Intensity"]];
 const UV: &[[&str; 2]] = &[["s", "t"], ["u", "v"], ["texture_u", "texture_v"], ["texture_s", "texture_t"]];
 const INDICES: [&str; 2] = ["vertex_indices", "vertex_index"];
 
 pub fn read(header: &Header, mut values: impl Values) -> Result<Polygons> {
     let (mut polygons, mut faces) = (Polygons::default(), Polygons::default());
     let mut seen = Vec::new();
+    let is_cloud =
+        !header.elements.iter().any(|own| own.count > 0 && ["face", "tristrips"].contains(&&*own.name));
     for element in
         header.elements.iter().filter(|element| element.count > 0 && !element.properties.is_empty())
     {
@@ -39,7 +47,7 @@ pub fn read(header: &Header, mut values: impl Values) -> Result<Polygons> {
             limits::check_triangles(count).map_err(|cause| values.error(cause))?;
         }
         match name {
-            "vertex" => read_vertices(element, &mut values, &mut polygons),
+            "vertex" => read_vertices(element, is_cloud, &mut values, &mut polygons),
             "face" | "tristrips" => read_faces(element, &mut values, &mut faces),
             _ => read_rows(element, &mut values, skip_list, |_| {}),
         }?;
@@ -49,7 +57,8 @@ pub fn read(header: &Header, mut values: impl Values) -> Result<Polygons> {
     let uvs = if faces.uvs.values.is_empty() { polygons.uvs } else { faces.uvs };
     let mut colors = if polygons.colors.values.is_empty() { faces.colors } else { polygons.colors };
     vertex_colors::decode(&mut colors.values);
-    Ok(Polygons { positions: polygons.positions, normals: polygons.normals, uvs, colors, flaws, ..faces })
+    let Polygons { positions, normals, intensities, .. } = polygons;
+    Ok(Polygons { positions, normals, intensities, uvs, colors, flaws, ..faces })
 }
 
 /// Reads every row. `list` must read the items of the property that it is given; `row` gets the scalars.
@@ -103,10 +112,16 @@ fn columns<const N: usize>(element: &Element, spellings: &[[&str; N]]) -> Option
 
 /// The columns of a colour, and what reads it. Some exporters store levels up to 255 as signed bytes.
 fn color_reader(element: &Element) -> Option<([usize; 3], impl Fn([f64; 3]) -> Vec3)> {
-    let columns = columns(element, COLOR)?;
+    let (columns, is_splat) = columns(element, COLOR)
+        .map(|own| (own, false))
+        .or_else(|| Some((columns(element, SPLAT_COLOR)?, true)))?;
     let wrap = if element.properties[columns[0]].value == Scalar::I8 { 256.0 } else { 0.0 };
     Some((columns, move |values: [f64; 3]| {
-        values.map(|value| (if value < 0.0 { value + wrap } else { value }) as f32).into()
+        let level = |value: f64| match is_splat {
+            true => (0.5 + HARMONIC * value).clamp(0.0, 1.0),
+            false => value + if value < 0.0 { wrap } else { 0.0 },
+        };
+        values.map(|value| level(value) as f32).into()
     }))
 }
 
@@ -114,14 +129,28 @@ fn pick<const N: usize>(row: &[f64], columns: [usize; N]) -> [f64; N] {
     columns.map(|column| row[column])
 }
 
-fn read_vertices(element: &Element, values: &mut impl Values, polygons: &mut Polygons) -> Result<()> {
+fn read_vertices(
+    element: &Element,
+    is_cloud: bool,
+    values: &mut impl Values,
+    polygons: &mut Polygons,
+) -> Result<()> {
     let position = columns(element, POSITION)
         .ok_or_else(|| values.error("the vertices lack an `x`, `y` or `z` property"))?;
     let (normal, color, uv) = (columns(element, NORMAL), color_reader(element), columns(element, UV));
     let (to_normal, to_uv) = (|xyz| DVec3::from_array(xyz).as_vec3(), |uv| DVec2::from_array(uv).as_vec2());
-    let Polygons { positions, normals, colors, uvs, .. } = polygons;
+    let intensity = columns(element, INTENSITY).filter(|_| is_cloud && color.is_none());
+    let opacity = columns(element, SPLAT_COLOR).and(columns(element, &[["opacity"]])).filter(|_| is_cloud);
+    let Polygons { positions, normals, colors, uvs, intensities, .. } = polygons;
     let read = values.at_once(element, |rows| {
         *positions = rows.gather(position, DVec3::from_array);
+        *intensities = intensity.map(|column| rows.gather(column, |[own]| own as f32)).unwrap_or_default();
+        let faint = opacity.map(|column| rows.gather(column, |[own]| own < FAINT)).unwrap_or_default();
+        positions
+            .iter_mut()
+            .zip(faint)
+            .filter(|(_, is_faint)| *is_faint)
+            .for_each(|(own, _)| *own = DVec3::NAN);
         normals.values = normal.map(|normal| rows.gather(normal, to_normal)).unwrap_or_default();
         colors.values = color.as_ref().map(|(color, decode)| rows.gather(*color, decode)).unwrap_or_default();
         uvs.values = uv.map(|uv| rows.gather(uv, to_uv)).unwrap_or_default();
@@ -131,7 +160,9 @@ fn read_vertices(element: &Element, values: &mut impl Values, polygons: &mut Pol
         return Ok(());
     }
     read_rows(element, values, skip_list, |row| {
-        positions.push(pick(row, position).into());
+        let is_faint = opacity.is_some_and(|[column]| row[column] < FAINT);
+        positions.push(if is_faint { DVec3::NAN } else { pick(row, position).into() });
+        intensities.extend(intensity.map(|[column]| row[column] as f32));
         normals.values.extend(normal.map(|normal| to_normal(pick(row, normal))));
         colors.values.extend(color.as_ref().map(|(color, decode)| decode(pick(row, *color))));
         uvs.values.extend(uv.map(|uv| to_uv(pick(row, uv))));

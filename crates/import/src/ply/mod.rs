@@ -13,6 +13,7 @@ use louver_scene::scene::{Material, TextureMap};
 use self::header::{Encoding, Header};
 use self::values::{Ascii, Bytes};
 use super::assets::Assets;
+use super::formats::Upright;
 use super::polygons::{Aov, Polygons};
 use super::resolver::Resolver;
 use super::text::Text;
@@ -46,8 +47,17 @@ pub fn read_geometry(path: &Path, bytes: &[u8], resolver: &Resolver) -> Result<(
     Ok((polygons, header.textures))
 }
 
-pub fn read(path: &Path, bytes: &[u8], assets: &mut Assets) -> Result<Polygons> {
-    let (mut polygons, names) = read_geometry(path, bytes, &assets.resolver)?;
+pub fn read(path: &Path, assets: &mut Assets) -> Result<Upright> {
+    let bytes = assets.resolver.open(path).read_if(may_start, "PLY")?;
+    let (mut polygons, names) = read_geometry(path, &bytes, &assets.resolver)?;
+    let is_of_splats =
+        polygons.sizes.is_empty() && memchr::memmem::find(&bytes[..header_len(&bytes)], b"f_dc_0").is_some();
+    drop(bytes);
+    if is_of_splats {
+        assets
+            .warnings
+            .add(format_args!("{}: its Gaussian splats are shown as coloured points", path.display()));
+    }
     assets.read_ahead(path, names.iter().map(String::as_str))?;
     let maps = names.iter().map(|name| Ok(assets.texture(path, name)?.map(TextureMap::new)));
     let maps = maps.collect::<Result<Vec<_>>>()?;
@@ -58,7 +68,8 @@ pub fn read(path: &Path, bytes: &[u8], assets: &mut Assets) -> Result<Polygons> 
     }
     let last = polygons.materials.len().saturating_sub(1) as u32;
     polygons.face_materials.iter_mut().for_each(|material| *material = last.min(*material));
-    Ok(polygons)
+    // Splats are trained in the frame of COLMAP's cameras.
+    polygons.into_mesh_or_cloud(path, is_of_splats.then_some(glam::DVec3::NEG_Y), &mut assets.warnings)
 }
 
 /// Up to the end of the `end_header` line, or all of the file.

@@ -39,7 +39,7 @@ impl Memory {
 
 /// With no `.` and no `..`. Nothing if `name` starts at a root or a drive, or climbs above the top, since a caller
 /// may well put the result after a folder of its own.
-fn joined(folder: &str, name: &str) -> Option<String> {
+pub fn joined(folder: &str, name: &str) -> Option<String> {
     if name.starts_with('/') || name.contains(':') {
         return None;
     }

@@ -2,10 +2,12 @@
 //!
 //! Importers get every path from here.
 
+mod archive;
 mod memory;
 mod reach;
 mod search;
 mod sources;
+mod unpacked;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -16,12 +18,14 @@ use louver_scene::error::{Error, Result, quoted};
 use louver_scene::files;
 use serde::{Deserialize, Serialize};
 
+pub use self::archive::{Archive, entry_name};
 pub use self::memory::Fetch;
 use self::memory::Memory;
 use self::reach::Reach;
 use self::search::Listings;
 use self::sources::Stamped;
 pub use self::sources::{Lookup, Sources};
+use self::unpacked::Unpacked;
 use super::LoadOptions;
 use crate::input::Input;
 
@@ -78,6 +82,7 @@ struct State {
     listings: Listings,
     /// If so, no disk is touched.
     memory: Option<Memory>,
+    unpacked: Unpacked,
     sources: Sources,
 }
 
@@ -119,7 +124,14 @@ impl Resolver {
 
     /// `path` is the scene, or one that [`Self::find`] has returned.
     pub(crate) fn open(&self, path: &Path) -> Input {
-        Input { path: path.to_owned(), bytes: self.state().memory.as_ref().map(|memory| memory.bytes(path)) }
+        let state = self.state();
+        let bytes = state.unpacked.bytes(path).or_else(|| Some(state.memory.as_ref()?.bytes(path)));
+        Input { path: path.to_owned(), bytes }
+    }
+
+    /// Frees what archives held, once the scene has been read.
+    pub(crate) fn close_archives(&self) {
+        self.state().unpacked = Unpacked::default();
     }
 
     /// Forgets the scene and its files.
@@ -135,7 +147,8 @@ impl Resolver {
     /// Notes a file that `owner` names but that is not needed, so that no output replaces it.
     pub(crate) fn pass_over(&self, owner: &Path, name: &str) {
         let state = &mut *self.state();
-        if name.len() <= LONGEST_NAME && state.memory.is_none() {
+        if name.len() <= LONGEST_NAME && state.memory.is_none() && state.unpacked.find(owner, name).is_none()
+        {
             let found = state.listings.search_for_picture(folder_of(owner), &search::tidied(name), |_| true);
             state.sources.unread.extend(found.map(Stamped::new));
         }
@@ -187,6 +200,9 @@ impl Resolver {
 impl State {
     fn find(&mut self, owner_path: &Path, name: &str, kind: Kind) -> Found {
         let missing = |is_out_of_reach| Missing { name: name.into(), is_out_of_reach };
+        if let Some(found) = self.unpacked.find(owner_path, name) {
+            return found.ok_or_else(|| missing(false));
+        }
         let owner = self
             .owners
             .get(owner_path)

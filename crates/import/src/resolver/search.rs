@@ -77,7 +77,7 @@ impl Listings {
 }
 
 /// In lower case and decomposed, as macOS may store it.
-fn folded(name: &str) -> String {
+pub fn folded(name: &str) -> String {
     name.to_lowercase().nfd().collect()
 }
 

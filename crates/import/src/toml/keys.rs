@@ -66,7 +66,7 @@ pub const ROOT: &[Key] = &[
         "The scene has no lights but these, its emitters and its environment.",
     ),
     key("materials", Named(&Typed(&MATERIAL)), "Materials, by the names that shapes call them."),
-    key("shapes", List(&Typed(&SHAPE)), "Spheres, rectangles and meshes."),
+    key("shapes", List(&Typed(&SHAPE)), "Spheres, rectangles, meshes and point clouds."),
 ];
 
 pub const RENDER: &[Key] = &[
@@ -223,7 +223,12 @@ const MATERIAL_NAME: &[Key] = &[key("material", Text, "A key of `materials`.")];
 pub const SHAPE: Kinds = Kinds {
     is_implied: false,
     common: MATERIAL_NAME,
-    own: &[("sphere", &[SPHERE]), ("rectangle", &[RECTANGLE]), ("mesh", &[MESH, TRANSFORM])],
+    own: &[
+        ("sphere", &[SPHERE]),
+        ("rectangle", &[RECTANGLE]),
+        ("mesh", &[MESH, COPIES, TRANSFORM]),
+        ("points", &[POINTS, COPIES, TRANSFORM]),
+    ],
 };
 
 const SPHERE: &[Key] =
@@ -235,9 +240,21 @@ const RECTANGLE: &[Key] = &[
 ];
 
 const MESH: &[Key] = &[
-    required("file", Text, "A glTF, OBJ, PLY or STL file."),
+    required("file", Text, "A model: glTF, USD, FBX, 3MF, OBJ, PLY or STL, perhaps zipped."),
     key("normals", Word(|| words(&NORMALS)), "Those of the file, none, or new ones."),
     key("crease_angle", Number(HALF_TURN), "With smooth normals, edges sharper than this stay sharp."),
+];
+
+const POINTS: &[Key] = &[
+    required("file", Text, "A point cloud: PLY, OBJ, glTF, USD, XYZ, PTS, PCD, LAS, LAZ or E57."),
+    key(
+        "point_size",
+        Number(LENGTH),
+        "The diameter of a point, in the file's units. By default, by their spacing.",
+    ),
+];
+
+const COPIES: &[Key] = &[
     key("instances", List(&Table(INSTANCE)), "Copies, each transformed after the shape's own transform."),
     key("repeat", List(&Table(REPEAT)), "Each repeats all copies so far, transforming them 0, 1, 2… times."),
 ];

@@ -35,7 +35,11 @@ pub fn read(shapes: &[Table], material_names: &[&str], scene: &mut Scene, assets
     // A few lines can ask for many copies, so all are counted before any is made.
     let mut objects = 0usize;
     for (shape, &kind) in shapes.iter().zip(&kinds) {
-        objects = objects.saturating_add(if kind == "mesh" { reader.count_instances(shape)? } else { 1 });
+        objects = objects.saturating_add(if matches!(kind, "mesh" | "points") {
+            reader.count_instances(shape)?
+        } else {
+            1
+        });
         limits::check_objects(objects).map_err(|cause| shape.error(cause))?;
     }
     shapes.iter().zip(kinds).try_for_each(|(shape, kind)| match kind {
@@ -56,8 +60,8 @@ struct Reader<'a> {
     materials: HashMap<&'a str, u32>,
     /// The material of spheres and rectangles that name none.
     plain: Option<u32>,
-    /// By file, normals and the bits of the crease angle, so that each is stored once.
-    meshes: HashMap<(PathBuf, Normals, u32), Vec<Instance>>,
+    /// By file, normals, and the bits of the crease angle and the size of points, so that each is stored once.
+    meshes: HashMap<(PathBuf, Normals, u32, Option<u64>), Vec<Instance>>,
     triangles: usize,
     /// The instances of each mesh, and the name of its file.
     files: Vec<(Range<u32>, String)>,
@@ -155,22 +159,26 @@ impl Reader<'_> {
             _ => Err(value.error("`crease_angle` needs `normals = \"smooth\"`")),
         })?;
         let crease = crease.unwrap_or(DEFAULT_CREASE_DEGREES);
-        let key = (path, normals, crease.to_bits());
+        let point_size = shape.optional("point_size", Value::length)?;
+        let key = (path, normals, crease.to_bits(), point_size.map(f64::to_bits));
         if let Some(parts) = self.meshes.get(&key) {
             return Ok(parts.clone());
         }
 
-        let model = formats::read_shapes(&key.0, self.assets).map(|model| (model.meshes, model.instances));
+        let model = formats::read_shapes(&key.0, self.assets).map(|mut model| {
+            point_size.into_iter().for_each(|size| model.size_points(size));
+            (model.meshes, model.instances)
+        });
         let (meshes, mut parts) =
             model.map_err(|error| error.note(format_args!("named in {}", name.file().display())))?;
         parts.iter_mut().for_each(|part| part.mesh += self.scene.meshes.len() as u32);
-        self.triangles += meshes.iter().map(|mesh| mesh.triangles.len()).sum::<usize>();
+        self.triangles += meshes.iter().map(|mesh| mesh.triangles.len() + mesh.radii.len()).sum::<usize>();
         limits::check_triangles(self.triangles).map_err(|cause| shape.error(cause))?;
         for mut mesh in meshes.into_iter().map(Arc::unwrap_or_clone) {
             if normals != Normals::FromFile {
                 mesh.normals = None;
             }
-            if normals == Normals::Smooth {
+            if normals == Normals::Smooth && !mesh.is_cloud() {
                 mesh.smooth(|_| Some(0), crease);
             }
             self.scene.meshes.push(mesh.into());

@@ -265,7 +265,7 @@ fn absolute<L: Lanes>([a, b, c]: &[Vector<L>; 3]) -> [Vector<L>; 3] {
 }
 
 #[inline(always)]
-fn unpack_normal<L: Lanes>(packed: Uint<L>) -> Vector<L> {
+pub(super) fn unpack_normal<L: Lanes>(packed: Uint<L>) -> Vector<L> {
     let (x, y) = ((packed << 16).shr_signed(16).signed_to_float(), packed.shr_signed(16).signed_to_float());
     let z = -x.abs() - y.abs() + NORMAL_SCALE;
     let fold = z.min(0.0);

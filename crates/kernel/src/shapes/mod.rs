@@ -1,10 +1,11 @@
-//! What rays can hit: instances of triangle meshes, and shapes that are intersected exactly.
+//! What rays can hit: instances of triangle meshes, points, and shapes that are intersected exactly.
 //!
 //! A new kind of shape implements [`Shape`], gets an array in `KernelData`, and is listed in `for_each_shape!`.
 //! Traversal and shading on both devices reach shapes only through this file.
 
 pub mod mesh;
 pub mod object;
+pub mod points;
 mod rectangle;
 pub mod slabs;
 mod sphere;
@@ -114,7 +115,7 @@ pub fn intersect<L: Lanes>(
     for_each_shape!(data, |shapes| if object::is(id, shapes.first_id()) {
         return shapes.at(object::index(id)).intersect(ray, t_max);
     });
-    None
+    Some(points::intersect(data, object::index(id), ray))
 }
 
 /// What a test of the object `id`, which is no instance, is counted as.
@@ -123,7 +124,7 @@ pub fn stage(data: &KernelData, id: u32) -> Stage {
     for_each_shape!(data, |shapes| if object::is(id, shapes.first_id()) {
         return shapes.stage();
     });
-    Stage::SingleTriangles
+    Stage::Spheres
 }
 
 #[inline(always)]
@@ -131,6 +132,9 @@ pub fn material(data: &KernelData, id: u32, primitive: u32) -> u32 {
     for_each_shape!(data, |shapes| if object::is(id, shapes.first_id()) {
         return shapes.at(object::index(id)).material();
     });
+    if object::is(id, object::POINTS) {
+        return data.clusters.at(object::index(id))[0];
+    }
     triangle_material(data, id, primitive)
 }
 
@@ -148,6 +152,9 @@ pub fn number(data: &KernelData, id: u32, primitive: u32) -> u32 {
     for_each_shape!(data, |shapes| if object::is(id, shapes.first_id()) {
         return shapes.at(object::index(id)).number();
     });
+    if object::is(id, object::POINTS) {
+        return data.clusters.at(object::index(id))[1];
+    }
     let extras = data.extras.at(object::index(id));
     match extras.numbers {
         NONE => extras.number,
@@ -181,5 +188,12 @@ pub fn interaction<L: Lanes, const PHONG: bool>(
             found = Some(shapes.interaction(rays, at).where_else(mask, found));
         }
     });
+    let on_points = object::are(objects, object::POINTS);
+    if on_points.any() {
+        let (point, color) = points::interaction(data, rays, hits, at, on_points);
+        let others = attributes.tint.unwrap_or(Vector::splat(lanes, [1.0; 3]));
+        (found, attributes.tint) =
+            (Some(point.where_else(on_points, found)), Some(color.where_else(on_points, others)));
+    }
     (found, attributes)
 }

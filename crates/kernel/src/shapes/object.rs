@@ -6,7 +6,9 @@ use crate::simd::{Lanes, Mask, Uint};
 
 const INDEX_BITS: u32 = 25;
 
-/// The first id of an instance. Those of every [`Shape`](super::Shape) are lower.
+/// The first id of a cluster of points. Those of every [`Shape`](super::Shape) are lower.
+pub const POINTS: u32 = first_of(13);
+/// The first id of an instance.
 pub const INSTANCE: u32 = first_of(14);
 /// Above every id, also as an `i32`.
 pub const MISS: u32 = first_of(15);
@@ -18,6 +20,11 @@ pub const fn first_of(kind: u32) -> u32 {
 #[inline(always)]
 pub fn index(id: u32) -> u32 {
     id % (1 << INDEX_BITS)
+}
+
+#[inline(always)]
+pub fn indices<L: Lanes>(ids: Uint<L>) -> Uint<L> {
+    ids & ((1 << INDEX_BITS) - 1)
 }
 
 /// Whether it is of the kind whose ids start at `first`.

@@ -128,7 +128,7 @@ impl Surfaces {
                     continue;
                 }
                 let keys = Keys::new(lanes, ids, hit);
-                let Some(object) = keys.only().filter(|&id| BATCH > 1 && !object::is_instance(id)) else {
+                let Some(object) = keys.only().filter(|&id| BATCH > 1 && id < object::POINTS) else {
                     self.find_mixed(lanes, traced, start, radiance);
                     continue;
                 };

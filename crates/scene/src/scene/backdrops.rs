@@ -67,13 +67,13 @@ fn plane_of(instance: &Instance, scene: &Scene) -> Option<Surface> {
     let mesh = scene.mesh_of(instance);
     let (size, matrix) = (mesh.bounds.size(), instance.transform.matrix3);
     let thinnest = size.min_position();
-    (mesh.triangles.len() <= MOST_TRIANGLES && size[thinnest] <= 1e-4 * size.length()).then(|| {
-        Surface::Plane {
+    ((1..=MOST_TRIANGLES).contains(&mesh.triangles.len()) && size[thinnest] <= 1e-4 * size.length()).then(
+        || Surface::Plane {
             point: instance.transform.transform_point3(mesh.bounds.center()),
             normal: matrix.col((thinnest + 1) % 3).cross(matrix.col((thinnest + 2) % 3)).normalize_or_zero(),
             ratio: MESH_RATIO,
-        }
-    })
+        },
+    )
 }
 
 impl Surface {

@@ -90,7 +90,11 @@ impl Scene {
         }
 
         // Each instance that the plane crosses needs a mesh of its own.
-        let copied = crossing.iter().map(|(_, instance)| self.mesh_of(instance).triangles.len()).sum();
+        let copied = crossing
+            .iter()
+            .map(|(_, instance)| self.mesh_of(instance))
+            .map(|mesh| mesh.triangles.len() + mesh.radii.len())
+            .sum();
         let outcome = limits::check_triangles(copied).and_then(|()| self.add_remains(&crossing, plane));
         self.cut = Some(Cut { plane, whole, sources: outcome.clone().unwrap_or_default() }.into());
         outcome.map(drop)
@@ -140,6 +144,9 @@ struct Piece {
 
 /// With the sources of the triangles that were added. `plane` is in the space of the stored positions.
 fn remains(mesh: &Mesh, plane: DVec4) -> Result<(Mesh, Vec<u32>), String> {
+    if mesh.is_cloud() {
+        return Ok((mesh.points_where(|point| plane.truncate().dot(point.into()) <= plane.w)?, Vec::new()));
+    }
     let (mut triangles, mut pieces, mut sources) = (mesh.triangles.clone(), Vec::new(), Vec::new());
     for (source, triangle) in triangles.iter_mut().enumerate().filter(|&(source, _)| mesh.has_area(source)) {
         let heights = mesh.vertices(source).map(|vertex| plane.truncate().dot(vertex.as_dvec3()) - plane.w);

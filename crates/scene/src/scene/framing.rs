@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
 use super::camera::{DEFAULT_FOV, Frame};
-use super::{Camera, Environment, Floor, Projection, Scene, Source, View};
+use super::{Camera, Environment, Floor, Projection, Scene, Source, View, point_scale};
 use crate::math::Bounds;
 
 const DEFAULT_MARGIN: f64 = 0.05;
@@ -232,7 +232,15 @@ fn greatest<F: Fn(DVec3) -> f64 + Sync>(
         let counts = |position: &DVec3| subject.is_none() || counts(placement.transform_point3(*position));
         let positions = mesh.positions.par_iter().with_min_len(1 << 14).map(|position| position.as_dvec3());
         let in_mesh = measure(placement);
-        positions.filter(counts).map(&in_mesh).reduce(|| f64::MIN, f64::max)
+        let scale = point_scale(&placement) * slope;
+        let reach = |(index, position): (usize, DVec3)| {
+            in_mesh(position) + mesh.radii.get(index).map_or(0.0, |&radius| f64::from(radius) * scale)
+        };
+        positions
+            .enumerate()
+            .filter(|(_, position)| counts(position))
+            .map(reach)
+            .reduce(|| f64::MIN, f64::max)
     });
     let spheres = scene.spheres.iter().filter(|sphere| counts(sphere.center));
     let spheres = spheres.map(|sphere| in_scene(sphere.center) + sphere.radius * slope);

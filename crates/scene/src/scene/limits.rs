@@ -33,6 +33,8 @@ pub const MARGIN: f64 = 0.49;
 
 /// Stored triangles, and vertices of a mesh. Instances do not add to it.
 pub const TRIANGLES: usize = bulk(29);
+/// Of all instances of point clouds.
+pub const POINTS: usize = bulk(28);
 pub const POLYGON_CORNERS: usize = 65_535;
 /// Spheres, rectangles and instances together.
 pub const OBJECTS: usize = bulk(24);
@@ -51,7 +53,14 @@ pub const PARAMETERS: usize = 256;
 pub const DEFINITION_DEPTH: usize = 64;
 /// Of one subdivision surface.
 pub const SUBDIVIDED_TRIANGLES: usize = bulk(26);
-/// A gzipped file may unpack to this many bytes, or to `UNPACKED_RATIO` times its own size.
+/// Of a USD stage, with those of each instance.
+pub const PRIMS: usize = bulk(22);
+/// Of brackets in a USD layer, of its prims, and of 3MF's components.
+pub const NESTING: usize = 256;
+/// Of all that ufbx allocates for one FBX file: this many bytes, or `FBX_RATIO` times its size.
+pub const FBX_BYTES: usize = bulk(30);
+pub const FBX_RATIO: usize = 256;
+/// A gzipped file or an archive may unpack to this many bytes, or to `UNPACKED_RATIO` times its own size.
 pub const UNPACKED_BYTES: usize = bulk(27);
 pub const UNPACKED_RATIO: usize = 64;
 /// Of all the buffer views that meshopt compresses.
@@ -88,6 +97,10 @@ pub fn check_objects(count: usize) -> Result<(), String> {
 
 pub fn check_triangles(count: usize) -> Result<(), String> {
     check(count, TRIANGLES, "triangles or vertices")
+}
+
+pub fn check_points(count: usize) -> Result<(), String> {
+    check(count, POINTS, "points")
 }
 
 /// Whether `point` is finite and within [`COORDINATE`].

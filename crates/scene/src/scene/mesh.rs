@@ -1,4 +1,4 @@
-//! Triangle meshes.
+//! Triangle meshes. A point cloud is one with no triangles.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,7 +17,9 @@ pub struct Mesh {
     /// What `positions` are measured from, so that a model far from zero keeps its detail in `f32`.
     pub origin: DVec3,
     pub positions: Vec<Vec3>,
-    /// Of the triangles that have an area.
+    /// For each position if it is a point cloud, or else empty.
+    pub radii: Vec<f32>,
+    /// Of the triangles that have an area, or of the points.
     pub bounds: Bounds,
     /// Anticlockwise, seen from outside.
     pub triangles: Vec<[u32; 3]>,
@@ -145,6 +147,7 @@ impl Mesh {
         Self {
             origin: extent.origin,
             positions,
+            radii: Vec::new(),
             bounds: extent.bounds,
             triangles,
             normals: None,

@@ -3,6 +3,7 @@
 mod backdrops;
 mod calibration;
 mod camera;
+mod cloud;
 mod cut;
 mod display;
 mod framing;
@@ -29,6 +30,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use calibration::{Calibration, Distortion};
 pub use camera::{Camera, Clip, Projection, View};
+pub use cloud::{Cloud, point_scale};
 pub use cut::Cut;
 pub use display::{Denoiser, Display, Look, ToneMap};
 use glam::{DMat3, DQuat, DVec3, Vec3};
@@ -188,6 +190,8 @@ impl Rectangle {
 pub struct Census {
     /// Of every instance, degenerate ones too, but not those that stand in for exact shapes.
     pub triangles: u64,
+    /// Of every instance of a point cloud.
+    pub points: u64,
     /// Exact ones.
     pub spheres: usize,
     /// Exact ones.
@@ -302,6 +306,7 @@ impl Scene {
     pub fn census(&self) -> Census {
         let meshes = self.instances.iter().map(|instance| self.mesh_of(instance));
         Census {
+            points: meshes.clone().map(|mesh| mesh.radii.len() as u64).sum(),
             triangles: meshes.filter(|mesh| !mesh.is_analytic).map(|mesh| mesh.triangles.len() as u64).sum(),
             spheres: self.spheres.len(),
             rectangles: self.rectangles.len(),

@@ -18,6 +18,9 @@ const MOST_ROUNDS: usize = 6;
 /// The scene without its specks, if it has any.
 pub fn subject(scene: &Scene) -> Option<Subject> {
     let count: usize = scene.instances.iter().map(|instance| scene.mesh_of(instance).triangles.len()).sum();
+    if scene.instances.iter().any(|instance| scene.mesh_of(instance).is_cloud()) {
+        return (count + scene.spheres.len() + scene.rectangles.len() == 0).then(|| without_strays(scene))?;
+    }
     if scene.rig.is_some()
         || !scene.spheres.is_empty()
         || !scene.rectangles.is_empty()
@@ -41,6 +44,28 @@ pub fn subject(scene: &Scene) -> Option<Subject> {
         subject = Some(near).filter(|near| !near.is_empty())?;
     }
     None
+}
+
+/// For a scene of point clouds alone.
+fn without_strays(scene: &Scene) -> Option<Subject> {
+    /// Of the points, at each end of each axis.
+    const STRAYS: usize = 50;
+    let step = (scene.census().points as usize).div_ceil(8 * SAMPLES);
+    let sample = scene.instances.iter().flat_map(|instance| {
+        let (mesh, placement) = (scene.mesh_of(instance), instance.placement(scene.mesh_of(instance)));
+        mesh.positions.iter().step_by(step).map(move |&point| placement.transform_point3(point.into()))
+    });
+    let (mut sample, mut core): (Vec<_>, _) = (sample.collect(), Bounds::EMPTY);
+    let trimmed = Some(sample.len() / STRAYS).filter(|&trimmed| trimmed > 0)?;
+    for axis in 0..3 {
+        sample.sort_by(|a, b| a[axis].total_cmp(&b[axis]));
+        (core.min[axis], core.max[axis]) = (sample[trimmed][axis], sample[sample.len() - 1 - trimmed][axis]);
+    }
+    let (length, whole) = (core.size().length(), scene.bounds());
+    let bounds =
+        Bounds { min: whole.min.max(core.min - 0.1 * length), max: whole.max.min(core.max + 0.1 * length) };
+    (length > 0.0 && whole.size().length() > LEAST_GROWTH * length)
+        .then_some(Subject { bounds, left_out: "some far, stray points" })
 }
 
 fn corners(instance: &Instance, mesh: &Mesh, triangle: usize) -> [DVec3; 3] {

@@ -31,7 +31,9 @@ pub fn find(world: &World) -> Vec<Target> {
         Aabb::around([-sphere.radius, sphere.radius].map(|reach| Vec3A::from(sphere.center) + reach))
     });
     let rectangles = world.rectangles.iter().filter(|rectangle| is_sharp(rectangle.material)).map(bounds_of);
-    let mut boxes: Vec<_> = spheres.chain(rectangles).collect();
+    let clusters = world.points.clusters.iter().enumerate().filter(|(_, [material, _])| is_sharp(*material));
+    let clusters = clusters.map(|(cluster, _)| world.points.bounds(cluster));
+    let mut boxes: Vec<_> = spheres.chain(rectangles).chain(clusters).collect();
 
     let mut starts: Vec<_> = world.instances.iter().map(|instance| instance.first_slot).collect();
     starts.push((world.triangles.blocks.len() * LEAF_SIZE) as u32);

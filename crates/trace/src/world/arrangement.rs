@@ -15,15 +15,18 @@ use louver_scene::scene::{Instance, Material, Mesh, Rectangle, Scene, Sphere, pr
 use super::blas::{Blas, Part};
 use super::materials::features_of;
 use super::once;
+use super::points::Cloud;
 
 /// A larger mesh keeps its own BVH, and so stores no attribute for the sake of a small neighbour.
 const LARGEST_PART: usize = 1 << 22;
 
+#[derive(Default)]
 pub struct Arrangement<'a> {
     pub spheres: Vec<Sphere>,
     pub rectangles: Vec<Rectangle>,
     pub blases: Vec<Blas<'a>>,
     pub placed: Vec<Placed>,
+    pub clouds: Vec<Cloud<'a>>,
     /// Of the spheres, the rectangles, then the placed blases: their numbers in the scene, from 1.
     pub ids: Vec<u32>,
 }
@@ -45,8 +48,7 @@ static PROXIES: [OnceLock<Mesh>; 2] = [const { OnceLock::new() }; 2];
 
 impl<'a> Arrangement<'a> {
     pub fn new(scene: &'a Scene, materials: &[Pbr], origin: DVec3) -> Self {
-        let mut all =
-            Self { spheres: vec![], rectangles: vec![], blases: vec![], placed: vec![], ids: vec![] };
+        let mut all = Self::default();
         let replacements: Vec<_> = scene.materials.iter().map(needs_of).collect();
         let (ball, square) = (scene.meshes.len(), scene.meshes.len() + 1);
         let mut copies = vec![Vec::new(); square + 1];
@@ -91,6 +93,18 @@ impl<'a> Arrangement<'a> {
                 Some(mesh) => (mesh, scene.materials_of(index).fold(0, |all, own| all | needs_of(own))),
                 None => (once(&PROXIES[index - ball], [proxies::ball, proxies::square][index - ball]), 0),
             };
+            if mesh.is_cloud() {
+                all.clouds.extend(copies.iter().map(|&(copy, id)| Cloud {
+                    mesh,
+                    placement: copy.placement(mesh),
+                    material: copy.material.unwrap_or(first),
+                    keeps_colors: copy.material.is_none(),
+                    needs_triangles: copy.material.map_or(own, |material| replacements[material as usize])
+                        != 0,
+                    id,
+                }));
+                continue;
+            }
             let replaced = copies.iter().filter_map(|(copy, _)| Some(replacements[copy.material? as usize]));
             let needs =
                 replaced.fold(own | flag(scene.has_wireframe, feature::WIREFRAME), |all, needs| all | needs);

@@ -215,7 +215,7 @@ fn all_or_flat(corners: [Option<u32>; 3]) -> [u32; 3] {
     }
 }
 
-fn pack_unit(vector: Vec3) -> Option<u32> {
+pub fn pack_unit(vector: Vec3) -> Option<u32> {
     let unit = Some(vector / vector.abs().element_sum()).filter(|unit| unit.is_finite())?;
     let folded = if unit.z < 0.0 { (1.0 - unit.yx().abs()).copysign(unit.xy()) } else { unit.xy() };
     let [x, y] =
@@ -227,7 +227,7 @@ fn pack_tangent(tangent: Vec4) -> Option<u32> {
     Some(pack_unit(tangent.truncate())? & !1 | u32::from(tangent.w < 0.0))
 }
 
-fn pack_color(color: Vec3) -> u32 {
+pub fn pack_color(color: Vec3) -> u32 {
     let [r, g, b] =
         color.to_array().map(|channel| (channel.sqrt() * ((1 << COLOR_BITS) - 1) as f32 + 0.5) as u32);
     r | g << COLOR_BITS | b << (2 * COLOR_BITS)

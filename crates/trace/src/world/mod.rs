@@ -15,6 +15,7 @@ mod materials;
 mod meshes;
 mod nesting;
 mod objects;
+mod points;
 mod shells;
 mod slivers;
 mod studio;
@@ -30,6 +31,7 @@ use louver_scene::error::Result;
 use louver_scene::math::Bounds;
 use louver_scene::scene::{Integrator, Scene};
 use louver_scene::storage::Storage;
+use rayon::prelude::*;
 
 use self::appearance::Appearance;
 use self::arrangement::Arrangement;
@@ -39,6 +41,7 @@ use self::emitters::Lights;
 pub use self::emitters::brightness;
 use self::materials::Materials;
 use self::meshes::Triangles;
+use self::points::Points;
 use self::textures::{TextureList, Textures};
 use crate::bvh::{Aabb, Bvh, Node, Primitive};
 use crate::photons::Surveys;
@@ -63,6 +66,7 @@ pub struct World {
     /// The corners of a few convex shapes that together contain the scene.
     pub(crate) hulls: Vec<[DVec3; 8]>,
     pub(crate) triangles: Arc<Triangles>,
+    pub(crate) points: Points,
     pub(crate) appearance: Appearance,
     pub(crate) textures: Textures,
     pub(crate) materials: Materials,
@@ -147,6 +151,11 @@ impl World {
             unaccelerated.instances,
             &mut fitting::bounds(&shapes.placed, &places, &triangles.nodes).into_iter(),
         );
+        let mut points = Points::place(&shapes.clouds, origin)?;
+        let cluster = |index| Primitive::new(points.bounds(index).padded(), object::POINTS + index as u32);
+        boxes.par_extend((0..points.clusters.len()).into_par_iter().with_min_len(meshes::GRAIN).map(cluster));
+        let tlas = build_tlas(boxes)?;
+        points.fill_attributes(&shapes.clouds);
 
         let mut ids = shapes.ids.iter().copied();
         let spheres = shapes
@@ -173,10 +182,11 @@ impl World {
             rectangles,
             instances,
             extras,
-            tlas: build_tlas(&mut boxes)?,
+            tlas,
             unaccelerated,
             hulls: hulls(scene, bounds, origin),
             triangles,
+            points,
             appearance,
             textures,
             materials,
@@ -197,9 +207,12 @@ impl World {
         Ok(world)
     }
 
-    /// The bytes of its BVHs, with the triangles in their leaves.
+    /// The bytes of its BVHs, with the triangles and points in their leaves.
     pub fn bvh_bytes(&self) -> usize {
-        size_of_val(&*self.tlas) + size_of_val(&*self.triangles.nodes) + size_of_val(&*self.triangles.blocks)
+        size_of_val(&*self.tlas)
+            + size_of_val(&*self.triangles.nodes)
+            + size_of_val(&*self.triangles.blocks)
+            + size_of_val(&*self.points.balls)
     }
 
     pub fn has_environment_map(&self) -> bool {
@@ -248,8 +261,9 @@ fn hulls(scene: &Scene, bounds: Bounds, origin: DVec3) -> Vec<[DVec3; 8]> {
     hulls.into_iter().map(|corners| corners.map(|corner| corner - origin)).collect()
 }
 
-fn build_tlas(boxes: &mut [Primitive]) -> Result<Storage<Node>> {
-    let bvh = if boxes.is_empty() { Bvh::default() } else { Bvh::build(boxes, 1) };
+fn build_tlas(mut boxes: Vec<Primitive>) -> Result<Storage<Node>> {
+    let bvh = if boxes.is_empty() { Bvh::default() } else { Bvh::build(&mut boxes, 1) };
+    drop(boxes);
     let mut nodes = Storage::zeroed(bvh.nodes.len())?;
     for (stored, node) in nodes.iter_mut().zip(&bvh.nodes) {
         *stored = node.relocated(0, |leaf| bvh.leaves[leaf as usize][0]);
