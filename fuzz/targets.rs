@@ -81,7 +81,8 @@ fn read_cameras(path: &Path) -> louver::Result<()> {
 /// The first half of the input is the cameras, and the rest the images.
 fn read_colmap(input: &Path) -> louver::Result<()> {
     let bytes = fs::read(input).unwrap();
-    let [cameras, images] = ["cameras", "images"].map(|stem| Path::new(stem).with_extension(input.extension().unwrap()));
+    let [cameras, images] =
+        ["cameras", "images"].map(|stem| Path::new(stem).with_extension(input.extension().unwrap()));
     let (first, second) = bytes.split_at(bytes.len() / 2);
     fs::write(cameras, first).and_then(|()| fs::write(&images, second)).unwrap();
     read_cameras(&images)
@@ -92,7 +93,11 @@ fn in_package(input: &Path) -> &'static Path {
     let relationships = b"<Relationship Target='/a.model' Type='/3dmodel'/>".to_vec();
     let mut zip = zip::ZipWriter::new(fs::File::create("input.3mf").unwrap());
     for (name, bytes) in [("_rels/.rels", relationships), ("a.model", fs::read(input).unwrap())] {
-        zip.start_file(name, zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored)).unwrap();
+        zip.start_file(
+            name,
+            zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored),
+        )
+        .unwrap();
         std::io::Write::write_all(&mut zip, &bytes).unwrap();
     }
     zip.finish().unwrap();

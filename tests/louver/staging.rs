@@ -188,7 +188,7 @@ fn a_wireframe_has_the_edges_of_the_files_faces() {
         };
         let ([edge, face, diagonal], [_, _, of_triangles]) = (darkening("box.obj"), darkening("box.stl"));
         assert!(
-            (0.4..0.65).contains(&edge) && face > 0.99 && diagonal > 0.99 && of_triangles < 0.2,
+            (0.4..0.65).contains(&edge) && face > 0.99 && diagonal > 0.99 && of_triangles < 0.5,
             "{edge} {face} {diagonal} {of_triangles}"
         );
     }

@@ -272,7 +272,8 @@ fn strays_neither_swell_nor_shrink_the_subject() {
 fn a_cut_removes_points() {
     let folder = Folder::new();
     folder.write("a.xyz", grid(10, ""));
-    assert_eq!(info(&folder, "a.xyz", "--clip 1,0,0,0.25")["scene"]["points"], 30);
+    folder.render("a.xyz", "--clip 1,0,0,0.25 --stats stats.json");
+    assert_eq!(folder.json("stats.json")["scene"]["points"], 30);
 }
 
 #[test]

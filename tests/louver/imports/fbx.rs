@@ -32,6 +32,9 @@ fn units_axes_pivots_and_instances_are_honoured() {
     let folder = Folder::new();
     let z_up = properties(&[
         ("UpAxis", "2"),
+        ("UpAxisSign", "1"),
+        ("CoordAxis", "0"),
+        ("CoordAxisSign", "1"),
         ("FrontAxis", "1"),
         ("FrontAxisSign", "-1"),
         ("UnitScaleFactor", "10"),

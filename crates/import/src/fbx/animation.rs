@@ -15,6 +15,7 @@ type Keys = Vec<(f64, Vec<f64>)>;
 
 const PROPERTIES: [Property; 4] =
     [Property::Translation, Property::Rotation, Property::Scale, Property::Weights];
+const WEIGHTS: usize = 3;
 
 /// Without a choice, as in glTF, every take plays that moves nothing which an earlier one moves.
 pub fn read(
@@ -26,8 +27,11 @@ pub fn read(
     file_bytes: usize,
 ) -> Result<()> {
     let (moves, mut playing) = (|keys: &Keys| keys.iter().any(|key| key.1 != keys[0].1), BTreeMap::new());
-    for (_, take) in
-        file.anim_stacks.iter().enumerate().filter(|&(index, _)| chosen.is_none_or(|own| own == index))
+    for (_, take) in file
+        .anim_stacks
+        .iter()
+        .enumerate()
+        .filter(|&(index, take)| chosen.map_or_else(|| !is_borrowed(file, take), |own| own == index))
     {
         let options = ufbx::BakeOpts {
             temp_allocator: memory(file_bytes),
@@ -39,9 +43,12 @@ pub fn read(
         let baked = ufbx::bake_anim(file, &take.anim, options).map_err(|error| explain(path, &error))?;
         let (moving, still): (Vec<_>, Vec<_>) =
             channels(&baked, morphs).into_iter().partition(|(_, keys)| moves(keys));
-        let is_taken = moving.iter().any(|(target, _)| playing.get(target).is_some_and(moves));
+        // Blender puts the keys of blend shapes into every take.
+        let is_moved = |target: &(u32, usize)| playing.get(target).is_some_and(moves);
+        let is_taken = moving.iter().any(|(target, _)| target.1 != WEIGHTS && is_moved(target));
         if chosen.is_some() || !(moving.is_empty() || is_taken) {
-            playing.extend(moving);
+            let fresh: Vec<_> = moving.into_iter().filter(|(target, _)| !is_moved(target)).collect();
+            playing.extend(fresh);
             still.into_iter().for_each(|(target, keys)| _ = playing.entry(target).or_insert(keys));
         }
     }
@@ -50,6 +57,13 @@ pub fn read(
         added.map_err(|cause| Error::input(path, cause))?;
     }
     Ok(())
+}
+
+/// Blender writes a take `Object|Action` for each action that would fit an object, also for those of other objects.
+fn is_borrowed(file: &ufbx::Scene, take: &ufbx::AnimStack) -> bool {
+    let Some((object, action)) = take.element.name.split_once('|') else { return false };
+    let owner = action.split_once("Action").map(|(owner, _)| owner).filter(|owner| *owner != object);
+    owner.is_some_and(|owner| ufbx::find_anim_stack(file, &format!("{owner}|{action}")).is_some())
 }
 
 /// By node and the index of the property.
@@ -86,7 +100,7 @@ fn channels(baked: &ufbx::BakedAnim, morphs: &[Morph]) -> Vec<((u32, usize), Key
             percents.get(id).map_or(*at_rest, |keys| value_at(keys, time) / 100.0)
         };
         let key = |time: f64| (time, blends.iter().map(|blend| weight(time, blend)).collect());
-        all.push(((*node, 3), times.into_iter().map(key).collect()));
+        all.push(((*node, WEIGHTS), times.into_iter().map(key).collect()));
     }
     all
 }

@@ -17,6 +17,9 @@ use crate::polygons::{Aov, Polygons};
 use crate::rigging::Builder;
 use crate::vertex_colors;
 
+/// For normals that are made anew.
+const CREASE_DEGREES: f32 = 75.0;
+
 pub struct Meshes<'a> {
     path: &'a Path,
     file_bytes: usize,
@@ -65,6 +68,10 @@ impl<'a> Meshes<'a> {
             None => {
                 builder.count_triangles(source.num_triangles).map_err(fault)?;
                 let mut mesh = self.mesh(source, node, assets)?;
+                if skin.is_some() && has_posed_normals(&mesh) {
+                    mesh.normals = None;
+                    mesh.smooth(|_| Some(0), CREASE_DEGREES);
+                }
                 if bends {
                     builder.count_numbers(blends.len() * source.num_vertices).map_err(fault)?;
                     let targets: Vec<_> = blends.iter().map(|own| shifts(own)).collect();
@@ -143,6 +150,16 @@ impl<'a> Meshes<'a> {
         flaws.report(1, &mut assets.warnings)?;
         Ok(mesh)
     }
+}
+
+/// Some exporters write the normals of the current pose beside the positions at rest. Many then face inwards.
+fn has_posed_normals(mesh: &Mesh) -> bool {
+    let faces_inwards = |triangle: &usize| {
+        let (normals, [a, b, c]) = (mesh.normals.iter(), mesh.vertices(*triangle));
+        let mut corners = normals.flat_map(|all| mesh.corner_values(all, *triangle)).flatten();
+        corners.any(|normal| normal.dot((b - a).cross(c - a)) < 0.0)
+    };
+    (0..mesh.triangles.len()).filter(faces_inwards).count() * 10 > mesh.triangles.len()
 }
 
 fn joint(cluster: &ufbx::SkinCluster, owner: &ufbx::Node) -> Joint {

@@ -143,7 +143,7 @@ fn lens(node: &ufbx::Node, camera: &ufbx::Camera) -> View {
 
 /// Blender writes watts. Elsewhere an intensity of 1 makes a white surface white, one unit away if the light fades.
 fn light(light: &ufbx::Light, is_from_blender: bool, metres: f64) -> Option<Light> {
-    let inverse_square = light.decay != ufbx::LightDecay::None;
+    let inverse_square = is_from_blender || light.decay != ufbx::LightDecay::None;
     let point = |cone| Source::Point { position: DVec3::ZERO, inverse_square, range: f64::INFINITY, cone };
     let cone = |inner: f64, outer: f64| {
         let outer = if outer > 0.0 { outer.min(FRAC_PI_2) } else { FRAC_PI_2 / 2.0 };

@@ -38,7 +38,7 @@ struct State {
 
 /// One of openusd's messages, with the names of files as they are.
 pub fn tidy(message: &str) -> String {
-    printable(&message.replace(ENDING, "").chars().take(400).collect::<String>())
+    printable(&message.replace(ENDING, "").replace(PARTING, ": ").chars().take(400).collect::<String>())
 }
 
 fn is_layer(name: &Path) -> bool {

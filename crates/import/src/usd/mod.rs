@@ -11,6 +11,7 @@ mod refine;
 mod shapes;
 mod skeleton;
 mod solids;
+mod track;
 mod transform;
 mod variants;
 mod walk;

@@ -27,6 +27,7 @@ pub fn numbers(value: &Value) -> Option<Vec<f64>> {
             match value {
                 $($(Value::$one(one) => widen::<$part, _>(&[*one]), Value::$many(many) => widen::<$part, _>(many),)*)*
                 Value::Bool(flag) => Some(vec![f64::from(*flag)]),
+                Value::Int64(number) => Some(vec![*number as f64]),
                 Value::Int64Vec(many) => Some(many.iter().map(|&number| number as f64).collect()),
                 _ => None,
             }

@@ -9,7 +9,8 @@ use openusd::sdf;
 
 use super::Output;
 use super::prim::{Prim, numbers, vectors};
-use super::transform::{matrix, rotation};
+use super::track::Track;
+use super::transform::matrix;
 use super::walk::Place;
 use crate::pliable::{self, Pulls, Shifts};
 
@@ -34,18 +35,12 @@ fn matrices(prim: &Prim, name: &str) -> Result<Vec<DAffine3>> {
 }
 
 /// The transform of each of an animation's joints.
-fn pose(animation: &Prim, code: f64) -> Result<Vec<DAffine3>> {
-    let read = |name| animation.numbers_at(name, code);
-    let (shifts, turns, scales) =
-        (vectors(&read("translations")?), read("rotations")?, vectors(&read("scales")?));
-    let joint = |(joint, (&shift, turn))| {
-        DAffine3::from_scale_rotation_translation(
-            *scales.get(joint).unwrap_or(&DVec3::ONE),
-            rotation(turn),
-            shift,
-        )
-    };
-    Ok(shifts.iter().zip(turns.as_chunks().0).enumerate().map(joint).collect())
+fn pose([shifts, turns, scales]: &[Track; 3], code: f64) -> Vec<DAffine3> {
+    let scales = vectors(&scales.at(code)).into_iter().chain(std::iter::repeat(DVec3::ONE));
+    let joints = scales.zip(turns.rotations_at(code)).zip(vectors(&shifts.at(code)));
+    joints
+        .map(|((scale, turn), shift)| DAffine3::from_scale_rotation_translation(scale, turn, shift))
+        .collect()
 }
 
 fn by_name(names: Vec<String>) -> HashMap<String, usize> {
@@ -56,10 +51,12 @@ fn add_joints(skeleton: &Prim, place: &Place, output: &mut Output) -> Result<Vec
     let (binds, rests) = (matrices(skeleton, "bindTransforms")?, matrices(skeleton, "restTransforms")?);
     let (mut animated, mut first, mut poses) = (HashMap::new(), Vec::new(), Vec::new());
     if let Some(animation) = &place.animation {
-        (animated, first) = (by_name(animation.words("joints")?), pose(animation, skeleton.context.start)?);
-        for code in animation.times(["translations", "rotations", "scales"])? {
-            skeleton.check(output.builder.count_numbers(animated.len()))?;
-            poses.push((skeleton.context.seconds(code), pose(animation, code)?));
+        let track = |name| Track::read(animation, name);
+        let tracks = [track("translations")?, track("rotations")?, track("scales")?];
+        (animated, first) = (by_name(animation.words("joints")?), pose(&tracks, skeleton.context.start));
+        for code in Track::codes(&tracks) {
+            skeleton.check(output.builder.count_numbers(first.len()))?;
+            poses.push((skeleton.context.seconds(code), pose(&tracks, code)));
         }
     }
     let (mut joints, mut known) = (Vec::new(), HashMap::<String, (u32, DAffine3)>::new());
@@ -178,24 +175,18 @@ impl Deformation {
             let offsets = vectors(&shape.numbers("offsets")?).into_iter().map(|offset| offset.as_vec3());
             self.targets.push(shape.indices("pointIndices")?.into_iter().chain(0..).zip(offsets).collect());
         }
-        let animated = by_name(animation.words("blendShapes")?);
-        let weights = |code: f64| {
-            let all = animation.numbers_at("blendShapeWeights", code)?;
-            Ok(names
+        let (animated, track) =
+            (by_name(animation.words("blendShapes")?), Track::read(animation, "blendShapeWeights")?);
+        let weights = |code: f64| -> Vec<f64> {
+            let all = track.at(code);
+            names
                 .iter()
                 .map(|name| animated.get(name).and_then(|&at| all.get(at).copied()).unwrap_or(0.0))
-                .collect::<Vec<_>>())
+                .collect()
         };
-        self.weights = weights(mesh.context.start)?;
-        let keys = animation
-            .times(["blendShapeWeights"])?
-            .into_iter()
-            .map(|code| Ok((mesh.context.seconds(code), weights(code)?)));
-        mesh.check(output.builder.add_channel(
-            (node, Property::Weights),
-            Interpolation::Linear,
-            keys.collect::<Result<Vec<_>>>()?,
-        ))
+        self.weights = weights(mesh.context.start);
+        let keys = Track::codes([&track]).into_iter().map(|code| (mesh.context.seconds(code), weights(code)));
+        mesh.check(output.builder.add_channel((node, Property::Weights), Interpolation::Linear, keys))
     }
 
     /// Each sample of the points is a morph target, which has all the weight at its time.
@@ -206,10 +197,11 @@ impl Deformation {
         positions: &[DVec3],
         output: &mut Output,
     ) -> Result<()> {
-        let codes = mesh.times(["points"])?;
+        let track = Track::read(mesh, "points")?;
+        let codes = Track::codes([&track]);
         mesh.check(output.builder.count_numbers(codes.len() * 3 * positions.len()))?;
         for &code in &codes {
-            let moved = vectors(&mesh.numbers_at("points", code)?);
+            let moved = vectors(&track.at(code));
             if moved.len() != positions.len() {
                 output.dropped.insert("the motion of meshes whose faces change".into());
                 self.targets.clear();

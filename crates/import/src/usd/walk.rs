@@ -154,7 +154,7 @@ impl<'a> Walk<'a> {
             ..above.clone()
         };
         let (stack, builder) = (Stack::read(prim)?, &mut output.builder);
-        let (own, keys) = (stack.at(prim, prim.context.start)?, stack.keys(prim)?);
+        let (own, keys) = (stack.at(prim.context.start), stack.keys(prim.context));
         if let Some(copies) = place.copies.as_mut() {
             if own != DAffine3::IDENTITY {
                 prim.check(builder.count_numbers(copies.len()))?;
