@@ -4,6 +4,7 @@ pub mod error;
 pub mod files;
 pub mod film;
 pub mod math;
+pub mod parallel;
 pub mod picture;
 pub mod scene;
 pub mod storage;

@@ -6,8 +6,8 @@ use std::path::Path;
 use glam::{DVec3, Vec3};
 use laz::{LasZipDecompressor, LazVlr};
 use louver_scene::error::{Error, Result};
-use louver_scene::scene::{Cloud, Mesh, limits};
-use rayon::prelude::*;
+use louver_scene::parallel::tabulate;
+use louver_scene::scene::{Cloud, limits};
 
 use crate::assets::Assets;
 use crate::formats::Upright;
@@ -78,16 +78,20 @@ impl Header {
     }
 
     fn append(&self, records: &[u8], cloud: &mut Cloud, intensities: &mut Vec<f32>) {
-        let each = || records.par_chunks_exact(self.length).with_min_len(Mesh::SHARE);
-        let steps = |record| DVec3::from([0, 4, 8].map(|at| f64::from(whole::<4>(record, at) as i32)));
-        cloud.positions.par_extend(each().map(|record| steps(record) * self.scale + self.offset));
-        intensities.par_extend(each().map(|record| whole::<2>(record, 12) as f32));
+        let (count, record) = (records.len() / self.length, |point: usize| &records[point * self.length..]);
+        let steps = |point| DVec3::from([0, 4, 8].map(|at| f64::from(whole::<4>(record(point), at) as i32)));
+        extend(&mut cloud.positions, tabulate(count, |point| steps(point) * self.scale + self.offset));
+        extend(intensities, tabulate(count, |point| whole::<2>(record(point), 12) as f32));
         if let Some(first) = self.color {
-            cloud.colors.par_extend(
-                each().map(|record| Vec3::from([0, 2, 4].map(|at| whole::<2>(record, first + at) as f32))),
-            );
+            let color = |point| Vec3::from([0, 2, 4].map(|at| whole::<2>(record(point), first + at) as f32));
+            extend(&mut cloud.colors, tabulate(count, color));
         }
     }
+}
+
+/// With no copy the first time.
+fn extend<T>(all: &mut Vec<T>, more: Vec<T>) {
+    if all.is_empty() { *all = more } else { all.extend(more) }
 }
 
 /// The variable length record that says how the points are compressed.

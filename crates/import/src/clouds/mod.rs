@@ -9,9 +9,9 @@ use std::path::Path;
 
 use glam::{DVec3, Vec3};
 use louver_scene::error::{Error, Result};
+use louver_scene::parallel::tabulate;
 use louver_scene::picture::color::srgb_to_linear;
-use louver_scene::scene::{Attribute, Cloud, Material, Mesh};
-use rayon::prelude::*;
+use louver_scene::scene::{Attribute, Cloud, Material};
 
 use crate::formats::Upright;
 
@@ -58,7 +58,7 @@ fn shade(count: usize, value: impl Fn(usize) -> f32 + Sync, color: impl Fn(f32) 
     let share = |point| {
         Some((value(point) - low) / (high - low)).filter(|&own| own > 0.0).map_or(0.0, |own| own.min(1.0))
     };
-    (0..count).into_par_iter().with_min_len(Mesh::SHARE).map(|point| color(share(point))).collect()
+    tabulate(count, |point| color(share(point)))
 }
 
 fn ramp(share: f32) -> Vec3 {

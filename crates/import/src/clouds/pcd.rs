@@ -5,8 +5,8 @@ use std::path::Path;
 
 use glam::{DVec3, Vec3};
 use louver_scene::error::{Error, Result};
-use louver_scene::scene::{Cloud, Mesh, limits};
-use rayon::prelude::*;
+use louver_scene::parallel::tabulate;
+use louver_scene::scene::{Cloud, limits};
 
 use crate::assets::Assets;
 use crate::formats::Upright;
@@ -167,24 +167,23 @@ fn read_points(path: &Path, bytes: &[u8]) -> Result<(Cloud, Vec<f32>)> {
                 .rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
         }))
     };
-    let each = || (0..points).into_par_iter().with_min_len(Mesh::SHARE);
     let vectors = |[x, y, z]: [&str; 3]| {
         let axes = [column(&[x])?, column(&[y])?, column(&[z])?];
-        Some(each().map(move |point| DVec3::from(axes.map(|(field, bits)| field.number(bits(point))))))
+        Some(move |point| DVec3::from(axes.map(|(field, bits)| field.number(bits(point)))))
     };
     let positions = vectors(["x", "y", "z"])
         .ok_or_else(|| Error::input(path, "the points lack an `x`, `y` or `z` field"))?;
     let levels = |bits: u64| Vec3::from([16, 8, 0].map(|shift| f32::from((bits >> shift) as u8)));
     let cloud = Cloud {
-        positions: positions.collect(),
+        positions: tabulate(points, positions),
         normals: vectors(["normal_x", "normal_y", "normal_z"])
-            .map_or(Vec::new(), |all| all.map(|own| own.as_vec3()).collect()),
+            .map_or(Vec::new(), |normal| tabulate(points, |point| normal(point).as_vec3())),
         colors: column(&["rgb", "rgba"])
-            .map_or(Vec::new(), |(_, bits)| each().map(|point| levels(bits(point))).collect()),
+            .map_or(Vec::new(), |(_, bits)| tabulate(points, |point| levels(bits(point)))),
         radii: Vec::new(),
     };
     let intensities = column(&["intensity"])
-        .map(|(field, bits)| each().map(|point| field.number(bits(point)) as f32).collect());
+        .map(|(field, bits)| tabulate(points, |point| field.number(bits(point)) as f32));
     Ok((cloud, intensities.unwrap_or_default()))
 }
 

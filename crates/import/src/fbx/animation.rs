@@ -94,7 +94,7 @@ fn channels(baked: &ufbx::BakedAnim, morphs: &[Morph]) -> Vec<((u32, usize), Key
             .flat_map(|keys| *keys)
             .map(|key| key.time)
             .collect();
-        times.sort_by(f64::total_cmp);
+        times.sort_unstable_by(f64::total_cmp);
         times.dedup();
         let weight = |time, (id, at_rest): &(u32, f64)| {
             percents.get(id).map_or(*at_rest, |keys| value_at(keys, time) / 100.0)

@@ -97,7 +97,7 @@ pub fn read(
 }
 
 /// The value of `accessor` at each kept vertex.
-fn gather<const N: usize, T: Send>(
+fn gather<const N: usize, T: bytemuck::Zeroable + Send>(
     primitive: &Primitive,
     accessor: &Option<Accessor>,
     convert: impl Fn([f32; N]) -> T + Sync,

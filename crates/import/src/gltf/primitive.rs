@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use bytemuck::Zeroable;
 use louver_scene::error::Result;
-use louver_scene::scene::Mesh;
-use rayon::prelude::*;
+use louver_scene::parallel::tabulate;
 
 use super::accessor::{Accessor, declared_count};
 use super::buffers::Buffers;
@@ -97,12 +97,10 @@ impl<'a> Primitive<'a> {
     }
 
     /// What `read` makes of the place in the file of each kept vertex.
-    pub fn gather<T: Send>(&self, read: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+    pub fn gather<T: Zeroable + Send>(&self, read: impl Fn(usize) -> T + Sync) -> Vec<T> {
         match &self.picks {
-            Some(picks) => {
-                picks.par_iter().with_min_len(Mesh::SHARE).map(|&pick| read(pick as usize)).collect()
-            }
-            None => (0..self.stored).into_par_iter().with_min_len(Mesh::SHARE).map(read).collect(),
+            Some(picks) => tabulate(picks.len(), |vertex| read(picks[vertex] as usize)),
+            None => tabulate(self.stored, read),
         }
     }
 

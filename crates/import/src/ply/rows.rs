@@ -1,6 +1,7 @@
 //! Rows of equal length, which all threads can read at once.
 
 use louver_scene::math::NONE;
+use louver_scene::parallel::tabulate;
 use louver_scene::scene::Mesh;
 use rayon::prelude::*;
 
@@ -79,13 +80,16 @@ impl<'a> Rows<'a> {
     }
 
     /// What `convert` makes of `columns` in each row.
-    pub fn gather<const N: usize, T: Send>(
+    pub fn gather<const N: usize, T: bytemuck::Zeroable + Send>(
         &self,
         columns: [usize; N],
         convert: impl Fn([f64; N]) -> T + Sync,
     ) -> Vec<T> {
         let columns = columns.map(|column| self.columns[column]);
-        self.each().map(|row| convert(std::array::from_fn(|i| self.number(row, columns[i])))).collect()
+        tabulate(self.bytes.len() / self.row_len, |row| {
+            let row = &self.bytes[row * self.row_len..];
+            convert(std::array::from_fn(|i| self.number(row, columns[i])))
+        })
     }
 
     /// The items of the list `column`, row after row, if all are indices.

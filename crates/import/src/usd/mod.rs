@@ -34,7 +34,7 @@ use crate::guard::guarded;
 use crate::rigging::Builder;
 
 /// Composition recurses, more deeply than a worker's stack allows.
-const STACK_BYTES: usize = 256 << 20;
+const STACK_BYTES: usize = 64 << 20;
 const MOST_THREADS: usize = 16;
 
 /// What all the readers of a stage share.

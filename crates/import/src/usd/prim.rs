@@ -145,7 +145,7 @@ impl<'a> Prim<'a> {
             all.extend(self.check(self.inner.attribute(name.as_ref()).time_sample_times())?);
         }
         all.retain(|code| code.is_finite());
-        all.sort_by(f64::total_cmp);
+        all.sort_unstable_by(f64::total_cmp);
         all.dedup();
         Ok(if all.len() > 1 { all } else { Vec::new() })
     }

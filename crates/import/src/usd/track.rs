@@ -33,7 +33,7 @@ impl Track {
     pub fn codes<'a>(tracks: impl IntoIterator<Item = &'a Self>) -> Vec<f64> {
         let samples = tracks.into_iter().filter(|track| track.0.len() > 1).flat_map(|track| &track.0);
         let mut all: Vec<_> = samples.map(|(code, _)| *code).collect();
-        all.sort_by(f64::total_cmp);
+        all.sort_unstable_by(f64::total_cmp);
         all.dedup();
         all
     }

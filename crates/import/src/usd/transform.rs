@@ -50,7 +50,7 @@ impl Stack {
             let frames = (last - first) / context.codes_per_second * 24.0;
             let steps = if frames > codes.len() as f64 { (frames as usize).min(MOST_STEPS) } else { 0 };
             codes.extend((1..steps).map(|step| first + (last - first) * step as f64 / steps as f64));
-            codes.sort_by(f64::total_cmp);
+            codes.sort_unstable_by(f64::total_cmp);
         }
         codes.into_iter().map(|code| (context.seconds(code), self.at(code))).collect()
     }

@@ -207,7 +207,7 @@ impl<'a> Walk<'a> {
                 hidden.extend(items.concat().into_iter().map(|id| id as f64));
             }
         }
-        hidden.sort_by(f64::total_cmp);
+        hidden.sort_unstable_by(f64::total_cmp);
         let outer = place.copies.clone().unwrap_or(Rc::new(vec![DAffine3::IDENTITY]));
         prim.check(limits::check_objects(choices.len().saturating_mul(outer.len())))?;
         prim.check(output.builder.count_numbers(choices.len() * outer.len()))?;

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::{Attribute, Material, Mesh, Scene, limits};
 use crate::math::Bounds;
+use crate::parallel::tabulate;
 
 /// The runs of points that a world puts in one leaf.
 const CLUSTER: usize = 8;
@@ -54,9 +55,13 @@ impl Cloud {
         order.extend(kept.map(|(position, index)| ((position - origin).as_vec3(), index)));
         sort(&mut order);
 
-        fn reordered<T: Copy + Send + Sync>(values: Vec<T>, order: &[(Vec3, u32)], count: usize) -> Vec<T> {
+        fn reordered<T: bytemuck::Pod + Send + Sync>(
+            values: Vec<T>,
+            order: &[(Vec3, u32)],
+            count: usize,
+        ) -> Vec<T> {
             let order = if values.len() == count { order } else { &[] };
-            order.par_iter().with_min_len(Mesh::SHARE).map(|&(_, index)| values[index as usize]).collect()
+            tabulate(order.len(), |point| values[order[point].1 as usize])
         }
         let colors = Attribute::of_vertices(reordered(colors, &order, count));
         let normals = Attribute::of_vertices(reordered(normals, &order, count));

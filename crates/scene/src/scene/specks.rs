@@ -58,7 +58,7 @@ fn without_strays(scene: &Scene) -> Option<Subject> {
     let (mut sample, mut core): (Vec<_>, _) = (sample.collect(), Bounds::EMPTY);
     let trimmed = Some(sample.len() / STRAYS).filter(|&trimmed| trimmed > 0)?;
     for axis in 0..3 {
-        sample.sort_by(|a, b| a[axis].total_cmp(&b[axis]));
+        sample.sort_unstable_by(|a, b| a[axis].total_cmp(&b[axis]));
         (core.min[axis], core.max[axis]) = (sample[trimmed][axis], sample[sample.len() - 1 - trimmed][axis]);
     }
     let (length, whole) = (core.size().length(), scene.bounds());

@@ -20,7 +20,7 @@ pub struct Pliable {
     pub targets: Vec<MorphTarget>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Zeroable)]
 pub struct Influence {
     pub joints: [u16; 4],
     pub weights: [f32; 4],
