@@ -77,7 +77,7 @@ impl Assets {
         &mut self,
         owner: &Path,
         map: &TextureMap,
-        change: impl Fn(Vec4) -> Vec4 + Sync,
+        change: &(dyn Fn(Vec4) -> Vec4 + Sync),
     ) -> Result<TextureMap> {
         let texture = Texture::from_fn(map.texture.size, &Texels::Levels16(Vec::new()), |index| {
             change(map.linear_texel(index)).clamp(Vec4::ZERO, Vec4::ONE)

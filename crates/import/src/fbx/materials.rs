@@ -58,7 +58,7 @@ pub fn read(path: &Path, source: &ufbx::Material, assets: &mut Assets) -> Result
         pbr.alpha_mode = AlphaMode::Blend;
     }
     if let Some(gloss) = reader.texture(Slot::Roughness, &maps.glossiness)? {
-        pbr.set_texture(Slot::Roughness, reader.assets.remapped(path, &gloss, |texel| Vec4::ONE - texel)?);
+        pbr.set_texture(Slot::Roughness, reader.assets.remapped(path, &gloss, &|texel| Vec4::ONE - texel)?);
     } else if let Some(map) = reader.texture(Slot::Roughness, &maps.roughness)? {
         pbr.set_texture(Slot::Roughness, map);
     }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use louver_scene::error::Result;
-use louver_scene::scene::{Mesh, limits};
-use rayon::prelude::*;
+use louver_scene::parallel::tabulate;
+use louver_scene::scene::limits;
 
 use super::buffers::Buffers;
 use super::json::Json;
@@ -195,7 +195,8 @@ impl<'a> Accessor<'a> {
     /// All the elements of a scalar accessor, as indices.
     pub fn indices(mut self) -> Result<Vec<u32>> {
         fn widen<const N: usize>(bytes: &[u8], read: impl Fn([u8; N]) -> u32 + Sync) -> Vec<u32> {
-            bytes.as_chunks().0.par_iter().with_min_len(3 * Mesh::SHARE).map(|&index| read(index)).collect()
+            let indices = bytes.as_chunks().0;
+            tabulate(indices.len(), |at| read(indices[at]))
         }
         self.full_scale = None;
         let is_packed = self.sparse.is_empty() && self.stride == self.component.size();

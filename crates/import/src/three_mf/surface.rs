@@ -101,5 +101,5 @@ fn texture(
     let Some(texture) = assets.texture(path, &super::decoded(&picture.name))? else { return Ok(None) };
     let map = TextureMap { wrap: picture.wrap, nearest: picture.is_nearest, ..TextureMap::new(texture) };
     let over = |color: Vec3| move |texel: Vec4| color.lerp(texel.truncate(), texel.w).extend(1.0);
-    below.map_or(Ok(map.clone()), |color| assets.remapped(path, &map, over(color))).map(Some)
+    below.map_or(Ok(map.clone()), |color| assets.remapped(path, &map, &over(color))).map(Some)
 }

@@ -146,7 +146,7 @@ fn dome(prim: &Prim, place: &Place, color: Vec3, output: &mut Output) -> Result<
         turn *= DMat3::from_rotation_x(FRAC_PI_2);
     }
     let picture = match map.srgb {
-        true => output.assets.remapped(prim.context.path, &map, |texel| texel)?.texture,
+        true => output.assets.remapped(prim.context.path, &map, &|texel| texel)?.texture,
         false => map.texture,
     };
     // As in OpenEXR, the middle of the picture is +Z.

@@ -209,7 +209,7 @@ impl Reader<'_, '_> {
                         if is_product {
                             map
                         } else {
-                            self.output.assets.remapped(node.context.path, &map, change)?
+                            self.output.assets.remapped(node.context.path, &map, &change)?
                         },
                     );
                     factor = if is_product { scale } else { Vec4::ONE };

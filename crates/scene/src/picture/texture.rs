@@ -6,6 +6,7 @@ use glam::Vec4;
 use rayon::prelude::*;
 
 use super::color::{srgb_levels, srgb_to_linear};
+use crate::parallel::tabulate;
 
 /// RGBA texels, row by row from the top left. Their colours are not multiplied by their alpha.
 #[derive(Debug)]
@@ -32,16 +33,16 @@ impl Texture {
 
     /// With `texel` of each index, at the depth of `like`. Levels are clamped.
     pub fn from_fn(size: [u32; 2], like: &Texels, texel: impl Fn(usize) -> Vec4 + Sync) -> Self {
-        let values =
-            (0..size[0] as usize * size[1] as usize).into_par_iter().with_min_len(1 << 12).map(&texel);
+        let count = size[0] as usize * size[1] as usize;
+        let levels = |index: usize, most: f32| (texel(index) * most + 0.5).to_array();
         let texels = match like {
-            Texels::Levels(_) => Texels::Levels(
-                values.map(|value| value.to_array().map(|x| (x * 255.0 + 0.5) as u8)).collect(),
-            ),
-            Texels::Levels16(_) => Texels::Levels16(
-                values.map(|value| value.to_array().map(|x| (x * 65_535.0 + 0.5) as u16)).collect(),
-            ),
-            Texels::Linear(_) => Texels::Linear(values.map(|value| value.max(Vec4::ZERO).into()).collect()),
+            Texels::Levels(_) => {
+                Texels::Levels(tabulate(count, |index| levels(index, 255.0).map(|x| x as u8)))
+            }
+            Texels::Levels16(_) => {
+                Texels::Levels16(tabulate(count, |index| levels(index, 65_535.0).map(|x| x as u16)))
+            }
+            Texels::Linear(_) => Texels::Linear(tabulate(count, |index| texel(index).max(Vec4::ZERO).into())),
         };
         Self::new(size, texels)
     }
