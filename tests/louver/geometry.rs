@@ -74,7 +74,7 @@ fn one_or_two_triangles_render_and_none_is_said_plainly() {
         assert!(folder.render_text("one.obj", format!("{vertices}f 1 2 3"), "").coverage() > 0.15);
         assert!(folder.render_text("two.obj", format!("{vertices}f 1 2 3\nf 2 4 3"), "").coverage() > 0.3);
     }
-    for nothing in ["", "v 0 0 0\nv 1 1 1\np 1 2\n", "v 0 0 0\nv 1 1 1\nv 2 2 2\nf 1 2 3\n"] {
+    for nothing in ["", "vn 0 0 1\n", "v 0 0 0\nv 1 1 1\nv 2 2 2\nf 1 2 3\n"] {
         folder
             .write("none.obj", nothing)
             .run("render", "none.obj", "")

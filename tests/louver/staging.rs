@@ -25,6 +25,7 @@ fn angles_and_a_margin_steer_the_framing() {
         ("--azimuth 0 --elevation 0", [0., 0., 1.]),
         ("--azimuth 90 --elevation 0", [1., 0., 0.]),
         ("--azimuth 180 --elevation -90", [0., -1., 0.]),
+        ("--azimuth 0 --elevation 0 --up=-y", [0., 0., -1.]),
         ("--azimuth 0 --elevation 0 --up z", [0., -1., 0.]),
     ] {
         assert_near(aov(&folder, "box.obj", "normal", flags).middle(), expected, 1e-6);

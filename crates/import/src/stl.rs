@@ -4,6 +4,7 @@ use std::path::Path;
 
 use glam::{DVec3, Vec3};
 use louver_scene::error::{Error, Result, Warnings};
+use louver_scene::parallel::tabulate;
 use louver_scene::scene::{Attribute, Material, Mesh, limits};
 use rayon::prelude::*;
 
@@ -60,7 +61,7 @@ fn read_binary(path: &Path, count: usize, bytes: &[u8], warnings: &mut Warnings)
         let [_normal, vertices @ ..] = bytemuck::pod_read_unaligned::<[[[u8; 4]; 3]; 4]>(&facet[..48]);
         vertices.map(|vertex| Vec3::from(vertex.map(f32::from_le_bytes)))
     };
-    let positions: Vec<_> = facets.par_iter().with_min_len(Mesh::SHARE).map(corners).collect();
+    let positions = tabulate(facets.len(), |facet| corners(&facets[facet]));
     let (positions, mut flaws) = (positions.into_flattened(), Flaws::default());
     let indices = (0..facets.len() as u32).into_par_iter().with_min_len(Mesh::SHARE);
     let mut triangles: Vec<_> = indices.map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();

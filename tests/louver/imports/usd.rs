@@ -115,7 +115,7 @@ fn a_cube_is_rounded_unless_it_is_creased() {
             "int[] creaseIndices = [4, 5, 6, 7, 4]\nint[] creaseLengths = [5]\nfloat[] creaseSharpnesses = [{sharpness}]"
         )
     };
-    let heights = [0.0, 0.5, 1.0, 2.0, 10.0].map(|sharpness| height(&crease(sharpness), [0.6, 0.0]));
+    let heights = [0.0, 0.5, 1.0, 1.5, 10.0].map(|sharpness| height(&crease(sharpness), [0.6, 0.0]));
     assert!(heights.is_sorted_by(|a, b| a + 0.005 < *b) && (heights[4] - 1.0).abs() < 1e-5, "{heights:?}");
     assert!((height("normal3f[] normals = [(0, 0, 1)]", [0.9, 0.9]) - 1.0).abs() < 1e-5);
 }

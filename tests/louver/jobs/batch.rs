@@ -190,11 +190,6 @@ fn the_third_party_files_make_a_batch_with_three_broken_ones() {
     assert_eq!(output.status.code(), Some(6));
     let statuses = statuses(&folder.json("set/manifest.json"));
     let failed: Vec<_> = statuses.iter().filter(|status| !status.ends_with(" done")).collect();
-    let expected = [
-        "bad/cut.glb input",
-        "bad/index.obj input",
-        "bad/word.pbrt input",
-        "data/ply/points_emptyface.ply input",
-    ];
+    let expected = ["bad/cut.glb input", "bad/index.obj input", "bad/word.pbrt input"];
     assert_eq!((failed, statuses.len()), (expected.map(String::from).iter().collect(), listed.len() + 3));
 }

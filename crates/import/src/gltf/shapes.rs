@@ -47,7 +47,7 @@ pub fn read(
             if !primitive::is_surface(json)? {
                 if !points::are_points(json)? {
                     assets.warnings.add(format_args!(
-                        "{}: lines and compressed points are ignored",
+                        "{}: compressed points and lines are ignored",
                         json.path().display()
                     ));
                 }

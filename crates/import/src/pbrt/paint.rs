@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{Affine2, Vec2, Vec3};
+use louver_scene::parallel::tabulate;
 use louver_scene::picture::color::{Quantizer, Transfer};
 use louver_scene::picture::{Texels, Texture};
 use louver_scene::scene::{Pbr, Slot, TextureMap, Wrap};
@@ -127,8 +128,7 @@ impl Paint {
             let value = function(inputs.map(|paint| paint.at(to_surface.transform_point2(within))));
             value.map(|x| if x > 0.0 { x.min(f32::MAX) } else { 0.0 })
         };
-        let values: Vec<Vec3> =
-            (0..width * size.y as usize).into_par_iter().with_min_len(1 << 12).map(texel).collect();
+        let values: Vec<Vec3> = tabulate(width * size.y as usize, texel);
 
         let peak = values.iter().fold(1.0f32, |peak, value| peak.max(value.max_element()));
         let is_deep = maps().all(|map| !matches!(map.texture.texels, Texels::Levels(_)));

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use exr::meta::MetaData;
 use exr::prelude::{AttributeValue, ReadChannels, ReadLayers};
 
-use super::Format;
+use super::read::Source;
 use super::write::LOOK;
+use super::{Format, openexr};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::film::Aov;
 
 /// Those of `aovs` that the file has whole and at `size`, with their channels interleaved. Files of other
@@ -17,13 +18,14 @@ pub fn read_aovs(path: &Path, size: [u32; 2], aovs: &[Aov]) -> Result<Vec<(Aov, 
         return Ok(Vec::new());
     }
     let explain = |cause| Error::input(path, cause);
-    let headers = MetaData::read_from_file(path, false).map_err(explain)?.headers;
+    let headers = openexr::headers(&mut open(path)?).map_err(explain)?;
     let is_wanted = |name: &exr::prelude::Text| aovs.iter().any(|aov| name.eq(aov.channels()[0]));
     if !headers.iter().flat_map(|header| &header.channels.list).any(|channel| is_wanted(&channel.name)) {
         return Ok(Vec::new());
     }
     let reader = exr::prelude::read().no_deep_data().largest_resolution_level().all_channels();
-    let layer = reader.first_valid_layer().all_attributes().from_file(path).map_err(explain)?.layer_data;
+    let layer =
+        reader.first_valid_layer().all_attributes().from_buffered(open(path)?).map_err(explain)?.layer_data;
     let pixels = size[0] as usize * size[1] as usize;
     let find = |name: &&str| {
         let mut samples = layer.channel_data.list.iter().filter(|channel| channel.name.eq(name));
@@ -38,10 +40,14 @@ pub fn read_aovs(path: &Path, size: [u32; 2], aovs: &[Aov]) -> Result<Vec<(Aov, 
 }
 
 pub fn read_look(path: &Path) -> Option<String> {
-    let header = MetaData::read_from_file(path, false).ok()?.headers.into_iter().next()?;
+    let header = openexr::headers(&mut open(path).ok()?).ok()?.into_iter().next()?;
     let mut attributes = header.own_attributes.other.iter().chain(&header.shared_attributes.other);
     match attributes.find(|(name, _)| *name == LOOK)?.1 {
         AttributeValue::Text(text) => Some(text.to_string()),
         _ => None,
     }
+}
+
+fn open(path: &Path) -> Result<Box<dyn Source>> {
+    Ok(Box::new(std::io::BufReader::new(files::open(path)?.0)))
 }

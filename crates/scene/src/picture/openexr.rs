@@ -17,7 +17,7 @@ const BRADFORD: DMat3 =
 /// The first layer that has colours or a luminance, in Rec. 709 and still multiplied by its alpha. Also returns
 /// whether it is a cube map.
 pub fn read(mut source: Box<dyn Source + '_>) -> Decoded<(Texture, bool)> {
-    let headers = MetaData::read_from_buffered(&mut source, false)?.headers;
+    let headers = headers(&mut source)?;
     for header in &headers {
         check_memory(
             count_pixels([header.layer_size.0 as u64, header.layer_size.1 as u64])? * size_of::<[f32; 4]>(),
@@ -77,4 +77,9 @@ pub fn divide_out_alpha(texture: &mut Texture) {
     for [color @ .., alpha] in texels.iter_mut().filter(|texel| texel[3] > 1e-4 && texel[3] < 1.0) {
         *color = color.map(|value| value / *alpha);
     }
+}
+
+/// Not generic, since each copy of this code is large.
+pub fn headers(source: &mut dyn std::io::Read) -> exr::error::Result<exr::meta::Headers> {
+    MetaData::read_from_buffered(source, false).map(|all| all.headers)
 }

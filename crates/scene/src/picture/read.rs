@@ -5,7 +5,6 @@ use std::io::{BufRead, BufReader, Cursor, Read, Seek};
 use std::path::Path;
 
 use bytemuck::Pod;
-use exr::meta::MetaData;
 use image::codecs::hdr::HdrDecoder;
 use image::codecs::{bmp, dds, gif, pnm, tga, tiff, webp};
 use image::error::ImageFormatHint;
@@ -144,7 +143,7 @@ impl<'a> Encoded<'a> {
         let (codec, mut source) = self.open().ok()?;
         let (size, texel) = match codec {
             Codec::Exr => {
-                let size = MetaData::read_from_buffered(source, false).ok()?.headers.first()?.layer_size;
+                let size = openexr::headers(&mut { source }).ok()?.first()?.layer_size;
                 ([size.0 as u32, size.1 as u32], float)
             }
             Codec::Pfm => (pfm::Header::read(&mut source).ok()?.size, float),

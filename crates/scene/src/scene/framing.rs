@@ -136,7 +136,12 @@ fn shown(scene: &Scene) -> Option<Bounds> {
 
 /// That of a level camera which sees the front of a model.
 fn front(up: DVec3) -> Frame {
-    let forward = if up.normalize_or_zero().z.abs() > 0.9 { DVec3::Y } else { DVec3::NEG_Z };
+    let forward = match up.normalize_or_zero() {
+        up if up.z.abs() > 0.9 => DVec3::Y,
+        // As OpenCV's cameras look, which have Y down.
+        up if up.y < -0.9 => DVec3::Z,
+        _ => DVec3::NEG_Z,
+    };
     Frame::new(forward.reject_from(up), up)
 }
 

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::{Material, limits};
 use crate::math::Bounds;
+use crate::parallel::tabulate;
 
 /// Stands in for a triangle with no area, which keeps its place in the count and in the attributes.
 const DEGENERATE: [u32; 3] = [0; 3];
@@ -118,12 +119,7 @@ impl Mesh {
     /// Like [`Self::checked`], but fails with the index of the vertex.
     pub fn new(positions: &[DVec3], mut triangles: Vec<[u32; 3]>) -> Result<Self, usize> {
         let extent = Extent::of(positions, &mut triangles)?;
-        let vertices = positions.par_iter().enumerate().with_min_len(Self::SHARE);
-        Ok(Self::bare(
-            vertices.map(|(i, &position)| extent.narrow(i, position)).collect(),
-            triangles,
-            &extent,
-        ))
+        Ok(Self::bare(tabulate(positions.len(), |i| extent.narrow(i, positions[i])), triangles, &extent))
     }
 
     /// Like [`Self::checked`], but with no second copy of the positions.
