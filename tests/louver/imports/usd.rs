@@ -41,7 +41,7 @@ fn centimetres_are_the_default_and_z_may_be_up() {
     let folder = Folder::new();
     folder.write(
         "a.usd",
-        format!("#usda 1.0\n(upAxis = 'Z')\n{}", prim("Cube 'a'", &moved(0.0, 10.0, 20.0)))
+        format!("\n#usda 1.0 \r\n(upAxis = 'Z')\n{}", prim("Cube 'a'", &moved(0.0, 10.0, 20.0)))
             .replace('\'', "\""),
     );
     assert_bounds(&info(&folder, "a.usd", ""), [[-0.01, 0.19, -0.11], [0.01, 0.21, -0.09]], 1e-8);
@@ -319,7 +319,7 @@ fn what_is_dropped_is_one_warning() {
 #[test]
 fn a_bad_stage_is_refused_with_its_cause() {
     assert_refused("a.usd", "solid", &["not a USD file"]);
-    assert_refused("a.usda", layer("def Cube 'a' {\ndouble size = = 2\n}"), &[]);
+    assert_refused("a.usda", layer("def Cube 'a' {\ndouble size = = 2\n}"), &["line 8"]);
     assert_refused("a.usdc", b"PXR-USDC\0\x08\0\0\0\0\0\0\xff\xff\xff\xff\xff\xff\xff\x7f", &[]);
     assert_refused("a.usda", layer(&"def 'a' {\n".repeat(100_000)), &["limit", "brackets"]);
     assert_refused(

@@ -12,6 +12,7 @@ use louver_scene::files::{self, FileId};
 use louver_scene::scene::limits;
 use openusd::ar::{self, Asset, ResolvedPath};
 use openusd::usd::Stage;
+use openusd::usda::parser::Parser;
 
 use crate::resolver::{Kind, Resolver};
 use crate::text::Text;
@@ -58,13 +59,28 @@ impl Layers {
         }
         builder.open(&root).map_err(|cause| {
             let own = self.state.borrow_mut().failure.take();
-            own.unwrap_or_else(|| Error::input(path, tidy(&format!("{cause:#}"))))
+            own.or_else(|| self.syntax_error())
+                .unwrap_or_else(|| Error::input(path, tidy(&format!("{cause:#}"))))
         })
     }
 
     /// Why the first layer that could not be had could not.
     pub fn first_failure(&self) -> Option<String> {
-        self.state.borrow().failure.as_ref().map(|error| error.headline().to_owned())
+        let own = self.state.borrow().failure.clone();
+        own.or_else(|| self.syntax_error()).map(|error| error.headline().to_owned())
+    }
+
+    /// A stage does not say in which line it failed, so the text layers are parsed again.
+    fn syntax_error(&self) -> Option<Error> {
+        let layers = self.state.borrow().paths.clone();
+        let check = |(identifier, path): (String, PathBuf)| {
+            let text =
+                String::from_utf8(self.read(&identifier).ok()?).ok().filter(|text| text.starts_with('#'))?;
+            let mut parser = Parser::new(&text);
+            let cause = tidy(&format!("{:#}", parser.parse().err()?));
+            Some(Error::input(&path, format_args!("line {}: {cause}", parser.last_error_highlight()?.line)))
+        };
+        layers.into_iter().filter_map(check).min_by_key(Error::to_string)
     }
 
     /// The layer that names the picture with this `resolved` path, and its name there.
@@ -127,7 +143,10 @@ impl Layers {
                 ));
             }
         }
-        Ok(text.content.trim_start().into())
+        // openusd takes no space around the first line.
+        let start = text.content.len() - text.content.trim_start().len();
+        let body = text.content[start..].trim_start_matches(|letter| !"\r\n(".contains(letter));
+        Ok(format!("#usda 1.0{}{body}", "\n".repeat(text.content[..start].matches('\n').count())).into())
     }
 
     fn noting<T>(&self, outcome: Result<T>) -> Option<T> {

@@ -25,7 +25,7 @@ use louver_scene::error::{Error, Result, printable};
 use louver_scene::scene::{Offer, Scene};
 use openusd::usd::Stage;
 
-use self::layers::Layers;
+use self::layers::{Layers, tidy};
 use self::prim::Prim;
 use self::walk::{Place, Walk};
 use crate::assets::Assets;
@@ -98,8 +98,8 @@ impl<'a> Context<'a> {
     /// Returns the first of its errors.
     fn warn_of_composition(&self, assets: &mut Assets) -> Option<String> {
         let errors = self.stage.composition_errors();
-        let first =
-            self.layers.first_failure().or(errors.first().map(|error| layers::tidy(&error.to_string())))?;
+        let own = tidy(&errors.first()?.to_string());
+        let first = self.layers.first_failure().unwrap_or(own);
         let more =
             if errors.len() > 1 { format!(", as are {} more", errors.len() - 1) } else { String::new() };
         assets.warnings.add(format_args!("{}: {first}; that part is left out{more}", self.path.display()));
