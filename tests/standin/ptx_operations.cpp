@@ -184,6 +184,7 @@ void add_bit_operations(Table& table) {
     table("mad.wide", "u32", [](u32 a, u32 b, u64 c) { return u64(a) * b + c; });
     table("mul.hi", "u16", [](u16 a, u16 b) { return u32(a) * b >> 16; });
     table("mul.hi", "u32", [](u32 a, u32 b) { return u32(u64(a) * b >> 32); });
+    table("mul.hi", "u64", [](u64 a, u64 b) { return u64(__uint128_t(a) * b >> 64); });
     // By zero, they give any value and no fault.
     table("div", "u32", [](u32 a, u32 b) { return b != 0 ? a / b : ~0u; });
     table("rem", "u32", [](u32 a, u32 b) { return b != 0 ? a % b : ~0u; });
