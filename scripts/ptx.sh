@@ -17,6 +17,8 @@ CODEGEN=(
     # Nothing is computed earlier than it is needed.
     -Cllvm-args={-opt-disable=licm,-disable-machine-licm,-disable-machine-cse} -Cpasses=sink
     -Cllvm-args={-phi-elim-split-all-critical-edges,-no-phi-elim-live-out-early-exit}
+    # Plain branches, which are all that the stand-in follows.
+    -Cjump-tables=no
     # For the `implicit-def` comments.
     -Zverbose-asm=yes
 )

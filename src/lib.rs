@@ -73,8 +73,8 @@ pub use louver_post::Wanted;
 pub use louver_scene::error::{Error, ErrorKind, Result};
 pub use louver_scene::film::{Aov, Aovs, Shard};
 pub use louver_scene::scene::{
-    Calibration, Camera, Census, Denoiser, Distortion, Filter, Floor, Integrator, Normalization, Offer,
-    Projection, Projector, Region, Sampler, Settings, Slot, ToneMap,
+    Basis, Calibration, Camera, Census, Denoiser, Distortion, Filter, Floor, Integrator, Normalization,
+    Offer, Projection, Projector, Region, Sampler, Settings, Sky, Slot, ToneMap,
 };
 pub use louver_trace::Device;
 pub use louver_trace::cpu::{Hit, Ray, RayCaster, SurfaceHit};
@@ -85,8 +85,8 @@ pub use self::render::{
     Blank, EditableScene, Options, RenderJob, RenderStats, Renderer, Run, RunOptions, Stop, World,
 };
 pub use self::scene::{
-    Background, CameraOverrides, DisplayOverrides, Environment, Exposure, Instance, Light, Material,
-    MaterialId, Mesh, MeshId, Overrides, Scene, SceneBuilder, ShapeOverrides, Texture,
+    Background, CameraOverrides, DisplayOverrides, Environment, Exposure, Grid, Instance, Light, Material,
+    MaterialId, Medium, Mesh, MeshId, Overrides, Scene, SceneBuilder, ShapeOverrides, Texture,
 };
 
 /// Writing files whole or not at all, and telling them apart.

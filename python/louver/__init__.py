@@ -12,7 +12,7 @@ from ._camera import Camera
 from ._errors import ArgumentError, Error, LouverWarning
 from ._film import Film
 from ._louver import Hits, __version__
-from ._material import Light, Material
+from ._material import Light, Material, Medium
 from ._render import render
 from ._scene import Scene, load
 from ._series import save_contact_sheet, save_dataset, save_movie, views
@@ -26,6 +26,7 @@ __all__ = [
     "Light",
     "LouverWarning",
     "Material",
+    "Medium",
     "Scene",
     "__version__",
     "load",

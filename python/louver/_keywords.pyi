@@ -5,6 +5,7 @@ from typing import Literal, TypedDict
 
 from numpy.typing import ArrayLike
 
+from ._material import Medium
 from ._types import Color, Path, Size, Texture
 
 class LoadFlags(TypedDict, total=False):
@@ -61,6 +62,7 @@ class RenderFlags(ViewFlags, total=False):
     band_height: int | None
     env_rotation: float | None
     env_strength: float | None
+    shutter: float | None
     material: Color | None
     wireframe: bool | None
     elevation: float | None
@@ -83,6 +85,18 @@ class MaterialKeys(TypedDict, total=False):
     clearcoat_roughness: float | Texture | None
     sheen_color: Color | Texture | None
     sheen_roughness: float | Texture | None
+    diffuse_transmission: float | Texture | None
+    diffuse_transmission_color: Color | Texture | None
+    subsurface: float | Texture | None
+    subsurface_radius: ArrayLike | None
+    iridescence: float | Texture | None
+    iridescence_ior: float | None
+    iridescence_thickness: ArrayLike | Texture | None
+    medium: Medium | None
+    eumelanin: float | None
+    pheomelanin: float | None
+    radial_roughness: float | None
+    tilt: float | None
     emission: Color | Texture | None
     alpha: float | Texture | None
     alpha_mode: Literal["opaque", "mask", "blend"] | None
@@ -95,4 +109,4 @@ class MaterialKeys(TypedDict, total=False):
     unlit: bool | None
     textures: dict[str, Texture] | None
     name: str | None
-    type: Literal["pbr"] | None
+    type: Literal["pbr", "hair", "none"] | None

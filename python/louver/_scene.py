@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from . import _louver
 from ._errors import expect, warn
-from ._material import Light, Material
+from ._material import Light, Material, Medium
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -26,11 +26,12 @@ class Scene:
     an id, a name, or several ids. A transform is an affine matrix of 4x4 or 3x4, for column vectors.
     """
 
-    __slots__ = ("__weakref__", "_environment", "_native", "_time")
+    __slots__ = ("__weakref__", "_environment", "_medium", "_native", "_time")
 
     def __init__(self) -> None:
         self._native = _louver.Scene()
         self._environment: Color | Texture | None = None
+        self._medium: Medium | None = None
         self._time: float | None = None
 
     def add_mesh(
@@ -68,6 +69,42 @@ class Scene:
         """Adds a cloud of balls, and returns its id. A colour or a radius may serve all."""
         return self._native.add_points(positions, colors, radius, transform)
 
+    def add_curves(
+        self,
+        positions: ArrayLike,
+        radius: ArrayLike = 0.01,
+        material: Material | None = None,
+        *,
+        counts: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        basis: str = "linear",
+        transform: ArrayLike | None = None,
+    ) -> int:
+        """Adds round curves, and returns their id.
+
+        `positions` is (curves, points, 3); or (N, 3), with the `counts` of each curve's points unless there
+        is one curve. A radius or a colour serves all, or there is one for each point. The basis is "linear",
+        "bezier", "bspline" or "catmull-rom".
+        """
+        import numpy as np
+
+        shape = np.shape(positions)
+        if len(shape) == 3:
+            positions, counts = np.reshape(positions, (-1, shape[2])), np.full(shape[0], shape[1])
+            radius = np.ravel(radius) if np.ndim(radius) == 2 else radius
+            if colors is not None and np.ndim(colors) == 3:
+                colors = np.reshape(colors, (-1, np.shape(colors)[2]))
+        native = None if material is None else expect("material", material, Material)._native
+        counts = shape[:1] if counts is None else counts
+        part = self._native.add_curves(positions, counts, (colors, radius), basis, transform)
+        if native is not None:
+            self._native.set_material(part, native)
+        return part
+
+    def add_volume(self, medium: Medium, *, transform: ArrayLike | None = None) -> int:
+        """Adds a medium that fills its own density, and returns its id."""
+        return self._native.add_volume(medium, transform)
+
     def add(self, other: Scene, transform: ArrayLike | None = None) -> range:
         """Adds the shapes and lights of `other` as they are now, and returns the ids. No mesh is copied."""
         return range(*self._native.add(expect("other", other, Scene)._native, transform))
@@ -98,13 +135,23 @@ class Scene:
 
     @property
     def environment(self) -> Color | Texture | None:
-        """The light around it: a colour, "studio", "none", or an HDRI's path or array. None is the file's."""
+        """The light around it: a colour, "studio", "sky", "none" or an HDRI. None is the file's."""
         return self._environment
 
     @environment.setter
     def environment(self, environment: Color | Texture | None) -> None:
         self._native.set_environment(environment)
         self._environment = environment
+
+    @property
+    def medium(self) -> Medium | None:
+        """What fills the space outside all solids. None is the file's."""
+        return self._medium
+
+    @medium.setter
+    def medium(self, medium: Medium | None) -> None:
+        self._native.set_medium(medium)
+        self._medium = medium
 
     @property
     def time(self) -> float | None:

@@ -1,7 +1,7 @@
-//! Meshes and points from arrays.
+//! Meshes, points and curves from arrays.
 
 use louver::picture::srgb_to_linear;
-use louver::{Instance, Mesh, SceneBuilder};
+use louver::{Basis, Instance, Mesh, SceneBuilder};
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, Kind};
@@ -154,7 +154,8 @@ pub struct PointArrays {
 }
 
 impl PointArrays {
-    pub fn read(positions: Value, own_colors: Value, radius: Value) -> PyResult<Self> {
+    /// Those that `may_taper` may have a radius of 0.
+    pub fn read(positions: Value, own_colors: Value, radius: Value, may_taper: bool) -> PyResult<Self> {
         let positions =
             Array::of(positions).and_then(|array| array.table(3, |row| row)).blame("positions")?;
         let count = positions.len();
@@ -163,9 +164,9 @@ impl PointArrays {
             [rows] if rows == count => array.numbers(|radius| radius),
             _ => array.misfit(&format!("() or ({count},)")),
         });
-        let radii = radii.blame("radius")?;
+        let (radii, least) = (radii.blame("radius")?, if may_taper { 0.0 } else { f64::MIN_POSITIVE });
         if let Some(radius) =
-            radii.iter().find(|&&radius| !(radius > 0.0 && radius <= louver::limits::COORDINATE))
+            radii.iter().find(|radius| !(least..=louver::limits::COORDINATE).contains(radius))
         {
             return Err(bad("radius", format_args!("it must be positive and finite, not {radius}")));
         }
@@ -182,5 +183,9 @@ impl PointArrays {
     /// What can still be wrong is a position.
     pub fn into_scene(self) -> louver::Result<louver::Scene> {
         louver::Scene::from_points(&self.positions, &self.radii, &self.colors)
+    }
+
+    pub fn into_curves(self, counts: &[u32], basis: Basis) -> louver::Result<louver::Scene> {
+        louver::Scene::from_curves(&self.positions, counts, basis, &self.radii, &self.colors)
     }
 }

@@ -9,6 +9,7 @@ mod film;
 mod geometry;
 mod job;
 mod material;
+mod medium;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[path = "../../src/no_cxx_runtime.rs"]
 mod no_cxx_runtime;
@@ -54,6 +55,7 @@ fn _louver(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<job::Job>()?;
     module.add_class::<material::Light>()?;
     module.add_class::<material::Material>()?;
+    module.add_class::<medium::Medium>()?;
     module.add_class::<rays::Hits>()?;
     module.add_class::<scene::Scene>()?;
     module.add_function(wrap_pyfunction!(series::save_movie, module)?)?;

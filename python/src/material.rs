@@ -1,16 +1,17 @@
 //! Materials, textures, lights and environments.
 
-use louver::{Environment, Renderer, Slot, Texture, limits};
+use louver::{Environment, Renderer, Sky, Slot, Texture, limits};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::arrays::{Array, Kind};
 use crate::cli::parse;
 use crate::error::{ArgumentError, Blame, Checked, bad};
+use crate::medium::Medium;
 use crate::threads::{self, Machine};
 use crate::values::{self, Value, color, flag};
 
-const SLOTS: [(&str, Slot); 15] = Slot::NAMES;
+const SLOTS: [(&str, Slot); 20] = Slot::NAMES;
 
 #[derive(Clone, Copy, PartialEq)]
 enum AlphaMode {
@@ -88,6 +89,9 @@ pub fn environment(argument: &str, value: Value) -> PyResult<Environment> {
     let make: Maker = match (values::text(value).as_deref(), values::path(value)) {
         (Some("studio"), _) => return Ok(Environment::Studio),
         (Some("none"), _) => return Ok(Environment::Uniform([0.0; 3])),
+        (Some(name), _) if Sky::is_named_by(name) => {
+            return name.parse().map(Environment::Sky).blame(argument);
+        }
         _ if !is_texture(value) => return color(value).map(Environment::Uniform).blame(argument),
         (_, Ok(path)) => Box::new(|| Texture::load_environment_map(path)),
         _ => texels(value).blame(argument)?,
@@ -119,10 +123,10 @@ impl Material {
 
 #[pymethods]
 impl Material {
-    /// From the keys of a TOML scene's `pbr` material.
+    /// From the keys of a TOML scene's `pbr` or `hair` material.
     #[new]
     fn new(keys: &Bound<PyDict>) -> PyResult<Self> {
-        let (mut own, mut solid, mut alpha_mode) = (louver::Material::default(), None, None);
+        let (mut own, mut solid, mut alpha_mode) = (of_type(keys)?, None, None);
         let mut pictures = Vec::new();
         values::for_each(keys, |key, value| {
             let slot = SLOTS.iter().find(|(name, _)| *name == key).map(|&(_, slot)| slot);
@@ -144,7 +148,22 @@ impl Material {
                         ));
                     }
                 }
-                "type" => values::choice(value, &[("pbr", ())])?,
+                "type" => {}
+                "eumelanin" | "pheomelanin" if own.is_hair => {}
+                "radial_roughness" if own.is_hair => own.radial_roughness = number()?,
+                "tilt" if own.is_hair => own.tilt = number()?,
+                "medium" => own.medium = Some(Medium::read(value)?),
+                "diffuse_transmission" => own.diffuse_transmission = number()?,
+                "diffuse_transmission_color" => own.diffuse_transmission_color = color(value)?,
+                "subsurface" => own.subsurface = number()?,
+                "subsurface_radius" => own.subsurface_radius = color(value)?,
+                "iridescence" => own.iridescence = number()?,
+                "iridescence_ior" => own.iridescence_ior = number()?,
+                "iridescence_thickness" => {
+                    let pair =
+                        values::numbers(value).or_else(|_| values::float(value).map(|one| [one; 2]))?;
+                    own.iridescence_thickness = pair.map(|one| one as f32);
+                }
                 "name" => own.name = values::name(value)?,
                 "base_color" => own.base_color = color(value)?,
                 "specular_color" => own.specular_color = color(value)?,
@@ -201,6 +220,28 @@ impl Material {
     }
 }
 
+/// What the other keys change.
+fn of_type(keys: &Bound<PyDict>) -> PyResult<louver::Material> {
+    let (mut kind, mut pigments) = ("pbr", [None; 2]);
+    values::for_each(keys, |key, value| {
+        let amount = || values::number(value, 0.0..=limits::BRIGHTNESS).map(|amount| Some(amount as f32));
+        match key {
+            "type" => kind = values::choice(value, &["pbr", "hair", "none"].map(|kind| (kind, kind)))?,
+            "eumelanin" => pigments[0] = amount()?,
+            "pheomelanin" => pigments[1] = amount()?,
+            _ => {}
+        }
+        Ok(())
+    })?;
+    let mut material = match (kind, pigments) {
+        ("hair", [None, None]) => louver::Material::hair(louver::Material::BROWN, 0.0),
+        ("hair", [dark, red]) => louver::Material::hair(dark.unwrap_or(0.0), red.unwrap_or(0.0)),
+        _ => louver::Material::default(),
+    };
+    material.is_boundary = kind == "none";
+    Ok(material)
+}
+
 /// So that the texture which multiplies it shows as it is.
 fn set_to_one(material: &mut louver::Material, slot: Slot) {
     match slot {
@@ -211,6 +252,9 @@ fn set_to_one(material: &mut louver::Material, slot: Slot) {
         Slot::ClearcoatRoughness => material.clearcoat_roughness = 1.0,
         Slot::SheenColor => material.sheen_color = [1.0; 3],
         Slot::SheenRoughness => material.sheen_roughness = 1.0,
+        Slot::DiffuseTransmission => material.diffuse_transmission = 1.0,
+        Slot::Subsurface => material.subsurface = 1.0,
+        Slot::Iridescence => material.iridescence = 1.0,
         Slot::Emission => material.emission = [1.0; 3],
         _ => {}
     }

@@ -144,6 +144,7 @@ impl Keywords {
                     Some(parse::plane(&values::numbers::<4>(value)?.map(|own| own.to_string()).join(","))?)
             }
             "time" => own.time = Some(values::seconds(value)?),
+            "shutter" => own.shutter = Some(number(value, 0.0..=limits::SECONDS)?),
 
             "denoise" => {
                 let wanted = flag(value).map(|is_wanted| is_wanted.then_some(Denoiser::Auto));

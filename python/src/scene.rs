@@ -1,13 +1,15 @@
 //! Scenes, and the changes to them.
 
-use louver::{EditableScene, Overrides, Renderer, Resolver, World};
+use louver::{Basis, EditableScene, Overrides, Renderer, Resolver, World};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use crate::arrays::Array;
 use crate::error::{Blame, Checked, bad};
 use crate::geometry::{MeshArrays, PointArrays};
 use crate::job::Job;
 use crate::material::{Light, Material, environment};
+use crate::medium::Medium;
 use crate::options::{self, Keywords};
 use crate::rays::{self, Hits};
 use crate::shelf::Shelf;
@@ -118,8 +120,29 @@ impl Scene {
     }
 
     fn add_points(&self, positions: Value, colors: Value, radius: Value, transform: Value) -> PyResult<u32> {
-        let arrays = PointArrays::read(positions, colors, radius)?;
+        let arrays = PointArrays::read(positions, colors, radius, false)?;
         self.add_made(transform, "positions", || arrays.into_scene())
+    }
+
+    /// `attributes` are the colours and the radii.
+    fn add_curves(
+        &self,
+        positions: Value,
+        counts: Value,
+        attributes: [Bound<PyAny>; 2],
+        basis: Value,
+        transform: Value,
+    ) -> PyResult<u32> {
+        let arrays = PointArrays::read(positions, &attributes[0], &attributes[1], true)?;
+        let counts =
+            Array::of(counts).and_then(|array| array.numbers(|count| count as u32)).blame("counts")?;
+        let basis = values::choice(basis, &Basis::NAMES).blame("basis")?;
+        self.add_made(transform, "positions", move || arrays.into_curves(&counts, basis))
+    }
+
+    fn add_volume(&self, medium: Value, transform: Value) -> PyResult<u32> {
+        let medium = Medium::read(medium).blame("medium")?;
+        self.add_made(transform, "medium", move || louver::Scene::from_volume(&medium))
     }
 
     /// The first id, and the one after the last.
@@ -167,6 +190,11 @@ impl Scene {
     fn set_environment(&self, value: Value) -> PyResult<()> {
         let environment = (!value.is_none()).then(|| environment("environment", value)).transpose()?;
         self.0.take(value.py())?.set_environment(environment.as_ref()).blame("environment")
+    }
+
+    fn set_medium(&self, value: Value) -> PyResult<()> {
+        let medium = optional(value, Medium::read).blame("medium")?;
+        self.0.take(value.py())?.set_medium(medium.as_ref()).blame("medium")
     }
 
     fn set_time(&self, time: Value) -> PyResult<()> {

@@ -183,3 +183,60 @@ def test_out_takes_the_colours_whatever_its_strides():
         film = louver.render(scene, size=(20, 24), spp=2, aovs="depth", blur=blur, out=out)
         assert film.color is out and not around[:, 1::2].any()
         assert np.array_equal(out, louver.render(scene, size=(20, 24), spp=2, blur=blur).color)
+
+
+def test_media_follow_beer_and_lambert():
+    view = {"eye": (0, 0, 5), "look_at": (0, 0, 0), "ortho": 1, "size": 16, "spp": 256, "env": 1}
+    density = np.zeros((16, 16, 16))
+    density[8:, :8] = 2
+    scene = louver.Scene()
+    scene.add_volume(louver.Medium(absorption=(0.25, 0.5, 1), density=density))
+    color = louver.render(scene, **view).color
+    assert np.allclose(color[10:14, 10:14].mean((0, 1)), np.exp([-0.5, -1, -2]), atol=0.02)
+    assert (color[:6] == 1).all() and (color[:, :6] == 1).all()
+
+    scene = louver.Scene()
+    corners = np.concatenate([SQUARE + np.array([0, 0, 1]), SQUARE[::-1] - np.array([0, 0, 1])])
+    slab = scene.add_mesh(
+        corners,
+        np.concatenate([FACES, FACES + 4]),
+        louver.Material(type="none", medium=louver.Medium(absorption=0.5)),
+    )
+    assert np.allclose(louver.render(scene, **view).color, np.exp(-1), atol=0.01)
+    scene.set_material(slab, louver.Material(emission=1, base_color=0, specular=0))
+    scene.medium = louver.Medium(absorption=0.25)
+    assert np.allclose(louver.render(scene, **view | {"env": 0}).color, np.exp(-1), atol=0.01)
+
+
+def test_curves_take_rows_or_counts():
+    strands = np.array([[[-2, y, 0], [2, y, 0]] for y in (-0.25, 0.25)])
+    view = {"eye": (0, 0, 5), "look_at": (0, 0, 0), "ortho": 1, "size": 16, "spp": 64, "env": 1}
+    black = louver.Material(base_color=0, specular=0)
+    for positions, counts in [(strands, None), (strands.reshape(-1, 3), [2, 2])]:
+        scene = louver.Scene()
+        scene.add_curves(positions, 0.05, black, counts=counts)
+        assert abs(louver.render(scene, **view).color.mean() - 0.8) < 0.005
+    scene.set_material(1, louver.Material(type="hair", eumelanin=0))
+    assert abs(louver.render(scene, **view).color.mean() - 1) < 0.01
+
+
+@pytest.mark.parametrize(
+    ("make", "saying"),
+    [
+        (lambda: louver.Medium(density=np.ones((4, 4))), "density"),
+        (lambda: louver.Medium(density=np.full((2, 2, 2), np.nan)), "not finite"),
+        (lambda: louver.Medium(anisotropy=1), "anisotropy"),
+        (lambda: louver.Scene().add_volume(louver.Medium(1)), "needs a density"),
+        (lambda: louver.Material(medium=3), "expected a Medium"),
+        (lambda: louver.Scene().add_curves(np.zeros((5, 3)), basis="bezier"), "4, 7, 10"),
+    ],
+)
+def test_broken_media_and_curves_are_refused(make, saying):
+    with pytest.raises(louver.ArgumentError, match=saying):
+        make()
+
+
+def test_the_shutter_blurs_only_the_picture_that_asks():
+    scene = louver.load(SCENES / "hop.gltf", time=0.2)
+    sharp, blurred, again = (louver.render(scene, size=32, spp=4, shutter=s).color for s in (None, 0.3, None))
+    assert (sharp == again).all() and np.abs(sharp - blurred).max() > 0.1

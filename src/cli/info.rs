@@ -64,6 +64,7 @@ impl Info {
             ),
             ("triangles", exact(census.triangles)),
             ("points", exact(census.points)),
+            ("segments", exact(census.curve_segments)),
             ("spheres", count(census.spheres)),
             ("rectangles", count(census.rectangles)),
             ("meshes", count(census.meshes)),

@@ -25,6 +25,7 @@ fn describe(job: &RenderJob, spp: u32) -> String {
     let contents = [
         (census.triangles, "triangle"),
         (census.points, "point"),
+        (census.curve_segments, "curve segment"),
         (instances as u64, "instance"),
         (census.spheres as u64, "sphere"),
         (census.rectangles as u64, "rectangle"),

@@ -9,7 +9,9 @@ use louver_trace::Cache;
 
 use super::{RenderJob, Renderer, World};
 use crate::scene::Assembly;
-use crate::{Camera, Environment, Error, Floor, Light, Material, Overrides, Result, Scene, ShapeOverrides};
+use crate::{
+    Camera, Environment, Error, Floor, Light, Material, Medium, Overrides, Result, Scene, ShapeOverrides,
+};
 
 /// A [`Scene`] whose shapes, materials and lights can be changed. The next picture or query builds only what depends
 /// on the change, and gets the pixels that the same changes to a fresh scene would give.
@@ -47,6 +49,7 @@ pub struct EditableScene {
 /// The scene at one time.
 struct Built {
     time: Option<f64>,
+    shutter: Option<f64>,
     shapes: ShapeOverrides,
     scene: Scene,
     surroundings: Surroundings,
@@ -139,6 +142,11 @@ impl EditableScene {
     /// With none, the original's is back.
     pub fn set_environment(&mut self, environment: Option<&Environment>) -> Result<()> {
         self.change().set_environment(environment)
+    }
+
+    /// Fills the space outside all solids. With none, the original's is back.
+    pub fn set_medium(&mut self, medium: Option<&Medium>) -> Result<()> {
+        self.change().set_medium(medium)
     }
 
     /// Of the original's animation, in seconds. With none, it is as it was given.
@@ -246,10 +254,11 @@ impl EditableScene {
         let current = match built.take().filter(|built| built.suits(overrides, assembly)) {
             Some(current) => current,
             None => {
-                let mut scene = renderer.install(|| assembly.compose(time))?;
+                let mut scene = renderer.install(|| assembly.compose(time, overrides.shutter))?;
                 renderer.install(|| shapes.apply(&mut scene.contents))?;
                 Built {
                     time,
+                    shutter: overrides.shutter,
                     shapes,
                     surroundings: surroundings(&scene.contents),
                     scene,
@@ -271,7 +280,8 @@ fn job_of(scene: Scene, camera: Camera, world: World, build_time: Duration) -> R
 
 impl Built {
     fn suits(&self, overrides: &Overrides, assembly: &Assembly) -> bool {
-        (self.time, self.shapes) == (overrides.time.or(assembly.time), overrides.shapes)
+        (self.time, self.shutter, self.shapes)
+            == (overrides.time.or(assembly.time), overrides.shutter, overrides.shapes)
     }
 
     fn with(&self, overrides: &Overrides) -> Result<Scene> {

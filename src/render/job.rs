@@ -71,6 +71,11 @@ impl RenderJob {
         contents.settings.aovs = contents.display.aovs(contents.settings.traced_aovs());
         contents.settings.region =
             contents.crop.map_or(contents.settings.region, |crop| crop.region(contents.settings.size));
+        let moves = contents.shutter > 0.0;
+        if contents.settings.integrator == Integrator::Whitted && (moves || contents.media().next().is_some())
+        {
+            contents.warnings.add("media and motion blur are left out: they need --integrator path");
+        }
         contents.settings.check().map_err(Error::usage)
     }
 

@@ -8,7 +8,7 @@ use louver_scene::error::quoted;
 use louver_scene::scene::{self as description, Rectangle, Sphere, limits};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Environment, Light, Material, Mesh, Scene};
+use super::{Environment, Light, Material, Medium, Mesh, Scene};
 use crate::{Error, ErrorKind, Integrator, Result, Settings, Sources};
 
 /// Makes a [`Scene`] in memory. Each step checks what it is given, and changes nothing if it fails.
@@ -226,8 +226,16 @@ impl SceneBuilder {
         Ok(())
     }
 
+    /// Fills the space outside all solids.
+    pub fn set_medium(&mut self, medium: &Medium) -> Result<()> {
+        self.scene.medium = Some(medium.lower().map_err(|cause| Error::new(ErrorKind::Input, cause))?);
+        self.note(medium);
+        Ok(())
+    }
+
     /// With the default settings, and a camera that frames it.
-    pub fn build(self) -> Scene {
+    pub fn build(mut self) -> Scene {
+        self.scene.deepen_paths();
         let mut sources = Sources::of_arrays("the scene's arrays", self.hash);
         sources.put("environment", &self.sources);
         let names =

@@ -77,6 +77,6 @@ impl Light {
         if !color.iter().all(|&value| (0.0..=limits::BRIGHTNESS).contains(&value.into())) {
             return Err(format!("its strength must be within the limit of 0 to {:e}", limits::BRIGHTNESS));
         }
-        Ok(description::Light { source, color: Vec3::from(color), shadows: true })
+        Ok(description::Light::new(source, Vec3::from(color)))
     }
 }

@@ -1,9 +1,9 @@
 //! The materials of a scene that is built in memory.
 
 use glam::Vec3;
-use louver_scene::scene::{self as description, AlphaMode, Pbr, Slot, TextureMap, limits};
+use louver_scene::scene::{self as description, AlphaMode, Hair, Pbr, Slot, TextureMap, limits};
 
-use super::Texture;
+use super::{Medium, Texture};
 
 /// glTF's metallic-roughness model with its layers, under the names of a TOML scene's `pbr` material. Colours are
 /// linear. Each value is from 0 to 1 unless it says more. The default is white, rough and opaque.
@@ -42,6 +42,30 @@ pub struct Material {
     pub dispersion: f32,
     /// Where solids overlap, the one with the highest fills the space. It may pass 1.
     pub priority: u32,
+    /// What fills it. That makes it a solid.
+    pub medium: Option<Medium>,
+    /// If so, it is no surface at all, but only the edge of that medium.
+    pub is_boundary: bool,
+    /// The share of the diffuse base that lets light through.
+    pub diffuse_transmission: f32,
+    /// The colour of that light.
+    pub diffuse_transmission_color: [f32; 3],
+    /// The share of the diffuse base in which light wanders beneath the surface.
+    pub subsurface: f32,
+    /// Its mean free path there, in the scene's units. It may pass 1.
+    pub subsurface_radius: [f32; 3],
+    /// The share of the surface that has a thin film.
+    pub iridescence: f32,
+    /// The film's index of refraction, from 1 to 1000.
+    pub iridescence_ior: f32,
+    /// In nanometres, where its texture is 0, and where that is 1 or absent.
+    pub iridescence_thickness: [f32; 2],
+    /// If so, it scatters as fibres do: only the base colour, the roughness, the index and the next two count.
+    pub is_hair: bool,
+    /// Around a fibre.
+    pub radial_roughness: f32,
+    /// Of a fibre's scales, in degrees within ±45.
+    pub tilt: f32,
     /// The strength of a varnish.
     pub clearcoat: f32,
     /// Its roughness.
@@ -84,6 +108,18 @@ impl Default for Material {
             absorption: pbr.absorption.into(),
             dispersion: pbr.dispersion,
             priority: pbr.priority,
+            medium: None,
+            is_boundary: false,
+            diffuse_transmission: pbr.diffuse_transmission,
+            diffuse_transmission_color: pbr.diffuse_transmission_color.into(),
+            subsurface: pbr.subsurface,
+            subsurface_radius: pbr.subsurface_radius.into(),
+            iridescence: pbr.iridescence,
+            iridescence_ior: pbr.iridescence_ior,
+            iridescence_thickness: pbr.iridescence_thickness,
+            is_hair: false,
+            radial_roughness: Hair::default().radial_roughness,
+            tilt: Hair::default().tilt,
             clearcoat: pbr.clearcoat,
             clearcoat_roughness: pbr.clearcoat_roughness,
             sheen_color: pbr.sheen_color.into(),
@@ -99,6 +135,9 @@ impl Default for Material {
 }
 
 impl Material {
+    /// The eumelanin of brown hair.
+    pub const BROWN: f32 = Hair::EUMELANIN;
+
     /// Purely diffuse.
     pub fn matte(base_color: [f32; 3]) -> Self {
         Self { base_color, specular: 0.0, ..Self::default() }
@@ -117,6 +156,18 @@ impl Material {
     /// Clear, smooth and solid.
     pub fn glass(ior: f32) -> Self {
         Self { ior, roughness: 0.0, transmission: 1.0, solid: true, ..Self::default() }
+    }
+
+    /// Hair with these concentrations of its dark and its red pigment. Of the first, 0.3 is blond, 1.3 brown and 8 black.
+    pub fn hair(eumelanin: f32, pheomelanin: f32) -> Self {
+        let (hair, Pbr { roughness, ior, .. }) = (Hair::default(), Hair::default().material());
+        let base_color = hair.color_of(Hair::absorption_of(eumelanin, pheomelanin)).into();
+        Self { base_color, roughness, ior, is_hair: true, ..Self::default() }
+    }
+
+    /// No surface, around a `medium`.
+    pub fn boundary(medium: Medium) -> Self {
+        Self { medium: Some(medium), is_boundary: true, ..Self::default() }
     }
 
     /// A lamp that reflects nothing.
@@ -148,6 +199,20 @@ impl Material {
         let share = |name: &str, value: f32| within(name, value, [0.0, 1.0]);
         let brightest = limits::BRIGHTNESS as f32;
 
+        let interior = self.medium.as_ref().map(Medium::lower).transpose()?;
+        if self.is_boundary {
+            return Ok(description::Material::from(Pbr {
+                priority: self.priority,
+                ..Pbr::boundary(interior)
+            })
+            .named(&self.name));
+        }
+        let hair = Hair {
+            radial_roughness: share("radial_roughness", self.radial_roughness)?,
+            tilt: within("tilt", self.tilt, [-Hair::MOST_TILT, Hair::MOST_TILT])?,
+        };
+        let thickness =
+            |end: usize| within("iridescence_thickness", self.iridescence_thickness[end], [0.0, 1e5]);
         let mut textures = Vec::new();
         for (slot, texture) in &self.textures {
             textures.retain(|(own, _)| own != slot);
@@ -171,7 +236,20 @@ impl Material {
             anisotropy_rotation: within("anisotropy_rotation", self.anisotropy_rotation, [-1e6, 1e6])?
                 .to_radians(),
             transmission: share("transmission", self.transmission)?,
-            solid: self.solid,
+            solid: self.solid || interior.is_some(),
+            interior,
+            diffuse_transmission: share("diffuse_transmission", self.diffuse_transmission)?,
+            diffuse_transmission_color: color(
+                "diffuse_transmission_color",
+                self.diffuse_transmission_color,
+                1.0,
+            )?,
+            subsurface: share("subsurface", self.subsurface)?,
+            subsurface_radius: color("subsurface_radius", self.subsurface_radius, limits::COORDINATE as f32)?,
+            iridescence: share("iridescence", self.iridescence)?,
+            iridescence_ior: within("iridescence_ior", self.iridescence_ior, [1.0, 1000.0])?,
+            iridescence_thickness: [thickness(0)?, thickness(1)?],
+            hair: self.is_hair.then_some(hair),
             absorption: color("absorption", self.absorption, brightest)?,
             dispersion: within("dispersion", self.dispersion, [0.0, limits::DISPERSION as f32])?,
             priority: self.priority,

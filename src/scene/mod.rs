@@ -1,13 +1,14 @@
 //! A scene, with where it came from.
 
+mod arrays;
 mod assembly;
 mod builder;
 mod camera_overrides;
 mod light;
 mod material;
+mod medium;
 mod mesh;
 mod overrides;
-mod points;
 mod shape;
 mod shape_overrides;
 mod texture;
@@ -20,21 +21,20 @@ use std::time::{Duration, Instant};
 use glam::DVec3;
 use louver_scene::error::printable;
 use louver_scene::scene::{self as description, Orbit};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub(crate) use self::assembly::Assembly;
 pub use self::builder::{Instance, MaterialId, MeshId, SceneBuilder};
 pub use self::camera_overrides::CameraOverrides;
 pub use self::light::Light;
 pub use self::material::Material;
+pub use self::medium::{Grid, Medium};
 pub use self::mesh::Mesh;
 pub use self::overrides::{Background, DisplayOverrides, Exposure, Overrides};
 use self::shape::Shape;
 pub use self::shape_overrides::ShapeOverrides;
 pub use self::texture::{Environment, Texture};
 use crate::{
-    Camera, Census, Choices, Error, ErrorKind, LoadOptions, Normalization, Offer, Resolver, Result, Settings,
-    Sources,
+    Camera, Census, Choices, Error, LoadOptions, Normalization, Offer, Resolver, Result, Settings, Sources,
 };
 
 /// Shapes, materials and lights, with the camera and settings that their file asks for.
@@ -130,17 +130,6 @@ impl Scene {
             load_time: start.elapsed(),
             ..Self::default()
         })
-    }
-
-    /// A cloud of balls, with the id 1. There is one radius, or one for each; and there are no linear `colors`, one,
-    /// or one for each.
-    pub fn from_points(positions: &[[f64; 3]], radii: &[f64], colors: &[[f32; 3]]) -> Result<Self> {
-        let contents =
-            points::balls(positions, radii, colors).map_err(|cause| Error::new(ErrorKind::Input, cause))?;
-        let arrays =
-            [bytemuck::cast_slice(positions), bytemuck::cast_slice(radii), bytemuck::cast_slice(colors)];
-        let hash = arrays.into_iter().fold(0, |hash, bytes| xxh3_64_with_seed(bytes, hash));
-        Ok(Self { contents, sources: Sources::of_arrays("the scene's arrays", hash), ..Self::default() })
     }
 
     /// The settings that the file and any [`Overrides`] ask for, and the defaults where they are silent.

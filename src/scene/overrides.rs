@@ -46,6 +46,9 @@ pub struct Overrides {
     pub floor: Option<Floor>,
     /// Poses the animations at this time, in seconds.
     pub time: Option<f64>,
+    /// Blurs what moves within this many seconds around that time, which is then 0 by default. With 0, a pbrt scene
+    /// is sharp.
+    pub shutter: Option<f64>,
     /// Renders the whole frame though the file asks for a part.
     pub ignores_crop: bool,
     /// For a shard. The picture is finished on another machine, so this one needs no denoiser.
@@ -98,19 +101,38 @@ impl Scene {
     /// Changes the scene as the command line's flags would. If this fails, some of the changes may have been made.
     pub fn apply(&mut self, overrides: &Overrides) -> Result<()> {
         let (start, before) = (Instant::now(), self.load_time);
-        if overrides.shapes.normalize && overrides.time.is_some() && self.contents.envelope.is_empty() {
+        let blurs = overrides.shutter.is_some_and(|seconds| seconds > 0.0) && self.contents.rig.is_some();
+        let time = overrides.time.or(overrides.shutter.and(self.time)).or(blurs.then_some(0.0));
+        if overrides.shapes.normalize && time.is_some() && self.contents.envelope.is_empty() {
             self.contents.envelop();
         }
         overrides.shapes.apply(&mut self.contents)?;
         self.apply_unposed(overrides)?;
-        overrides.time.map_or(Ok(()), |time| self.pose(time))?;
+        overrides.shutter.map_or(Ok(()), |seconds| self.set_shutter(seconds))?;
+        time.map_or(Ok(()), |time| self.pose(time))?;
         let camera = self.camera(self.contents.settings.size);
         camera.check().map_err(Error::usage)?;
         (self.camera, self.load_time) = (Some(camera), before + start.elapsed());
         Ok(())
     }
 
-    /// All but the shapes and the time. It frames nothing.
+    /// It takes effect with the next pose.
+    pub(crate) fn set_shutter(&mut self, seconds: f64) -> Result<()> {
+        if !(0.0..=limits::SECONDS).contains(&seconds) {
+            return Err(Error::usage(format_args!(
+                "the shutter must be open from 0 to {:e} s, not {seconds}",
+                limits::SECONDS
+            )));
+        }
+        let scene = &mut self.contents;
+        scene.shutter = seconds;
+        if seconds == 0.0 {
+            (scene.trajectories, scene.camera_motion) = Default::default();
+        }
+        Ok(())
+    }
+
+    /// All but the shapes, the time and the shutter. It frames nothing.
     pub(crate) fn apply_unposed(&mut self, overrides: &Overrides) -> Result<()> {
         let (scene, camera) = (&mut self.contents, &overrides.camera);
         self.camera = None;

@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glam::Vec3;
 use louver_scene::picture::{self, Encoded, MAX_PIXELS, Texels};
 use louver_scene::scene::{self as description, EnvironmentMap, limits};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::{Error, ErrorKind, Result, Sources};
+use crate::{Error, ErrorKind, Result, Sky, Sources};
 
 /// A picture for a [`Material`](crate::Material) or an [`Environment`]. Its clones share their texels.
 #[derive(Clone, Debug)]
@@ -97,6 +96,8 @@ pub enum Environment {
     Map(Texture),
     /// Likewise, as [`Texture::load_environment_map`] reads it.
     File(PathBuf),
+    /// Daylight.
+    Sky(Sky),
 }
 
 impl Environment {
@@ -115,8 +116,22 @@ impl Environment {
             }
             Self::Studio => (description::Environment::Studio, Sources::default()),
             Self::Map(Texture { picture, sources }) => {
-                let map = EnvironmentMap { picture: picture.clone(), color: Vec3::ONE, orientation: None };
-                (description::Environment::Map(map), sources.clone())
+                (description::Environment::Map(EnvironmentMap::new(picture.clone())), sources.clone())
+            }
+            Self::Sky(sky) => {
+                if !(sky.azimuth.is_finite()
+                    && sky.elevation.abs() <= 90.0
+                    && (0.0..=100.0).contains(&sky.haze))
+                {
+                    return Err(Error::usage(
+                        "the sun's elevation must be from -90 to 90, and the haze from 0 to 100",
+                    ));
+                }
+                let hash = xxh3_64_with_seed(
+                    bytemuck::cast_slice(&[sky.azimuth, sky.elevation, sky.haze.into()]),
+                    0,
+                );
+                (description::Environment::Map(sky.environment_map()), Sources::of_arrays("the sky", hash))
             }
             Self::File(path) => Self::Map(Texture::load_environment_map(path)?).resolve()?,
         })

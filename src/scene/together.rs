@@ -41,7 +41,7 @@ impl Scene {
             sources.put(&format!("file {number}"), &other.sources);
             assembly.add(&other, Instance::IDENTITY)?;
         }
-        let mut all = assembly.compose(None)?;
+        let mut all = assembly.compose(None, None)?;
         // Nothing will move them apart, so they share a BVH.
         (all.contents.rig, all.contents.groups, all.contents.warnings) = (rig, Vec::new(), warnings);
         Ok(Self { sources, load_time: start.elapsed(), ..all })

@@ -31,13 +31,7 @@ fn the_classic_scene_matches_its_reference_on_every_instruction_set() {
 }
 
 /// The files that have something which is not rendered, and a word of their one warning.
-const WARNED: [(&str, &str); 5] = [
-    ("MeshPrimitiveModes", "lines"),
-    ("IridescenceSuzanne", "iridescence"),
-    ("volumetric-caustic", "medium"),
-    ("water-caustic", "sppm"),
-    ("killeroo-moving", "motion blur"),
-];
+const WARNED: [(&str, &str); 1] = [("water-caustic", "sppm")];
 
 fn text(path: &Path) -> &str {
     path.to_str().unwrap()
@@ -173,6 +167,8 @@ fn pbrt_scenes_match_their_tungsten_references() {
         ("veach-mis", "--size 256x144 --spp 32 --bounces 1", &[("", "", 0.3), (conductor, black, 0.7)], 0.01),
         ("coffee", "--size 128x160 --spp 32", &[(coat, clear_coat, 1.0)], 0.04),
         ("water-caustic", "--size 128x128 --spp 64", &as_it_is, 0.08),
+        // Tungsten's limit of 6 counts the way to the camera, and the front of the fog.
+        ("volumetric-caustic", "--size 128x128 --spp 32 --bounces 4", &as_it_is, 0.08),
         ("staircase2", "--size 128x128 --spp 32", &as_it_is, 0.04),
         ("dining-room", "--size 256x144 --spp 32 --bounces 65", &[("Rotate -7 0 0 1", "", 1.0)], 0.045),
     ] {

@@ -263,7 +263,7 @@ fn dissolve_wins_over_transparency() {
 fn what_is_dropped_is_one_warning_and_fails_strict() {
     let folder = Folder::new();
     folder.write("a.mtl", "newmtl a\nmap_Kd gone.png\nnewmtl b\nmap_Kd gone.png\n");
-    folder.write("a.obj", format!("mtllib a.mtl\nmtllib lost.mtl\n{TRIANGLE_OBJ}l 1 2\nl 2 3\n"));
+    folder.write("a.obj", format!("mtllib a.mtl\nmtllib lost.mtl\n{TRIANGLE_OBJ}p 1\np 2\n"));
     let outcome = folder
         .run("render", "a.obj", "--size 8x8 --stats stats.json")
         .exits(0, &["gone.png", "lost.mtl", "a.obj:7"]);

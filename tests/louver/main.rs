@@ -33,6 +33,7 @@ mod pbrt;
 mod post;
 #[cfg(unix)]
 mod profile;
+mod scattering;
 mod scene_format;
 mod schema;
 mod staging;

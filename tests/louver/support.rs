@@ -115,7 +115,8 @@ impl Folder {
 /// `make fuzz` starts from the small files that the tests write: all of them by their extension, and the first
 /// of each name for the others to refer to.
 fn keep_as_seed(name: &Path, content: &[u8]) {
-    let Some(seeds) = std::env::var_os("LOUVER_SEEDS").filter(|_| content.len() <= 8192) else { return };
+    let longest = if name.to_string_lossy().ends_with("vdb") { 320_000 } else { 8192 };
+    let Some(seeds) = std::env::var_os("LOUVER_SEEDS").filter(|_| content.len() <= longest) else { return };
     let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(content);
     let seed =
         Path::new(&name.extension().unwrap_or_default().to_ascii_lowercase()).join(format!("{hash:x}"));

@@ -1,6 +1,7 @@
 //! The table of the formats that hold scenes.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use glam::DVec3;
 use louver_scene::error::{Error, Result};
@@ -10,7 +11,7 @@ use louver_scene::scene::{Environment, Instance, Material, Mesh, Scene};
 use crate::assets::Assets;
 use crate::choices::{Choices, pick};
 use crate::text::Text;
-use crate::{clouds, fbx, gltf, nff, obj, pbrt, ply, stl, three_mf, toml, usd, zipped};
+use crate::{clouds, fbx, gltf, nff, obj, pbrt, ply, stl, three_mf, toml, usd, vdb, zipped};
 
 /// A format that louver reads scenes from.
 pub struct Format {
@@ -24,13 +25,14 @@ pub struct Format {
 }
 
 /// With the direction that is up by the custom of its format, where that is not +Y.
-pub type Upright = (Mesh, Option<DVec3>);
+pub type Upright<T = Mesh> = (T, Option<DVec3>);
 
 enum Reader {
     Scene(fn(&Path, &mut Assets) -> Result<Scene>),
     /// One that offers choices, and whose shapes a TOML scene may place.
     Model(fn(&Path, &Choices, &mut Assets) -> Result<Scene>),
     Mesh(fn(&Path, &mut Assets) -> Result<Upright>),
+    Meshes(fn(&Path, &mut Assets) -> Result<Upright<Vec<Mesh>>>),
     Archive,
 }
 
@@ -47,13 +49,14 @@ const FORMATS: &[Format] = &[
     format("FBX", &["fbx"], Reader::Model(fbx::read)),
     format("3MF", &["3mf"], Reader::Model(three_mf::read)),
     format("NFF", &["nff"], Reader::Scene(read_nff)),
-    format("OBJ", &["obj"], Reader::Mesh(obj::read)),
+    format("OBJ", &["obj"], Reader::Meshes(obj::read)),
     format("PLY", &["ply"], Reader::Mesh(ply::read)),
     format("STL", &["stl"], Reader::Mesh(read_stl)),
     format("E57", &["e57"], Reader::Mesh(clouds::e57::read)),
     format("LAS", &["las", "laz"], Reader::Mesh(clouds::las::read)),
     format("PCD", &["pcd"], Reader::Mesh(clouds::pcd::read)),
     format("XYZ", &["xyz", "pts"], Reader::Mesh(clouds::xyz::read)),
+    format("VDB", &["vdb", "nvdb"], Reader::Mesh(vdb::read)),
     Format { may_be_gzipped: false, ..format("zip", &["zip"], Reader::Archive) },
 ];
 
@@ -132,18 +135,12 @@ pub fn read_scene(path: &Path, choices: &Choices, assets: &mut Assets) -> Result
         Reader::Archive => return read_scene(&zipped::find_model(path, assets)?, choices, assets),
         Reader::Model(read) => return read(path, choices, assets),
         Reader::Scene(read) => read(path, assets)?,
-        Reader::Mesh(read) => {
-            let (mut mesh, up) = read(path, assets)?;
-            if format.name == "STL" && mesh.colors.is_none() {
-                mesh.materials = vec![Material::part()];
-            }
-            let mut scene = Scene { environment: Environment::StudioUnlessLit, ..of_mesh(mesh) };
-            scene.names =
-                [(1..2, &*path.file_stem().unwrap_or_default().to_string_lossy())].into_iter().collect();
-            (scene.up, scene.view.up, scene.is_up_assumed) = (up, up, up.is_some());
-            scene
-        }
+        Reader::Mesh(read) => read(path, assets).map(|(mesh, up)| shown_alone(path, vec![mesh], up))?,
+        Reader::Meshes(read) => read(path, assets).map(|(meshes, up)| shown_alone(path, meshes, up))?,
     };
+    if format.name == "STL" && scene.meshes[0].colors.is_none() {
+        Arc::make_mut(&mut scene.meshes[0]).materials = vec![Material::part()];
+    }
     scene.offer.cameras.extend(scene.view.position.map(|_| String::new()));
     pick(path, "camera", &choices.camera, &scene.offer.cameras)?;
     pick(path, "animation", &choices.animation, &[])?;
@@ -160,13 +157,26 @@ pub fn read_shapes(path: &Path, assets: &mut Assets) -> Result<Scene> {
     match format_of(path, assets, usual)?.reader {
         Reader::Archive => read_shapes(&zipped::find_model(path, assets)?, assets),
         Reader::Model(read) => read(path, &Choices { drops_lights: true, ..Choices::default() }, assets),
-        Reader::Mesh(read) => read(path, assets).map(|(mesh, _)| of_mesh(mesh)),
+        Reader::Mesh(read) => read(path, assets).map(|(mesh, _)| of_meshes(vec![mesh])),
+        Reader::Meshes(read) => read(path, assets).map(|(meshes, _)| of_meshes(meshes)),
         Reader::Scene(_) => Err(Error::input(path, usual())),
     }
 }
 
-fn of_mesh(mesh: Mesh) -> Scene {
-    Scene { meshes: vec![mesh.into()], instances: vec![Instance::of(0)], ..Scene::default() }
+fn of_meshes(meshes: Vec<Mesh>) -> Scene {
+    let instances = (0..meshes.len() as u32).map(Instance::of).collect();
+    let mut scene =
+        Scene { meshes: meshes.into_iter().map(Into::into).collect(), instances, ..Scene::default() };
+    scene.size_lines();
+    scene
+}
+
+fn shown_alone(path: &Path, meshes: Vec<Mesh>, up: Option<DVec3>) -> Scene {
+    let (ids, name) = (1..meshes.len() as u32 + 1, path.file_stem().unwrap_or_default().to_string_lossy());
+    let mut scene = Scene { environment: Environment::StudioUnlessLit, ..of_meshes(meshes) };
+    scene.names = [(ids, &*name)].into_iter().collect();
+    (scene.up, scene.view.up, scene.is_up_assumed) = (up, up, up.is_some());
+    scene
 }
 
 fn read_toml(path: &Path, assets: &mut Assets) -> Result<Scene> {

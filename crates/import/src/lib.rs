@@ -19,6 +19,7 @@ mod pbrt;
 mod pliable;
 mod ply;
 mod polygons;
+mod ramp;
 mod resolver;
 mod rigging;
 mod stl;
@@ -30,6 +31,7 @@ mod toml;
 mod triangulate;
 mod udim;
 mod usd;
+mod vdb;
 mod vertex_colors;
 mod zipped;
 
@@ -45,6 +47,7 @@ pub use self::formats::Format;
 pub use self::model_list::{ListedModel, read_model_list};
 pub use self::resolver::{Fetch, Lookup, Resolver, Sources};
 pub use self::toml::scene_schema;
+pub use self::vdb::read_density;
 
 /// What a scene may read, besides its own file.
 ///
@@ -93,5 +96,6 @@ pub fn load(path: &Path, choices: &Choices, resolver: &Resolver) -> Result<Scene
     if choices.makes_glass_solid {
         scene.make_glass_solid();
     }
+    scene.deepen_paths();
     Ok(Scene { warnings: assets.warnings, ..scene })
 }

@@ -142,6 +142,7 @@ impl Reader {
             source: Source::point(position, false),
             color: color.unwrap_or(plain),
             shadows: true,
+            profile: None,
         }));
         if polygons.sizes.is_empty() && scene.spheres.is_empty() {
             return Err(Error::input(

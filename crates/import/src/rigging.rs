@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::{DAffine3, DQuat, DVec3};
+use glam::DAffine3;
 use louver_scene::error::{Error, Result};
 use louver_scene::scene::rig::{
     Channel, Deformer, Interpolation, Joint, Node, Part, Pliable, Pose, Property, Rig,
@@ -39,12 +39,7 @@ type Checked<T = ()> = std::result::Result<T, String>;
 impl Builder {
     /// `parent` must have been added.
     pub fn add_node(&mut self, parent: Option<u32>, transform: DAffine3) -> u32 {
-        let pose = Pose {
-            translation: DVec3::ZERO,
-            rotation: DQuat::IDENTITY,
-            scale: DVec3::ONE,
-            weights: Vec::new(),
-        };
+        let pose = Pose::default();
         let index = self.rig.nodes.len() as u32;
         self.rig.nodes.push(Node { parent, matrix: Some(transform), pose });
         self.rig.order.push(index);

@@ -20,6 +20,8 @@ pub enum RayType {
     Shadow,
     /// It meets only the fronts of solids that nest.
     Contact,
+    /// A step beneath a surface, which every triangle stops.
+    Subsurface,
 }
 
 /// For a batch of rays, and the triangles that stop only some.
@@ -35,7 +37,18 @@ impl AlphaTest<'_> {
     /// By every ray. Otherwise only camera rays that cull need it.
     #[inline(always)]
     pub fn is_needed(data: &KernelData, params: &KernelParams) -> bool {
-        (data.features & feature::ALPHA_TEST != 0 || params.open_shells != 0) && params.has(mode::PATH)
+        (data.features & feature::ALPHA_TEST != 0 || params.open_shells != 0 || params.has(mode::MOTION))
+            && params.has(mode::PATH)
+    }
+
+    /// Traversal asks for it here, since the test has the rays' samplers. It is absent if nothing moves.
+    #[inline(always)]
+    pub fn time(&self, ray: usize) -> Option<f32> {
+        if self.params.has(mode::MOTION) {
+            Some(self.samplers.time(Scalar::default(), ray).lane(0))
+        } else {
+            None
+        }
     }
 
     #[inline(always)]
@@ -48,6 +61,7 @@ impl AlphaTest<'_> {
     pub fn is_opaque(&self, object: u32, primitive: u32) -> bool {
         let face = Face { data: self.data, object, primitive };
         face.material().features & feature::ALPHA_TEST == 0
+            && !face.moves(self.params)
             && (self.params.open_shells == 0 || !face.is_cut_away(self.params))
     }
 
@@ -57,6 +71,9 @@ impl AlphaTest<'_> {
     pub fn lets_through(&self, rays: &Rays, ray: usize, hit: Hit) -> bool {
         let Self { data, params, .. } = *self;
         let face = Face { data, object: hit.object, primitive: hit.primitive };
+        if self.ray_type == RayType::Subsurface {
+            return false;
+        }
         if self.ray_type == RayType::Contact {
             return face.material().features & feature::NESTS == 0
                 || face.is_met_from_behind(rays.direction.get(ray));

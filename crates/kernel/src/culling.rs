@@ -3,7 +3,7 @@
 use crate::array::Element;
 use crate::data::KernelData;
 use crate::layout::{Pbr, feature};
-use crate::params::KernelParams;
+use crate::params::{KernelParams, mode};
 use crate::shapes::{self, object};
 use crate::simd::{Scalar, Vector};
 
@@ -28,7 +28,15 @@ impl<'a> Face<'a> {
         let depth = t * Vector::<Scalar>::of(direction).dot(Vector::of(params.lens.forward)).lane(0);
         depth < params.clip[0]
             || depth > params.clip[1]
-            || (self.material().features & feature::CULLS_BACK != 0 && self.is_met_from_behind(direction))
+            || (self.material().features & feature::CULLS_BACK != 0
+                && !self.moves(params)
+                && self.is_met_from_behind(direction))
+    }
+
+    /// If so, the way that it faces here is only that in the middle of the exposure.
+    #[inline(always)]
+    pub fn moves(self, params: &KernelParams) -> bool {
+        params.has(mode::MOTION) && self.data.motions.at(object::index(self.object)).moves()
     }
 
     #[inline(always)]

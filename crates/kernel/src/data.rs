@@ -3,7 +3,7 @@
 use crate::ON_GPU;
 use crate::array::Array;
 use crate::layout::*;
-use crate::params::KernelParams;
+use crate::params::{KernelParams, mode};
 use crate::shapes::{Rectangle, Sphere};
 use crate::simd::{Float, Lanes, Uint, splat_each};
 
@@ -24,6 +24,22 @@ pub struct KernelData<'a> {
     pub point_attributes: Array<'a, [u32; 2]>,
     /// The material and the number of each cluster of points.
     pub clusters: Array<'a, [u32; 2]>,
+    pub curves: Array<'a, CurveBlock>,
+    /// The material and the number of each block of curves.
+    pub curve_owners: Array<'a, [u32; 2]>,
+    /// Packed, for each segment; or empty.
+    pub curve_colors: Array<'a, u32>,
+
+    /// One for each instance, or none if none moves.
+    pub motions: Array<'a, Motion>,
+    /// The rows of the linear part of a transform, and then its translation.
+    pub keys: Array<'a, [f32; 12]>,
+    /// The vertices of a triangle.
+    pub bends: Array<'a, [f32; 9]>,
+
+    pub volumes: Array<'a, Volume>,
+    pub grids: Array<'a, Grid>,
+    pub majorants: Array<'a, f32>,
 
     /// Packed, for the corners of each slot; as are the tangents and colours.
     pub normals: Array<'a, [u32; 3]>,
@@ -37,6 +53,7 @@ pub struct KernelData<'a> {
     pub numbers: Array<'a, u32>,
 
     pub textures: Array<'a, Texture>,
+    pub mappings: Array<'a, Mapping>,
     pub pictures: Array<'a, Array<'a, [u8; 4]>>,
     /// The linear value of each sRGB level.
     pub srgb: Array<'a, f32>,
@@ -79,6 +96,8 @@ pub struct KernelData<'a> {
     pub features: u32,
     /// The first of the `albedo::NESTED` tables; or `NONE`, if no rough solid needs them.
     pub nested_tables: u32,
+    /// The one that fills the space outside all solids, or `NONE`.
+    pub world_volume: u32,
 }
 
 /// What every stage of a render reads.
@@ -87,6 +106,14 @@ pub struct Globals<'a, L> {
     pub lanes: L,
     pub data: &'a KernelData<'a>,
     pub params: &'a KernelParams,
+}
+
+impl<L> Globals<'_, L> {
+    /// Whether rays may run through media.
+    #[inline(always)]
+    pub fn has_volumes(&self) -> bool {
+        !self.data.volumes.is_empty() && self.params.has(mode::PATH)
+    }
 }
 
 impl KernelData<'_> {

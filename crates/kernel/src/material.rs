@@ -2,13 +2,13 @@
 
 use bytemuck::Zeroable;
 
-use crate::ON_GPU;
 use crate::array::Array;
 use crate::data::KernelData;
 use crate::layout::{Binding, Pbr, VALUE_COUNT, Values, texture};
 use crate::math::NONE;
 use crate::simd::{Float, Keys, Lanes, MAX_WIDTH, Mask, Uint, Vector, gather, set_bits};
 use crate::texture::{Footprint, Image, Texel};
+use crate::{ON_GPU, in_lanes};
 
 /// A GPU hides the wait for texels behind its other warps.
 const PREFETCHED: usize = if ON_GPU { 0 } else { VALUE_COUNT };
@@ -57,7 +57,6 @@ impl TexturedValues {
         }
         for lane in lanes() {
             self.values[lane] = data.materials.at(materials[lane]).values;
-            let values: &mut [f32; VALUE_COUNT] = bytemuck::cast_mut(&mut self.values[lane]);
             let (bindings, mut last, mut texel) = (bindings(data, materials[lane]), NONE, Texel::default());
             for index in 0..bindings.len() {
                 let binding = *bindings.at(index);
@@ -66,13 +65,46 @@ impl TexturedValues {
                     let stored = self.footprints[lane].get(index as usize).copied();
                     texel = image.blend(&stored.unwrap_or_else(|| footprint(&image, uvs, lane)));
                 }
-                if binding.count == 1 {
-                    values[binding.value as usize] *= texel.channel(binding.channel);
-                } else {
-                    for (value, factor) in values[binding.value as usize..][..3].iter_mut().zip(texel.rgb()) {
-                        *value *= factor;
+                binding.apply(&mut self.values[lane], texel);
+            }
+        }
+    }
+
+    /// Then applies the textures that have mappings.
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    pub fn apply_mapped<L: Lanes>(
+        &mut self,
+        data: &KernelData,
+        mut active: Mask<L>,
+        materials: &[u32; MAX_WIDTH],
+        [position, normal]: &[Vector<L>; 2],
+    ) {
+        in_lanes!(active.lanes(), {
+            while let Some((index, alike)) = Uint::load(active.lanes(), materials).take_alike(&mut active) {
+                let material = data.materials.at(index);
+                for index in 0..material.mapped_count {
+                    let binding = *data.bindings.at(material.first_binding + material.binding_count + index);
+                    let image = data.image(binding.texture);
+                    let [u, v] = data.mappings.at(image.map.mapping).coordinates(position, normal);
+                    for lane in alike.indices() {
+                        binding.apply(&mut self.values[lane], image.look_up([u.lane(lane), v.lane(lane)]));
                     }
                 }
+            }
+        });
+    }
+}
+
+impl Binding {
+    #[inline(always)]
+    fn apply(self, values: &mut Values, texel: Texel) {
+        let values: &mut [f32; VALUE_COUNT] = bytemuck::cast_mut(values);
+        if self.count == 1 {
+            values[self.value as usize] *= texel.channel(self.channel);
+        } else {
+            for (value, factor) in values[self.value as usize..][..3].iter_mut().zip(texel.rgb()) {
+                *value *= factor;
             }
         }
     }

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::camera::Lens;
-use crate::layout::{Caustics, medium};
+use crate::layout::{Caustics, FogLayer, Sweep, medium};
 
 /// The camera and the settings.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -31,6 +31,9 @@ pub struct KernelParams {
     pub caustics: Caustics,
     /// For learned roulette. Noise counts against a pixel's brightness, or against this if the pixel is darker.
     pub dark: f32,
+    pub fog_layer: FogLayer,
+    /// Towards the opening of the shutter, and its closing.
+    pub sweeps: [Sweep; 2],
 }
 
 pub mod mode {
@@ -53,6 +56,10 @@ pub mod mode {
     pub const GUIDES: u32 = 256;
     /// What training paths have found steers diffuse rays, the choice of emitters and Russian roulette.
     pub const PATH_GUIDING: u32 = 512;
+    /// Each path sees the instances as they are at its own time.
+    pub const MOTION: u32 = 1024;
+    /// And the camera.
+    pub const CAMERA_MOTION: u32 = 2048;
 }
 
 impl KernelParams {

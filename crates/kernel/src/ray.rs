@@ -3,6 +3,7 @@
 use bytemuck::Zeroable;
 
 use crate::layout::Instance;
+use crate::math::ROUNDING_BOUND;
 use crate::shapes::object;
 use crate::simd::{BATCH, Column, Column3, Columns, Float, Lanes, Mask, Vector};
 use crate::{columns, in_lanes};
@@ -36,6 +37,17 @@ impl SingleRay {
 }
 
 impl<L: Lanes> Ray<L> {
+    /// With a `t_max` that stops just short of `end`.
+    #[inline(always)]
+    pub fn between(origin: Vector<L>, end: Vector<L>) -> (Self, Float<L>) {
+        let span = end - origin;
+        let squared = span.dot(span).max(1e-30);
+        (
+            Self { origin, direction: span * squared.recip_sqrt() },
+            squared.sqrt() * (1.0 - 4.0 * ROUNDING_BOUND),
+        )
+    }
+
     #[inline(always)]
     pub fn at(&self, distance: Float<L>) -> Vector<L> {
         self.direction.scale_add(distance, self.origin)

@@ -1,7 +1,7 @@
 //! The numbers that a sample draws: a pure function of the pixel, the sample's index and the seed.
 
 use crate::math::ROUNDER;
-use crate::simd::{Float, Lanes, Uint};
+use crate::simd::{Float, Lanes, Mask, Uint};
 
 /// The centre of cell `sample` of a `side` × `side` grid.
 #[inline(always)]
@@ -51,6 +51,17 @@ pub enum Dimension {
     PhotonRoulette,
     /// Where a glossy shadow catcher sends a ray.
     Floor,
+    /// How far a ray gets in a medium, and which channel decides that.
+    Flight,
+    /// For a shadow ray through a grid.
+    Transmittance,
+    /// The lamp that is sampled along a ray in fog, and the point of the ray.
+    Segment,
+    /// The point on that lamp.
+    SegmentLight,
+    Subsurface,
+    /// Which material of a mix.
+    Mix,
 }
 
 /// One sample in each lane, from which any number of pairs can be drawn.
@@ -83,6 +94,26 @@ impl<L: Lanes> Sampler<L> {
     #[inline(always)]
     pub fn get_1d(self, dimension: Dimension) -> Float<L> {
         self.get_2d(dimension)[0]
+    }
+
+    /// For a walk of any length. Each `turn` gets other numbers.
+    #[inline(always)]
+    pub fn stream(self, dimension: Dimension, turn: u32) -> Random<L> {
+        let key = hash(self.key + (dimension as u32 + 2).wrapping_mul(GOLDEN));
+        Random(hash(hash(key ^ self.reversed) + turn))
+    }
+}
+
+/// Numbers that are independent, and not stratified.
+#[derive(Clone, Copy)]
+pub struct Random<L: Lanes>(Uint<L>);
+
+impl<L: Lanes> Random<L> {
+    /// The lanes outside `mask` keep their place, so that no lane's numbers depend on its neighbours.
+    #[inline(always)]
+    pub fn draw(&mut self, mask: Mask<L>) -> Float<L> {
+        self.0 = mask.select_uint(self.0 + GOLDEN, self.0);
+        (hash(self.0) >> 8).signed_to_float() * (1.0 / (1 << 24) as f32)
     }
 }
 

@@ -1,7 +1,8 @@
 //! What a device needs to render one picture of a world.
 
+use glam::{DVec3, Vec3};
 use louver_kernel::array::Array;
-use louver_kernel::layout::{Caustics, feature, medium};
+use louver_kernel::layout::{Caustics, FogLayer, feature, medium};
 use louver_kernel::math::{NONE, flag};
 use louver_kernel::params::{KernelParams, mode};
 use louver_scene::film::{Aov, Aovs, Shard};
@@ -48,6 +49,7 @@ impl<'a> Launch<'a> {
         let culls = camera.depths().is_some() || world.materials.features & feature::CULLS_BACK != 0;
         let background =
             chosen.unwrap_or(if is_path { world.environment.color } else { world.appearance.environment });
+        let sweeps = lens::sweeps(camera, world.camera_motion).filter(|_| is_path);
         let params = KernelParams {
             lens: lens::new(camera, settings.size, world.origin),
             grid_side: settings.spp.isqrt() as f32,
@@ -59,6 +61,8 @@ impl<'a> Launch<'a> {
                 | flag(is_path, mode::PATH)
                 | flag(shows_environment, mode::SHOWS_ENVIRONMENT)
                 | flag(is_path && culls, mode::CULLS)
+                | flag(is_path && !world.motions.records.is_empty(), mode::MOTION)
+                | flag(sweeps.is_some(), mode::CAMERA_MOTION)
                 | flag(
                     is_path && (settings.aovs.has(Aov::GuideAlbedo) || settings.aovs.has(Aov::GuideNormal)),
                     mode::GUIDES,
@@ -73,6 +77,8 @@ impl<'a> Launch<'a> {
             media: [NONE; medium::DEPTH],
             caustics: Caustics::default(),
             dark: 0.0,
+            fog_layer: fog_layer(world, camera),
+            sweeps: sweeps.unwrap_or_default(),
         };
         let mut launch = Self {
             world,
@@ -118,4 +124,28 @@ impl<'a> Launch<'a> {
     pub(crate) fn has_shadow_catcher(&self) -> bool {
         self.world.shadow_catcher.exists != 0
     }
+}
+
+/// No light from afar would get through a medium that had no end. So where there is any, the world's medium is a level
+/// layer that holds the shapes, the lamps and the camera.
+fn fog_layer(world: &World, camera: &Camera) -> FogLayer {
+    if world.materials.world_volume == NONE
+        || (world.lights.suns.is_empty() && world.environment_radiance == 0.0)
+    {
+        return FogLayer { up: [0.0; 3], heights: [-1e15, 1e15] };
+    }
+    let (eye, target) = (DVec3::from(camera.position), DVec3::from(camera.look_at));
+    let boxes = world
+        .lights
+        .extents
+        .iter()
+        .map(|&(bounds, _)| bounds)
+        .chain([world.bounds])
+        .map(|bounds| bounds.widen());
+    let corners = boxes.filter(|bounds| !bounds.is_empty()).flat_map(|bounds| bounds.corners());
+    let heights = corners.chain([eye - world.origin]).map(|point| Vec3::dot(point.as_vec3(), world.zenith));
+    let (low, high) =
+        heights.fold((f32::MAX, f32::MIN), |(low, high), height| (low.min(height), high.max(height)));
+    let margin = 0.25 * (high - low).max(eye.distance(target) as f32);
+    FogLayer { up: world.zenith.into(), heights: [low - margin, high + margin] }
 }

@@ -1,12 +1,13 @@
 //! A camera in the kernels' terms, and where points fall in its frame.
 
-use std::f64::consts::PI;
+use std::f64::consts::{PI, TAU};
 
 use glam::{DVec2, DVec3, Vec3};
 use louver_kernel::camera::Lens;
 use louver_kernel::distortion::{self, model};
+use louver_kernel::layout::Sweep;
 use louver_kernel::math::ROUNDING_BOUND;
-use louver_scene::scene::{Calibration, Camera, Distortion, Projection};
+use louver_scene::scene::{Calibration, Camera, CameraMotion, Distortion, Projection};
 
 /// From the axis at a depth of 1: the furthest that a distorted pinhole sees, which is 89.9°.
 const WIDEST: f64 = 500.0;
@@ -43,6 +44,17 @@ pub fn new(camera: &Camera, size: [u32; 2], world_origin: DVec3) -> Lens {
         aperture: if is_panorama { 0.0 } else { plain.aperture },
         ..plain
     }
+}
+
+/// Nothing unless `motion` is that of this camera.
+pub fn sweeps(camera: &Camera, motion: Option<CameraMotion>) -> Option<[Sweep; 2]> {
+    let CameraMotion { turns, shifts, .. } =
+        motion.filter(|motion| motion.position.to_array() == camera.position)?;
+    Some([0, 1].map(|end| Sweep {
+        axis: turns[end].normalize_or(DVec3::Y).as_vec3().into(),
+        turns: (turns[end].length() / TAU) as f32,
+        shift: shifts[end].as_vec3().into(),
+    }))
 }
 
 fn flatten(calibration: &Calibration) -> distortion::Distortion {

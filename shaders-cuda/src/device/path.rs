@@ -12,8 +12,8 @@ use louver_kernel::math::NONE;
 use louver_kernel::params::{KernelParams, mode};
 use louver_kernel::path::aov::{self, Guides};
 use louver_kernel::path::shadow_catcher::{self, Shadow};
-use louver_kernel::path::{Lit, NextEvent, Paths, Shader, Vertices};
-use louver_kernel::ray::{Hit, OFF, Rays};
+use louver_kernel::path::{Lit, MOST_PASSES, NextEvent, Paths, Shader, Vertices};
+use louver_kernel::ray::OFF;
 use louver_kernel::shapes::object;
 use louver_kernel::simd::{Column, Thread, Vector};
 
@@ -66,72 +66,94 @@ pub fn advance(
     let unused = if is_path {
         mode::PHOTONS
     } else {
-        mode::PHOTONS | mode::PATH | mode::CAUSTICS | mode::GUIDES | mode::PATH_GUIDING
+        mode::PHOTONS | mode::PATH | mode::CAUSTICS | mode::GUIDES | mode::PATH_GUIDING | mode::MOTION
     };
     let params = &KernelParams { flags: params.flags & !unused, ..*params };
     let globals = Globals { lanes, data, params };
     let is_camera_ray = path.samplers.depth.get(0) == 0;
-    context.counts.bounce += u32::from(!is_camera_ray);
+    context.counts.bounce += u32::from(!is_camera_ray && !params.has(mode::CENTRED));
     let alpha_test = AlphaTest { data, params, samplers: &path.samplers, ray_type: RayType::Path };
-    let hit = traverse::nearest(context, &path.rays, accepting(is_path, alpha_test, &path.rays));
+    let hit = traverse::nearest(context, &path.rays, if_needed(is_path, alpha_test));
     traverse::record(hit, &mut path.rays, &mut path.hits);
     let is_glossy = is_path && data.shadow_catcher.fade_height > 0.0 && !params.has(mode::CENTRED);
-    if hit.object == object::MISS && is_camera_ray {
-        sample.set_first_hit(0, [0.0; 3], [0.0; 3]);
-        sample.set_guides(0, [0.0; 3], [0.0; 3]);
-    }
-    if hit.object == object::MISS && is_glossy {
-        reflect_in_floor(context, path);
-    }
-    let missed = path.hits.object.get(0) == object::MISS;
+    let has_media = globals.has_volumes() && !params.has(mode::CENTRED);
+    // Among media, shadow rays leave from along the ray, and then from its end. The loop has their code only once.
+    let (mut is_along, mut missed, mut shadow) = (has_media, false, Shadow::zeroed());
+    loop {
+        if is_along {
+            next_event.clear();
+            if next_event.sample_segments(globals, path) {
+                next_event.include_segments();
+            }
+        } else {
+            if has_media {
+                path.collide(globals);
+            }
+            if is_camera_ray {
+                sample.set_first_hit(0, [0.0; 3], [0.0; 3]);
+                sample.set_guides(0, [0.0; 3], [0.0; 3]);
+            }
+            if path.hits.object.get(0) == object::MISS && is_glossy {
+                reflect_in_floor(context, path);
+            }
+            missed = path.hits.object.get(0) == object::MISS;
 
-    let mut vertex = Vertices::zeroed();
-    vertex.find(globals, path, if is_path { params.bounces } else { 0 });
-    if is_path && params.has(mode::CENTRED) {
-        sample.record_centre(aov::geometric(&globals, path, &vertex, 0));
-        return false;
-    }
-    if missed && data.shadow_catcher.exists != 0 {
-        shadow_catcher::find(globals, path, &mut vertex);
-    }
-    if !missed && is_path && data.features & feature::SOLID != 0 {
-        glass::find_media(context, path, &mut vertex);
-    }
-    if !missed {
-        vertex.find_cells(globals, path);
-    }
-    next_event.sample_lights(globals, path, &vertex);
-    if missed {
-        shadow_catcher::scatter(globals, path, &vertex, next_event);
-    } else {
-        let guides = sample.wants_guides().then_some(&mut sample);
-        Shader { globals, vertices: &vertex }.shade(path, textured, next_event, guides, None);
-    }
-
-    let (mut shadow, lit) = (Shadow::zeroed(), if missed { Lit::ShadowCatcher } else { Lit::Shape });
-    for kind in next_event.pending() {
-        let shadows = next_event.rays(kind);
-        if missed {
-            shadow.unblocked.add(globals, shadows);
-        }
-        if shadows.rays.t_max.get(0) > 0.0 {
-            context.counts.shadow += 1;
-            let alpha_test = AlphaTest { data, params, samplers: &path.samplers, ray_type: RayType::Shadow };
-            if is_path && shadows.need_walks(globals, lit) {
-                glass::walk(context, path, shadows, lit, textured);
-            } else if traverse::is_blocked(
-                context,
-                &shadows.rays,
-                accepting(is_path, alpha_test, &shadows.rays),
-            ) {
-                continue;
+            let mut vertex = Vertices::zeroed();
+            vertex.find(globals, path, if is_path { params.bounces } else { 0 });
+            if is_path && params.has(mode::CENTRED) {
+                if path.samplers.depth.get(0) < MOST_PASSES && path.skip_boundaries(globals, &vertex) {
+                    return true;
+                }
+                sample.record_centre(aov::geometric(&globals, path, &vertex, 0));
+                return false;
+            }
+            if missed && data.shadow_catcher.exists != 0 {
+                shadow_catcher::find(globals, path, &mut vertex);
+            }
+            if !missed && is_path && data.features & feature::SOLID != 0 {
+                glass::find_media(context, path, &mut vertex);
+            }
+            if !missed {
+                vertex.find_cells(globals, path);
+            }
+            next_event.sample_lights(globals, path, &vertex);
+            if missed {
+                shadow_catcher::scatter(globals, path, &vertex, next_event);
+            } else {
+                let guides = sample.wants_guides().then_some(&mut sample);
+                Shader { globals, vertices: &vertex }.shade(path, textured, next_event, guides, None);
             }
         }
-        if missed {
-            shadow.arriving.add(globals, shadows);
-        } else {
-            path.add_direct_light(globals, shadows);
+
+        for kind in next_event.pending() {
+            let shadows = next_event.rays(kind);
+            let lit = if missed { Lit::ShadowCatcher } else { Lit::Shape };
+            if missed {
+                shadow.unblocked.add(globals, shadows);
+            }
+            if shadows.rays.t_max.get(0) > 0.0 {
+                context.counts.shadow += 1;
+                let alpha_test =
+                    AlphaTest { data, params, samplers: &path.samplers, ray_type: RayType::Shadow };
+                if is_path && shadows.need_walks(globals, lit) {
+                    glass::walk(context, path, shadows, lit, textured);
+                } else if traverse::is_blocked(context, &shadows.rays, if_needed(is_path, alpha_test)) {
+                    continue;
+                }
+            }
+            if missed {
+                shadow.arriving.add(globals, shadows);
+            } else {
+                path.add_direct_light(globals, shadows);
+            }
         }
+        if !is_along {
+            break;
+        }
+        is_along = false;
+    }
+    if !missed && is_path && data.features & feature::SUBSURFACE != 0 {
+        glass::walk_beneath(context, path);
     }
     if !missed && path.rays.t_max.get(0) != OFF {
         return true;
@@ -156,15 +178,14 @@ fn reflect_in_floor(context: &mut Context, path: &mut Paths) {
     if shadow_catcher::reflect(globals, path, &mut mirrored) {
         context.counts.bounce += 1;
         let alpha_test = AlphaTest { data, params, samplers: &mirrored.samplers, ray_type: RayType::Path };
-        let hit = traverse::nearest(context, &mirrored.rays, accepting(true, alpha_test, &mirrored.rays));
+        let hit = traverse::nearest(context, &mirrored.rays, if_needed(true, alpha_test));
         traverse::record(hit, &mut mirrored.rays, &mut mirrored.hits);
         shadow_catcher::take_reflections(path, &mirrored);
     }
 }
 
-/// Whether a triangle stops the ray. Whitted's rays ask no triangle.
+/// Whitted's rays ask no triangle.
 #[inline]
-fn accepting(is_path: bool, test: AlphaTest, rays: &Rays) -> impl Fn(Hit) -> bool {
-    let is_needed = is_path && (AlphaTest::is_needed(test.data, test.params) || test.culls(0));
-    move |hit| !(is_needed && test.lets_through(rays, 0, hit))
+fn if_needed(is_path: bool, test: AlphaTest) -> Option<AlphaTest> {
+    (is_path && (AlphaTest::is_needed(test.data, test.params) || test.culls(0))).then_some(test)
 }

@@ -119,7 +119,7 @@ fn direct_light(
 ) -> Vector<Thread> {
     let globals @ Globals { lanes, data, .. } = context.globals;
     let (mut hits, mut radiance) = (Hits::zeroed(), Column3::zeroed());
-    traverse::record(traverse::nearest(context, rays, |_| true), rays, &mut hits);
+    traverse::record(traverse::nearest(context, rays, None), rays, &mut hits);
     surfaces.find(
         lanes,
         &Traced { data, lens: &globals.params.lens, rays, hits: &hits, background },
@@ -134,7 +134,7 @@ fn direct_light(
             if lighting.casts_shadows() {
                 context.counts.shadow += 1;
                 shadows.make_rays(lanes, &lighting, patch);
-                if traverse::is_blocked(context, &shadows.rays, |_| true) {
+                if traverse::is_blocked(context, &shadows.rays, None) {
                     continue;
                 }
             }

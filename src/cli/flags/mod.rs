@@ -166,6 +166,7 @@ impl SceneFlags {
         overrides.shapes = self.shapes.overrides();
         overrides.display = self.display.overrides();
         overrides.time = purpose.delay.map(|delay| self.time_after(delay)).or(self.source.time());
+        overrides.shutter = self.source.shutter;
         overrides.ignores_crop = purpose.needs_whole_frame;
         overrides.is_finished_elsewhere = purpose.makes_a_part;
         Ok(overrides)

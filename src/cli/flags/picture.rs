@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use louver::text::quoted;
 use louver::{
-    Background, Environment, Error, Filter, Floor, Integrator, Overrides, Region, Result, Sampler, Texture,
-    limits,
+    Background, Environment, Error, Filter, Floor, Integrator, Overrides, Region, Result, Sampler, Sky,
+    Texture, limits,
 };
 
 use crate::cli::parse;
@@ -35,7 +35,8 @@ pub struct PictureFlags {
     /// Chooses among the sampler's patterns [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Scattering events, or for whitted, generations of mirror and refracted rays [default: 8; 5 for whitted]
+    /// Scattering events, or for whitted, generations of mirror and refracted rays [default: 8; 256 with
+    /// media or hair; 5 for whitted]
     #[arg(long, value_name = "N")]
     bounces: Option<u32>,
     /// How samples are spread around a pixel's centre [default: box]
@@ -44,8 +45,9 @@ pub struct PictureFlags {
     /// The most that light which has bounced twice may add to a sample; it biases the picture [default: none]
     #[arg(long, value_name = "RADIANCE")]
     clamp: Option<f32>,
-    /// The light around the scene: an HDRI (.hdr, .exr or another picture), R,G,B, studio or none
-    #[arg(long, value_name = "FILE|R,G,B|studio|none")]
+    /// The light around the scene: an HDRI (.hdr, .exr or another picture), R,G,B, studio, none, or daylight:
+    /// sky, sky:HH:MM or sky:AZIMUTH,ELEVATION
+    #[arg(long, value_name = "FILE|R,G,B|studio|sky|none")]
     env: Option<PathBuf>,
     /// Turn the environment about the up axis, anticlockwise from above [default: 0]
     #[arg(long, value_name = "DEG", value_parser = parse::number(-1e6..=1e6), allow_hyphen_values = true)]
@@ -78,13 +80,16 @@ fn environment(value: &Path) -> Result<Environment> {
     Ok(match (&*text, parse::color(&text)) {
         ("studio", _) => Environment::Studio,
         ("none", _) => Environment::Uniform([0.0; 3]),
+        (name, _) if Sky::is_named_by(name) => {
+            Environment::Sky(name.parse().map_err(|cause| Error::usage(format_args!("--env: {cause}")))?)
+        }
         (_, Ok(color)) => Environment::Uniform(color),
         _ if value
             .extension()
             .is_none_or(|ending| ending.to_string_lossy().contains(',') || text.parse::<f64>().is_ok()) =>
         {
             return Err(Error::usage(format_args!(
-                "--env takes a picture file, R,G,B, studio or none, not {}",
+                "--env takes a picture file, R,G,B, studio, sky or none, not {}",
                 quoted(&text)
             )));
         }
@@ -107,8 +112,10 @@ impl PictureFlags {
 
     /// The words and the colours that `--env` takes are no names of files.
     pub fn environment_file(&self) -> Option<&Path> {
-        let is_file =
-            |path: &&Path| path.extension().is_some() && parse::color(&path.to_string_lossy()).is_err();
+        let is_file = |path: &&Path| {
+            let text = path.to_string_lossy();
+            path.extension().is_some() && parse::color(&text).is_err() && !Sky::is_named_by(&text)
+        };
         self.env.as_deref().filter(is_file)
     }
 

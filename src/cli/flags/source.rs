@@ -55,6 +55,10 @@ pub struct SourceFlags {
     )]
     #[arg(value_parser = parse::number(-limits::SECONDS..=limits::SECONDS))]
     time: Option<f64>,
+    /// Blur what moves within this long around that time, such as 0.02 [default: 0, or a pbrt scene's own]
+    #[arg(long, value_name = "SECONDS", help_heading = "Animations and variants")]
+    #[arg(value_parser = parse::number(0.0..=limits::SECONDS))]
+    pub shutter: Option<f64>,
     /// The animation to play [default: the first, and all that move other things]
     #[arg(long, value_name = "NAME|INDEX", help_heading = "Animations and variants")]
     animation: Option<String>,

@@ -142,6 +142,7 @@ fn settings(job: &RenderJob) -> Vec<(&'static str, Option<String>)> {
         ("next time", next.and_then(|next| Some(rounded(&[next.time?])))),
         ("up", scene.up.map(|up| rounded(&up.to_array()))),
         ("time", job.scene.time.map(|time| rounded(&[time]))),
+        ("shutter", (scene.shutter > 0.0).then(|| rounded(&[scene.shutter]))),
         ("animation", job.scene.choices.animation.as_deref().map(quoted)),
         ("variant", job.scene.choices.variant.as_deref().map(quoted)),
         ("camera eye", Some(rounded(&camera.position))),

@@ -25,12 +25,16 @@ struct Composer {
 
 impl Assembly {
     /// Posing runs on the current rayon pool.
-    pub fn compose(&mut self, time: Option<f64>) -> Result<Scene> {
+    pub fn compose(&mut self, time: Option<f64>, shutter: Option<f64>) -> Result<Scene> {
         let mut all = self.pose(time)?;
+        if let Some(seconds) = shutter {
+            all.set_shutter(seconds)?;
+            all.time.or((seconds > 0.0).then_some(0.0)).map_or(Ok(()), |time| all.pose(time))?;
+        }
         let own = all.contents.clone();
         let mut composer = Composer { scene: all.contents, ..Composer::default() };
-        let description::Scene { meshes, materials, paints, lights, .. } = &mut composer.scene;
-        (*meshes, *materials, *paints, *lights) = Default::default();
+        let description::Scene { meshes, materials, paints, lights, trajectories, .. } = &mut composer.scene;
+        (*meshes, *materials, *paints, *lights, *trajectories) = Default::default();
         for (&key, member) in &self.members {
             composer.add(if key == 0 { &own } else { &member.scene.contents }, member, shift(key))?;
         }
@@ -39,7 +43,9 @@ impl Assembly {
         let scene = &mut all.contents;
         let gain = gain(Integrator::Path, scene.made_for);
         let lights = self.lights.iter().flatten();
-        scene.lights.extend(lights.map(|light| description::Light { color: light.color * gain, ..*light }));
+        scene
+            .lights
+            .extend(lights.map(|light| description::Light { color: light.color * gain, ..light.clone() }));
         if let Some(environment) = &self.environment {
             (scene.environment, scene.has_borrowed_environment) = (environment.clone(), true);
         }
@@ -49,6 +55,8 @@ impl Assembly {
             scene.envelope.extend(Some(bounds).filter(|bounds| is_edited && !bounds.is_empty()));
         }
         scene.names = self.names().map(|(id, name)| (id..id + 1, name)).collect();
+        scene.medium = self.medium.clone().or(scene.medium.take());
+        scene.deepen_paths();
         all.camera = None;
         Ok(all)
     }
@@ -78,6 +86,10 @@ impl Composer {
     fn add(&mut self, source: &description::Scene, member: &Member, shift: u32) -> Result<()> {
         let first_material = self.scene.materials.len() as u32;
         self.scene.materials.extend_from_slice(&source.materials);
+        if let Some(Placement { transform, .. }) = member.placement {
+            let added = self.scene.materials[first_material as usize..].iter_mut();
+            added.for_each(|material| material.pbr.move_by(&transform));
+        }
         let meshes: Vec<_> = (0..source.meshes.len()).map(|mesh| self.add_mesh(source, mesh)).collect();
         let unedited = Edit::default();
         let edit_of = |id: u32| member.edits.get(&id).unwrap_or(&unedited);
@@ -94,6 +106,9 @@ impl Composer {
                     group.parts.push((self.instances, at_rest.transform));
                 }
                 self.instances += 1;
+                self.scene
+                    .trajectories
+                    .extend(source.trajectories.get(&id).map(|keys| (id + shift, keys.clone())));
             }
             self.shapes.push((id + shift, shape, edit_of(id).material.clone()));
         }
@@ -101,9 +116,9 @@ impl Composer {
         // The lights of an added scene go with its first shape.
         let placement = member.placement.map(|placement| edit_of(1).placement.unwrap_or(placement));
         let gain = gain(source.made_for, self.scene.made_for);
-        self.scene.lights.extend(source.lights.iter().map(|&light| {
-            let light = description::Light { color: light.color * gain, ..light };
-            placement.map_or(light, |placement| light.transformed(&placement.transform))
+        self.scene.lights.extend(source.lights.iter().map(|light| {
+            let light = description::Light { color: light.color * gain, ..light.clone() };
+            placement.iter().fold(light, |light, placement| light.transformed(&placement.transform))
         }));
         self.scene.has_blender_lights |= source.has_blender_lights;
         Ok(())

@@ -11,7 +11,7 @@ use louver_scene::scene::{self as description, limits};
 
 use super::builder::affine;
 use super::shape::{Shape, set_shapes, shapes_of};
-use super::{Environment, Light, Material, Scene};
+use super::{Environment, Light, Material, Medium, Scene};
 use crate::{Error, Result};
 
 /// Each change is checked, and does nothing if it fails.
@@ -22,6 +22,7 @@ pub struct Assembly {
     posed: Option<Scene>,
     pub time: Option<f64>,
     environment: Option<description::Environment>,
+    medium: Option<Arc<description::Medium>>,
     lights: Vec<Option<description::Light>>,
     next_id: u32,
     groups: u64,
@@ -74,6 +75,7 @@ impl Assembly {
             posed: None,
             time,
             environment: None,
+            medium: None,
             lights: Vec::new(),
             next_id,
             groups: 0,
@@ -162,6 +164,11 @@ impl Assembly {
 
     pub fn set_environment(&mut self, environment: Option<&Environment>) -> Result<()> {
         self.environment = environment.map(Environment::resolve).transpose()?.map(|(resolved, _)| resolved);
+        Ok(())
+    }
+
+    pub fn set_medium(&mut self, medium: Option<&Medium>) -> Result<()> {
+        self.medium = medium.map(Medium::lower).transpose().map_err(Error::usage)?;
         Ok(())
     }
 

@@ -8,9 +8,9 @@ use louver::Simd;
 use serde_json::json;
 
 use super::standin::{data, other_ways};
-use crate::glass;
 use crate::path::{FLOOR, adaptive, groups, guiding, it, pfm, ppm};
 use crate::support::{CLASSIC, Folder, ball_obj, box_obj, in_project};
+use crate::{glass, scattering};
 
 const AOVS: &str = "--aov albedo --aov normal --aov depth --aov distance --aov id";
 
@@ -392,4 +392,25 @@ fn points_match_the_cpu() {
         let channels = assert_parity(folder.write("a.toml", shapes), "a.toml", &flags);
         assert!([1.0, 2.0].iter().all(|id| channels["id.Y"].contains(id)));
     }
+}
+
+#[test]
+fn media_skin_hair_and_films() {
+    let folder = Folder::new();
+    folder.write("a.toml", scattering::EVERYTHING).write("a.vdb", scattering::grids::open());
+    assert_parity(&folder, "a.toml", &format!("--size 24x16 --spp 2 {AOVS}"));
+    assert_parity(&folder, "a.toml", "--size 24x16 --spp 1 --integrator whitted");
+}
+
+#[test]
+fn motion_mixes_and_patterns() {
+    let folder = folder_with_assets();
+    let moving = "ActiveTransform EndTime Rotate 9 0 1 0 ActiveTransform All";
+    let light = "Translate 0 0 -3 LightSource \"projection\" \"string filename\" \"noise.ppm\" \"float scale\" 9 Identity";
+    let sample =
+        crate::pbrt::sample().replace("t.png", "noise.ppm").replace("Camera", &format!("{moving} Camera"));
+    folder.write("a.pbrt", sample.replace("WorldBegin", &format!("WorldBegin {light}")));
+    assert_parity(&folder, "a.pbrt", &format!("--spp 4 {AOVS}"));
+    folder.write("a.glb", crate::gltf::sample().glb());
+    assert_parity(&folder, "a.glb", "--size 24x16 --spp 2 --time 2 --shutter 1 --env studio");
 }

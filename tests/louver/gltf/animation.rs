@@ -132,3 +132,103 @@ fn cameras_move_with_their_nodes() {
     let model = animated(model, 1, "translation", "LINEAR", &[[0.0, 0.0, 2.0], [0.0, 0.0, 6.0]]);
     assert_eq!(model.info("--time 2")["camera"]["position"], json!([0.0, 0.0, 4.0]));
 }
+
+fn pointed<const N: usize>(mut model: Model, pointer: &str, values: &[[f32; N]]) -> Model {
+    model = animated(model, 0, "pointer", "LINEAR", values);
+    let last = model.json["animations"].as_array().unwrap().len() - 1;
+    let target =
+        json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": { "pointer": pointer } } });
+    model
+        .with(&format!("animations/{last}/channels/0/target"), target)
+        .with("extensionsUsed", json!(["KHR_animation_pointer"]))
+}
+
+#[test]
+fn pointers_animate_nodes_materials_and_textures() {
+    pointed(Model::square(), "/nodes/0/translation", &[[0.0; 3], [4.0, 0.0, 0.0]])
+        .assert_bounds("--time 2", at_x(2.0));
+    let fading = pointed(
+        Model::square(),
+        "/materials/0/pbrMetallicRoughness/baseColorFactor",
+        &[[1.0, 0.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0]],
+    );
+    assert_eq!(
+        ["", "--time 0", "--time 2"].map(|flags| fading.quarters(flags)[0]),
+        [WHITE, RED, [0.5, 0.0, 0.5]]
+    );
+    let offset = "/materials/0/pbrMetallicRoughness/baseColorTexture/extensions/KHR_texture_transform/offset";
+    assert_eq!(
+        pointed(Model::square().painted(&QUARTERS), offset, &[[0.0; 2], [0.5, 0.0]]).quarters("--time 3"),
+        [GREEN, RED, WHITE, BLUE]
+    );
+
+    let pair = Model::square()
+        .with("nodes/1", json!({ "children": [2] }))
+        .with("nodes/2", json!({ "mesh": 0, "translation": [4, 0, 0] }));
+    let blinking = pointed(pair, "/nodes/1/extensions/KHR_node_visibility/visible", &[[0.0], [1.0]]);
+    blinking.assert_bounds("--time 0", at_x(0.0));
+    blinking.assert_bounds("--time 3", [[-1.0, -1.0, 0.0], [5.0, 1.0, 0.0]]);
+    pointed(Model::square(), "/materials/7/alphaCutoff", &[[0.0], [1.0]])
+        .run("info", "")
+        .exits(0, &["cannot be animated"]);
+}
+
+#[test]
+fn pointers_animate_lights_and_cameras() {
+    let model = Model::square()
+        .with("materials/0", json!({ "pbrMetallicRoughness": { "metallicFactor": 0 }, "extensions": { "KHR_materials_specular": { "specularFactor": 0 } } }))
+        .with("extensions/KHR_lights_punctual/lights/0", json!({ "type": "directional" }))
+        .with("cameras/0", json!({ "type": "perspective", "perspective": { "yfov": 1 } }))
+        .with("nodes/1", json!({ "camera": 0, "translation": [0, 0, 9], "extensions": { "KHR_lights_punctual": { "light": 0 } } }));
+    let model = pointed(
+        model,
+        "/extensions/KHR_lights_punctual/lights/0/intensity",
+        &[[0.0], [std::f32::consts::PI]],
+    );
+    let model = pointed(model, "/cameras/0/perspective/yfov", &[[0.2], [0.6]]);
+    assert_eq!(model.quarters("--time 2")[0], [0.5; 3]);
+    assert!((model.info("--time 2")["camera"]["fov"].as_f64().unwrap() - 0.4f64.to_degrees()).abs() < 1e-3);
+}
+
+#[test]
+fn the_shutter_blurs_nodes_skins_morphs_and_cameras() {
+    // The share of the time for which each of four columns is covered, in the row at this height.
+    let covered = |model: &Model, flags: &str, height: f32| {
+        let picture =
+            model.render(&format!("--integrator path --env none --size 16 --spp 256 --time 2 {flags}"));
+        [0, 1, 2, 3].map(|column| {
+            crate::path::mean_where(&picture, |x, y| {
+                ((x + 1.0) * 2.0) as usize == column && (y - height).abs() < 0.13
+            })[0]
+        })
+    };
+    let assert_trail = |actual: [f32; 4], expected: [f32; 4]| {
+        assert!(actual.iter().zip(expected).all(|(a, b)| (a - b).abs() < 0.015), "{actual:?}")
+    };
+    let (wide, trail) = ("--eye 0,0,5 --look-at 0,0,0 --ortho 4", [0.25, 0.75, 0.75, 0.25]);
+    let slide = [[-2.0, 0.0, 0.0], [2.0, 0.0, 0.0]];
+    let moving = animated(Model::square(), 0, "translation", "LINEAR", &slide);
+    assert_trail(covered(&moving, &format!("{wide} --shutter 1"), 0.0), trail);
+    assert_trail(covered(&moving, wide, 0.0), [0.0, 1.0, 1.0, 0.0]);
+
+    let mut morphed = Model::square();
+    let shift = morphed.floats(&[[1.0, 0.0, 0.0]; 4]);
+    let morphed = animated(
+        morphed.with(&format!("{PRIMITIVE}/targets/0/POSITION"), shift.into()),
+        0,
+        "weights",
+        "LINEAR",
+        &[[-2.0], [2.0]],
+    );
+    assert_trail(covered(&morphed, &format!("{wide} --shutter 1"), 0.0), trail);
+    let flags = "--eye 2,0,5 --look-at 2,0,0 --ortho 4";
+    let [sharp, blurred] =
+        ["", "--shutter 1"].map(|more| covered(&skinned_and_morphed(), &format!("{flags} {more}"), 0.75));
+    assert!(sharp[1] == 1.0 && blurred[1] < 0.95, "{sharp:?} {blurred:?}");
+
+    let lens =
+        json!({ "type": "orthographic", "orthographic": { "xmag": 2, "ymag": 2, "znear": 0, "zfar": 99 } });
+    let filmed = Model::square().with("cameras/0", lens).with("nodes/1", json!({ "camera": 0 }));
+    let filmed = animated(filmed, 1, "translation", "LINEAR", &slide.map(|[x, ..]| [x, 0.0, 5.0]));
+    assert_trail(covered(&filmed, "--shutter 1", 0.0), trail);
+}

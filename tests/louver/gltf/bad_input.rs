@@ -51,7 +51,6 @@ fn errors_name_the_place_and_the_cause() {
             &["nodes[2].children[0]", "already a child"],
         ),
         ("nodes", json!([]), &["nothing to render"]),
-        ("meshes/0/primitives/0/mode", json!(1), &["nothing to render"]),
         ("accessors/0/count", json!(5), &["accessors[0]", "need 60 bytes"]),
         ("accessors/0/type", json!("VEC2"), &["accessors[0].type", "`VEC3`"]),
         ("accessors/2/componentType", json!(7), &["accessors[2].componentType"]),

@@ -242,3 +242,13 @@ fn a_cesium_centre_moves_the_model() {
         .with("extensions/CESIUM_RTC/center", json!([4e6, 2e5, 5e6]))
         .assert_bounds("", [[4e6 - 1.0, 5e6 - 1.0, -2e5], [4e6 + 1.0, 5e6 + 1.0, -2e5]]);
 }
+
+#[test]
+fn lines_loops_and_strips_become_curves() {
+    for (mode, segments) in [(1, 3), (2, 6), (3, 5)] {
+        let info = Model::square().with(&format!("{PRIMITIVE}/mode"), mode.into()).info("");
+        assert_eq!((&info["scene"]["curve_segments"], &info["warnings"]), (&json!(segments), &json!([])));
+        // They are as thick as 1/300 of the square's diagonal.
+        assert!((info["bounds"]["max"][2].as_f64().unwrap() - 8f64.sqrt() / 600.0).abs() < 1e-5, "{info}");
+    }
+}

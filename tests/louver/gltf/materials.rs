@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::path;
 use crate::path::mean;
 use crate::support::assert_near;
 
@@ -194,7 +195,7 @@ fn what_is_dropped_is_one_warning() {
         model.clone().with("extensionsUsed/0", name.into()).with("extensionsRequired/0", name.into())
     };
     for (model, saying) in [
-        (twice("KHR_materials_iridescence"), "`KHR_materials_iridescence` is ignored"),
+        (twice("ACME_materials_glitter"), "`ACME_materials_glitter` is ignored"),
         (
             model.clone().with("extensionsUsed/0", json!("ACME_mesh_origami")),
             "`ACME_mesh_origami` is ignored",
@@ -212,12 +213,6 @@ fn what_is_dropped_is_one_warning() {
             "cameras[0]: the extent",
         ),
         (model.clone().with("images/0/bufferView", json!(0)), "the plain colour is used"),
-        (
-            model
-                .clone()
-                .with("meshes/0/primitives/1", json!({ "attributes": { "POSITION": 0 }, "mode": 1 })),
-            "lines are ignored",
-        ),
     ] {
         assert_eq!(
             model.run("render", "--size 4x4").exits(0, &[saying]).stderr.matches("warning:").count(),
@@ -228,4 +223,24 @@ fn what_is_dropped_is_one_warning() {
     twice("ACME_mesh_origami").run("render", "").exits(3, &["requires the extension `ACME_mesh_origami`"]);
     // An image that nothing shows is never opened.
     assert_eq!(model.with("images/1/uri", json!("gone.png")).quarters("")[0], RED);
+}
+
+#[test]
+fn films_and_leaves_are_those_of_a_toml_scene() {
+    let extensions = json!({
+        "KHR_materials_iridescence": { "iridescenceFactor": 0.8, "iridescenceIor": 1.8, "iridescenceThicknessMaximum": 300 },
+        "KHR_materials_diffuse_transmission": { "diffuseTransmissionFactor": 0.4, "diffuseTransmissionColorFactor": [1, 0.5, 0] },
+    });
+    let core = json!({ "metallicFactor": 0, "roughnessFactor": 0.3, "baseColorFactor": [0.2, 0.2, 0.2, 1] });
+    let model = Model::square()
+        .with("materials/0", json!({ "pbrMetallicRoughness": core, "extensions": extensions }));
+    let keys = "base_color = 0.2; roughness = 0.3; iridescence = 0.8; iridescence_ior = 1.8; iridescence_thickness = 300
+        diffuse_transmission = 0.4; diffuse_transmission_color = [1, 0.5, 0]";
+    let flags = format!("{} --size 8 --env 1,1,1", path::FROM_THE_FRONT);
+    let expected = path::mean(&path::trace(&Folder::new(), &(path::it(keys) + path::CARD), &flags));
+    crate::support::assert_near(
+        path::mean(&model.render(&format!("--integrator path {flags}"))),
+        expected,
+        0.005,
+    );
 }

@@ -4,7 +4,7 @@ use super::*;
 use crate::data::data;
 
 /// With its triangles and points.
-const FILES: [(&str, u64, u64); 17] = [
+const FILES: [(&str, u64, u64); 19] = [
     ("usd/CesiumMan.usdz", 4672, 0),
     ("usd/RoughnessTest.usdz", 504, 0),
     ("usd/TextureTransformTest/TextureTransformTest.usd", 24, 0),
@@ -22,6 +22,8 @@ const FILES: [(&str, u64, u64); 17] = [
     ("points/autzen.las", 0, 106),
     ("points/bunnyInt21.e57", 0, 30_571),
     ("points/milk_color.pcd", 0, 13_704),
+    ("vdb/torus01.vdb", 0, 0),
+    ("vdb/grids.vdb", 0, 0),
 ];
 
 #[test]

@@ -95,11 +95,11 @@ fn the_basic_shapes_have_their_sizes() {
     );
     let curve = "int[] curveVertexCounts = [4]\npoint3f[] points = [(-3,0,0), (0,0,0), (3,0,0), (6,0,0)]\n\
         float[] widths = [1] (interpolation = 'constant')\nuniform token basis = 'bspline'\n";
-    assert_extent(&prim("BasisCurves 'a'", curve), "", [[0.0, -0.5, -0.5], [3.0, 0.5, 0.5]]);
+    assert_extent(&prim("BasisCurves 'a'", curve), "", [[-0.5, -0.5, -0.5], [3.5, 0.5, 0.5]]);
     assert_extent(
         &prim("BasisCurves 'a'", &format!("{curve}uniform token wrap = 'pinned'")),
         "",
-        [[-3.0, -0.5, -0.5], [6.0, 0.5, 0.5]],
+        [[-3.5, -0.5, -0.5], [6.5, 0.5, 0.5]],
     );
 }
 

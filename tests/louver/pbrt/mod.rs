@@ -3,6 +3,8 @@
 mod bad_input;
 mod lights;
 mod materials;
+mod patterns;
+mod scattering;
 mod structure;
 
 use serde_json::Value;
@@ -38,6 +40,11 @@ AttributeBegin Translate 0 0 1 ObjectInstance "o" {GLOW} Shape "sphere" "float r
 Material "dielectric" "spectrum eta" "glass-BK7" MediumInterface "ink" "" ReverseOrientation
 Shape "loopsubdiv" "integer levels" [1] "point3 P" [0 0 1 1 0 1 0 1 1 0 0 2] "integer indices" [0 2 1 0 1 3 1 2 3 2 0 3]
 Shape "bilinearmesh" "point3 P" [0 0 1 1 0 1 0 1 1 1 1 1] "float alpha" 0.5
+MakeNamedMedium "smoke" "string type" "uniformgrid" "integer nx" 2 "float density" [1 2] "float temperature" [900 2000]
+Material "interface" MediumInterface "smoke" "" Shape "sphere" "float radius" 2 MediumInterface ""
+Texture "n" "float" "fbm" "integer octaves" 2 Material "subsurface" "string name" "Skin1" "texture displacement" "n"
+ActiveTransform EndTime Rotate 20 0 1 0 ActiveTransform All Shape "sphere" "float radius" 0.3
+Material "hair" "float eumelanin" 1 Shape "curve" "point3 P" [0 0 1 1 0 1 0 1 1 1 1 2] "float width" 0.1
 "#
     )
 }

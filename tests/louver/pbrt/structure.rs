@@ -76,7 +76,7 @@ fn transforms_apply_from_the_last_written_to_the_first() {
             [-1.0, -1.0, 2.0, 1.0, 1.0, 2.0],
         ),
         ("CoordSysTransform \"camera\" Translate 0 0 2", [-1.0, -1.0, 3.0, 1.0, 1.0, 3.0]),
-        ("ActiveTransform EndTime Translate 9 0 0 ActiveTransform All", [-1.0, -1.0, 0.0, 1.0, 1.0, 0.0]),
+        ("ActiveTransform EndTime Translate 9 0 0 ActiveTransform All", [3.5, -1.0, 0.0, 5.5, 1.0, 0.0]),
     ] {
         assert_bounds(&format!("{before}\n{SQUARE}"), expected);
     }
@@ -168,22 +168,18 @@ fn a_subdivided_octahedron_reaches_its_limit_points() {
 #[test]
 fn what_is_not_rendered_is_one_warning_with_its_line() {
     for (statement, saying) in [
-        ("Shape \"curve\" \"point3 P\" [0 0 0 1 1 1 2 2 2 3 3 3]", "`curve`"),
-        ("Material \"hair\" \"float eumelanin\" 1", "`hair`"),
-        ("ActiveTransform StartTime", "motion blur"),
+        ("Shape \"nurbs\" \"point3 P\" [0 0 0 1 1 1 2 2 2 3 3 3]", "`nurbs`"),
+        ("Material \"measured\" \"string filename\" \"a.bsdf\"", "`measured`"),
         ("Transform [1 0 0 0.5  0 1 0 0  0 0 1 0  0 0 0 1]", "perspective"),
         (
             "Option \"bool forcediffuse\" true Option \"seed\" 3 Option \"bool wavefront\" [true]",
             "`forcediffuse`",
         ),
         (
-            "MakeNamedMedium \"fog\" \"string type\" \"homogeneous\" MediumInterface \"fog\" \"\"",
-            "medium `fog`",
+            "MakeNamedMedium \"fog\" \"string type\" \"homogeneous\" Material \"thindielectric\" MediumInterface \"fog\" \"\"",
+            "holds no medium",
         ),
-        (
-            "Texture \"t\" \"spectrum\" \"marble\" Material \"diffuse\" \"texture reflectance\" \"t\"",
-            "`marble`",
-        ),
+        ("Texture \"t\" \"spectrum\" \"ptex\" Material \"diffuse\" \"texture reflectance\" \"t\"", "`ptex`"),
         ("Shape \"sphere\" \"float raduis\" 2", "`raduis`"),
     ] {
         let warnings =

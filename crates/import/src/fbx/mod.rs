@@ -71,6 +71,7 @@ pub fn read(path: &Path, choices: &Choices, assets: &mut Assets) -> Result<Scene
         let ufbx::Transform { translation, rotation: ufbx::Quat { x, y, z, w }, scale } =
             node.local_transform;
         let pose = Pose {
+            is_visible: true,
             translation: vector(translation),
             rotation: DQuat::from_xyzw(x, y, z, w),
             scale: vector(scale),
@@ -166,5 +167,6 @@ fn light(light: &ufbx::Light, is_from_blender: bool, metres: f64) -> Option<Ligh
         source,
         color: color.as_vec3(),
         shadows: true,
+        profile: None,
     })
 }

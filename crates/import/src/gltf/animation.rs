@@ -9,17 +9,24 @@ use louver_scene::scene::rig::{Channel, Interpolation, Property};
 use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::json::Json;
+use super::pointer::Pointers;
 
-const PROPERTIES: [(&str, Property); 4] = [
+const PROPERTIES: [(&str, Property); 5] = [
     ("translation", Property::Translation),
     ("rotation", Property::Rotation),
     ("scale", Property::Scale),
     ("weights", Property::Weights),
+    ("extensions/KHR_node_visibility/visible", Property::Visibility),
 ];
 
 /// Without a choice, every animation plays that moves nothing which an earlier one moves. Exporters write one
 /// for each object of a scene, but also one for each alternative, such as walking and running.
-pub fn read(root: Json, chosen: Option<usize>, buffers: &Buffers) -> Result<Vec<Channel>> {
+pub fn read(
+    root: Json,
+    chosen: Option<usize>,
+    pointers: &mut Pointers,
+    buffers: &Buffers,
+) -> Result<Vec<Channel>> {
     let (mut all_keys, mut moved, mut numbers) = (Vec::new(), HashSet::new(), 0);
     for (_, animation) in
         root.list("animations")?.enumerate().filter(|&(i, _)| chosen.is_none_or(|own| own == i))
@@ -35,6 +42,11 @@ pub fn read(root: Json, chosen: Option<usize>, buffers: &Buffers) -> Result<Vec<
             if moved.insert(target) {
                 let sampler = json.require("sampler")?.index_into(animation, "samplers")?.1;
                 let Some(keys) = Keys::new(sampler, target, buffers)? else { continue };
+                if let Target::Pointer(pointer) = target
+                    && !pointers.add(json, pointer)
+                {
+                    continue;
+                }
                 numbers += keys.elements * keys.output.width;
                 limits::check(numbers, limits::ANIMATED_NUMBERS, "animated numbers")
                     .map_err(|cause| sampler.error(cause))?;
@@ -45,11 +57,29 @@ pub fn read(root: Json, chosen: Option<usize>, buffers: &Buffers) -> Result<Vec<
     all_keys.iter().map(Keys::read).collect()
 }
 
-/// Nothing, if only an extension says what moves.
-fn target(json: Json) -> Result<Option<(u32, Property)>> {
-    let path = json.require("path")?.string()?;
-    let property = PROPERTIES.iter().find(|(name, _)| *name == path).map(|&(_, property)| property);
-    Ok(json.optional("node", |node| Ok(node.follow("nodes")?.0 as u32))?.zip(property))
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Target<'a> {
+    Node(u32, Property),
+    /// To anything else.
+    Pointer(&'a str),
+}
+
+/// Nothing, if only an unknown extension says what moves.
+fn target(json: Json<'_>) -> Result<Option<Target<'_>>> {
+    let property =
+        |path: &str| PROPERTIES.iter().find(|(name, _)| *name == path).map(|&(_, property)| property);
+    let Some(pointer) = json.extension("KHR_animation_pointer") else {
+        let node = json.optional("node", |node| Ok(node.follow("nodes")?.0 as u32))?;
+        return Ok(node
+            .zip(property(json.require("path")?.string()?))
+            .map(|(node, own)| Target::Node(node, own)));
+    };
+    let (pointer, count) = (pointer.require("pointer")?.string()?, json.root().list("nodes")?.len());
+    let of_node = pointer.strip_prefix("/nodes/").and_then(|rest| {
+        let (node, path) = rest.split_once('/')?;
+        Some(Target::Node(node.parse().ok().filter(|&node| (node as usize) < count)?, property(path)?))
+    });
+    Ok(of_node.or(Some(Target::Pointer(pointer))))
 }
 
 /// A channel whose numbers are counted, but not read yet.
@@ -65,11 +95,7 @@ struct Keys<'a> {
 
 impl<'a> Keys<'a> {
     /// Nothing if there are none.
-    fn new(
-        sampler: Json<'a>,
-        (node, property): (u32, Property),
-        buffers: &'a Buffers,
-    ) -> Result<Option<Self>> {
+    fn new(sampler: Json<'a>, target: Target, buffers: &'a Buffers) -> Result<Option<Self>> {
         let kinds = [
             ("STEP", Interpolation::Step),
             ("LINEAR", Interpolation::Linear),
@@ -77,13 +103,16 @@ impl<'a> Keys<'a> {
         ];
         let interpolation =
             sampler.optional("interpolation", |kind| kind.choice(&kinds))?.unwrap_or(Interpolation::Linear);
-        let width = match property {
-            Property::Translation | Property::Scale => 3,
-            Property::Rotation => 4,
-            Property::Weights => 1,
+        let (node, property) =
+            if let Target::Node(node, property) = target { (node, property) } else { (0, Property::Driven) };
+        let widths = match property {
+            Property::Translation | Property::Scale => 3..=3,
+            Property::Rotation => 4..=4,
+            Property::Weights | Property::Visibility => 1..=1,
+            Property::Driven => 1..=4,
         };
         let input = Accessor::new(sampler.require("input")?, 1..=1, buffers)?;
-        let output = Accessor::new(sampler.require("output")?, width..=width, buffers)?;
+        let output = Accessor::new(sampler.require("output")?, widths, buffers)?;
         if input.count == 0 {
             return Ok(None);
         }

@@ -5,14 +5,17 @@ use louver_scene::error::{Result, Warnings, quoted};
 use super::json::Json;
 use super::{draco, hierarchy, meshopt, texture};
 
-const READ: [&str; 19] = [
+const READ: [&str; 22] = [
     "EXT_mesh_gpu_instancing",
+    "KHR_animation_pointer",
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
     "KHR_materials_dispersion",
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",
+    "KHR_materials_iridescence",
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_sheen",
     "KHR_materials_specular",

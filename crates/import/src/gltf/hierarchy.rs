@@ -49,8 +49,7 @@ impl Hierarchy {
         }
         let mut order = parents_first(&nodes, &items)?;
         for i in order.iter().map(|&i| i as usize) {
-            let visibility = items[i].extension("KHR_node_visibility");
-            hidden[i] = visibility.is_some_and(|json| !json.flag_or("visible", true));
+            hidden[i] = !nodes[i].pose.is_visible;
             if let Some(parent) = nodes[i].parent {
                 in_scene[i] |= in_scene[parent as usize];
                 hidden[i] |= hidden[parent as usize];
@@ -61,12 +60,7 @@ impl Hierarchy {
             let [x, y, z] = rtc.numbers_or("center", [0.0; 3]);
             let (top, matrix) = (nodes.len() as u32, Some(DAffine3::from_translation(DVec3::new(x, z, -y))));
             nodes.iter_mut().for_each(|node| _ = node.parent.get_or_insert(top));
-            let pose = Pose {
-                translation: DVec3::ZERO,
-                rotation: DQuat::IDENTITY,
-                scale: DVec3::ONE,
-                weights: Vec::new(),
-            };
+            let pose = Pose::default();
             nodes.push(Node { parent: None, matrix, pose });
             order.insert(0, top);
         }
@@ -116,6 +110,7 @@ fn node(json: Json) -> Result<Node> {
         rotation: DQuat::from_array(json.numbers_or("rotation", [0.0, 0.0, 0.0, 1.0])),
         scale: json.numbers_or("scale", [1.0; 3]).into(),
         weights: weights(json)?.map(Json::number).collect::<Result<_>>()?,
+        is_visible: json.extension("KHR_node_visibility").is_none_or(|json| json.flag_or("visible", true)),
     };
     Ok(Node { parent: None, matrix: (matrix != DAffine3::IDENTITY).then_some(matrix), pose })
 }

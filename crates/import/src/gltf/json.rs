@@ -44,7 +44,11 @@ impl<'a> Document<'a> {
             };
             text.error_at(at..at + 1, format_args!("the JSON is broken: {cause}"))
         })?;
-        Ok(Self { path, root, flaws: Mutex::default(), errors: AtomicUsize::new(0) })
+        Ok(Self::new(path, root))
+    }
+
+    pub fn new(path: &'a Path, root: Value) -> Self {
+        Self { path, root, flaws: Mutex::default(), errors: AtomicUsize::new(0) }
     }
 
     pub fn take_flaws(&self) -> Flaws {
@@ -59,6 +63,10 @@ impl<'a> Document<'a> {
 impl<'a> Json<'a> {
     pub fn path(self) -> &'a Path {
         self.document.path
+    }
+
+    pub fn value(self) -> &'a Value {
+        self.value
     }
 
     pub fn root(self) -> Self {

@@ -34,8 +34,8 @@ pub fn color(owner: Json, key: &str, default: f64, most: f64) -> Vec3 {
 }
 
 impl<'a> Draft<'a> {
-    /// Without `json`, the specification's default material.
-    pub fn read(json: Option<Json<'a>>, warnings: &mut Warnings) -> Result<Self> {
+    /// Without `json`, the specification's default material. One that `is_animated` may come to need any texture.
+    pub fn read(json: Option<Json<'a>>, is_animated: bool, warnings: &mut Warnings) -> Result<Self> {
         let pbr = Pbr { metallic: 1.0, double_sided: false, culls_back: true, ..Pbr::default() };
         let mut draft =
             Self { name: "", is_placeholder: json.is_none(), pbr, textures: Vec::new(), uv_sets: Vec::new() };
@@ -60,7 +60,11 @@ impl<'a> Draft<'a> {
         draft.emission(json)?;
         draft.glass(json);
         draft.layers(json);
-        draft.drop_idle_textures();
+        draft.film(json);
+        draft.diffuse_transmission(json);
+        if !is_animated || draft.pbr.unlit {
+            draft.drop_idle_textures();
+        }
         draft.choose_uv_sets(json, warnings);
         Ok(draft)
     }
@@ -199,6 +203,27 @@ impl<'a> Draft<'a> {
         }
     }
 
+    fn film(&mut self, material: Json<'a>) {
+        let Some(json) = material.extension("KHR_materials_iridescence") else { return };
+        let thickness = |key, default| json.number_or(key, default).clamp(0.0, 1e5) as f32;
+        self.pbr.iridescence = share(json, "iridescenceFactor", 0.0);
+        self.pbr.iridescence_ior = json.number_or("iridescenceIor", 1.3).clamp(1.0, 1000.0) as f32;
+        self.pbr.iridescence_thickness = [
+            thickness("iridescenceThicknessMinimum", 100.0),
+            thickness("iridescenceThicknessMaximum", 400.0),
+        ];
+        self.texture(json, "iridescenceTexture", Slot::Iridescence, 0);
+        self.texture(json, "iridescenceThicknessTexture", Slot::IridescenceThickness, 1);
+    }
+
+    fn diffuse_transmission(&mut self, material: Json<'a>) {
+        let Some(json) = material.extension("KHR_materials_diffuse_transmission") else { return };
+        self.pbr.diffuse_transmission = share(json, "diffuseTransmissionFactor", 0.0);
+        self.pbr.diffuse_transmission_color = color(json, "diffuseTransmissionColorFactor", 1.0, 1.0);
+        self.texture(json, "diffuseTransmissionTexture", Slot::DiffuseTransmission, 3);
+        self.texture(json, "diffuseTransmissionColorTexture", Slot::DiffuseTransmissionColor, 0);
+    }
+
     /// A texture that changes nothing is not worth decoding.
     fn drop_idle_textures(&mut self) {
         let pbr = &self.pbr;
@@ -215,6 +240,9 @@ impl<'a> Draft<'a> {
             Slot::Clearcoat | Slot::ClearcoatRoughness | Slot::ClearcoatNormal => pbr.clearcoat > 0.0,
             Slot::SheenColor | Slot::SheenRoughness => pbr.sheen_color != Vec3::ZERO,
             Slot::Emission => pbr.emission != Vec3::ZERO,
+            Slot::DiffuseTransmission | Slot::DiffuseTransmissionColor => pbr.diffuse_transmission > 0.0,
+            Slot::Iridescence | Slot::IridescenceThickness => pbr.iridescence > 0.0,
+            Slot::Subsurface => pbr.subsurface > 0.0,
         });
         if pbr.unlit {
             self.pbr.emission = Vec3::ZERO;

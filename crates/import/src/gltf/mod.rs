@@ -12,6 +12,7 @@ mod material;
 mod mesh;
 mod meshopt;
 mod nodes;
+mod pointer;
 mod points;
 mod primitive;
 mod shapes;
@@ -21,12 +22,13 @@ mod uri;
 use std::path::Path;
 
 use louver_scene::error::{Error, Result};
-use louver_scene::scene::rig::Rig;
-use louver_scene::scene::{Names, Offer, Scene};
+use louver_scene::scene::rig::{Property, Rig};
+use louver_scene::scene::{Mesh, Names, Offer, Scene};
 
 use self::buffers::Buffers;
 use self::hierarchy::Hierarchy;
 use self::json::{Document, Json};
+use self::pointer::Pointers;
 use super::assets::Assets;
 use super::choices::{Choices, pick};
 use super::rigging;
@@ -47,9 +49,8 @@ pub fn read(path: &Path, choices: &Choices, assets: &mut Assets) -> Result<Scene
     let mut shown: Vec<_> = (0..).zip(root.list("nodes")?).filter(|&(i, _)| in_scene[i as usize]).collect();
     let mut cameras = Vec::new();
     for &(index, node) in &shown {
-        cameras.extend(node.optional("camera", |camera| Ok((index, node, camera.follow("cameras")?.1)))?);
+        cameras.extend(node.optional("camera", |camera| Ok((index, node, camera.follow("cameras")?)))?);
     }
-    shown.retain(|&(i, _)| !hidden[i as usize]);
 
     let names = |owner: Option<Json>, key| -> Result<Vec<String>> {
         Ok(owner
@@ -61,7 +62,7 @@ pub fn read(path: &Path, choices: &Choices, assets: &mut Assets) -> Result<Scene
             .collect())
     };
     let camera_names = |own_first: bool| {
-        let name = |&(_, node, camera): &(u32, Json, Json)| {
+        let name = |&(_, node, (_, camera)): &(u32, Json, (usize, Json))| {
             let [first, second] = if own_first { [camera, node] } else { [node, camera] };
             if first.name().is_empty() { second.name() } else { first.name() }.to_owned()
         };
@@ -77,27 +78,39 @@ pub fn read(path: &Path, choices: &Choices, assets: &mut Assets) -> Result<Scene
     let animation = pick(path, "animation", &choices.animation, &offer.animations)?;
     let variant = pick(path, "variant", &choices.variant, &offer.variants)?;
 
-    let mut rig =
-        Rig { nodes, order, channels: animation::read(root, animation, &buffers)?, ..Rig::default() };
-    if let Some(&(node, _, camera)) = cameras.get(camera.unwrap_or(0)) {
-        rig.camera = Some((node, nodes::camera(camera, &mut assets.warnings)?));
+    let mut pointers = Pointers::default();
+    let channels = animation::read(root, animation, &mut pointers, &buffers)?;
+    if channels.iter().all(|channel| channel.property != Property::Visibility) {
+        shown.retain(|&(i, _)| !hidden[i as usize]);
     }
-    for &(index, node) in shown.iter().filter(|_| !choices.drops_lights) {
-        rig.lights.extend(nodes::light(node)?.map(|light| (index, light)));
+    let mut rig = Rig { nodes, order, channels, ..Rig::default() };
+    if let Some(&(node, _, (index, camera))) = cameras.get(camera.unwrap_or(0)) {
+        (rig.camera, pointers.camera) =
+            (Some((node, nodes::camera(camera, &mut assets.warnings)?)), Some(index));
+    }
+    for &(node, item) in shown.iter().filter(|_| !choices.drops_lights) {
+        if let Some((index, json)) = nodes::light_of(item)?
+            && let Some(light) = nodes::light(json)?
+        {
+            rig.lights.push((node, light));
+            pointers.lights.push(index);
+        }
     }
     shown.retain(|(_, node)| node.unless_flawed("mesh", |mesh| mesh.follow("meshes")).is_some());
-    let mut meshes = shapes::read(&shown, variant, &mut rig, &buffers, assets)?;
+    let mut meshes = shapes::read(&shown, variant, &mut rig, &mut pointers, &buffers, assets)?;
+    rig.driver = pointers.into_driver(root);
     points::read(&shown, &mut rig, &mut meshes, &buffers)?;
     let sound = meshes.iter().filter(|mesh| !mesh.bounds.is_empty()).count();
     document.take_flaws().report(sound, &mut assets.warnings)?;
-    if meshes.iter().all(|mesh| mesh.triangles.is_empty() && !mesh.is_cloud()) {
+    if meshes.iter().all(Mesh::is_empty) {
         return Err(root.error("there is nothing to render: the scene has no triangles"));
     }
 
     let generator = root.get("asset").and_then(|asset| asset.get("generator")?.string().ok());
     let has_blender_lights = !rig.lights.is_empty() && generator.is_some_and(|name| name.contains("Blender"));
     let names = names_of(&rig, &shown);
-    let scene = rigging::into_scene(rig, meshes).map_err(|cause| root.error(cause))?;
+    let mut scene = rigging::into_scene(rig, meshes).map_err(|cause| root.error(cause))?;
+    scene.size_lines();
     Ok(Scene { offer, names, has_blender_lights, ..scene })
 }
 

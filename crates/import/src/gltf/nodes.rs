@@ -12,6 +12,8 @@ use super::buffers::Buffers;
 use super::json::Json;
 use super::material::{brightness, color};
 
+pub const LIGHTS: &str = "KHR_lights_punctual";
+
 pub fn affine(columns: [f64; 16]) -> DAffine3 {
     DAffine3::from_mat4(DMat4::from_cols_array(&columns))
 }
@@ -41,11 +43,14 @@ pub fn camera(json: Json, warnings: &mut Warnings) -> Result<View> {
     Ok(lens)
 }
 
-/// The light of `node`, in the node's own space.
-pub fn light(node: Json) -> Result<Option<Light>> {
-    const EXTENSION: &str = "KHR_lights_punctual";
-    let Some(index) = node.extension(EXTENSION).and_then(|json| json.get("light")) else { return Ok(None) };
-    let json = index.index_into(node.root().extension(EXTENSION).unwrap_or(index), "lights")?.1;
+/// With its index.
+pub fn light_of(node: Json<'_>) -> Result<Option<(usize, Json<'_>)>> {
+    let index = node.extension(LIGHTS).and_then(|json| json.get("light"));
+    index.map(|index| index.index_into(node.root().extension(LIGHTS).unwrap_or(index), "lights")).transpose()
+}
+
+/// In the space of its node.
+pub fn light(json: Json) -> Result<Option<Light>> {
     let range = json.optional("range", Json::number)?.filter(|&range| range > 0.0).unwrap_or(f64::INFINITY);
     let point = |cone| Source::Point { position: DVec3::ZERO, inverse_square: true, range, cone };
     let kinds = ["directional", "point", "spot"].map(|kind| (kind, kind));
@@ -63,7 +68,7 @@ pub fn light(node: Json) -> Result<Option<Light>> {
     };
     let color =
         color(json, "color", 1.0, limits::BRIGHTNESS).as_dvec3() * json.number_or("intensity", 1.0).max(0.0);
-    Ok(Some(Light { source, color: brightness(json, color)?, shadows: true }))
+    Ok(Some(Light::new(source, brightness(json, color)?)))
 }
 
 pub fn skin(json: Json, buffers: &Buffers) -> Result<Vec<Joint>> {
@@ -99,7 +104,7 @@ pub fn copies(node: Json, buffers: &Buffers) -> Result<Option<Vec<DAffine3>>> {
             translation: translations.as_ref().map_or(DVec3::ZERO, |all| all.get(i).into()),
             rotation: rotations.as_ref().map_or(DQuat::IDENTITY, |all| DQuat::from_array(all.get(i))),
             scale: scales.as_ref().map_or(DVec3::ONE, |all| all.get(i).into()),
-            weights: Vec::new(),
+            ..Pose::default()
         };
         pose.transform()
     };

@@ -1,4 +1,4 @@
-//! The primitives that are points.
+//! The primitives that are points or lines.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -6,49 +6,76 @@ use std::collections::btree_map::Entry;
 use glam::{DVec3, Vec3};
 use louver_scene::error::Result;
 use louver_scene::scene::rig::{Part, Rig};
-use louver_scene::scene::{Cloud, Material, Mesh, limits};
+use louver_scene::scene::{Cloud, Curves, Material, Mesh, limits};
 
 use super::accessor::{Accessor, declared_count};
 use super::buffers::Buffers;
 use super::json::Json;
 use super::{draco, nodes};
 
-pub fn are_points(primitive: Json) -> Result<bool> {
+const POINTS: usize = 0;
+const LINES: usize = 1;
+const LOOP: usize = 2;
+const STRIP: usize = 3;
+
+/// Nothing, unless it is points or lines that can be read.
+pub fn mode(primitive: Json) -> Result<Option<usize>> {
     let has_positions = primitive.get("attributes").is_some_and(|own| own.get("POSITION").is_some());
-    Ok(primitive.whole_or("mode", 4)? == 0
-        && has_positions
-        && primitive.extension(draco::EXTENSION).is_none())
+    let is_readable = has_positions && primitive.extension(draco::EXTENSION).is_none();
+    Ok(Some(primitive.whole_or("mode", 4)?).filter(|&mode| mode <= STRIP && is_readable))
 }
 
-/// Adds one cloud for each mesh of the `shown` nodes that has points.
+/// Adds a cloud for each mesh of the `shown` nodes that has points, and curves for each that has lines.
 pub fn read(shown: &[(u32, Json)], rig: &mut Rig, meshes: &mut Vec<Mesh>, buffers: &Buffers) -> Result<()> {
-    let (mut known, mut count) = (BTreeMap::new(), 0usize);
+    let (mut known, mut counts) = (BTreeMap::new(), [0usize; 2]);
     for &(node, item) in shown {
         let Some((index, json)) = item.optional("mesh", |mesh| mesh.follow("meshes"))? else { continue };
         if let Entry::Vacant(entry) = known.entry(index) {
-            let mut cloud = Cloud::default();
-            for primitive in json.list("primitives")? {
-                if are_points(primitive)? {
-                    let stored = declared_count(primitive.require("attributes")?.require("POSITION")?)?;
-                    count = count
-                        .saturating_add(primitive.optional("indices", declared_count)?.unwrap_or(stored));
-                    limits::check_points(count).map_err(|cause| primitive.error(cause))?;
-                    append(primitive, &mut cloud, buffers)?;
-                }
-            }
-            let is_bare = cloud.colors.iter().all(|&color| color == Vec3::ONE);
-            let mut mesh = cloud.into_mesh().map_err(|cause| json.error(cause))?;
-            if is_bare {
-                (mesh.colors, mesh.materials) = (None, vec![Material::clay()]);
-            }
-            entry.insert(mesh.is_cloud().then_some(meshes.len() as u32));
-            meshes.extend(Some(mesh).filter(Mesh::is_cloud));
+            let first = meshes.len() as u32;
+            meshes.extend(read_mesh(json, &mut counts, buffers)?.into_iter().filter(|mesh| !mesh.is_empty()));
+            entry.insert(first..meshes.len() as u32);
         }
-        if let Some(mesh) = known[&index] {
+        for mesh in known[&index].clone() {
             rig.parts.push(Part { node, mesh, is_skinned: false, copies: nodes::copies(item, buffers)? });
         }
     }
     Ok(())
+}
+
+/// `counts` are of the points and the vertices of lines so far.
+fn read_mesh(json: Json, counts: &mut [usize; 2], buffers: &Buffers) -> Result<[Mesh; 2]> {
+    let (mut cloud, mut curves) = (Cloud::default(), Curves::default());
+    for primitive in json.list("primitives")? {
+        let Some(mode) = mode(primitive)? else { continue };
+        let stored = declared_count(primitive.require("attributes")?.require("POSITION")?)?;
+        let count = &mut counts[usize::from(mode != POINTS)];
+        *count = count.saturating_add(primitive.optional("indices", declared_count)?.unwrap_or(stored));
+        limits::check_points(counts[0])
+            .and(limits::check_segments(counts[1]))
+            .map_err(|cause| primitive.error(cause))?;
+        if mode == POINTS {
+            append(primitive, &mut cloud, buffers)?;
+            continue;
+        }
+        let mut own = Cloud::default();
+        append(primitive, &mut own, buffers)?;
+        if mode == LOOP {
+            own.positions.extend(own.positions.first().copied());
+            own.colors.extend(own.colors.first().copied());
+        }
+        let length = if mode == LINES { 2 } else { own.positions.len().max(2) };
+        let mut lines = own.positions.chunks_exact(length).zip(own.colors.chunks(length));
+        lines
+            .try_for_each(|(points, colors)| curves.add_line(points, colors))
+            .map_err(|cause| primitive.error(cause))?;
+    }
+    let mut meshes = [cloud.into_mesh().map_err(|cause| json.error(cause))?, curves.into_mesh()];
+    for mesh in &mut meshes {
+        if mesh.colors.take_if(|colors| colors.values.iter().all(|&color| color == Vec3::ONE)).is_some() {
+            mesh.materials = vec![Material::clay()];
+        }
+    }
+    Ok(meshes)
 }
 
 fn append(primitive: Json, cloud: &mut Cloud, buffers: &Buffers) -> Result<()> {

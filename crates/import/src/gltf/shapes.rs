@@ -13,6 +13,7 @@ use super::buffers::Buffers;
 use super::json::Json;
 use super::material::Draft;
 use super::mesh::{self, Needs};
+use super::pointer::Pointers;
 use super::texture::Images;
 use super::{nodes, points, primitive};
 use crate::assets::Assets;
@@ -36,6 +37,7 @@ pub fn read(
     shown: &[(u32, Json)],
     variant: Option<usize>,
     rig: &mut Rig,
+    pointers: &mut Pointers,
     buffers: &Buffers,
     assets: &mut Assets,
 ) -> Result<Vec<Mesh>> {
@@ -45,7 +47,7 @@ pub fn read(
     for mesh in &mut wanted {
         for json in mesh.json.list("primitives")? {
             if !primitive::is_surface(json)? {
-                if !points::are_points(json)? {
+                if points::mode(json)?.is_none() {
                     assets.warnings.add(format_args!(
                         "{}: compressed points and lines are ignored",
                         json.path().display()
@@ -58,7 +60,11 @@ pub fn read(
             limits::check_triangles(size).map_err(|cause| json.error(cause))?;
             let (index, material) = material_of(json, variant)?.unzip();
             if let Entry::Vacant(entry) = drafts.entry(index) {
-                entry.insert(Draft::read(material, &mut assets.warnings)?);
+                entry.insert(Draft::read(
+                    material,
+                    index.is_some_and(|index| pointers.animates_material(index)),
+                    &mut assets.warnings,
+                )?);
             }
             mesh.primitives.push((json, index));
         }
@@ -83,8 +89,14 @@ pub fn read(
         let (mut mesh, pliable, flaws) = read?;
         wanted.json.flaws().append(flaws);
         mesh.materials = wanted.primitives.iter().map(|(_, index)| materials[index].clone()).collect();
+        let first = placer.meshes.len();
         placer.place(wanted, mesh, pliable.map(Arc::new))?;
+        for (own, (_, index)) in (0..).zip(&wanted.primitives) {
+            let uses = (first..placer.meshes.len()).map(|mesh| [mesh as u32, own]);
+            index.iter().for_each(|&index| pointers.add_uses(index, uses.clone()));
+        }
     }
+    pointers.images = images;
     Ok(placer.meshes)
 }
 

@@ -88,6 +88,7 @@ fn transform(json: Json) -> Result<Affine2> {
 }
 
 /// By index and glossiness.
+#[derive(Debug, Default)]
 pub struct Images(HashMap<(usize, Option<u32>), Arc<Texture>>);
 
 impl Images {

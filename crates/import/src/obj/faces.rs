@@ -1,4 +1,4 @@
-//! The `f` statements of an OBJ file.
+//! The `f` and `l` statements of an OBJ file.
 
 use louver_scene::error::Result;
 use louver_scene::math::NONE;
@@ -9,6 +9,8 @@ use crate::text::Words;
 #[derive(Default)]
 pub struct Faces<'a> {
     pub polygons: Polygons,
+    /// The vertices of each line.
+    pub lines: Vec<Vec<u32>>,
     /// Of the positions, texture coordinates and normals so far.
     pub counts: [usize; 3],
     /// For each of `counts`: the highest index that a face names, and where.
@@ -27,6 +29,10 @@ impl<'a> Faces<'a> {
                 Some("vt") => self.counts[1] += 1,
                 Some("vn") => self.counts[2] += 1,
                 Some("f" | "fo") => self.face(&mut line)?,
+                Some("l") => {
+                    self.polyline(&mut line);
+                    return Ok(Some(whole));
+                }
                 Some(_) => return Ok(Some(whole)),
             }
         }
@@ -52,7 +58,17 @@ impl<'a> Faces<'a> {
                 *own = other;
             }
         }
+        self.lines.extend(later.lines);
         self.counts = later.counts;
+    }
+
+    fn polyline(&mut self, line: &mut Words<'a>) {
+        let vertices: std::result::Result<Vec<_>, _> =
+            line.by_ref().map(|word| self.corner(word).map(|[position, ..]| position).ok_or(word)).collect();
+        if let Err(word) = vertices {
+            self.polygons.flaws.add(|| line.expected("the number of a vertex", Some(word)));
+        }
+        self.lines.push(vertices.unwrap_or_default());
     }
 
     fn face(&mut self, line: &mut Words<'a>) -> Result<()> {

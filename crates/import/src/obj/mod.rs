@@ -2,16 +2,18 @@
 
 mod faces;
 mod lamps;
+mod lines;
 mod vertices;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use louver_scene::error::{Result, quoted};
-use louver_scene::scene::Material;
+use louver_scene::error::{Error, Result, quoted};
+use louver_scene::scene::{Material, Mesh};
 use rayon::prelude::*;
 
 use self::faces::Faces;
+use self::lines::Lines;
 use self::vertices::Vertices;
 use super::assets::{Assets, file_name};
 use super::flaws::Flaws;
@@ -24,22 +26,28 @@ use super::text::{Text, Words};
 /// Statements that say nothing about how a surface looks here.
 const HARMLESS: [&str; 11] =
     ["o", "g", "mg", "bevel", "c_interp", "d_interp", "lod", "shadow_obj", "trace_obj", "ctech", "stech"];
-/// Points, lines, free-form geometry and the rest of the specification.
-const UNSUPPORTED: [&str; 21] = [
-    "p", "l", "vp", "cstype", "deg", "bmat", "step", "curv", "curv2", "surf", "parm", "trim", "hole", "scrv",
+/// Points, free-form geometry and the rest of the specification.
+const UNSUPPORTED: [&str; 20] = [
+    "p", "vp", "cstype", "deg", "bmat", "step", "curv", "curv2", "surf", "parm", "trim", "hole", "scrv",
     "sp", "end", "con", "maplib", "usemap", "call", "csh",
 ];
 /// Of the statements in a piece of a file that are of neither vertices nor faces, besides a few for each face.
 const MOST_OTHERS: usize = 4096;
 
-pub fn read(path: &Path, assets: &mut Assets) -> Result<Upright> {
-    let polygons = read_polygons(&Text::decode(path, &assets.resolver.open(path).read_text()?), assets)?;
+/// Its faces or its points, and its lines.
+pub fn read(path: &Path, assets: &mut Assets) -> Result<Upright<Vec<Mesh>>> {
+    let (polygons, lines) =
+        read_polygons(&Text::decode(path, &assets.resolver.open(path).read_text()?), assets)?;
+    let lines = lines.into_curves(&polygons).map_err(|cause| Error::input(path, cause))?;
+    if polygons.sizes.is_empty() && lines.has_curves() {
+        return polygons.flaws.report(1, &mut assets.warnings).map(|()| (vec![lines], None));
+    }
     let (mut mesh, up) = polygons.into_mesh_or_cloud(path, None, &mut assets.warnings)?;
     lamps::darken_covered_sides(&mut mesh);
-    Ok((mesh, up))
+    Ok(([mesh].into_iter().chain(Some(lines).filter(Mesh::has_curves)).collect(), up))
 }
 
-fn read_polygons(text: &Text, assets: &mut Assets) -> Result<Polygons> {
+fn read_polygons(text: &Text, assets: &mut Assets) -> Result<(Polygons, Lines)> {
     let (mut reader, mut lines) =
         (Reader { used: vec![None], ..Reader::default() }, text.words_outside_comments());
     if let Some((vertices, pieces)) = read_pieces(&lines) {
@@ -94,6 +102,7 @@ struct Reader<'a> {
     used: Vec<Option<[&'a str; 2]>>,
     used_indices: HashMap<&'a str, u32>,
     material: u32,
+    line_materials: Vec<u32>,
     group: u32,
     skipped: HashSet<&'a str>,
 }
@@ -111,6 +120,7 @@ impl<'a> Reader<'a> {
             }
             "usemtl" => self.use_material(line.name_readings()),
             "mtllib" => self.read_libraries(&mut line, assets)?,
+            "l" => self.line_materials.push(self.material),
             "p" if faces == 0 => {}
             keyword if HARMLESS.contains(&keyword) => {}
             keyword => self.skip(line.text, keyword, assets)?,
@@ -198,7 +208,12 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn finish(mut self, mut vertices: Vertices, text: &Text, assets: &mut Assets) -> Result<Polygons> {
+    fn finish(
+        mut self,
+        mut vertices: Vertices,
+        text: &Text,
+        assets: &mut Assets,
+    ) -> Result<(Polygons, Lines)> {
         self.read_namesake_library(text.path, assets)?;
         self.dress(self.faces.polygons.sizes.len());
         vertices.finish_colors(text);
@@ -248,6 +263,6 @@ impl<'a> Reader<'a> {
                 .warnings
                 .add(format_args!("{file}: no material library defines {names}{more}; plain grey is used"));
         }
-        Ok(self.faces.polygons)
+        Ok((self.faces.polygons, Lines { vertices: self.faces.lines, materials: self.line_materials }))
     }
 }

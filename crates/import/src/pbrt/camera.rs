@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DMat3, DVec3};
 use louver_scene::error::{Result, quoted};
-use louver_scene::scene::{Crop, Filter, Scene, Settings, Stated, View, limits};
+use louver_scene::scene::{CameraMotion, Crop, Filter, Scene, Settings, Stated, View, limits};
 
 use super::context::Context;
 use super::description::{Description, Placed};
@@ -34,11 +34,9 @@ pub fn settings(description: &Description, context: &mut Context, scene: &mut Sc
     let mut gain =
         option("Film").map_or(Ok(1.0), |statement| film(statement, context, settings, &mut scene.crop))?;
     scene.stated.exposure = gain != 1.0;
-    if let Some(camera) = &description.camera {
-        let exposure =
-            camera.statement.number("shutterclose", 1.0)? - camera.statement.number("shutteropen", 0.0)?;
-        gain *= if description.is_version_3 { 1.0 } else { exposure.abs() };
-    }
+    let exposure = (description.shutter[1] - description.shutter[0]).abs();
+    gain *= if description.is_version_3 { 1.0 } else { exposure };
+    scene.shutter = if description.ends.is_empty() { 0.0 } else { exposure };
 
     let mut within = |statement: &Statement, count: f64, most: u32, what: &str| {
         if count > most.into() {
@@ -112,8 +110,11 @@ fn film(
 /// Comes after the shapes, which say how far away to look.
 pub fn view(description: &Description, context: &mut Context, scene: &mut Scene) -> Result<()> {
     let mirror = to_right_handed(description);
-    let DAffine3 { matrix3: DMat3 { x_axis, y_axis: up, z_axis }, translation: position } =
-        mirror * description.camera.as_ref().map_or(DAffine3::IDENTITY, |camera| camera.transform);
+    let motion =
+        description.camera.as_ref().map(|camera| description.motion(&camera.statement, camera.transform));
+    let transforms =
+        [0.0, 0.5, 1.0].map(|share| motion.as_ref().map_or(mirror, |motion| mirror * motion(share)));
+    let DAffine3 { matrix3: DMat3 { x_axis, y_axis: up, z_axis }, translation: position } = transforms[1];
     let [width, height] = scene.settings.size.map(f64::from);
     // The field of view spans the shorter side.
     let fov = 2.0 * (height / width).max(1.0).atan().to_degrees();
@@ -125,6 +126,7 @@ pub fn view(description: &Description, context: &mut Context, scene: &mut Scene)
     let position = position + mirror.transform_vector3(shift);
     let forward = if lens.equirectangular { -x_axis } else { z_axis };
     scene.view = lens.aimed(position, forward.normalize(), up.normalize(), scene.bounds());
+    scene.camera_motion = CameraMotion::of(transforms, position);
 
     let sky = description.up.map_or(up, |up| mirror.transform_vector3(up));
     let axis = DVec3::AXES[sky.abs().max_position()];

@@ -1,10 +1,12 @@
 //! What a pbrt file says, with its transforms and attributes worked out, but nothing built yet.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use glam::{DAffine3, DVec3};
 use louver_scene::error::{Error, quoted};
+use louver_scene::scene::{Curves, interpolate};
 
 use super::source::Place;
 use super::statement::Statement;
@@ -30,8 +32,16 @@ pub struct Description {
     pub uses: Vec<Placed>,
     pub materials: Definitions,
     pub media: Definitions,
-    /// The names of the media that lie outside a surface, or around the camera.
-    pub surroundings: HashSet<String>,
+    /// What lies around the camera.
+    pub surroundings: Option<Interface>,
+    /// Of media and textures, by their serials.
+    pub frames: HashMap<usize, DAffine3>,
+    /// Likewise, the last transforms of what moves.
+    pub ends: HashMap<usize, DAffine3>,
+    /// From `TransformTimes`.
+    pub times: Option<[f64; 2]>,
+    /// When it opens and closes.
+    pub shutter: [f64; 2],
     pub float_textures: Definitions,
     pub color_textures: Definitions,
 }
@@ -45,6 +55,28 @@ pub struct Shape {
     pub statement: Rc<Statement>,
     pub transform: DAffine3,
     pub attributes: Attributes,
+    /// Of a `curve`, with all that follow it alike.
+    pub curves: Option<Box<RefCell<Curves>>>,
+}
+
+/// The names of the media on the two sides of a surface. Either may be empty.
+#[derive(Clone)]
+pub struct Interface {
+    /// Its `kind` is the one inside.
+    pub statement: Rc<Statement>,
+    pub outside: Rc<str>,
+}
+
+impl Description {
+    /// The transform of a `statement` that starts with `first`, at a share of the exposure.
+    pub fn motion(&self, statement: &Statement, first: DAffine3) -> impl Fn(f64) -> DAffine3 + use<> {
+        let ([open, close], [start, end]) = (self.shutter, self.times.unwrap_or([0.0, 1.0]));
+        let between = self.ends.get(&statement.serial).map(|&last| interpolate([first, last]));
+        move |share| {
+            let along = (open + (close - open) * share - start) / (end - start);
+            between.as_ref().map_or(first, |between| between(if along > 0.0 { along.min(1.0) } else { 0.0 }))
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -53,8 +85,18 @@ pub struct Attributes {
     /// A `Material` or a `NamedMaterial`.
     pub material: Option<Rc<Statement>>,
     pub emitter: Option<Rc<Statement>>,
-    /// A `MediumInterface`, whose `kind` is the medium inside.
-    pub inside: Option<Rc<Statement>>,
+    pub interface: Option<Interface>,
+}
+
+impl Attributes {
+    /// Equal for those that come from the same statements.
+    pub fn key(&self) -> (bool, [Option<usize>; 3]) {
+        let interface = self.interface.as_ref().map(|interface| &interface.statement);
+        (
+            self.is_reversed,
+            [self.material.as_ref(), self.emitter.as_ref(), interface].map(|own| Some(own?.serial)),
+        )
+    }
 }
 
 /// Version 3 lets a name be defined again, and version 4 lets it be used before it is defined.

@@ -9,11 +9,11 @@ use louver_scene::picture::Texture;
 use louver_scene::scene::{Cone, Environment, EnvironmentMap, Fade, Light, Pbr, Scene, Slot, Source, limits};
 
 use super::description::Placed;
-use super::equal_area;
 use super::paint::Paint;
 use super::spectrum::{LUMINANCE, Spectrum};
 use super::statement::Statement;
 use super::textures::Painter;
+use super::{equal_area, profiles};
 use crate::resolver::Kind;
 
 /// From an environment map's axes to those of an infinite light, whose pole is +Z and whose longitude runs from +X
@@ -52,6 +52,7 @@ pub fn add(painter: &mut Painter, placed: &Placed, gain: f64, scene: &mut Scene)
         let way = (light.point("to", DVec3::Z)? - from()?).try_normalize();
         way.ok_or_else(|| light.place.error("`from` and `to` are the same point"))
     };
+    let mut profile = None;
     let (source, color) = match light.kind.as_str() {
         "infinite" | "exinfinite" => return add_infinite(painter, placed, gain, scene),
         "distant" => {
@@ -59,12 +60,13 @@ pub fn add(painter: &mut Painter, placed: &Placed, gain: f64, scene: &mut Scene)
             (Source::Directional { towards: -direction()?, radius: 0.0 }, color)
         }
         kind @ ("point" | "goniometric" | "spot" | "projection") => {
+            profile = profiles::read(painter, light)?;
             let (outer, fade) = match kind {
                 "spot" => (
                     light.number_in("coneangle", 0.0..=360.0, 30.0)?.min(180.0),
                     light.number("conedeltaangle", 5.0)?,
                 ),
-                "projection" => (light.number_in("fov", 0.0..=180.0, 90.0)? / 2.0, 0.0),
+                "projection" => (profile.as_ref().map_or(profiles::fov(light)? / 2.0, |own| own.reach), 0.0),
                 _ => (180.0, 0.0),
             };
             let [inner, outer] = [(outer - fade).clamp(0.0, outer), outer].map(f64::to_radians);
@@ -72,14 +74,12 @@ pub fn add(painter: &mut Painter, placed: &Placed, gain: f64, scene: &mut Scene)
             let cone = (inner < PI)
                 .then(|| direction().map(|axis| Cone { axis, inner, outer, fade }))
                 .transpose()?;
-            let solid_angle = || TAU * (1.0 - (inner.cos() + outer.cos()) / 2.0);
+            let solid_angle = || {
+                profile
+                    .as_ref()
+                    .map_or(TAU * (1.0 - (inner.cos() + outer.cos()) / 2.0), |own| own.solid_angle)
+            };
             let color = strength(painter, light, "I", gain)? * to_reach(light, "power", solid_angle)?;
-            if matches!(kind, "goniometric" | "projection") {
-                painter
-                    .context
-                    .warn(&light.place, format_args!("the picture of the `{kind}` light is ignored"));
-                light.pass_over(&["filename", "mapname"]);
-            }
             (Source::Point { position: from()?, inverse_square: true, range: f64::INFINITY, cone }, color)
         }
         kind => {
@@ -87,7 +87,9 @@ pub fn add(painter: &mut Painter, placed: &Placed, gain: f64, scene: &mut Scene)
             return Ok(());
         }
     };
-    let made = Light { source, color: checked(light, color)?, shadows: true }.transformed(&placed.transform);
+    let made =
+        Light { profile: profile.map(|own| own.map.into()), ..Light::new(source, checked(light, color)?) };
+    let made = made.transformed(&placed.transform);
     if matches!(made.source, Source::Point { position, .. } if !limits::holds(position)) {
         return Err(light.place.error(format_args!("it lies past the limit of ±{:e}", limits::COORDINATE)));
     }
@@ -116,7 +118,7 @@ fn add_infinite(painter: &mut Painter, placed: &Placed, gain: f64, scene: &mut S
                 let x = flat.try_normalize().unwrap_or_else(|| z.any_orthonormal_vector());
                 let axes = DMat3::from_cols(x, z.cross(x) * 1f64.copysign(z.cross(x).dot(y_axis)), z);
                 let (picture, orientation) = (Arc::new(picture), Some(axes * HDRI_AXES));
-                *environment = Environment::Map(EnvironmentMap { picture, color, orientation });
+                *environment = Environment::Map(EnvironmentMap { picture, color, orientation, sun: None });
             }
         }
     }

@@ -2,14 +2,19 @@
 
 mod camera;
 mod context;
+mod curves;
 mod description;
+mod displacement;
 mod equal_area;
 mod lights;
 mod materials;
+mod measured;
 mod media;
 mod meshes;
 mod paint;
 mod parse;
+mod patterns;
+mod profiles;
 mod quadrics;
 mod shapes;
 mod source;
@@ -27,6 +32,7 @@ use louver_scene::scene::{Environment, Scene};
 use self::context::Context;
 use self::description::Placed;
 use self::materials::Materials;
+use self::media::Media;
 pub use self::spectrum::blackbody;
 use self::textures::Painter;
 use super::assets::Assets;
@@ -39,12 +45,13 @@ pub fn read(path: &Path, assets: &mut Assets) -> Result<Scene> {
     let mirror = camera::to_right_handed(&description);
 
     let mut materials = Materials::new(Painter::new(&mut context, &description)?);
-    media::check_surroundings(&mut materials.painter);
+    let mut media = Media::new(&description, gain);
+    scene.medium = media.of_world(&mut materials.painter)?;
     for Placed { statement, transform } in &description.lights {
         let light = Placed { statement: statement.clone(), transform: mirror * *transform };
         lights::add(&mut materials.painter, &light, gain, &mut scene)?;
     }
-    shapes::build(&mut materials, mirror, gain, &mut scene)?;
+    shapes::build(&mut materials, &mut media, mirror, gain, &mut scene)?;
     camera::view(&description, &mut context, &mut scene)?;
 
     let has_environment = !matches!(scene.environment, Environment::Uniform([0.0, 0.0, 0.0]));
@@ -53,6 +60,7 @@ pub fn read(path: &Path, assets: &mut Assets) -> Result<Scene> {
     }
     if !has_environment
         && scene.lights.is_empty()
+        && scene.media().all(|medium| !medium.emits())
         && scene.all_materials().all(|material| material.pbr.emission == Vec3::ZERO)
     {
         assets.warnings.add(format_args!("{}: the scene has no lights", path.display()));

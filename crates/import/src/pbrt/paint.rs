@@ -6,8 +6,7 @@ use glam::{Affine2, Vec2, Vec3};
 use louver_scene::parallel::tabulate;
 use louver_scene::picture::color::{Quantizer, Transfer};
 use louver_scene::picture::{Texels, Texture};
-use louver_scene::scene::{Pbr, Slot, TextureMap, Wrap};
-use rayon::prelude::*;
+use louver_scene::scene::{Mapping, Pbr, Slot, TextureMap, Wrap};
 
 /// For textures that are combined though they lie differently on the surface.
 const LARGEST_RESAMPLED_SIDE: f32 = 2048.0;
@@ -18,11 +17,13 @@ pub struct Paint {
     map: Option<TextureMap>,
     /// Whether the map's `channel` stands for all three.
     is_number: bool,
+    /// Whether one of the textures that it was made of has given only its mean.
+    pub is_flattened: bool,
 }
 
 impl From<Vec3> for Paint {
     fn from(factor: Vec3) -> Self {
-        Self { factor, map: None, is_number: false }
+        Self { factor, map: None, is_number: false, is_flattened: false }
     }
 }
 
@@ -34,7 +35,7 @@ impl From<f32> for Paint {
 
 impl Paint {
     pub fn mapped(map: TextureMap, is_number: bool) -> Self {
-        Self { factor: Vec3::ONE, map: Some(map), is_number }
+        Self { factor: Vec3::ONE, map: Some(map), is_number, is_flattened: false }
     }
 
     /// A texture of two by two numbers, given from the top left.
@@ -44,8 +45,17 @@ impl Paint {
         Self::mapped(TextureMap { transform, wrap: [wrap; 2], nearest, ..map }, true)
     }
 
+    pub fn projected(self, mapping: Option<Mapping>) -> Self {
+        Self { map: self.map.map(|map| TextureMap { mapping, ..map }), ..self }
+    }
+
     pub fn of(pbr: &Pbr, slot: Slot) -> Self {
-        Self { factor: pbr.factor(slot), map: pbr.texture(slot).cloned(), is_number: !slot.is_color() }
+        Self {
+            factor: pbr.factor(slot),
+            map: pbr.texture(slot).cloned(),
+            is_number: !slot.is_color(),
+            is_flattened: false,
+        }
     }
 
     pub fn constant(&self) -> Option<Vec3> {
@@ -108,6 +118,16 @@ impl Paint {
     /// The result lies on the surface as the most widely spread of the inputs does. That is exact if the
     /// others repeat a whole number of times within it.
     pub fn combine<const N: usize>(inputs: [&Self; N], function: impl Fn([Vec3; N]) -> Vec3 + Sync) -> Self {
+        // A texture has one mapping. The surface's own coordinates come first.
+        let mappings = inputs.iter().filter_map(|paint| Some(paint.map.as_ref()?.mapping));
+        let mapping = mappings.clone().min_by_key(Option::is_some).flatten();
+        let is_flattened =
+            mappings.into_iter().any(|own| own != mapping) || inputs.iter().any(|paint| paint.is_flattened);
+        let inputs = inputs.map(|paint| match &paint.map {
+            Some(map) if map.mapping != mapping => paint.mean().into(),
+            _ => paint.clone(),
+        });
+        let inputs = inputs.each_ref();
         let maps = || inputs.iter().filter_map(|paint| paint.map.as_ref());
         let density = |map: &TextureMap| map.transform.matrix2.determinant().abs();
         let Some(frame) = maps().min_by(|a, b| density(a).total_cmp(&density(b))) else {
@@ -136,20 +156,27 @@ impl Paint {
             Texels::Linear(values.iter().map(|&value| (value / peak).extend(1.0).into()).collect())
         } else {
             let curve = Quantizer::new(Transfer::Srgb);
-            Texels::Levels(
-                values
-                    .par_iter()
-                    .map(|&value| (value / peak).extend(1.0).to_array().map(|x| curve.level(x)))
-                    .collect(),
-            )
+            let level = |i: usize| (values[i] / peak).extend(1.0).to_array().map(|x| curve.level(x));
+            Texels::Levels(tabulate(values.len(), level))
         };
         let map = TextureMap {
             transform: frame.transform,
             wrap: frame.wrap,
+            mapping,
             nearest: maps().all(|map| map.nearest),
             ..TextureMap::new(Arc::new(Texture::new([size.x as u32, size.y as u32], texels)))
         };
-        Self { factor: Vec3::splat(peak), map: Some(map), is_number: false }
+        Self { factor: Vec3::splat(peak), map: Some(map), is_number: false, is_flattened }
+    }
+
+    /// Between the four nearest texels.
+    pub fn filtered(&self, uv: Vec2) -> Vec3 {
+        let Some(map) = self.map.as_ref().filter(|map| !map.nearest) else { return self.at(uv) };
+        let size = Vec2::from(map.texture.size.map(|side| side as f32));
+        let (place, upright) = (map.transform.transform_point2(uv) * size - 0.5, map.transform.inverse());
+        let texel = |x, y| self.at(upright.transform_point2((place.floor() + Vec2::new(x, y)) / size));
+        let (share, row) = (place - place.floor(), |y, share| texel(0.5, y).lerp(texel(1.5, y), share));
+        row(0.5, share.x).lerp(row(1.5, share.x), share.y)
     }
 
     /// The value of the nearest texel.

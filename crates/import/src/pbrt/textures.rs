@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use glam::{Affine2, DVec2, DVec3, Vec2, Vec3};
+use glam::{Affine2, DAffine3, DVec3, Vec2, Vec3};
 use louver_scene::error::{Result, quoted};
 use louver_scene::picture::Texture;
 use louver_scene::scene::{Slot, TextureMap, Wrap, limits};
@@ -14,6 +14,7 @@ use super::description::{Description, undefined};
 use super::paint::Paint;
 use super::spectrum::Spectrum;
 use super::statement::{Parameter, Statement};
+use super::{camera, patterns};
 
 /// What stands in for a picture or a pattern that cannot be had.
 const GREY: f32 = 0.5;
@@ -79,6 +80,11 @@ impl<'a, 'b> Painter<'a, 'b> {
         Ok(color)
     }
 
+    /// From the space of a medium or a texture to the scene.
+    pub fn frame(&self, statement: &Statement) -> DAffine3 {
+        camera::to_right_handed(self.description) * self.description.frames[&statement.serial]
+    }
+
     /// Goes one level further down a chain of definitions, which `statement` continues.
     pub fn descend(&mut self, statement: &Statement) -> Result<()> {
         self.depth += 1;
@@ -126,6 +132,12 @@ impl<'a, 'b> Painter<'a, 'b> {
         self.descend(texture)?;
         let paint = self.make(texture, is_number)?;
         self.ascend();
+        if paint.is_flattened {
+            self.context.warn(
+                &texture.place,
+                "of textures that are combined under different mappings, only one varies",
+            );
+        }
         self.count_baked(texture, paint.texture())?;
         self.context.finish(texture);
         Ok(self.made.entry(texture.serial).or_insert(paint).clone())
@@ -133,6 +145,7 @@ impl<'a, 'b> Painter<'a, 'b> {
 
     fn make(&mut self, texture: &Statement, is_number: bool) -> Result<Paint> {
         texture.pass_over(&["filter", "maxanisotropy", "trilinear", "aamode"]);
+        let frame = self.frame(texture);
         let mut input = |name: &str, default: f32| {
             if is_number || matches!(name, "amount" | "scale") {
                 self.number(texture, name, default)
@@ -150,54 +163,43 @@ impl<'a, 'b> Painter<'a, 'b> {
             "mix" => input("tex1", 0.0)?.mix(&input("tex2", 1.0)?, &input("amount", 0.5)?),
             "checkerboard" if texture.number("dimension", 2.0)? == 2.0 => {
                 let (even, odd) = (input("tex1", 1.0)?, input("tex2", 0.0)?);
-                let transform = Affine2::from_scale(Vec2::splat(0.5)) * self.mapping(texture)?;
-                even.mix(&odd, &Paint::tile([1.0, 0.0, 0.0, 1.0], transform, Wrap::Repeat, true))
+                let (transform, mapping) = patterns::mapping(texture, frame)?;
+                let transform = Affine2::from_scale(Vec2::splat(0.5)) * transform;
+                even.mix(
+                    &odd,
+                    &Paint::tile([1.0, 0.0, 0.0, 1.0], transform, Wrap::Repeat, true).projected(mapping),
+                )
             }
+            "checkerboard" => {
+                input("tex1", 1.0)?.mix(&input("tex2", 0.0)?, &patterns::solid(texture, frame)?)
+            }
+            "directionmix" => {
+                input("tex2", 1.0)?.mix(&input("tex1", 0.0)?, &patterns::facing(texture, frame)?)
+            }
+            // pbrt has the two the other way round from their names.
+            "dots" => input("inside", 1.0)?.mix(&input("outside", 0.0)?, &patterns::dots(texture, frame)?),
+            "fbm" | "wrinkled" | "windy" | "marble" => patterns::solid(texture, frame)?,
             "bilerp" => {
                 let [a, b, c, d] =
                     [input("v01", 1.0)?, input("v11", 1.0)?, input("v00", 0.0)?, input("v10", 0.0)?];
                 let to_centres =
                     Affine2::from_scale_angle_translation(Vec2::splat(0.5), 0.0, Vec2::splat(0.25));
-                let corner = Paint::tile(
-                    [0.0, 1.0, 2.0, 3.0],
-                    to_centres * self.mapping(texture)?,
-                    Wrap::Clamp,
-                    false,
-                );
+                let (transform, mapping) = patterns::mapping(texture, frame)?;
+                let corner = Paint::tile([0.0, 1.0, 2.0, 3.0], to_centres * transform, Wrap::Clamp, false)
+                    .projected(mapping);
                 let values = [a, b, c, d].map(|paint| paint.mean());
                 corner.map(|index| values[index.x as usize])
             }
             "imagemap" => self.image(texture, is_number)?,
             kind => {
-                let mean = match kind {
-                    "checkerboard" | "directionmix" => {
-                        input("tex1", 1.0)?.mix(&input("tex2", 0.0)?, &0.5.into())
-                    }
-                    "dots" => input("outside", 0.0)?,
-                    _ => GREY.into(),
-                };
-                let solid = if kind == "checkerboard" { "three-dimensional " } else { "" };
                 self.context.warn(
                     &texture.place,
-                    format_args!("the {solid}texture {} is replaced by a plain value", quoted(kind)),
+                    format_args!("the texture {} is replaced by a plain value", quoted(kind)),
                 );
                 texture.pass_over_all();
-                mean
+                GREY.into()
             }
         })
-    }
-
-    fn mapping(&mut self, texture: &Statement) -> Result<Affine2> {
-        if let Some(kind) = texture.string("mapping")?.filter(|&kind| kind != "uv") {
-            self.context.warn(
-                &texture.place,
-                format_args!("the mapping {} is replaced by the shape's own coordinates", quoted(kind)),
-            );
-            texture.pass_over(&["v1", "v2"]);
-        }
-        let scale = DVec2::new(texture.number("uscale", 1.0)?, texture.number("vscale", 1.0)?);
-        let shift = DVec2::new(texture.number("udelta", 0.0)?, texture.number("vdelta", 0.0)?);
-        Ok(Affine2::from_scale_angle_translation(scale.as_vec2(), 0.0, shift.as_vec2()))
     }
 
     /// The picture that the parameter `name` of `user` names, as `slot` reads it.
@@ -224,7 +226,8 @@ impl<'a, 'b> Painter<'a, 'b> {
             }
         };
         let exponent = exponent(texture)?;
-        let (transform, scale) = (self.mapping(texture)?, texture.number("scale", 1.0)? as f32);
+        let ((transform, mapping), scale) =
+            (patterns::mapping(texture, self.frame(texture))?, texture.number("scale", 1.0)? as f32);
         let nearest = texture.string("filter")? == Some("point");
         // As a number, a picture gives its alpha if it has one, and else the mean of its colours.
         let map = self.picture(texture, "filename", if is_number { Slot::Alpha } else { Slot::BaseColor })?;
@@ -233,6 +236,7 @@ impl<'a, 'b> Painter<'a, 'b> {
             let needs_mean = is_number && map.channel != 3 && !is_grey(&map.texture);
             let map = TextureMap {
                 transform,
+                mapping,
                 wrap: [wrap; 2],
                 nearest,
                 srgb: is_encoded && exponent.is_none(),

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use louver_scene::picture::color::Transfer;
 use louver_scene::scene::{
-    AlphaMode, Denoiser, Filter, Floor, Integrator, Sampler, Slot, ToneMap, Wrap, limits,
+    AlphaMode, Basis, Denoiser, Filter, Floor, Hair, Integrator, Medium, Sampler, Slot, ToneMap, Wrap, limits,
 };
 
 use super::schema::Form::{self, *};
@@ -29,6 +29,15 @@ pub const PHONG_IOR: Range = 0.01..=100.0;
 pub const PBR_IOR: Range = 0.01..=1000.0;
 pub const DISPERSION: Range = 0.0..=limits::DISPERSION;
 pub const NORMAL_SCALE: Range = -1e6..=1e6;
+pub const ANISOTROPY: Range = -Medium::MOST_ANISOTROPY as f64..=Medium::MOST_ANISOTROPY as f64;
+pub const TILT: Range = -Hair::MOST_TILT as f64..=Hair::MOST_TILT as f64;
+pub const FILM_IOR: Range = 1.0..=1000.0;
+pub const FILM_THICKNESS: Range = 0.0..=1e5;
+pub const KELVIN: Range = 500.0..=1e5;
+pub const HOURS: Range = 0.0..=24.0;
+pub const LATITUDE: Range = -90.0..=90.0;
+pub const DAY: Range = 1.0..=366.0;
+pub const HAZE: Range = 0.0..=100.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Normals {
@@ -66,7 +75,12 @@ pub const ROOT: &[Key] = &[
         "The scene has no lights but these, its emitters and its environment.",
     ),
     key("materials", Named(&Typed(&MATERIAL)), "Materials, by the names that shapes call them."),
-    key("shapes", List(&Typed(&SHAPE)), "Spheres, rectangles, meshes and point clouds."),
+    key(
+        "media",
+        Named(&Table(&[MEDIUM])),
+        "Fog, smoke and fire, by the names that shapes and the world call them.",
+    ),
+    key("shapes", List(&Typed(&SHAPE)), "Spheres, rectangles, meshes, point clouds, curves and volumes."),
 ];
 
 pub const RENDER: &[Key] = &[
@@ -115,8 +129,10 @@ pub const WORLD: &[Key] = &[
     key(
         "environment",
         Either(&[COLOR, Text, Table(&[HDRI])]),
-        "What a ray sees when it hits nothing: a colour, `studio`, or an environment map (HDRI).",
+        "What a ray sees when it hits nothing: a colour, `studio`, `sky`, or an environment map (HDRI).",
     ),
+    key("sky", Table(&[SKY]), "A clear sky with its sun, in place of `environment`."),
+    key("medium", Text, "A key of `media`. It fills the space outside all solids."),
     key("ground", Flag, "A shadow catcher: a floor under the shapes, unseen but for their shadows."),
     key("floor", Word(|| words(&Floor::NAMES)), "Likewise; a glossy one shows their reflections too."),
     key("up", VECTOR, "Where the sky is. By default, the camera's `up`."),
@@ -127,6 +143,42 @@ pub const HDRI: &[Key] = &[
     key("strength", COLOR, "Multiplies the picture."),
     key("rotation", Number(COORDINATE), "In degrees, anticlockwise as seen from above."),
 ];
+
+pub const SKY: &[Key] = &[
+    key("time", Number(HOURS), "Solar time, in hours. South is the front of the scene."),
+    key("latitude", Number(LATITUDE), "In degrees north, for `time`."),
+    key("day", Number(DAY), "Of the year, for `time`."),
+    key("sun", VECTOR, "The direction towards the sun, in place of `time`."),
+    key("haze", Number(HAZE), "0 is pure air, and 1 a clear day."),
+    key("strength", COLOR, "Multiplies sun and sky."),
+];
+
+pub const MEDIUM: &[Key] = &[
+    key("scattering", COLOR, "For each unit of length, at a density of 1."),
+    key("absorption", COLOR, "Likewise."),
+    key("emission", COLOR, "The radiance of what absorbs."),
+    key(
+        "anisotropy",
+        Number(ANISOTROPY),
+        "The mean cosine of the phase function. Above 0 it scatters forwards.",
+    ),
+    key(
+        "density",
+        Either(&[Text, Table(&[GRID])]),
+        "An OpenVDB or NanoVDB file. By default it is 1 everywhere.",
+    ),
+    key(
+        "temperature",
+        Either(&[Text, Table(&[GRID, HEAT])]),
+        "Likewise. It shapes and colours the emission.",
+    ),
+];
+
+pub const GRID: &[Key] = &[
+    required("file", Text, "An OpenVDB or NanoVDB file."),
+    key("grid", Text, "The name of one of its grids."),
+];
+pub const HEAT: &[Key] = &[key("kelvin", Number(KELVIN), "The temperature of the hottest voxel.")];
 
 const POINT: &[Key] = &[
     required("position", VECTOR, "Where the light is."),
@@ -152,7 +204,7 @@ pub const LIGHT: Kinds = Kinds {
 };
 
 pub const MATERIAL: Kinds =
-    Kinds { is_implied: false, common: &[], own: &[("phong", &[PHONG]), ("pbr", &[PBR])] };
+    Kinds { is_implied: false, common: &[], own: &[("phong", &[PHONG]), ("pbr", &[PBR]), ("hair", &[HAIR])] };
 
 const PHONG: &[Key] = &[
     key("color", COLOR, "Multiplies `ambient` and `diffuse`."),
@@ -164,6 +216,17 @@ const PHONG: &[Key] = &[
     key("transmit", SHARE, "The share of the refracted ray."),
     key("ior", Number(PHONG_IOR), "The index of refraction."),
     key("emission", COLOR, "What the surface shows by itself."),
+];
+
+const HAIR: &[Key] = &[
+    key("base_color", SHARE, "What a mass of it looks like, in place of the pigments."),
+    key("eumelanin", Number(AMOUNT), "The dark pigment: 0.3 is blond, 1.3 brown and 8 black."),
+    key("pheomelanin", Number(AMOUNT), "The red pigment."),
+    key("absorption", COLOR, "Over the radius of a fibre, in place of the pigments."),
+    key("roughness", Number(FRACTION), "Along the fibre."),
+    key("radial_roughness", Number(FRACTION), "Around it."),
+    key("tilt", Number(TILT), "Of its scales, in degrees."),
+    key("ior", Number(FILM_IOR), "The index of refraction."),
 ];
 
 const PBR: &[Key] = &[
@@ -179,6 +242,25 @@ const PBR: &[Key] = &[
     key("clearcoat_roughness", Number(FRACTION), "The roughness of that layer."),
     key("sheen_color", SHARE, "The colour of a cloth-like sheen."),
     key("sheen_roughness", Number(FRACTION), "The roughness of that sheen."),
+    key("diffuse_transmission", Number(FRACTION), "The share of the diffuse base that lets light through."),
+    key("diffuse_transmission_color", SHARE, "The colour of that light."),
+    key(
+        "subsurface",
+        Number(FRACTION),
+        "The share of the diffuse base in which light wanders beneath the surface.",
+    ),
+    key(
+        "subsurface_radius",
+        OneOrEach(3, &Number(APERTURE)),
+        "Its mean free path there, in the scene's units.",
+    ),
+    key("iridescence", Number(FRACTION), "The share of the surface that has a thin film."),
+    key("iridescence_ior", Number(FILM_IOR), "The film's index of refraction."),
+    key(
+        "iridescence_thickness",
+        OneOrEach(2, &Number(FILM_THICKNESS)),
+        "In nanometres; or where its texture is 0 and 1.",
+    ),
     key("emission", COLOR, "The radiance that the surface emits."),
     key("alpha_mode", Word(|| words(&ALPHA_MODES)), "What `alpha` does. By default, the other keys tell."),
     key("alpha_cutoff", Number(FRACTION), "A mask leaves out what is below it."),
@@ -204,7 +286,7 @@ pub const ABSORPTION: &[Key] = &[
     required("distance", Number(LENGTH), "A length within the solid."),
 ];
 
-pub const SLOTS: [(&str, Slot); 15] = Slot::NAMES;
+pub const SLOTS: [(&str, Slot); 20] = Slot::NAMES;
 
 pub const TEXTURE: &[Key] = &[
     required("file", Text, "A picture."),
@@ -218,16 +300,21 @@ pub const TEXTURE: &[Key] = &[
     key("translate", OneOrEach(2, &Number(COORDINATE)), "Then shifts them."),
 ];
 
-const MATERIAL_NAME: &[Key] = &[key("material", Text, "A key of `materials`.")];
+const SURFACE: &[Key] = &[
+    key("material", Text, "A key of `materials`, or `none` for no surface."),
+    key("medium", Text, "A key of `media`. It fills the shape."),
+];
 
 pub const SHAPE: Kinds = Kinds {
     is_implied: false,
-    common: MATERIAL_NAME,
+    common: SURFACE,
     own: &[
         ("sphere", &[SPHERE]),
         ("rectangle", &[RECTANGLE]),
         ("mesh", &[MESH, COPIES, TRANSFORM]),
         ("points", &[POINTS, COPIES, TRANSFORM]),
+        ("curves", &[CURVES, COPIES, TRANSFORM]),
+        ("volume", &[COPIES, TRANSFORM]),
     ],
 };
 
@@ -254,12 +341,19 @@ const POINTS: &[Key] = &[
     ),
 ];
 
+const CURVES: &[Key] = &[
+    key("points", List(&List(&VECTOR)), "For each curve, its control points."),
+    key("basis", Word(|| words(&Basis::NAMES)), "How a curve follows them. By default, straight."),
+    key("file", Text, "In place of `points`, a model that has curves or lines: USD, glTF or OBJ."),
+    key("radius", OneOrEach(2, &Number(APERTURE)), "One; or with `points`, those of the root and the tip."),
+];
+
 const COPIES: &[Key] = &[
     key("instances", List(&Table(INSTANCE)), "Copies, each transformed after the shape's own transform."),
     key("repeat", List(&Table(REPEAT)), "Each repeats all copies so far, transforming them 0, 1, 2… times."),
 ];
 
-pub const INSTANCE: &[&[Key]] = &[MATERIAL_NAME, TRANSFORM];
+pub const INSTANCE: &[&[Key]] = &[SURFACE, TRANSFORM];
 pub const REPEAT: &[&[Key]] =
     &[&[required("count", Integer(1..=limits::OBJECTS as u64), "The number of copies.")], TRANSFORM];
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DMat3, Vec3};
 use louver_scene::error::Result;
-use louver_scene::scene::{Cone, Environment, EnvironmentMap, Fade, Floor, Light, Scene, Source};
+use louver_scene::scene::{Cone, Environment, EnvironmentMap, Fade, Floor, Light, Scene, Sky, Source};
 
 use super::keys;
 use super::table::Table;
@@ -36,6 +36,7 @@ pub fn light(table: &Table) -> Result<Light> {
         source,
         color: color * intensity,
         shadows: table.optional("shadows", Value::boolean)?.unwrap_or(true),
+        profile: None,
     })
 }
 
@@ -53,14 +54,46 @@ pub fn world(table: &Table, scene: &mut Scene, resolver: &Resolver) -> Result<()
     let ground = (table.optional("ground", Value::boolean)? == Some(true)).then_some(Floor::Matte);
     scene.shadow_catcher = table.optional("floor", |value| value.choice(&Floor::NAMES))?.or(ground);
     let upright = scene.upright();
+    if let Some(value) = table.get("sky") {
+        if let Some(other) = table.get("environment") {
+            return Err(other.error("`sky` takes the place of `environment`; give only one of them"));
+        }
+        scene.environment = Environment::Map(sky(&value.table()?, upright)?);
+    }
     table.set("environment", &mut scene.environment, |value| environment(value, upright, resolver))
+}
+
+fn sky(table: &Table, upright: DMat3) -> Result<EnvironmentMap> {
+    table.allow(&[keys::SKY])?;
+    let number = |key, range| table.optional(key, |value| value.number(range));
+    let (hours, latitude, day) =
+        (number("time", keys::HOURS)?, number("latitude", keys::LATITUDE)?, number("day", keys::DAY)?);
+    let mut sky = match table.get("sun") {
+        Some(sun) if hours.or(latitude).or(day).is_some() => {
+            return Err(sun.error("`sun` takes the place of `time`, `latitude` and `day`"));
+        }
+        Some(sun) => Sky::towards(upright.transpose() * sun.direction()?),
+        None => Sky::at(
+            hours.unwrap_or(Sky::HOURS),
+            latitude.unwrap_or(Sky::LATITUDE),
+            day.unwrap_or(Sky::EQUINOX),
+        ),
+    };
+    table.set("haze", &mut sky.haze, |value| Ok(value.number(keys::HAZE)? as f32))?;
+    Ok(EnvironmentMap {
+        color: table.optional("strength", Value::color)?.unwrap_or(Vec3::ONE),
+        ..sky.environment_map()
+    })
 }
 
 fn environment(value: Value, upright: DMat3, resolver: &Resolver) -> Result<Environment> {
     match (value.as_string(), value.as_table()) {
         (Some("studio"), _) => Ok(Environment::Studio),
+        (Some(name), _) if Sky::is_named_by(name) => {
+            Ok(Environment::Map(name.parse::<Sky>().map_err(|cause| value.error(cause))?.environment_map()))
+        }
         (Some(name), _) if !name.contains('.') => {
-            Err(value.must_be("a colour, \"studio\" or the name of a picture"))
+            Err(value.must_be("a colour, \"studio\", \"sky\" or the name of a picture"))
         }
         (Some(_), _) => environment_map(value, resolver).map(Environment::Map),
         (_, Some(table)) => {
@@ -81,5 +114,5 @@ fn environment_map(name: Value, resolver: &Resolver) -> Result<EnvironmentMap> {
         .open(&name.find(resolver, Kind::Environment)?)
         .read_environment_map()
         .map_err(|error| name.error(&error).of_kind(error.kind()))?;
-    Ok(EnvironmentMap { picture: Arc::new(picture), color: Vec3::ONE, orientation: None })
+    Ok(EnvironmentMap::new(Arc::new(picture)))
 }

@@ -2,7 +2,7 @@
 
 use glam::{Affine2, Vec2, Vec3};
 use louver_scene::error::Result;
-use louver_scene::scene::{AlphaMode, Material, Pbr, Phong, Slot, TextureMap};
+use louver_scene::scene::{AlphaMode, Hair, Material, Pbr, Phong, Slot, TextureMap};
 
 use super::keys;
 use super::schema::words;
@@ -14,6 +14,7 @@ use crate::assets::Assets;
 pub fn read(table: &Table, assets: &mut Assets) -> Result<(Material, bool)> {
     Ok(match table.kind(&keys::MATERIAL, None)? {
         "phong" => (phong(table)?.into(), true),
+        "hair" => (hair(table)?.into(), false),
         _ => (pbr(table, assets)?.into(), false),
     })
 }
@@ -40,6 +41,28 @@ fn phong(table: &Table) -> Result<Phong> {
     Ok(material)
 }
 
+fn hair(table: &Table) -> Result<Pbr> {
+    let mut hair = Hair::default();
+    table.set("radial_roughness", &mut hair.radial_roughness, Value::fraction)?;
+    table.set("tilt", &mut hair.tilt, |value| Ok(value.number(keys::TILT)? as f32))?;
+    let (dark, red) =
+        (table.optional("eumelanin", Value::amount)?, table.optional("pheomelanin", Value::amount)?);
+    let pigments = dark.or(red).map(|_| Hair::absorption_of(dark.unwrap_or(0.0), red.unwrap_or(0.0)));
+    let absorptions = [pigments, table.optional("absorption", Value::color)?].into_iter().flatten();
+    let mut colors =
+        absorptions.map(|own| hair.color_of(own)).chain(table.optional("base_color", Value::share)?);
+    let mut pbr = hair.material();
+    pbr.base_color = colors.next().unwrap_or(pbr.base_color);
+    if colors.next().is_some() {
+        return Err(
+            table.error("hair takes its colour from only one of `base_color`, `absorption` and the pigments")
+        );
+    }
+    table.set("roughness", &mut pbr.roughness, Value::fraction)?;
+    table.set("ior", &mut pbr.ior, |value| Ok(value.number(keys::FILM_IOR)? as f32))?;
+    Ok(pbr)
+}
+
 fn pbr(table: &Table, assets: &mut Assets) -> Result<Pbr> {
     let mut pbr = Pbr::default();
     if let Some(textures) = table.optional("textures", Value::table)? {
@@ -60,12 +83,24 @@ fn pbr(table: &Table, assets: &mut Assets) -> Result<Pbr> {
         ("clearcoat", &mut pbr.clearcoat),
         ("clearcoat_roughness", &mut pbr.clearcoat_roughness),
         ("sheen_roughness", &mut pbr.sheen_roughness),
+        ("diffuse_transmission", &mut pbr.diffuse_transmission),
+        ("subsurface", &mut pbr.subsurface),
+        ("iridescence", &mut pbr.iridescence),
     ] {
         table.set(key, number, Value::fraction)?;
     }
     table.set("base_color", &mut pbr.base_color, Value::share)?;
     table.set("specular_color", &mut pbr.specular_color, Value::color)?;
     table.set("sheen_color", &mut pbr.sheen_color, Value::share)?;
+    table.set("diffuse_transmission_color", &mut pbr.diffuse_transmission_color, Value::share)?;
+    table.set("subsurface_radius", &mut pbr.subsurface_radius, |value| {
+        Ok(value.triple(keys::APERTURE)?.as_vec3())
+    })?;
+    table
+        .set("iridescence_ior", &mut pbr.iridescence_ior, |value| Ok(value.number(keys::FILM_IOR)? as f32))?;
+    table.set("iridescence_thickness", &mut pbr.iridescence_thickness, |value| {
+        value.pair("numbers", |value| Ok(value.number(keys::FILM_THICKNESS)? as f32))
+    })?;
     table.set("emission", &mut pbr.emission, Value::color)?;
     table.set("ior", &mut pbr.ior, |value| Ok(value.number(keys::PBR_IOR)? as f32))?;
     table.set("anisotropy_rotation", &mut pbr.anisotropy_rotation, |value| Ok(value.angle()? as f32))?;

@@ -1,8 +1,10 @@
 //! louver's own scene format. docs/scene-format.md describes it.
 
+mod curves;
 mod keys;
 mod lighting;
 mod materials;
+mod media;
 mod schema;
 mod shapes;
 mod table;
@@ -16,6 +18,7 @@ use louver_scene::scene::{
 };
 
 use self::keys::VERSION;
+use self::media::Media;
 use self::table::Table;
 use self::value::Value;
 use super::assets::Assets;
@@ -70,20 +73,30 @@ pub fn read(text: &Text, assets: &mut Assets) -> Result<Scene> {
     if scene.view.equirectangular && !has("render", "size") {
         scene.settings.size = Settings::PANORAMA;
     }
-    root.optional("world", |value| lighting::world(&value.table()?, &mut scene, &assets.resolver))?;
+    let media = Media::read(&root, &assets.resolver)?;
+    if let Some(world) = root.optional("world", Value::table)? {
+        lighting::world(&world, &mut scene, &assets.resolver)?;
+        scene.medium = media.named_by(&world)?.map(|(_, medium)| medium.clone());
+    }
     root.set("lights", &mut scene.lights, |value| value.tables()?.iter().map(lighting::light).collect())?;
 
     let shapes = root.optional("shapes", Value::tables)?.unwrap_or_default();
-    shapes::read(&shapes, &names, &mut scene, assets)?;
+    shapes::read(&shapes, &names, &media, &mut scene, assets)?;
     let glows =
-        scene.all_materials().any(|material| material.pbr.emission != Vec3::ZERO || material.pbr.unlit);
-    if scene.lights.is_empty() && !glows && !has("world", "environment") && !shapes.is_empty() {
+        scene.all_materials().any(|material| material.pbr.emission != Vec3::ZERO || material.pbr.unlit)
+            || scene.media().any(|medium| medium.emits());
+    if scene.lights.is_empty()
+        && !glows
+        && !has("world", "environment")
+        && !has("world", "sky")
+        && !shapes.is_empty()
+    {
         scene.fall_back_on_studio();
     }
     if root.entries().all(|(key, _)| key == "version") {
         return Err(Error::input(text.path, "there is nothing to render: the scene is empty"));
     }
-    if shapes.is_empty() {
+    if shapes.is_empty() && scene.medium.is_none() {
         assets.warnings.add(format_args!("{}: the scene has no shapes", text.path.display()));
     }
 

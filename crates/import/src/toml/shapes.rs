@@ -7,9 +7,11 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
 use louver_scene::error::Result;
-use louver_scene::scene::{Instance, Material, Rectangle, Scene, Sphere, limits};
+use louver_scene::scene::{Instance, Material, Mesh, Pbr, Rectangle, Scene, Sphere, limits};
 
+use super::curves;
 use super::keys::{self, Normals};
+use super::media::Media;
 use super::table::Table;
 use super::value::Value;
 use crate::assets::Assets;
@@ -19,13 +21,21 @@ use crate::resolver::Kind;
 const DEFAULT_CREASE_DEGREES: f32 = 50.0;
 
 /// Adds `shapes` to `scene`, whose materials have `material_names`.
-pub fn read(shapes: &[Table], material_names: &[&str], scene: &mut Scene, assets: &mut Assets) -> Result<()> {
+pub fn read(
+    shapes: &[Table],
+    material_names: &[&str],
+    media: &Media,
+    scene: &mut Scene,
+    assets: &mut Assets,
+) -> Result<()> {
     let materials = material_names.iter().copied().zip(0..).collect();
     let mut reader = Reader {
         scene,
         assets,
         material_names,
         materials,
+        media,
+        filled: HashMap::new(),
         plain: None,
         meshes: HashMap::new(),
         triangles: 0,
@@ -35,17 +45,17 @@ pub fn read(shapes: &[Table], material_names: &[&str], scene: &mut Scene, assets
     // A few lines can ask for many copies, so all are counted before any is made.
     let mut objects = 0usize;
     for (shape, &kind) in shapes.iter().zip(&kinds) {
-        objects = objects.saturating_add(if matches!(kind, "mesh" | "points") {
-            reader.count_instances(shape)?
-        } else {
+        objects = objects.saturating_add(if matches!(kind, "sphere" | "rectangle") {
             1
+        } else {
+            reader.count_instances(shape)?
         });
         limits::check_objects(objects).map_err(|cause| shape.error(cause))?;
     }
     shapes.iter().zip(kinds).try_for_each(|(shape, kind)| match kind {
         "sphere" => reader.sphere(shape),
         "rectangle" => reader.rectangle(shape),
-        _ => reader.mesh(shape),
+        kind => reader.mesh(shape, kind),
     })?;
     let first = (reader.scene.spheres.len() + reader.scene.rectangles.len()) as u32 + 1;
     let named = reader.files.iter().map(|(own, name)| (first + own.start..first + own.end, name.as_str()));
@@ -53,15 +63,21 @@ pub fn read(shapes: &[Table], material_names: &[&str], scene: &mut Scene, assets
     Ok(())
 }
 
+/// A file, its normals, and the bits of the crease angle and of the sizes of points and curves.
+type MeshKey = (PathBuf, Normals, u32, [Option<u64>; 2]);
+
 struct Reader<'a> {
     scene: &'a mut Scene,
     assets: &'a mut Assets,
     material_names: &'a [&'a str],
     materials: HashMap<&'a str, u32>,
+    media: &'a Media<'a>,
+    /// By the index of a material, if there is a surface, and that of the medium inside.
+    filled: HashMap<(Option<u32>, Option<usize>), u32>,
     /// The material of spheres and rectangles that name none.
     plain: Option<u32>,
-    /// By file, normals, and the bits of the crease angle and the size of points, so that each is stored once.
-    meshes: HashMap<(PathBuf, Normals, u32, Option<u64>), Vec<Instance>>,
+    /// So that each is stored once.
+    meshes: HashMap<MeshKey, Vec<Instance>>,
     triangles: usize,
     /// The instances of each mesh, and the name of its file.
     files: Vec<(Range<u32>, String)>,
@@ -72,20 +88,40 @@ impl Reader<'_> {
         let listed = shape.optional("instances", Value::tables)?.map_or(1, |copies| copies.len());
         let copies = repeats(shape)?.iter().fold(listed, |total, &(count, _)| total.saturating_mul(count));
         // With too many copies already, the file is not worth reading.
-        Ok(if copies > limits::OBJECTS { copies } else { copies * self.load(shape)?.len().max(1) })
-    }
-
-    fn named_material(&self, table: &Table) -> Result<Option<u32>> {
-        table.optional("material", |value| {
-            self.materials
-                .get(value.string()?)
-                .copied()
-                .ok_or_else(|| value.unknown(self.material_names.iter().copied()))
+        Ok(if copies > limits::OBJECTS || shape.get("file").is_none() {
+            copies
+        } else {
+            copies * self.load(shape)?.len().max(1)
         })
     }
 
+    /// With the medium inside it. `table` has the first word, and then `outer`.
+    fn named_material(&mut self, table: &Table, outer: &Table) -> Result<Option<u32>> {
+        let (name, medium) = (
+            table.get("material").or(outer.get("material")),
+            self.media.named_by(table)?.or(self.media.named_by(outer)?),
+        );
+        let own = match name.map(|value| value.string().map(|name| (value, name))).transpose()? {
+            Some((_, name)) if self.materials.contains_key(name) => Some(self.materials[name]),
+            None if medium.is_none() => return Ok(None),
+            None | Some((_, "none")) => None,
+            Some((value, _)) => return Err(value.unknown(self.material_names.iter().copied())),
+        };
+        if own.is_some() && medium.is_none() {
+            return Ok(own);
+        }
+        let (materials, interior) = (&mut self.scene.materials, medium.map(|(_, medium)| medium.clone()));
+        Ok(Some(*self.filled.entry((own, medium.map(|(index, _)| index))).or_insert_with(|| {
+            let mut material =
+                own.map_or_else(|| Pbr::boundary(None).into(), |own| materials[own as usize].clone());
+            (material.pbr.interior, material.pbr.solid) = (interior, true);
+            materials.push(material);
+            materials.len() as u32 - 1
+        })))
+    }
+
     fn material_or_plain(&mut self, table: &Table) -> Result<u32> {
-        Ok(self.named_material(table)?.unwrap_or_else(|| {
+        Ok(self.named_material(table, table)?.unwrap_or_else(|| {
             *self.plain.get_or_insert_with(|| {
                 self.scene.materials.push(Material::clay());
                 self.scene.materials.len() as u32 - 1
@@ -111,16 +147,20 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn mesh(&mut self, shape: &Table) -> Result<()> {
-        let (own_transform, own_material) = (transform(shape)?, self.named_material(shape)?);
-        let mut copies = vec![(own_transform, own_material)];
-        shape.set("instances", &mut copies, |value| {
-            let copy = |table: &Table| {
-                table.allow(keys::INSTANCE)?;
-                Ok((transform(table)? * own_transform, self.named_material(table)?.or(own_material)))
-            };
-            value.tables()?.iter().map(copy).collect()
-        })?;
+    fn mesh(&mut self, shape: &Table, kind: &str) -> Result<()> {
+        let (own_transform, mut copies) = (transform(shape)?, Vec::new());
+        let listed = shape.optional("instances", Value::tables)?;
+        listed.iter().flatten().try_for_each(|table| table.allow(keys::INSTANCE))?;
+        for table in listed.as_deref().unwrap_or(std::slice::from_ref(shape)) {
+            let own = if listed.is_some() { transform(table)? * own_transform } else { own_transform };
+            copies.push((own, if kind == "volume" { None } else { self.named_material(table, shape)? }));
+            let other = table.get("material").filter(|value| value.as_string() != Some("none"));
+            if let Some(value) =
+                other.or(table.get("medium").filter(|_| listed.is_some())).filter(|_| kind == "volume")
+            {
+                return Err(value.error("a volume has no surface, and one medium for all its copies"));
+            }
+        }
 
         for (count, step) in repeats(shape)? {
             let added = copies.len() * (count - 1);
@@ -129,7 +169,17 @@ impl Reader<'_> {
             }
         }
 
-        let (parts, first) = (self.load(shape)?, self.scene.instances.len() as u32);
+        let parts = match (kind, shape.get("points"), shape.get("file")) {
+            ("volume", ..) => {
+                let medium =
+                    self.media.named_by(shape)?.ok_or_else(|| shape.error("the key `medium` is missing"))?;
+                self.store(shape, Mesh::volume(medium.1).map_err(|cause| shape.error(cause))?)?
+            }
+            (_, Some(points), Some(_)) => return Err(points.error("`points` takes the place of `file`")),
+            ("curves", _, None) => self.store(shape, curves::read(shape)?)?,
+            _ => self.load(shape)?,
+        };
+        let first = self.scene.instances.len() as u32;
         for ((transform, material), part) in
             copies.into_iter().flat_map(|copy| parts.iter().map(move |part| (copy, part)))
         {
@@ -142,10 +192,18 @@ impl Reader<'_> {
             }
             self.scene.instances.extend(tamed.map(|_| instance));
         }
-        let name =
-            Path::new(shape.require("file")?.string()?).file_stem().unwrap_or_default().to_string_lossy();
+        let name = shape.get("file").or(shape.get("medium")).and_then(Value::as_string).unwrap_or(kind);
+        let name = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
         self.files.push((first..self.scene.instances.len() as u32, name.into()));
         Ok(())
+    }
+
+    /// Returns the instances that make up one copy of it.
+    fn store(&mut self, shape: &Table, mesh: Mesh) -> Result<Vec<Instance>> {
+        self.triangles += mesh.radii.len();
+        limits::check_triangles(self.triangles).map_err(|cause| shape.error(cause))?;
+        self.scene.meshes.push(mesh.into());
+        Ok(vec![Instance::of(self.scene.meshes.len() as u32 - 1)])
     }
 
     /// The instances that make up one copy of the file.
@@ -160,7 +218,8 @@ impl Reader<'_> {
         })?;
         let crease = crease.unwrap_or(DEFAULT_CREASE_DEGREES);
         let point_size = shape.optional("point_size", Value::length)?;
-        let key = (path, normals, crease.to_bits(), point_size.map(f64::to_bits));
+        let radius = shape.optional("radius", Value::length)?;
+        let key = (path, normals, crease.to_bits(), [point_size, radius].map(|size| size.map(f64::to_bits)));
         if let Some(parts) = self.meshes.get(&key) {
             return Ok(parts.clone());
         }
@@ -178,7 +237,8 @@ impl Reader<'_> {
             if normals != Normals::FromFile {
                 mesh.normals = None;
             }
-            if normals == Normals::Smooth && !mesh.is_cloud() {
+            radius.into_iter().for_each(|radius| mesh.size_curves(radius));
+            if normals == Normals::Smooth && mesh.radii.is_empty() {
                 mesh.smooth(|_| Some(0), crease);
             }
             self.scene.meshes.push(mesh.into());

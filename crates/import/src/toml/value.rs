@@ -52,6 +52,10 @@ impl<'a> Value<'a> {
         self.items().ok_or_else(wrong)?.map(Self::table).collect()
     }
 
+    pub fn list<T>(self, of: &str, read: impl Fn(Self) -> Result<T>) -> Result<Vec<T>> {
+        self.items().ok_or_else(|| self.must_be(format_args!("a list of {of}")))?.map(read).collect()
+    }
+
     pub fn array<T, const N: usize>(self, of: &str, read: impl Fn(Self) -> Result<T>) -> Result<[T; N]> {
         let wrong = || self.must_be(format_args!("a list of {N} {of}"));
         let items = self.items().filter(|items| items.len() == N).ok_or_else(wrong)?;

@@ -1,21 +1,14 @@
-//! Basis curves, as tubes of triangles.
+//! Basis curves.
 
-use std::f64::consts::TAU;
-
-use glam::{DVec2, DVec3, DVec4};
+use glam::{DVec3, DVec4};
 use louver_scene::error::Result;
 use louver_scene::math::Bounds;
-use louver_scene::scene::{Attribute, Mesh};
+use louver_scene::scene::{self, Curves, LINE_RADIUS, Mesh};
 
 use super::Output;
 use super::prim::{Prim, vectors};
 use super::primvar::{Primvar, Rate};
 use super::shapes::color;
-
-/// Many curves get coarser tubes: the sides, and the steps along each cubic segment.
-const FINE: [usize; 2] = [12, 8];
-const COARSE: [usize; 2] = [3, 2];
-const MOST_FINE_POINTS: usize = 1 << 13;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Basis {
@@ -106,12 +99,9 @@ pub fn read(prim: &Prim, colors: Option<Primvar>, output: &mut Output) -> Result
         (_, "catmullRom") => Basis::CatmullRom,
         _ => Basis::Bezier,
     };
-    let (wrap, [sides, steps]) =
-        (prim.word("wrap")?, if points.len() > MOST_FINE_POINTS { COARSE } else { FINE });
-    let steps = if basis == Basis::Linear { 1 } else { steps };
-    prim.check(output.builder.count_triangles(2 * sides * steps * points.len()))?;
+    let wrap = prim.word("wrap")?;
     // With no widths, they are lines.
-    let thin = Bounds::around(points.iter().copied()).size().length() / 500.0;
+    let thin = Bounds::around(points.iter().copied()).size().length() * LINE_RADIUS;
     let is_pinned = wrap == "pinned" && matches!(basis, Basis::BSpline | Basis::CatmullRom);
     let mut curve = Curve {
         basis,
@@ -123,46 +113,36 @@ pub fn read(prim: &Prim, colors: Option<Primvar>, output: &mut Output) -> Result
         first_varying: 0,
     };
 
-    let (mut positions, mut normals, mut tints, mut triangles) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut curves = Curves::default();
     for count in counts {
         curve.count = count as usize;
-        let (segments, mut across) = (if count > 1 { curve.segments() } else { 0 }, DVec3::ZERO);
-        let place = |ring: usize| {
-            let segment = (ring / steps).min(segments - 1);
-            (segment, (ring - segment * steps) as f64 / steps as f64)
+        let segments = if count > 1 { curve.segments() } else { 0 };
+        let at = |segment: usize, t: f64| {
+            let radius = widths.as_ref().map_or(thin, |widths| curve.value(widths, segment, t).x / 2.0);
+            curve.blend(segment, t, |point| points[point]).extend(radius)
         };
-        let center = |ring: usize| {
-            let (segment, t) = place(ring.min(segments * steps));
-            curve.blend(segment, t, |point| points[point])
-        };
-        for ring in (0..=segments * steps).filter(|_| segments > 0) {
-            let (along, (segment, t)) =
-                ((center(ring + 1) - center(ring.saturating_sub(1))).normalize_or(DVec3::Z), place(ring));
-            // Each ring turns as little as it can from the one before.
-            across = across.reject_from_normalized(along).normalize_or(along.any_orthonormal_vector());
-            let radius = widths.as_ref().map_or(thin, |widths| curve.value(widths, segment, t).x) / 2.0;
-            let (first, middle) = (positions.len(), center(ring));
-            for side in 0..sides {
-                let around = DVec2::from_angle(TAU * side as f64 / sides as f64);
-                let normal = across * around.x + along.cross(across) * around.y;
-                positions.push(middle + normal * radius);
-                normals.push(normal.as_vec3());
-                tints.extend(colors.as_ref().map(|colors| color(curve.value(colors, segment, t))));
-                if ring > 0 {
-                    let [a, b] = [first + side, first + (side + 1) % sides].map(|corner| corner as u32);
-                    triangles.extend([[a - sides as u32, b - sides as u32, b], [a - sides as u32, b, a]]);
-                }
+        if segments > 0 {
+            // The Bézier spline through four points of each segment.
+            let mut controls = vec![at(0, 0.0)];
+            for [a, b, c, d] in
+                (0..segments).map(|segment| [0.0, 1.0, 2.0, 3.0].map(|third| at(segment, third / 3.0)))
+            {
+                controls.extend([
+                    (18.0 * b - 5.0 * a - 9.0 * c + 2.0 * d) / 6.0,
+                    (18.0 * c - 5.0 * d - 9.0 * b + 2.0 * a) / 6.0,
+                    d,
+                ]);
             }
+            controls.iter_mut().for_each(|point| point.w = point.w.max(0.0));
+            let ends = (0..segments).map(|segment| (segment, 0.0)).chain([(segments - 1, 1.0)]);
+            let tints: Vec<_> = ends
+                .filter_map(|(segment, t)| Some(color(curve.value(colors.as_ref()?, segment, t))))
+                .collect();
+            prim.check(curves.add(scene::Basis::Bezier, &controls, &tints))?;
         }
         (curve.index, curve.first, curve.first_varying) =
             (curve.index + 1, curve.first + curve.count, curve.first_varying + curve.varyings());
     }
-    let mesh = prim.check(Mesh::checked(&positions, triangles))?;
-    Ok(Mesh {
-        normals: Attribute::of_vertices(normals),
-        colors: Attribute::of_vertices(tints),
-        is_analytic: true,
-        ..mesh
-    })
+    let mesh = curves.into_mesh();
+    prim.check(output.builder.count_triangles(mesh.radii.len())).map(|()| mesh)
 }

@@ -83,7 +83,7 @@ pub fn read(
         }
         _ => return add_emitter(prim, place, color, is_normalized, output).map(|()| None),
     };
-    output.builder.rig.lights.push((place.node, Light { source, color: tamed(color * gain), shadows: true }));
+    output.builder.rig.lights.push((place.node, Light::new(source, tamed(color * gain))));
     Ok(None)
 }
 
@@ -151,7 +151,7 @@ fn dome(prim: &Prim, place: &Place, color: Vec3, output: &mut Output) -> Result<
     };
     // As in OpenEXR, the middle of the picture is +Z.
     let orientation = Some(turn * DMat3::from_rotation_y(PI)).filter(|own| own.determinant().abs() > 0.5);
-    Ok(Some(Environment::Map(EnvironmentMap { picture, color, orientation })))
+    Ok(Some(Environment::Map(EnvironmentMap { picture, color, orientation, sun: None })))
 }
 
 /// Its lengths are in tenths of the stage's unit.

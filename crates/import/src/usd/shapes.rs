@@ -57,7 +57,7 @@ pub fn read<'a>(walk: &Walk<'a>, output: &mut Output) -> Result<()> {
     Ok(())
 }
 
-/// Where `mesh` has no colours, any display colour is the material's. Points take no more than a colour and a gloss.
+/// Where `mesh` has no colours, any display colour is the material's. Points and curves take no more than a colour and a gloss.
 fn for_plain_shape(dressed: &Dressed, mesh: &Mesh, prim: &Prim, place: &Place) -> Result<Material> {
     let Material { mut pbr, name, is_placeholder, .. } = dressed.for_colors(mesh.colors.is_some());
     let color =
@@ -65,7 +65,7 @@ fn for_plain_shape(dressed: &Dressed, mesh: &Mesh, prim: &Prim, place: &Place) -
     if let Some(color) = color {
         pbr.set_factor(Slot::BaseColor, color);
     }
-    if mesh.is_cloud() {
+    if !mesh.radii.is_empty() {
         pbr = Pbr { textures: Vec::new(), emission: Vec3::ZERO, alpha_mode: AlphaMode::Opaque, ..pbr };
     }
     Ok(Material { name, is_placeholder: is_placeholder && color.is_none(), ..pbr.into() })

@@ -29,7 +29,7 @@ impl<T> core::ops::Deref for Element<'_, T> {
 /// `address` must be that of an element of an array on the GPU.
 #[inline(always)]
 unsafe fn load<T: Copy>(address: u64) -> T {
-    let mut words = MaybeUninit::<[[u32; 4]; 12]>::uninit();
+    let mut words = MaybeUninit::<[[u32; 4]; 18]>::uninit();
     let parts = words.as_mut_ptr().cast::<[u32; 4]>();
     // Written out, since a loop that stayed one would put the element on the stack.
     macro_rules! load_parts {
@@ -64,7 +64,7 @@ unsafe fn load<T: Copy>(address: u64) -> T {
     // SAFETY: the caller vouches for the address, nothing writes there during a launch, and every byte of the
     // element has been loaded.
     unsafe {
-        load_parts!(0 1 2 3 4 5 6 7 8 9 10 11);
+        load_parts!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17);
         assert!(size_of::<T>().is_multiple_of(4) && size_of::<T>() <= size_of_val(&words));
         parts.cast::<T>().read_unaligned()
     }

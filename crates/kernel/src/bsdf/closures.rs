@@ -1,16 +1,17 @@
-//! The lobes besides the diffuse one, stacked from the top: coat, sheen, gloss, glass.
+//! The lobes besides the diffuse one, stacked from the top: coat, sheen, gloss, glass, and the rare ones.
 //!
 //! Each layer passes down what its albedo leaves of the view's light, so no energy is made or lost. A lane gets the
 //! same bits whether or not the packet pays for a lobe that it lacks: there the lobe weighs exactly nothing.
 
 use super::glass::Glass;
 use super::gloss::Gloss;
+use super::rare::RareLobes;
 use super::sheen::Sheen;
 use super::{BsdfEval, BsdfSample, ClosureSetup, PickedLobe, Tiers};
 use crate::in_lanes;
 use crate::layout::{feature, tier};
 use crate::sampler::remap;
-use crate::simd::{Float, Lanes, Uint, Vector};
+use crate::simd::{Float, Lanes, Mask, Uint, Vector};
 use crate::warp::Frame;
 
 /// A lobe, and the pmf of sampling it.
@@ -21,6 +22,8 @@ pub struct Closures<L: Lanes> {
     glosses: [Weighted<Gloss<L>, L>; 2],
     glass: Weighted<Glass<L>, L>,
     sheen: Weighted<Sheen<L>, L>,
+    /// They are sampled right after the diffuse lobe.
+    rare: Weighted<RareLobes<L>, L>,
     /// What is left for the diffuse lobe.
     pub diffuse: Vector<L>,
     pub diffuse_pmf: Float<L>,
@@ -31,7 +34,14 @@ impl<L: Lanes> Closures<L> {
     #[inline(always)]
     pub fn empty(lanes: L) -> Self {
         let zero = Float::splat(lanes, 0.0);
-        Self { glosses: [None; 2], glass: None, sheen: None, diffuse: Vector::grey(zero), diffuse_pmf: zero }
+        Self {
+            glosses: [None; 2],
+            glass: None,
+            sheen: None,
+            rare: None,
+            diffuse: Vector::grey(zero),
+            diffuse_pmf: zero,
+        }
     }
 
     #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
@@ -58,25 +68,54 @@ impl<L: Lanes> Closures<L> {
             let is_solid = material.own_features.has(feature::SOLID);
             let non_metal = light * metallic.complement();
             // A solid does its own reflecting.
-            let solid = non_metal * transmission.only(is_solid);
+            let mut solid = non_metal * transmission.only(is_solid);
             let mut under = non_metal - solid;
             if let Some(mask) = material.having(feature::GLOSS) {
+                let filmed = solid * setup.iridescence();
                 let (gloss, albedo, reflected) =
-                    setup.gloss(frame, roughness, [light * metallic, under], mask);
+                    setup.gloss(frame, roughness, [light * metallic, under + filmed], mask);
                 self.glosses[0] = Some((gloss, albedo.mean()));
-                under = under * reflected.complement();
+                (under, solid) = (under * reflected.complement(), solid - filmed * reflected);
             }
             let sheet = under * transmission.only(!is_solid);
             if let Some(mask) = material.having(feature::GLASS) {
                 self.glass = Some(setup.glass(frame, roughness, solid + sheet, mask));
             }
-            self.diffuse = setup.base_color * (under - sheet);
+            let mut base = under - sheet;
+            self.rare = None;
+            if material.features & feature::RARE_LOBES != 0 {
+                let mut left = base;
+                RareLobes::set_up(&mut self.rare, setup, &mut left);
+                base = left;
+            }
+            self.diffuse = setup.base_color * base;
             self.diffuse_pmf = self.diffuse.mean();
+            if setup.interface.is_exit.any() {
+                self.whiten(setup.interface.is_exit);
+            }
             if setup.interface.is_absent.any() || setup.is_for_photons {
                 self.drop_lobes(setup);
             }
             self.normalize_pmfs();
         });
+    }
+
+    /// Light from beneath a surface leaves it as from a white diffuse one. The walk there has coloured it.
+    #[inline(always)]
+    fn whiten(&mut self, is_exit: Mask<L>) {
+        self.for_each_pmf(
+            #[inline(always)]
+            |pmf| *pmf = pmf.only(!is_exit),
+        );
+        self.diffuse_pmf = is_exit.select(1.0, self.diffuse_pmf);
+        self.diffuse = Vector::grey(self.diffuse_pmf).where_else(is_exit, self.diffuse);
+    }
+
+    /// The lanes where `u` picks the way beneath the surface.
+    #[inline(always)]
+    pub fn enters(&self, u: Float<L>) -> Mask<L> {
+        let Some((rare, pmf)) = &self.rare else { return Mask::splat(u.lanes(), false) };
+        u.ge(self.diffuse_pmf) & u.lt(self.diffuse_pmf + *pmf) & rare.enters(remap(u, self.diffuse_pmf, *pmf))
     }
 
     /// Leaves only the glass of an absent surface, and only sharp lobes for a photon.
@@ -89,6 +128,9 @@ impl<L: Lanes> Closures<L> {
             *pmf = pmf.only(is_present & gloss.ggx.tier().signed_lt(too_rough));
         }
         if let Some((_, pmf)) = &mut self.sheen {
+            *pmf = pmf.only(keeps_rough);
+        }
+        if let Some((_, pmf)) = &mut self.rare {
             *pmf = pmf.only(keeps_rough);
         }
         if let Some((glass, pmf)) = &mut self.glass {
@@ -142,6 +184,9 @@ impl<L: Lanes> Closures<L> {
         if let Some((_, pmf)) = &mut self.glass {
             visit(pmf);
         }
+        if let Some((_, pmf)) = &mut self.rare {
+            visit(pmf);
+        }
         visit(&mut self.diffuse_pmf);
     }
 
@@ -157,6 +202,13 @@ impl<L: Lanes> Closures<L> {
         in_lanes!(wi.lanes(), {
             if let Some((sheen, pmf)) = &self.sheen {
                 let lobe = sheen.evaluate(*wi);
+                sum.add(lobe, *pmf);
+                if let Some((part, tiers)) = &mut part {
+                    part.add(lobe, pmf.only(tiers.has(Uint::splat(wi.lanes(), tier::ROUGH))));
+                }
+            }
+            if let Some((rare, pmf)) = &self.rare {
+                let lobe = rare.evaluate(*wi);
                 sum.add(lobe, *pmf);
                 if let Some((part, tiers)) = &mut part {
                     part.add(lobe, pmf.only(tiers.has(Uint::splat(wi.lanes(), tier::ROUGH))));
@@ -185,6 +237,9 @@ impl<L: Lanes> Closures<L> {
     pub fn pick(&self, lobe: &mut PickedLobe<L>, u: Float<L>) {
         in_lanes!(u.lanes(), {
             let mut cdf = self.diffuse_pmf;
+            if let Some((_, pmf)) = &self.rare {
+                cdf = cdf + *pmf;
+            }
             for (gloss, pmf) in self.glosses.iter().flatten() {
                 lobe.offer(u.ge(cdf) & u.lt(cdf + *pmf), gloss.ggx.tier(), gloss.frame.normal(), *pmf);
                 cdf = cdf + *pmf;
@@ -204,6 +259,13 @@ impl<L: Lanes> Closures<L> {
     pub fn sample(&self, sample: &mut BsdfSample<L>, [u, v]: [Float<L>; 2], u_fresnel: Float<L>) {
         in_lanes!(u.lanes(), {
             let mut cdf = self.diffuse_pmf;
+            if let Some((rare, pmf)) = &self.rare {
+                let picked = u.ge(cdf) & u.lt(cdf + *pmf);
+                if picked.any() {
+                    sample.replace(picked, rare.sample([remap(u, cdf, *pmf), v], u_fresnel), *pmf);
+                }
+                cdf = cdf + *pmf;
+            }
             for (gloss, pmf) in self.glosses.iter().flatten() {
                 let picked = u.ge(cdf) & u.lt(cdf + *pmf);
                 if picked.any() {

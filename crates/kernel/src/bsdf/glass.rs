@@ -29,6 +29,8 @@ pub struct Interface<L: Lanes> {
     pub eta: Float<L>,
     /// The lanes where the surface lies within a solid that outranks it, or within its own.
     pub is_absent: Mask<L>,
+    /// Those where a path comes out from beneath the surface.
+    pub is_exit: Mask<L>,
     /// Of albedos, where the material's own is not for this `eta`; or else `NONE`.
     pub table: Uint<L>,
 }

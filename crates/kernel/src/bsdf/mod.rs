@@ -2,10 +2,13 @@
 
 mod albedo;
 mod closures;
+mod film;
 mod ggx;
 mod glass;
 mod gloss;
+mod hair;
 mod normals;
+mod rare;
 mod setup;
 mod sheen;
 
@@ -14,6 +17,7 @@ use core::f32::consts::FRAC_1_PI;
 pub use self::closures::Closures;
 pub use self::ggx::Ggx;
 pub use self::glass::Interface;
+pub use self::hair::{Fibre, Hair};
 pub use self::normals::ShadingGeometry;
 pub use self::setup::ClosureSetup;
 pub use self::sheen::Sheen;
@@ -196,7 +200,13 @@ impl<'a, L: Lanes> Bsdf<'a, L> {
         lobe
     }
 
-    /// Also returns the pdf, which is 0 for a delta lobe. Only glass uses `u_fresnel`. Given the `tier` of the lobe
+    /// The lanes where [`Self::sample`] goes beneath the surface for `u`.
+    #[inline(always)]
+    pub fn enters(&self, u: Float<L>) -> Mask<L> {
+        self.closures.enters(u)
+    }
+
+    /// Also returns the pdf, which is 0 for a delta lobe. Only glass and hair use `u_fresnel`. Given the `tier` of the lobe
     /// that is picked, the sample stands for that tier alone.
     #[inline(always)]
     pub fn sample(

@@ -1,11 +1,13 @@
 //! Closure set-up: from a material and a point to each of its lobes.
 
+use super::film::Film;
 use super::glass::{Glass, Interface};
 use super::gloss::Gloss;
 use super::sheen::Sheen;
 use super::{Ggx, ShadingGeometry, albedo};
 use crate::array::Array;
 use crate::fresnel::schlick;
+use crate::in_lanes;
 use crate::layout::{self, MIN_SHEEN_ROUGHNESS, feature};
 use crate::material::MaterialEval;
 use crate::math::NONE;
@@ -115,13 +117,46 @@ impl<L: Lanes> ClosureSetup<'_, L> {
         // What is lost comes back in the colour of one more reflection (Turquin 2019).
         let white = Vector::grey(lost.like(1.0));
         let (metal, shine) = (base_color.scale_add(lost, white), f0.scale_add(lost, white));
-        let dielectric = Gloss { frame, ggx, f0: f0 * shine, f90: shine * (specular * f90) };
+        let mut ends = [[base_color, white], [f0, Vector::grey(specular * f90)]];
+        if let Some(filmed) = material.having(feature::IRIDESCENT) {
+            let mut copy = ends;
+            self.add_film(&mut copy, &{ ggx.wo.z }, filmed);
+            ends = copy;
+        }
+        let dielectric = Gloss { frame, ggx, f0: ends[1][0] * shine, f90: shine * ends[1][1] };
         let both = Gloss {
-            f0: (base_color * metal).scale_add(weights[0], dielectric.f0 * weights[1]),
-            f90: metal.scale_add(weights[0], dielectric.f90 * weights[1]),
+            f0: (ends[0][0] * metal).scale_add(weights[0], dielectric.f0 * weights[1]),
+            f90: (ends[0][1] * metal).scale_add(weights[0], dielectric.f90 * weights[1]),
             ..dielectric
         };
         (both, both.reflectance(parts), dielectric.reflectance(parts).max_component().min(1.0))
+    }
+
+    /// The share of the surface that has a thin film.
+    #[inline(always)]
+    pub(super) fn iridescence(&self) -> Float<L> {
+        if self.material.features & feature::IRIDESCENT == 0 {
+            return self.normal.x.like(0.0);
+        }
+        self.material.values(|values| [values.iridescence])[0]
+    }
+
+    /// To F0 and F90 of the metal and of the non-metal. All microfacets take the colour that the view's angle gives.
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    fn add_film(&self, ends: &mut [[Vector<L>; 2]; 2], cos_o: &Float<L>, filmed: Mask<L>) {
+        in_lanes!(filmed.lanes(), {
+            let [ior, least, most] = self
+                .material
+                .fixed(|record| [record.film_ior, record.film_thicknesses[0], record.film_thicknesses[1]]);
+            let thickness = least.lerp(most, self.material.values(|values| [values.film_thickness])[0]);
+            let (film, share) = (Film::new(ior, thickness, *cos_o), self.iridescence());
+            for [f0, f90] in ends {
+                let (color, filmed) = (film.over(*f0), filmed & thickness.gt(0.0));
+                *f0 = f0.lerp(color, share).where_else(filmed, *f0);
+                *f90 = f90.lerp(color, share).where_else(filmed, *f90);
+            }
+        });
     }
 
     /// Also returns about its albedo.
@@ -134,7 +169,7 @@ impl<L: Lanes> ClosureSetup<'_, L> {
         mask: Mask<L>,
     ) -> (Glass<L>, Float<L>) {
         let solid = self.material.own_features.has(feature::SOLID);
-        let Interface { eta, is_absent, table: nested_table } = self.interface;
+        let Interface { eta, is_absent, table: nested_table, .. } = self.interface;
         let eta = solid.select(eta, 1.0);
         let [ior, table] = self.material.fixed(|record| [record.ior, f32::from_bits(record.glass_table)]);
         // A sheet blurs less as its index nears that of air.
@@ -152,7 +187,8 @@ impl<L: Lanes> ClosureSetup<'_, L> {
         let tint = Vector::grey(weight).where_else(is_absent, self.base_color * weight);
         // Radiance is denser in a denser medium. A photon's power stays as it is.
         let transmitted = tint * if self.is_for_photons { kept } else { kept * eta * eta }.recip();
-        let [specular] = self.material.values(|values| [values.specular]);
+        // A film does its own reflecting.
+        let specular = self.material.values(|values| [values.specular])[0] * self.iridescence().complement();
         (
             Glass {
                 frame,

@@ -64,6 +64,8 @@ pub mod emitter {
     pub const MIRRORED: u32 = 1 << 13;
     /// No ray can hit it, so its samples need no weighing against scattered rays.
     pub const UNSEEN: u32 = 1 << 14;
+    /// Its instance has keys, and it is stored as it is in the middle of the exposure.
+    pub const MOVES: u32 = 1 << 15;
 }
 
 /// The shape that an emitter stands for. These are sorted by `object` and `slot`.

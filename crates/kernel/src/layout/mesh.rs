@@ -93,3 +93,32 @@ pub const NORMAL_SCALE: f32 = 32_767.0;
 pub const FLAT: u32 = 0x8000_8000;
 /// A packed colour holds the square root of each channel in this many bits, red lowest.
 pub const COLOR_BITS: u32 = 10;
+
+/// How an instance moves while the shutter is open. Keys are evenly spaced, and linear between.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Motion {
+    /// Of its transforms. With no steps between keys, it stays in its place.
+    pub first_key: u32,
+    pub steps: u32,
+    /// Likewise of its vertices, by key and then by slot.
+    pub first_bend: u32,
+    pub bend_steps: u32,
+    pub slots: u32,
+}
+
+impl Motion {
+    #[inline(always)]
+    pub fn moves(&self) -> bool {
+        self.steps | self.bend_steps != 0
+    }
+}
+
+/// How the camera moves from the middle of the exposure to one of its ends.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Sweep {
+    pub axis: [f32; 3],
+    pub turns: f32,
+    pub shift: [f32; 3],
+}

@@ -1,5 +1,6 @@
 //! The records that kernels read: plain `repr(C)` data with `u32` indices. Those of shapes are in `shapes`.
 
+mod curves;
 mod guiding;
 mod lights;
 mod mesh;
@@ -8,9 +9,11 @@ mod phong;
 mod photons;
 mod record;
 mod textures;
+mod volumes;
 
 use bytemuck::{Pod, Zeroable};
 
+pub use self::curves::*;
 pub use self::guiding::*;
 pub use self::lights::*;
 pub use self::mesh::*;
@@ -20,6 +23,7 @@ pub use self::photons::*;
 pub(crate) use self::record::record;
 pub use self::record::{Field, Record};
 pub use self::textures::*;
+pub use self::volumes::*;
 
 /// The children of a node, in a BVH or in the light tree.
 pub const WIDTH: usize = 8;

@@ -23,6 +23,13 @@ pub struct Values {
     pub sheen_roughness: f32,
     /// A direction, then the strength.
     pub anisotropy: [f32; 3],
+    pub iridescence: f32,
+    /// From the least to the greatest of `Pbr::film_thicknesses`.
+    pub film_thickness: f32,
+    /// The shares of the diffuse base that go through it, and beneath it.
+    pub translucency: f32,
+    pub translucent_color: [f32; 3],
+    pub subsurface: f32,
 }
 
 /// The floats in [`Values`].
@@ -57,6 +64,28 @@ pub struct Pbr {
     pub alpha_channel: u32,
     /// Its bit among the `open_shells`, if its faces point inwards; or else 0.
     pub shell: u32,
+    pub film_ior: f32,
+    /// In nanometres.
+    pub film_thicknesses: [f32; 2],
+    /// 1 over the mean free path beneath the surface.
+    pub subsurface_extinction: [f32; 3],
+    /// Of hair: its roughness around the fibre, and the tilt of its scales in turns.
+    pub radial_roughness: f32,
+    pub tilt: f32,
+    /// What a solid holds, or `NONE`.
+    pub volume: u32,
+    /// Of a phase function.
+    pub mean_cosine: f32,
+    /// The bindings that follow the others, and whose textures have mappings.
+    pub mapped_count: u32,
+    /// One with a mapping, whose first channel is a height over `normal_scale`; or `NONE`.
+    pub height_texture: u32,
+    /// The first of two materials that a mix chooses between, and the pmf of the second.
+    pub choices: u32,
+    pub mix_amount: f32,
+    /// Multiplies that, unless it is `NONE`.
+    pub mix_texture: u32,
+    pub mix_channel: u32,
 }
 
 /// What a material has besides a diffuse colour. A packet pays only for those among its lanes.
@@ -68,7 +97,7 @@ pub mod feature {
     pub const TEXTURED: u32 = 16;
     /// Paths are sorted by these.
     pub const CLASS: u32 = 31;
-    pub const LAYERS: u32 = GLOSS | GLASS | COAT | SHEEN;
+    pub const LAYERS: u32 = GLOSS | GLASS | COAT | SHEEN | RARE_LOBES;
     pub const ANISOTROPIC: u32 = 1 << 5;
     pub const SOLID: u32 = 1 << 6;
     pub const ABSORBS: u32 = 1 << 7;
@@ -77,7 +106,7 @@ pub mod feature {
     pub const UNLIT: u32 = 1 << 10;
     pub const NORMAL_MAP: u32 = 1 << 11;
     pub const COAT_NORMAL_MAP: u32 = 1 << 12;
-    pub const TANGENTS: u32 = ANISOTROPIC | NORMAL_MAP | COAT_NORMAL_MAP;
+    pub const TANGENTS: u32 = ANISOTROPIC | NORMAL_MAP | COAT_NORMAL_MAP | HAIR;
     pub const MASK: u32 = 1 << 13;
     pub const BLEND: u32 = 1 << 14;
     pub const ALPHA_TEST: u32 = MASK | BLEND;
@@ -97,6 +126,21 @@ pub mod feature {
     pub const DELTA: u32 = 1 << 22;
     /// The edges of faces are drawn. Only a whole world has this.
     pub const WIREFRAME: u32 = 1 << 23;
+    pub const IRIDESCENT: u32 = 1 << 24;
+    /// It has diffuse transmission.
+    pub const TRANSLUCENT: u32 = 1 << 25;
+    pub const SUBSURFACE: u32 = 1 << 26;
+    pub const HAIR: u32 = 1 << 27;
+    /// It is that of the collisions in a medium.
+    pub const PHASE: u32 = 1 << 28;
+    pub const RARE_LOBES: u32 = TRANSLUCENT | SUBSURFACE | HAIR | PHASE;
+    /// Light from behind counts too.
+    pub const TRANSMITS: u32 = GLASS | TRANSLUCENT | HAIR | PHASE;
+    /// It is the edge of a medium, and no surface.
+    pub const BOUNDARY: u32 = 1 << 29;
+    pub const MIX: u32 = 1 << 30;
+    /// Some of its textures have mappings.
+    pub const MAPPED: u32 = 1 << 31;
 }
 
 /// A medium is the index of a solid's material, under the rank of its priority; or `NONE`, for air.

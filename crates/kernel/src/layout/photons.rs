@@ -9,7 +9,7 @@ record! {
     pub struct Photon, PhotonLanes {
         /// Back the way that it came.
         pub wi: [f32; 3],
-        /// Of the surface where it landed, on its side.
+        /// Of the surface where it landed, on its side. In a medium it is `wi`.
         pub normal: [f32; 3],
         /// Its mean is 1.
         pub color: [f32; 3],
@@ -50,6 +50,8 @@ pub struct Caustics {
     pub ceiling: f32,
     /// Of the map that the camera sees, and of a coarser one for paths that a rough lobe has scattered; or `NONE`.
     pub roots: [u32; 2],
+    /// Likewise, for the photons in media.
+    pub volume_roots: [u32; 2],
     /// With which such a path looks into its map.
     pub coarse_pmf: f32,
 }

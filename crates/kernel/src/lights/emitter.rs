@@ -6,14 +6,14 @@ use super::solid_angle::SphericalPolygon;
 use super::tree::{self, RootWeights, SampledLight};
 use super::{LightSample, LightSampleContext, group, spot_falloff};
 use crate::data::KernelData;
-use crate::in_lanes;
-use crate::layout::{Emitter, EmitterLanes, Field, Record, emitter, light};
+use crate::layout::{Emitter, EmitterLanes, Field, Instance, Record, emitter, light};
 use crate::math::ROUNDING_BOUND;
 use crate::ray::Hit;
 use crate::shapes::object;
-use crate::simd::{Float, Keys, Lanes, Mask, Scalar, Vector, gather, splat_each};
+use crate::simd::{Float, Keys, Lanes, Mask, Scalar, Uint, Vector, gather, splat_each};
 use crate::texture::interpolate_uvs;
 use crate::warp::{self, Frame};
+use crate::{in_lanes, mapping, motion};
 
 /// A flat emitter that fills more than about this solid angle is sampled by solid angle. From further away its
 /// points are lit alike, and sampling its area is quicker.
@@ -46,6 +46,7 @@ pub fn sample<L: Lanes>(
     light: &SampledLight<L>,
     position: Vector<L>,
     mut u: [Float<L>; 2],
+    time: Option<Float<L>>,
 ) -> (LightSample<L>, Vector<L>) {
     let (lanes, indices) = (position.lanes(), light.emitter.to_array());
     let mut shape =
@@ -74,6 +75,9 @@ pub fn sample<L: Lanes>(
         u[0] = groups.select(member.u, u[0]);
     }
     shape.flags = light.found.select_uint(shape.flags, 0);
+    if let Some(time) = time {
+        shape = shape.moved(data, &light.emitter, &{ time });
+    }
 
     let barycentrics = shape.barycentrics(u);
     let mut point = shape.sample_flat(position, barycentrics);
@@ -92,7 +96,7 @@ pub fn sample<L: Lanes>(
     let mut radiance = shape.color;
     let textured = shape.flags.has(emitter::TEXTURED);
     if textured.any() {
-        let (us, vs) = (barycentrics[0].to_array(), barycentrics[1].to_array());
+        let (us, vs, wi) = (barycentrics[0].to_array(), barycentrics[1].to_array(), point.wi);
         let texels = gather(lanes, textured.bits(), |lane| {
             let source = data.sources.at(indices[lane]);
             let (texture, uvs) = if groups.bits() >> lane & 1 != 0 {
@@ -100,7 +104,11 @@ pub fn sample<L: Lanes>(
             } else {
                 (source.texture, source.uvs)
             };
-            data.image(texture).look_up(interpolate_uvs(uvs, [us[lane], vs[lane]])).rgb()
+            let (image, mut uv) = (data.image(texture), interpolate_uvs(uvs, [us[lane], vs[lane]]));
+            if points.bits() >> lane & 1 != 0 {
+                uv = mapping::of_direction(data, image.map.mapping, (-wi).lane(lane));
+            }
+            image.look_up(uv).rgb()
         });
         radiance = (radiance * Vector::at(&texels, 0)).where_else(textured, radiance);
     }
@@ -114,7 +122,59 @@ pub fn sample<L: Lanes>(
     (sample, point.end)
 }
 
+impl Emitter {
+    /// Where the emitter with this `index`, or this member of it, is at `time`.
+    #[inline(always)]
+    pub fn at_time(self, data: &KernelData, index: u32, time: f32) -> Self {
+        if self.flags & emitter::MOVES == 0 {
+            return self;
+        }
+        let one = Scalar::default();
+        let moved = Self::read(&splat_each(one, self.words())).moved(
+            data,
+            &Uint::splat(one, index),
+            &Float::splat(one, time),
+        );
+        let edges = [moved.edges[0].lane(0), moved.edges[1].lane(0)];
+        Self {
+            corner: moved.corner.lane(0),
+            edges,
+            size: moved.size.lane(0),
+            clearance: moved.clearance.lane(0),
+            ..self
+        }
+    }
+}
+
 impl<L: Lanes> EmitterLanes<L> {
+    /// The triangles that move, where they are at `time`.
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    fn moved(mut self, data: &KernelData, emitters: &Uint<L>, &time: &Float<L>) -> Self {
+        in_lanes!(time.lanes(), {
+            let (lanes, moves, emitters) =
+                (time.lanes(), self.flags.has(emitter::MOVES), emitters.to_array());
+            if !moves.any() {
+                return self;
+            }
+            let [ids] =
+                gather(lanes, moves.bits(), |lane| [f32::from_bits(data.sources.at(emitters[lane]).object)]);
+            let ids = ids.to_bits().to_array();
+            let still =
+                Instance::load(lanes, Keys::new(lanes, &ids, moves), &ids, data.instances, object::index);
+            let Some((_, pose)) = motion::pose(data, &ids, time, moves) else { return self };
+            let corner = (self.corner - still.translation).by_rows(&still.to_object).by_rows(&pose.to_world);
+            let a = self.edges[0].by_rows(&still.to_object).by_rows(&pose.to_world);
+            let b = self.edges[1].by_rows(&still.to_object).by_rows(&pose.to_world);
+            let (across, reach) = (a.cross(b), corner.abs() + pose.translation.abs() + a.abs() + b.abs());
+            self.corner = (corner + pose.translation).where_else(moves, self.corner);
+            self.edges = [a.where_else(moves, self.edges[0]), b.where_else(moves, self.edges[1])];
+            self.size = moves.select(across.dot(across).sqrt() * 0.5, self.size);
+            self.clearance = moves.select(reach.mean() * (12.0 * ROUNDING_BOUND), self.clearance);
+            self
+        })
+    }
+
     /// The weights of the two edges. A triangle takes the low-distortion map of Heitz (2019).
     #[inline(always)]
     fn barycentrics(&self, [u, v]: [Float<L>; 2]) -> [Float<L>; 2] {
@@ -228,6 +288,7 @@ pub fn pdf<L: Lanes>(
     context: LightSampleContext<[f32; 3]>,
     root_weights: Option<RootWeights<Scalar>>,
     cosine: f32,
+    time: Option<f32>,
 ) -> f32 {
     if data.sources.is_empty() {
         return 0.0;
@@ -238,14 +299,18 @@ pub fn pdf<L: Lanes>(
     if source.object != hit.object {
         return 0.0;
     }
-    let (size, member_pmf) = if shape.flags & emitter::GROUP != 0 {
+    let (mut shape, member_pmf) = if shape.flags & emitter::GROUP != 0 {
         let Some(member) = group::find(data, index, slot) else { return 0.0 };
-        (member.emitter.size, member.pmf)
+        (member.emitter, member.pmf)
     } else if source.slot == slot {
-        (shape.size, 1.0)
+        (*shape, 1.0)
     } else {
         return 0.0;
     };
+    if let Some(time) = time {
+        shape = shape.at_time(data, index, time);
+    }
+    let size = shape.size;
     let pmf = tree::pmf(lanes, data, index, context, root_weights) * member_pmf;
     if shape.flags & emitter::SPHERE == 0 {
         let (flat, position) =

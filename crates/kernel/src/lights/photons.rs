@@ -28,6 +28,8 @@ pub struct Receiver<L: Lanes> {
     pub error: Float<L>,
     /// The lanes that are lit from behind too.
     pub transmits: Mask<L>,
+    /// Those that are collisions in a medium.
+    pub is_volume: Mask<L>,
     /// The most times that a photon may have scattered.
     pub depth_left: Uint<L>,
 }
@@ -57,7 +59,7 @@ pub fn sample<L: Lanes>(
     let is_in_front =
         offset.dot(offset).sqrt().mul_add(0.25, offset.dot(photon.normal)).ge(receiver.error * -2.0);
     let (own_cosine, cosine) = (photon.normal.dot(photon.wi), receiver.geometric_normal.dot(photon.wi));
-    let counts = is_in_front
+    let counts = (is_in_front | receiver.is_volume)
         & (receiver.transmits | cosine.gt(0.0))
         & photon.history.signed_lt((receiver.depth_left + 1) * Photon::DEPTH);
     // Counting light across the beam leaves no dark seam in corners. But a photon that grazed one wall stands for a

@@ -4,8 +4,9 @@ use super::LightSampleContext;
 use crate::data::KernelData;
 use crate::layout::{Child, Field, LightBounds, LightBoundsLanes, WIDTH};
 use crate::math::NONE;
+use crate::ray::Ray;
 use crate::sampler;
-use crate::simd::{Float, Lanes, Mask, Scalar, Uint, Vector, gather, gather_whole, splat_each};
+use crate::simd::{Float, Keys, Lanes, Mask, Scalar, Uint, Vector, gather, gather_whole, splat_each};
 
 /// However outshone the emitters are, one is picked at least once in this many times. The environment may be blocked.
 const RAREST_PICK: f32 = 8.0;
@@ -119,6 +120,45 @@ pub fn sample<L: Lanes>(
         if is_root {
             light.branch = slots;
         }
+    }
+}
+
+/// For all of `ray` up to `length`. Which way an emitter faces does not count, so none has a pmf of 0.
+#[inline(always)]
+pub fn sample_along<L: Lanes>(
+    data: &KernelData,
+    ray: &Ray<L>,
+    length: Float<L>,
+    u: Float<L>,
+    active: Mask<L>,
+) -> SampledLight<L> {
+    let (lanes, root) = (u.lanes(), Uint::splat(u.lanes(), 0));
+    let mut light = SampledLight { emitter: root, pmf: u.like(1.0), u, found: active, branch: root };
+    loop {
+        let inside = light.found & !light.emitter.signed_lt(0);
+        if !inside.any() {
+            light.emitter = light.emitter & !Child::leaf(0).0;
+            return light;
+        }
+        let (nodes, mut weights) = (light.emitter.to_array(), [u.like(0.0); WIDTH]);
+        let keys = Keys::new(lanes, &nodes, inside);
+        for (slot, weight) in weights.iter_mut().enumerate() {
+            let [x, y, z, softening, power] = keys.fetch(
+                lanes,
+                &nodes,
+                #[inline(always)]
+                |node| {
+                    let LightBounds { center: [x, y, z], softening, power, .. } =
+                        data.light_child(node, slot).bounds;
+                    [x, y, z, softening, power]
+                },
+            );
+            let towards = Vector::new(x, y, z) - ray.origin;
+            let apart = ray.direction.scale_add(-towards.dot(ray.direction).max(0.0).min(length), towards);
+            let distance = (apart.dot(apart) + softening).max(1e-24).sqrt();
+            *weight = (power / (distance * distance.mul_add(3.0, length))).only(power.gt(0.0));
+        }
+        light.descend(data, &weights, 0.0, inside);
     }
 }
 

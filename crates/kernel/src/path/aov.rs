@@ -43,7 +43,7 @@ pub fn geometric<L>(globals: &Globals<L>, paths: &Paths, vertices: &Vertices, ra
     }
     let position = Vector::<Scalar>::of(vertices.position.get(ray));
     let span = position - Vector::of(paths.rays.origin.get(ray));
-    let distance = span.dot(span).sqrt().lane(0);
+    let distance = span.dot(span).sqrt().lane(0) + paths.passed.get(ray);
     let depth = (position - Vector::of(lens.position)).dot(Vector::of(lens.forward)).lane(0);
     Geometric {
         depth: if lens.distortion.model == model::EQUIRECTANGULAR { distance } else { depth },

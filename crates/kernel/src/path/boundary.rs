@@ -154,6 +154,7 @@ impl Vertices {
         let mut interface = Interface {
             eta: Float::splat(lanes, 1.0),
             is_absent: Mask::from_bits(lanes, packet.absent),
+            is_exit: Mask::from_bits(lanes, packet.exits),
             table: Uint::splat(lanes, NONE),
         };
         if packet.features & feature::SOLID != 0 {

@@ -93,6 +93,19 @@ impl MediumStack {
         if self.is_used != 0 { self.levels[0].load(lanes, at) } else { Uint::splat(lanes, NONE) }
     }
 
+    /// Counted outwards. Beyond the last, it is `NONE`.
+    #[inline(always)]
+    pub fn level<L: Lanes>(&self, lanes: L, at: usize, level: u32) -> Uint<L> {
+        let mut medium = Uint::splat(lanes, NONE);
+        // No indexing, which would move the stack out of a GPU's registers.
+        for (column, own) in self.levels.iter().zip(0..) {
+            if self.is_used != 0 && own == level {
+                medium = column.load(lanes, at);
+            }
+        }
+        medium
+    }
+
     /// They must have been stored.
     #[inline(always)]
     pub fn load<L: Lanes>(&self, lanes: L, at: usize) -> Media<L> {

@@ -33,8 +33,7 @@ impl Paths {
                 let throughput = self.colored_throughput(data, at, Mask::splat(lanes, false));
 
                 // One alpha cannot tint what lies behind it, so only the grey part of the throughput is transparent.
-                let Vector { x, y, z } = self.throughput.load(lanes, at);
-                let mut clear = x.min(y).min(z);
+                let mut clear = self.throughput.load(lanes, at).min_component();
                 let mut light = (throughput * Vector::splat(lanes, params.behind_tint))
                     + (Vector::splat(lanes, params.background) - Vector::splat(lanes, params.behind_tint))
                         * clear;

@@ -5,6 +5,7 @@
 
 use bytemuck::Zeroable;
 
+use super::equiangular::collision_weight;
 use super::media::MediumStack;
 use super::{Packet, Paths, Vertices, history};
 use crate::counting::{self, Stage};
@@ -13,7 +14,7 @@ use crate::layout::{feature, tier};
 use crate::lights::photons::{self, Receiver};
 use crate::lights::tree::RootWeights;
 use crate::lights::{LightSample, LightSampleContext, emitter, environment, share_below, sun, tree};
-use crate::math::{NONE, ROUNDING_BOUND};
+use crate::math::NONE;
 use crate::params::mode;
 use crate::ray::{ENDLESS, OFF, Ray, Rays};
 use crate::sampler::Dimension;
@@ -28,10 +29,12 @@ pub enum ShadowKind {
     /// The ray that the shadow catcher scatters.
     Scattered,
     Photon,
+    /// To an emitter, from a point along the path's ray.
+    Segment,
 }
 
 impl ShadowKind {
-    pub const COUNT: usize = 5;
+    pub const COUNT: usize = 6;
 }
 
 /// A shadow ray for each path.
@@ -73,6 +76,12 @@ impl NextEvent {
         set_bits(self.pending)
     }
 
+    /// Adds the rays that [`Self::sample_segments`] has made to those, for a device that traces all in one place.
+    #[inline(always)]
+    pub fn include_segments(&mut self) {
+        self.pending |= 1 << ShadowKind::Segment as u32;
+    }
+
     #[inline(always)]
     pub fn rays(&mut self, kind: usize) -> &mut ShadowRays {
         &mut self.all[kind % ShadowKind::COUNT]
@@ -101,7 +110,9 @@ impl NextEvent {
                 let sampler = paths.samplers.load(lanes, at);
                 let [u_emitter, u_roulette] = sampler.get_2d(Dimension::LightChoice);
                 self.u_roulette.store(at, u_roulette);
-                if !(has_emitters || has_suns || has_environment) || params.has(mode::PHOTONS) {
+                let is_unlit =
+                    packet.features & feature::BOUNDARY != 0 && vertices.are_boundaries(lanes, data, packet);
+                if !(has_emitters || has_suns || has_environment) || params.has(mode::PHOTONS) || is_unlit {
                     continue;
                 }
                 counting::step(Stage::ShadowRays, at, active);
@@ -134,7 +145,11 @@ impl NextEvent {
             let (sampler, caustics) = (paths.samplers.load(lanes, at), &params.caustics);
             let own_tier = paths.history.load(lanes, at) & history::TIER;
             let is_diffused = own_tier.eq(tier::ROUGH);
-            let roots = is_diffused.select_uint(caustics.roots[1], caustics.roots[0]);
+            let is_volume = features.has(feature::PHASE);
+            let roots = is_volume.select_uint(
+                is_diffused.select_uint(caustics.volume_roots[1], caustics.volume_roots[0]),
+                is_diffused.select_uint(caustics.roots[1], caustics.roots[0]),
+            );
             let pmf = is_diffused.select(caustics.coarse_pmf, 1.0);
             let depth_left = Uint::splat(lanes, params.bounces) - paths.depth(lanes, at) - 1;
             let active = packet.scatters(lanes)
@@ -149,7 +164,8 @@ impl NextEvent {
                 position: vertices.position.load(lanes, at),
                 geometric_normal: vertices.geometric_normal.load(lanes, at),
                 error: vertices.clearance.load(lanes, at),
-                transmits: features.has(feature::GLASS),
+                transmits: features.has(feature::TRANSMITS),
+                is_volume,
                 depth_left,
             };
             let (sample, photon_tier) =
@@ -181,10 +197,12 @@ impl NextEvent {
         let at = packet.at();
         let mut wanted = packet.scatters(lanes) & sample.weight.mean().gt(0.0);
         let mut transmits = Mask::splat(lanes, false);
-        if packet.features & feature::GLASS != 0 {
+        if packet.features & feature::TRANSMITS != 0 {
             transmits = vertices.lit_from_behind(at, sample.wi);
             if kind == ShadowKind::Environment && !params.has(mode::SHOWS_ENVIRONMENT) {
-                wanted = wanted & !(transmits & paths.history.load(lanes, at).has(history::SEES_BACKGROUND));
+                let is_glass = vertices.untextured(lanes, data, packet).own_features.has(feature::GLASS);
+                wanted = wanted
+                    & !(transmits & is_glass & paths.history.load(lanes, at).has(history::SEES_BACKGROUND));
             }
         }
         if !wanted.any() {
@@ -199,10 +217,7 @@ impl NextEvent {
             Ray { origin: vertices.spawn_origin(packet, sample.wi, transmits), direction: sample.wi };
         let mut t_max = Float::splat(lanes, ENDLESS);
         if let Some(end) = end {
-            let span = end - ray.origin;
-            let squared = span.dot(span).max(1e-30);
-            ray.direction = span * squared.recip_sqrt();
-            t_max = squared.sqrt() * (1.0 - 4.0 * ROUNDING_BOUND);
+            (ray, t_max) = Ray::between(ray.origin, end);
         }
         // Nothing is nearer than zero, so such a ray is neither blocked nor absorbed.
         shadows.rays.store(at, ray, wanted.select(t_max.only(sample.casts_shadows), OFF));
@@ -241,7 +256,7 @@ fn sample_emitter<L: Lanes>(
     u_emitter: Float<L>,
     branch: &mut Column<u32>,
 ) -> Option<(LightSample<L>, Vector<L>)> {
-    let Origin { globals: Globals { lanes, data, params }, vertices, packet, .. } = *from;
+    let Origin { globals: globals @ Globals { lanes, data, params }, paths, vertices, packet } = *from;
     let (at, mut root_weights) = (packet.at(), None);
     if params.has(mode::PATH_GUIDING) && !packet.is_catcher {
         let [low, high] = gather(
@@ -273,5 +288,10 @@ fn sample_emitter<L: Lanes>(
     if !light.found.any() {
         return None;
     }
-    Some(emitter::sample(data, &light, context.position, [if is_shallow { light.u } else { u }, v]))
+    let u = [if is_shallow { light.u } else { u }, v];
+    let (mut sample, end) = emitter::sample(data, &light, context.position, u, paths.time(globals, at));
+    if packet.features & feature::PHASE != 0 {
+        sample.weight = sample.weight * collision_weight(data, paths, at, &{ light.emitter }, light.found);
+    }
+    Some((sample, end))
 }

@@ -31,6 +31,8 @@ pub struct Bounces {
 /// How a packet of paths goes on.
 pub(super) struct Scattering<'a, L: Lanes> {
     pub bsdf: &'a Bsdf<'a, L>,
+    /// The base colour.
+    pub color: Vector<L>,
     pub prospect: Option<&'a Prospect<L>>,
     pub u_roulette: Float<L>,
 }
@@ -42,7 +44,7 @@ impl<L: Lanes> Shader<'_, L> {
         paths: &mut Paths,
         packet: &Packet,
         material: &MaterialEval<L>,
-        Scattering { bsdf, prospect, u_roulette }: Scattering<L>,
+        Scattering { bsdf, color, prospect, u_roulette }: Scattering<L>,
         bounces: Option<&mut Bounces>,
     ) {
         let Self { globals: Globals { lanes, params, .. }, vertices } = *self;
@@ -50,7 +52,8 @@ impl<L: Lanes> Shader<'_, L> {
         let sampler = paths.samplers.load(lanes, at);
         let solid = material.having(feature::SOLID);
         let u = sampler.get_2d(Dimension::Bsdf);
-        let u_fresnel = if solid.is_some() { sampler.get_1d(Dimension::Fresnel) } else { u[0] };
+        let needs_third = packet.features & (feature::SOLID | feature::HAIR) != 0;
+        let u_fresnel = if needs_third { sampler.get_1d(Dimension::Fresnel) } else { u[0] };
         let has_tiers = params.has(mode::CAUSTICS | mode::PHOTONS);
         let lobe = if has_tiers || params.has(mode::GUIDES) { Some(bsdf.pick(u[0])) } else { None };
         let (mut sample, mut pdf) =
@@ -58,14 +61,31 @@ impl<L: Lanes> Shader<'_, L> {
 
         let before = paths.history.load(lanes, at);
         let mut history = before & sample.transmits.select_uint(!0, !history::SEES_BACKGROUND);
+        history = history & material.own_features.has(feature::BOUNDARY).select_uint(!0, !history::UNTOUCHED);
         let mut context_normal = vertices.context_normal.load(lanes, at);
         let (mut passes, mut passed) = (Mask::splat(lanes, false), Float::splat(lanes, 0.0));
+        let mut enters = Mask::splat(lanes, false);
+        if packet.features & feature::RARE_LOBES != 0 {
+            enters = bsdf.enters(u[0]);
+            let is_glass = material.own_features.has(feature::GLASS) & !enters;
+            history = history & is_glass.select_uint(!0, !history::SEES_BACKGROUND);
+            history = history & Mask::from_bits(lanes, packet.exits).select_uint(!history::BENEATH, !0);
+            // Going in and coming out are one bounce.
+            history = enters.select_uint(
+                (history | history::BENEATH | history::ENTERS) + (1 << history::PASSES_SHIFT),
+                history,
+            );
+            context_normal = color.where_else(enters, context_normal);
+            paths.context_cell.store_where(at, enters, vertices.material.load(lanes, at));
+        }
         if packet.features & feature::GLASS != 0 {
-            passes = packet.active(lanes) & sample.transmits & sample.delta;
+            passes = packet.active(lanes) & sample.transmits & sample.delta & !enters;
             if let Some(solid) = solid {
                 passes = passes & (!solid | vertices.eta.load(lanes, at).eq(1.0));
                 let beyond = vertices.beyond.load(lanes, at);
-                paths.media.store(at, beyond.where_else(sample.transmits, paths.media.load(lanes, at)));
+                paths
+                    .media
+                    .store(at, beyond.where_else(sample.transmits & !enters, paths.media.load(lanes, at)));
                 let disperses = sample.transmits & Mask::from_bits(lanes, packet.disperses);
                 history = history | disperses.select_uint(history::DISPERSED, 0);
             }
@@ -113,7 +133,7 @@ impl<L: Lanes> Shader<'_, L> {
         paths.bsdf_pdf.store(at, pdf);
         paths.context_normal.store(at, context_normal);
         if prospect.is_some() {
-            paths.context_cell.store_where(at, !passes, vertices.cell.load(lanes, at));
+            paths.context_cell.store_where(at, !(passes | enters), vertices.cell.load(lanes, at));
         }
         paths.passed.store(at, passed);
         paths.history.store(at, history);

@@ -60,7 +60,7 @@ impl<L: Lanes> Shader<'_, L> {
                 let geometry = vertices.geometry(lanes, paths, at);
                 let normal = bsdf::shading_normal(&material, &geometry);
                 if let Some(guides) = &mut guides {
-                    self.record_guides(*guides, paths, packet, [color, normal]);
+                    self.record_guides(*guides, paths, &material, at, [color, normal]);
                 }
                 if !goes_on {
                     paths.rays.t_max.store(at, Float::splat(lanes, OFF));
@@ -85,7 +85,7 @@ impl<L: Lanes> Shader<'_, L> {
                     (&Bsdf::new(setup, &mut closures, mixture.as_ref()), prospect.as_ref());
                 lit_kinds |= self.weigh_shadow_rays(paths, next_event, bsdf, prospect, packet);
                 let scattering =
-                    Scattering { bsdf, prospect, u_roulette: next_event.u_roulette.load(lanes, at) };
+                    Scattering { bsdf, color, prospect, u_roulette: next_event.u_roulette.load(lanes, at) };
                 self.scatter(paths, packet, &material, scattering, bounces.as_deref_mut());
             }
             next_event.retain(lit_kinds);
@@ -103,15 +103,17 @@ impl<L: Lanes> Shader<'_, L> {
         &self,
         guides: &mut impl Guides,
         paths: &Paths,
-        packet: &Packet,
+        material: &MaterialEval<L>,
+        at: usize,
         [color, normal]: [Vector<L>; 2],
     ) {
-        let (lanes, at) = (self.globals.lanes, packet.at());
-        let is_first = packet.active(lanes) & paths.samplers.depth.load(lanes, at).eq(0);
+        let (lanes, is_seen) =
+            (self.globals.lanes, material.active & !material.own_features.has(feature::BOUNDARY));
+        let is_first = is_seen & paths.history.load(lanes, at).has(history::UNTOUCHED);
         for lane in is_first.indices() {
             guides.set_first_hit(paths.rays.source.get(at + lane), color.lane(lane), normal.lane(lane));
         }
-        let seeks = packet.active(lanes) & paths.history.load(lanes, at).has(history::SEEKS_GUIDES);
+        let seeks = is_seen & paths.history.load(lanes, at).has(history::SEEKS_GUIDES);
         let albedo = color.where_else(is_first, color * paths.throughput.load(lanes, at).min(1.0));
         for lane in (is_first | seeks).indices() {
             guides.set_guides(paths.rays.source.get(at + lane), albedo.lane(lane), normal.lane(lane));
@@ -132,7 +134,9 @@ impl<L: Lanes> Shader<'_, L> {
             let (at, features) = (packet.at(), material.own_features);
             let bsdf_pdf = paths.bsdf_pdf.load(lanes, at);
             let shines = features.has(feature::EMITS)
-                & (vertices.side.load(lanes, at).is_negative() | features.has(feature::DOUBLE_SIDED));
+                & (vertices.side.load(lanes, at).is_negative() | features.has(feature::DOUBLE_SIDED))
+                & !Mask::from_bits(lanes, packet.exits);
+            let time = paths.time(self.globals, at);
             let [light_pdf] = gather(
                 lanes,
                 (shines & bsdf_pdf.gt(0.0)).bits(),
@@ -150,7 +154,15 @@ impl<L: Lanes> Shader<'_, L> {
                         let [low, high] = *data.root_weights.at(paths.context_cell.get(ray));
                         root_weights = Some(RootWeights([Uint::splat(one, low), Uint::splat(one, high)]));
                     }
-                    [emitter::pdf(lanes, data, hit, context, root_weights, vertices.side.get(ray))]
+                    [emitter::pdf(
+                        lanes,
+                        data,
+                        hit,
+                        context,
+                        root_weights,
+                        vertices.side.get(ray),
+                        time.map(|time| time.lane(lane)),
+                    )]
                 },
             );
             let emission = material.vector(|values| values.emission);

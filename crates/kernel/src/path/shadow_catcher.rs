@@ -108,7 +108,7 @@ pub fn take_reflections(paths: &mut Paths, mirrored: &Paths) {
         paths.hits.v.set(ray, hit.v);
         paths.bsdf_pdf.set(ray, 0.0);
         paths.samplers.depth.set(ray, mirrored.samplers.depth.get(ray));
-        paths.history.set(ray, paths.history.get(ray) + (1 << history::PASSES_SHIFT));
+        paths.history.set(ray, (paths.history.get(ray) & !history::UNTOUCHED) + (1 << history::PASSES_SHIFT));
     }
 }
 

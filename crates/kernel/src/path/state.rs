@@ -10,7 +10,7 @@ use crate::ray::{Hit, Hits, Rays};
 use crate::sampler::{Dimension, Sampler};
 use crate::simd::{Column, Column3, Float, Lanes, Mask, Uint, Vector};
 use crate::tile::Tile;
-use crate::{columns, dispersion, in_lanes};
+use crate::{columns, dispersion, in_lanes, motion};
 
 columns! {
     /// A batch of paths. Each has its own depth, so a lane whose path has ended can take a new one.
@@ -23,9 +23,9 @@ columns! {
         pub radiance: Column3,
         /// With which its ray was scattered; 0 if no light could have been sampled that way.
         pub bsdf_pdf: Column,
-        /// The normal for which an emitter was picked where the ray starts.
+        /// The normal for which an emitter was picked where the ray starts. For one that `ENTERS`, the colour there.
         pub context_normal: Column3,
-        /// The guiding cell there, if any.
+        /// The guiding cell there, if any. For one that `ENTERS`, the material.
         pub context_cell: Column<u32>,
         /// From there to the ray's origin, if it has gone straight through surfaces since.
         pub passed: Column,
@@ -50,6 +50,11 @@ pub mod history {
     pub const SEEKS_GUIDES: u32 = 1 << 5;
     /// It has the colour of its wavelength, besides its throughput.
     pub const DISPERSED: u32 = 1 << 6;
+    /// It is beneath a surface; and it has yet to take its random walk there.
+    pub const BENEATH: u32 = 1 << 7;
+    pub const ENTERS: u32 = 1 << 8;
+    /// It has met nothing but the edges of media.
+    pub const UNTOUCHED: u32 = 1 << 9;
     /// The bits from here up count the surfaces that it has gone straight through.
     pub const PASSES_SHIFT: u32 = 16;
 }
@@ -77,6 +82,30 @@ impl Samplers {
     pub fn load<L: Lanes>(&self, lanes: L, at: usize) -> Sampler<L> {
         self.of_camera(lanes, at).at_depth(self.depth.load(lanes, at))
     }
+
+    /// The moment of each path, from 0 to 1 over the exposure. It is the same at every depth, and since it follows
+    /// from the sampler, it costs nothing to carry.
+    #[inline(always)]
+    pub fn time<L: Lanes>(&self, lanes: L, at: usize) -> Float<L> {
+        self.of_camera(lanes, at).get_1d(Dimension::Time)
+    }
+
+    /// The lanes of `mask`, moved to the front, for [`Self::store`].
+    #[inline(always)]
+    pub(super) fn compressed<L: Lanes>(&self, at: usize, mask: Mask<L>) -> [Uint<L>; 3] {
+        let mut all = [Uint::splat(mask.lanes(), 0); 3];
+        for (packed, column) in all.iter_mut().zip([&self.key, &self.reversed, &self.depth]) {
+            *packed = column.load(mask.lanes(), at).as_float().compress(mask).to_bits();
+        }
+        all
+    }
+
+    #[inline(always)]
+    pub(super) fn store<L: Lanes>(&mut self, at: usize, [key, reversed, depth]: [Uint<L>; 3]) {
+        self.key.store(at, key);
+        self.reversed.store(at, reversed);
+        self.depth.store(at, depth);
+    }
 }
 
 impl Paths {
@@ -86,10 +115,17 @@ impl Paths {
     pub fn start<L: Lanes>(&mut self, globals: Globals<L>, tile: Tile) {
         let Globals { lanes, data, params } = globals;
         tile.generate_rays(lanes, params, &mut self.rays);
-        let history = history::SEES_BACKGROUND | flag(params.has(mode::GUIDES), history::SEEKS_GUIDES);
+        let history = history::SEES_BACKGROUND
+            | history::UNTOUCHED
+            | flag(params.has(mode::GUIDES), history::SEEKS_GUIDES);
         in_lanes!(lanes, {
             for at in self.rays.packets::<L>() {
                 self.begin(data, at, tile.sampler(lanes, at, params.seed), history, params.media);
+            }
+            for at in self.rays.packets::<L>().filter(|_| params.has(mode::CAMERA_MOTION)) {
+                let (ray, time) = (self.rays.load(lanes, at), self.samplers.time(lanes, at));
+                let ray = motion::sweep(&params.sweeps, params.lens.position, ray, time);
+                self.rays.store(at, ray, self.rays.t_max.load(lanes, at));
             }
         });
     }
@@ -105,9 +141,7 @@ impl Paths {
         media: [u32; medium::DEPTH],
     ) {
         let lanes = sampler.key.as_float().lanes();
-        self.samplers.key.store(at, sampler.key);
-        self.samplers.reversed.store(at, sampler.reversed);
-        self.samplers.depth.store(at, Uint::splat(lanes, 0));
+        self.samplers.store(at, [sampler.key, sampler.reversed, Uint::splat(lanes, 0)]);
         self.rays.source.store(at, Uint::lane_indices(lanes) + at as u32);
         self.throughput.store(at, Vector::splat(lanes, [1.0; 3]));
         self.radiance.store(at, Vector::splat(lanes, [0.0; 3]));
@@ -163,11 +197,10 @@ impl Paths {
         Some(self.history.load(lanes, at).has(history::CAUSTIC).select(params.caustics.ceiling, f32::MAX))
     }
 
-    /// The moment of each path, from 0 to 1 over the exposure. It is the same at every depth, and since it follows
-    /// from the sampler, it costs nothing to carry.
+    /// Nothing if no instance moves.
     #[inline(always)]
-    pub fn time<L: Lanes>(&self, lanes: L, at: usize) -> Float<L> {
-        self.samplers.of_camera(lanes, at).get_1d(Dimension::Time)
+    pub fn time<L: Lanes>(&self, globals: Globals<L>, at: usize) -> Option<Float<L>> {
+        if globals.params.has(mode::MOTION) { Some(self.samplers.time(globals.lanes, at)) } else { None }
     }
 
     /// The lanes whose rays were on, and hit nothing.
@@ -237,9 +270,9 @@ mod tests {
         paths.start(Globals { lanes, data: &Default::default(), params: &Zeroable::zeroed() }, tile);
         let mut strata = 0;
         for at in 0..16 {
-            let time = paths.time(lanes, at).lane(0);
+            let time = paths.samplers.time(lanes, at).lane(0);
             paths.samplers.depth.set(at, 7);
-            assert_eq!(paths.time(lanes, at).lane(0), time);
+            assert_eq!(paths.samplers.time(lanes, at).lane(0), time);
             strata |= 1 << (time * 16.0) as u32;
         }
         assert_eq!(strata, 0xffff);

@@ -1,11 +1,11 @@
-//! Shadow rays that go straight through thin glass, and through boundaries that bend nothing.
+//! Shadow rays that go straight through thin glass, through boundaries that bend nothing, and through media.
 //!
 //! Each becomes a path of its own, called a walk, which is traced from hit to hit. So it meets surfaces in order,
 //! and is dimmed by the very lobe that a scattered ray would take. Rays to the shadow catcher go straight through all
 //! glass, since an alpha cannot hold a caustic.
 
 use super::boundary::transmittance;
-use super::{Paths, Shader, ShadowRays};
+use super::{MOST_PASSES, Paths, Shader, ShadowRays};
 use crate::bsdf::{self, ClosureSetup, Closures};
 use crate::data::Globals;
 use crate::in_lanes;
@@ -37,6 +37,9 @@ impl ShadowRays {
     #[inline(always)]
     pub fn need_walks<L: Lanes>(&self, globals: Globals<L>, lit: Lit) -> bool {
         let Globals { lanes, data, params } = globals;
+        if globals.has_volumes() {
+            return true;
+        }
         if data.features & feature::GLASS == 0 || !params.has(mode::PATH) {
             return false;
         }
@@ -79,7 +82,7 @@ impl ShadowRays {
     }
 
     /// Ends the `walks` that have been traced to their light, or to something that blocks it. Says whether any are
-    /// left. On the `last` step, none is.
+    /// left. `passes` counts the steps before this one.
     #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
     #[cfg_attr(target_arch = "nvptx64", inline)]
     pub fn settle<L: Lanes>(
@@ -87,7 +90,7 @@ impl ShadowRays {
         globals: Globals<L>,
         walks: &mut Paths,
         lit: Lit,
-        is_last: bool,
+        passes: u32,
     ) -> bool {
         let Globals { lanes, data, .. } = globals;
         in_lanes!(lanes, {
@@ -106,8 +109,12 @@ impl ShadowRays {
                         )]
                     },
                 );
-                let goes_on = features.to_bits().has(lit.passable()) & !is_last;
+                let goes_on = features.to_bits().has(lit.passable()) & (passes < MOST_PASSES);
+                if globals.has_volumes() && (arrives | goes_on).any() {
+                    walks.attenuate(globals, at, arrives | goes_on, passes);
+                }
                 let mut left = walks.throughput.load(lanes, at);
+                let goes_on = goes_on & left.max_component().gt(0.0);
                 if data.features & feature::ABSORBS != 0 {
                     left = left
                         * transmittance(data, walks.media.current(lanes, at), t, arrives & t.lt(ENDLESS));

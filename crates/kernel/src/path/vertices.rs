@@ -2,8 +2,8 @@
 
 use bytemuck::Zeroable;
 
-use super::Paths;
 use super::media::MediumStack;
+use super::{Paths, history};
 use crate::bsdf::ShadingGeometry;
 use crate::counting::{self, Stage};
 use crate::data::{Globals, KernelData};
@@ -12,9 +12,9 @@ use crate::lights::LightSampleContext;
 use crate::material::{MaterialEval, TexturedValues};
 use crate::math::NONE;
 use crate::params::mode;
-use crate::shapes::mesh::{self, lift_share};
+use crate::shapes::mesh::{self, Parameterization, lift_share};
 use crate::shapes::{self, object};
-use crate::simd::{BATCH, Column, Column3, Keys, Lanes, Mask, Uint, Vector};
+use crate::simd::{BATCH, Column, Column3, Float, Keys, Lanes, MAX_WIDTH, Mask, Uint, Vector};
 use crate::{guiding, in_lanes, wireframe};
 
 /// The normals face the rays.
@@ -24,7 +24,7 @@ pub struct Vertices {
     pub geometric_normal: Column3,
     /// How far along `geometric_normal` a ray must start to clear the surface, whatever the rounding.
     pub clearance: Column,
-    normal: Column3,
+    pub(super) normal: Column3,
     /// The smooth normal, or zero where light from behind counts too.
     pub(super) context_normal: Column3,
     /// The cosine between the outward normal and the ray: negative where the ray comes from outside.
@@ -35,7 +35,7 @@ pub struct Vertices {
     /// Set only in `tinted` packets.
     pub(super) tint: Column3,
     /// These are set only where a material of the packet needs them.
-    uvs: [[Column; 2]; 2],
+    pub(super) uvs: [[Column; 2]; 2],
     tangent: Column3,
     handedness: Column,
     /// The medium of a solid whose face coincides with this one, or `NONE`. Set only if solids nest.
@@ -60,6 +60,8 @@ pub struct Packet {
     pub(super) absent: u32,
     pub(super) nested: u32,
     pub(super) disperses: u32,
+    /// The lanes that come out from beneath their surfaces. Their normals face the way out.
+    pub(super) exits: u32,
     materials: Keys,
     /// The union over its materials.
     pub features: u32,
@@ -83,6 +85,17 @@ impl Packet {
     #[inline(always)]
     pub(super) fn scatters<L: Lanes>(&self, lanes: L) -> Mask<L> {
         Mask::from_bits(lanes, self.scatters)
+    }
+
+    #[inline(always)]
+    pub(super) fn set_materials<L: Lanes>(
+        &mut self,
+        lanes: L,
+        data: &KernelData,
+        materials: &[u32; MAX_WIDTH],
+    ) {
+        self.materials = Keys::new(lanes, materials, self.active(lanes));
+        self.features = self.materials.union(materials, |index| data.materials.at(index).features);
     }
 }
 
@@ -145,7 +158,9 @@ impl Vertices {
             let Paths { rays, hits, .. } = paths;
             self.clear();
             for at in rays.packets::<L>() {
-                let (Some(point), attributes) = shapes::interaction::<L, false>(lanes, data, rays, hits, at)
+                let time = paths.time(globals, at);
+                let (Some(point), attributes) =
+                    shapes::interaction::<L, false>(lanes, data, rays, hits, at, time)
                 else {
                     continue;
                 };
@@ -188,19 +203,57 @@ impl Vertices {
                 counting::step(Stage::Surfaces, at, hit);
                 counting::materials(point.material, hit);
 
-                let materials = self.material.packet(at);
-                packet.materials = Keys::new(lanes, materials, hit);
-                packet.features =
-                    packet.materials.union(materials, |index| data.materials.at(index).features);
-                if packet.features & feature::GLASS != 0 {
-                    normal =
-                        normal.only(!self.untextured(lanes, data, &packet).own_features.has(feature::GLASS));
-                }
-                self.context_normal.store(at, normal);
+                packet.set_materials(lanes, data, self.material.packet(at));
                 if packet.features & (feature::TEXTURED | feature::TANGENTS) != 0 {
                     self.parameterize(globals, paths, at);
+                    if let Some(tangent) = attributes.tangent {
+                        self.tangent.store_where(
+                            at,
+                            object::are(hits.object.load(lanes, at), object::CURVES),
+                            tangent,
+                        );
+                    }
                 }
+                if packet.features & (feature::MIX | feature::MAPPED | feature::SUBSURFACE) != 0 {
+                    let mut copy = packet;
+                    self.settle_materials(globals, paths, &mut copy);
+                    (packet, normal) = (copy, self.normal.load(lanes, at));
+                }
+                if packet.features & feature::TRANSMITS != 0 {
+                    let transmits =
+                        self.untextured(lanes, data, &packet).own_features.has(feature::TRANSMITS);
+                    normal = normal.only(!transmits | Mask::from_bits(lanes, packet.exits));
+                }
+                self.context_normal.store(at, normal);
                 self.add(packet);
+            }
+        });
+    }
+
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    #[cfg_attr(target_arch = "nvptx64", inline)]
+    fn settle_materials<L: Lanes>(&mut self, globals: Globals<L>, paths: &Paths, packet: &mut Packet) {
+        let Globals { lanes, data, .. } = globals;
+        in_lanes!(lanes, {
+            let at = packet.at();
+            // Of a mix, the walk may have started in the other material.
+            let may_exit = self.untextured(lanes, data, packet).own_features.has(feature::SUBSURFACE);
+            let exits = may_exit & paths.history.load(lanes, at).has(history::BENEATH);
+            if packet.features & feature::MIX != 0 {
+                self.choose_materials(globals, paths, packet);
+            }
+            if packet.features & feature::MAPPED != 0 {
+                self.bump(lanes, data, packet);
+            }
+            if exits.any() {
+                for column in [&mut self.geometric_normal, &mut self.normal, &mut self.tangent] {
+                    column.store_where(at, exits, -column.load(lanes, at));
+                }
+                for column in [&mut self.side, &mut self.handedness] {
+                    column.store_where(at, exits, -column.load(lanes, at));
+                }
+                self.lift.store(at, self.lift.load(lanes, at).only(!exits));
+                (packet.exits, packet.features) = (exits.bits(), packet.features | feature::SUBSURFACE);
             }
         });
     }
@@ -220,14 +273,19 @@ impl Vertices {
         }
     }
 
-    /// A material that needs texture coordinates or tangents is only ever on triangles.
+    /// Only triangles have texture coordinates.
     #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
     #[cfg_attr(target_arch = "nvptx64", inline)]
     fn parameterize<L: Lanes>(&mut self, globals: Globals<L>, paths: &Paths, at: usize) {
         let Globals { lanes, data, .. } = globals;
         in_lanes!(lanes, {
             let triangles = object::are(paths.hits.object.load(lanes, at), object::INSTANCE);
-            let found = mesh::parameterization(data, &paths.hits, at, triangles);
+            let zero = Float::splat(lanes, 0.0);
+            let mut found =
+                Parameterization { uvs: [[zero; 2]; 2], tangent: Vector::grey(zero), handedness: zero };
+            if triangles.any() {
+                found = mesh::parameterization(data, &paths.hits, at, triangles, paths.time(globals, at));
+            }
             let ([first, second], [[u, v], [second_u, second_v]]) = (&mut self.uvs, found.uvs);
             first[0].store(at, u);
             first[1].store(at, v);
@@ -265,6 +323,12 @@ impl Vertices {
     }
 
     #[inline(always)]
+    pub(super) fn are_boundaries<L: Lanes>(&self, lanes: L, data: &KernelData, packet: &Packet) -> bool {
+        !(packet.active(lanes) & !self.untextured(lanes, data, packet).own_features.has(feature::BOUNDARY))
+            .any()
+    }
+
+    #[inline(always)]
     pub(super) fn material<'a, L: Lanes>(
         &'a self,
         lanes: L,
@@ -277,6 +341,10 @@ impl Vertices {
             let (at, [[a, b], [c, d]]) = (packet.at(), &self.uvs);
             let uvs = [[a.packet(at), b.packet(at)], [c.packet(at), d.packet(at)]];
             textured.evaluate(data, packet.active, material.materials, uvs);
+            if packet.features & feature::MAPPED != 0 {
+                let point = [self.position.load(lanes, at), self.geometric_normal.load(lanes, at)];
+                textured.apply_mapped(data, material.active, material.materials, &point);
+            }
             material.textured = Some(textured);
         }
         material

@@ -3,16 +3,21 @@
 use super::{SurfaceInteraction, object};
 use crate::array::Array;
 use crate::data::KernelData;
-use crate::layout::{COLOR_BITS, FLAT, Field, Instance, NORMAL_SCALE, Record, Triangle};
+use crate::layout::{
+    COLOR_BITS, FLAT, Field, Instance, InstanceLanes, NORMAL_SCALE, Record, Triangle, TriangleLanes,
+};
 use crate::math::{NONE, ROUNDING_BOUND};
 use crate::ray::Hits;
-use crate::simd::{Float, Keys, Lanes, Mask, Uint, Vector, gather};
+use crate::simd::{Float, Keys, Lanes, MAX_WIDTH, Mask, Uint, Vector, gather};
+use crate::{in_lanes, motion};
 
 /// What vertex attributes add to a point.
 pub struct Attributes<L: Lanes> {
     pub smooth: Option<Smooth<L>>,
     /// From vertex colours and textures; white in the lanes that have neither.
     pub tint: Option<Vector<L>>,
+    /// Of the lanes that are on curves.
+    pub tangent: Option<Vector<L>>,
 }
 
 pub struct Smooth<L: Lanes> {
@@ -47,15 +52,23 @@ pub fn interaction<L: Lanes, const PHONG: bool>(
     at: usize,
     active: Mask<L>,
     direction: Vector<L>,
+    time: Option<Float<L>>,
 ) -> (SurfaceInteraction<L>, Attributes<L>) {
     let (lanes, ids, primitives) = (direction.lanes(), hits.object.packet(at), hits.primitive.packet(at));
-    let instance = Instance::load(lanes, Keys::new(lanes, ids, active), ids, data.instances, object::index);
-    let triangle = Triangle::read(&Keys::new(lanes, primitives, active).fetch(
+    let mut instance =
+        Instance::load(lanes, Keys::new(lanes, ids, active), ids, data.instances, object::index);
+    let mut triangle = Triangle::read(&Keys::new(lanes, primitives, active).fetch(
         lanes,
         primitives,
         #[inline(always)]
         |primitive| data.triangle(primitive).words(),
     ));
+    if let Some(time) = time {
+        // Copies, so that what stands still can stay in registers.
+        let (mut moved, mut bent) = (instance, triangle);
+        pose(data, ids, (&{ time }, active), &mut moved, Some(&mut bent));
+        (instance, triangle) = (moved, bent);
+    }
     let material = instance.material.eq(NONE).select_uint(triangle.material, instance.material);
 
     let (u, v, vertices) = (hits.u.load(lanes, at), hits.v.load(lanes, at), triangle.vertices);
@@ -92,7 +105,41 @@ pub fn interaction<L: Lanes, const PHONG: bool>(
         );
         tint = Some(tint.unwrap_or(white) * Vector::at(&texels, 0).where_else(present, white));
     }
-    (point, Attributes { smooth, tint })
+    (point, Attributes { smooth, tint, tangent: None })
+}
+
+/// Moves instances, and their triangles, to where they are at `time`.
+#[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+#[cfg_attr(target_arch = "nvptx64", inline)]
+fn pose<L: Lanes>(
+    data: &KernelData,
+    ids: &[u32; MAX_WIDTH],
+    (&time, active): (&Float<L>, Mask<L>),
+    instance: &mut InstanceLanes<L>,
+    triangle: Option<&mut TriangleLanes<L>>,
+) {
+    in_lanes!(time.lanes(), {
+        if let Some((moves, pose)) = motion::pose(data, ids, time, active) {
+            for row in 0..3 {
+                instance.to_world[row] = pose.to_world[row].where_else(moves, instance.to_world[row]);
+                instance.to_object[row] = pose.to_object[row].where_else(moves, instance.to_object[row]);
+            }
+            instance.translation = pose.translation.where_else(moves, instance.translation);
+        }
+        if let Some(triangle) = triangle.filter(|_| !data.bends.is_empty()) {
+            let (slots, times, [a, b, c]) = (triangle.slot.to_array(), time.to_array(), triangle.vertices);
+            let words: [_; 9] = gather(
+                time.lanes(),
+                active.bits(),
+                #[inline(always)]
+                |lane| {
+                    let bent = motion::bent(data, ids[lane], slots[lane], times[lane]);
+                    bytemuck::cast(bent.unwrap_or([a.lane(lane), b.lane(lane), c.lane(lane)]))
+                },
+            );
+            triangle.vertices = [Vector::at(&words, 0), Vector::at(&words, 3), Vector::at(&words, 6)];
+        }
+    });
 }
 
 /// Where textures and tangents lie on a surface. All is zero in the lanes whose meshes do not say.
@@ -111,6 +158,7 @@ pub fn parameterization<L: Lanes>(
     hits: &Hits,
     at: usize,
     active: Mask<L>,
+    time: Option<Float<L>>,
 ) -> Parameterization<L> {
     let (lanes, ids) = (active.lanes(), hits.object.packet(at));
     let keys = Keys::new(lanes, ids, active);
@@ -145,7 +193,12 @@ pub fn parameterization<L: Lanes>(
     if let Some((present, [a, b, c])) = corner_values(data.tangents, tangents.to_bits(), within_mesh, active)
     {
         let corners = [unpack_normal(a.to_bits()), unpack_normal(b.to_bits()), unpack_normal(c.to_bits())];
-        let instance = Instance::load(lanes, keys, ids, data.instances, object::index);
+        let mut instance = Instance::load(lanes, keys, ids, data.instances, object::index);
+        if let Some(time) = time {
+            let mut moved = instance;
+            pose(data, ids, (&{ time }, active), &mut moved, None);
+            instance = moved;
+        }
         let tangent = weights.by_columns(&corners).by_rows(&instance.to_world);
         found.tangent = tangent.only(present & !a.to_bits().eq(FLAT));
         found.handedness = handedness.flip_by((a.to_bits() << 31).as_float());

@@ -1,8 +1,9 @@
-//! What rays can hit: instances of triangle meshes, points, and shapes that are intersected exactly.
+//! What rays can hit: instances of triangle meshes, points, curves, and shapes that are intersected exactly.
 //!
 //! A new kind of shape implements [`Shape`], gets an array in `KernelData`, and is listed in `for_each_shape!`.
 //! Traversal and shading on both devices reach shapes only through this file.
 
+pub mod curves;
 pub mod mesh;
 pub mod object;
 pub mod points;
@@ -104,9 +105,9 @@ impl<L: Lanes> SurfaceInteraction<L> {
     }
 }
 
-/// As [`Shape::intersect`], for the object `id`, which is no instance.
+/// As [`Shape::intersect`], for the object `id`, which is no instance. With `ONE_RAY`, all lanes have the same ray.
 #[inline(always)]
-pub fn intersect<L: Lanes>(
+pub fn intersect<L: Lanes, const ONE_RAY: bool>(
     data: &KernelData,
     id: u32,
     ray: &Ray<L>,
@@ -115,6 +116,9 @@ pub fn intersect<L: Lanes>(
     for_each_shape!(data, |shapes| if object::is(id, shapes.first_id()) {
         return shapes.at(object::index(id)).intersect(ray, t_max);
     });
+    if object::is(id, object::CURVES) {
+        return curves::intersect::<L, ONE_RAY>(data, object::index(id), ray);
+    }
     Some(points::intersect(data, object::index(id), ray))
 }
 
@@ -132,10 +136,19 @@ pub fn material(data: &KernelData, id: u32, primitive: u32) -> u32 {
     for_each_shape!(data, |shapes| if object::is(id, shapes.first_id()) {
         return shapes.at(object::index(id)).material();
     });
-    if object::is(id, object::POINTS) {
-        return data.clusters.at(object::index(id))[0];
+    if object::is_instance(id) {
+        triangle_material(data, id, primitive)
+    } else if object::is(id, object::COLLISION) {
+        data.volumes.at(object::index(id)).material
+    } else {
+        owner(data, id)[0]
     }
-    triangle_material(data, id, primitive)
+}
+
+/// The material and the number of a block of curves, or of a cluster of points.
+#[inline(always)]
+fn owner(data: &KernelData, id: u32) -> [u32; 2] {
+    *if object::is(id, object::CURVES) { data.curve_owners } else { data.clusters }.at(object::index(id))
 }
 
 #[inline(always)]
@@ -152,8 +165,8 @@ pub fn number(data: &KernelData, id: u32, primitive: u32) -> u32 {
     for_each_shape!(data, |shapes| if object::is(id, shapes.first_id()) {
         return shapes.at(object::index(id)).number();
     });
-    if object::is(id, object::POINTS) {
-        return data.clusters.at(object::index(id))[1];
+    if !object::is_instance(id) {
+        return owner(data, id)[1];
     }
     let extras = data.extras.at(object::index(id));
     match extras.numbers {
@@ -172,13 +185,14 @@ pub fn interaction<L: Lanes, const PHONG: bool>(
     rays: &Rays,
     hits: &Hits,
     at: usize,
+    time: Option<Float<L>>,
 ) -> (Option<SurfaceInteraction<L>>, Attributes<L>) {
     let (ids, objects) = (hits.object.packet(at), hits.object.load(lanes, at));
-    let (mut found, mut attributes) = (None, Attributes { smooth: None, tint: None });
+    let (mut found, mut attributes) = (None, Attributes { smooth: None, tint: None, tangent: None });
     let triangles = object::are(objects, object::INSTANCE);
     if triangles.any() {
         let on_mesh =
-            mesh::interaction::<L, PHONG>(data, hits, at, triangles, rays.direction.load(lanes, at));
+            mesh::interaction::<L, PHONG>(data, hits, at, triangles, rays.direction.load(lanes, at), time);
         (found, attributes) = (Some(on_mesh.0), on_mesh.1);
     }
     for_each_shape!(data, |shapes| {
@@ -194,6 +208,27 @@ pub fn interaction<L: Lanes, const PHONG: bool>(
         let others = attributes.tint.unwrap_or(Vector::splat(lanes, [1.0; 3]));
         (found, attributes.tint) =
             (Some(point.where_else(on_points, found)), Some(color.where_else(on_points, others)));
+    }
+    let on_curves = object::are(objects, object::CURVES);
+    if on_curves.any() {
+        let curve = curves::interaction(data, rays, hits, at, on_curves);
+        let others = attributes.tint.unwrap_or(Vector::splat(lanes, [1.0; 3]));
+        found = Some(curve.point.where_else(on_curves, found));
+        (attributes.tint, attributes.tangent) =
+            (Some(curve.color.where_else(on_curves, others)), Some(curve.tangent));
+    }
+    let collisions = object::are(objects, object::COLLISION);
+    if !PHONG && collisions.any() {
+        let (ray, t) = (rays.load(lanes, at), rays.t_max.load(lanes, at));
+        let [material] = Keys::new(lanes, ids, collisions).fetch(
+            lanes,
+            ids,
+            #[inline(always)]
+            |id| [f32::from_bits(data.volumes.at(object::index(id)).material)],
+        );
+        let (position, normal) = (ray.at(t), -ray.direction);
+        let point = SurfaceInteraction { position, normal, error: t.like(0.0), material: material.to_bits() };
+        found = Some(point.where_else(collisions, found));
     }
     (found, attributes)
 }

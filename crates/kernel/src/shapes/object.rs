@@ -6,7 +6,11 @@ use crate::simd::{Lanes, Mask, Uint};
 
 const INDEX_BITS: u32 = 25;
 
-/// The first id of a cluster of points. Those of every [`Shape`](super::Shape) are lower.
+/// The first id of a volume that a ray has collided with. Those of every [`Shape`](super::Shape) are lower.
+pub const COLLISION: u32 = first_of(11);
+/// The first id of a block of curves.
+pub const CURVES: u32 = first_of(12);
+/// The first id of a cluster of points.
 pub const POINTS: u32 = first_of(13);
 /// The first id of an instance.
 pub const INSTANCE: u32 = first_of(14);

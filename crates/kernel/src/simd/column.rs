@@ -164,4 +164,12 @@ impl Column3 {
         self.0[1].store(at, value.y);
         self.0[2].store(at, value.z);
     }
+
+    /// Changes only the lanes of `mask`.
+    #[inline(always)]
+    pub fn store_where<L: Lanes>(&mut self, at: usize, mask: Mask<L>, value: Vector<L>) {
+        self.0[0].store_where(at, mask, value.x);
+        self.0[1].store_where(at, mask, value.y);
+        self.0[2].store_where(at, mask, value.z);
+    }
 }

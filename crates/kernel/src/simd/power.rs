@@ -25,6 +25,12 @@ impl<L: Lanes> Float<L> {
 
     /// Of a positive, normal number.
     #[inline(always)]
+    pub fn ln(self) -> Self {
+        self.log2() * LN_2
+    }
+
+    /// Likewise.
+    #[inline(always)]
     pub fn log2(self) -> Self {
         // A mantissa in [√½, √2) keeps the relative error small near 1, where high powers need it.
         let exponent = (self.to_bits() - FRAC_1_SQRT_2.to_bits()).shr_signed(MANTISSA_BITS);

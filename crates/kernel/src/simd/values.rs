@@ -3,6 +3,7 @@
 use core::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Shl, Shr, Sub};
 
 use super::{Lanes, MAX_WIDTH};
+use crate::math::ROUNDER;
 
 const SIGN: u32 = 1 << 31;
 
@@ -120,6 +121,18 @@ impl<L: Lanes> Float<L> {
     #[inline(always)]
     pub fn saturate(self) -> Self {
         self.max(0.0).min(1.0)
+    }
+
+    /// Rounded down, for magnitudes below 2²². A whole number may give the one before it.
+    #[inline(always)]
+    pub fn floor(self) -> Self {
+        self - 0.5 + ROUNDER - ROUNDER
+    }
+
+    /// Of a whole number of that size, as an `i32`.
+    #[inline(always)]
+    pub fn to_integer(self) -> Uint<L> {
+        (self + ROUNDER).to_bits() - ROUNDER.to_bits()
     }
 
     /// Zero, even for NaN, in the lanes outside `mask`.
@@ -304,6 +317,15 @@ impl<L: Lanes> Uint<L> {
     #[inline(always)]
     pub fn to_array(self) -> [u32; MAX_WIDTH] {
         bytemuck::cast(self.as_float().to_array())
+    }
+
+    /// Takes the lanes that have the value of the first out of `mask`, and returns that value with them.
+    #[inline(always)]
+    pub fn take_alike(self, mask: &mut Mask<L>) -> Option<(u32, Mask<L>)> {
+        let value = self.lane(mask.indices().next()?);
+        let alike = *mask & self.eq(value);
+        *mask = *mask & !alike;
+        Some((value, alike))
     }
 
     /// Compares as `i32`, which x86 does in one instruction.

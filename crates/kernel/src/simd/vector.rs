@@ -136,6 +136,61 @@ impl<L: Lanes> Vector<L> {
         each!(a = self => a.min(ceiling))
     }
 
+    #[inline(always)]
+    pub fn max(self, floor: impl Operand<L, Float<L>>) -> Self {
+        each!(a = self => a.max(floor))
+    }
+
+    /// Each component kept from 0 to that of `most`.
+    #[inline(always)]
+    pub fn within(self, most: Self) -> Self {
+        each!(a = self, b = most => a.gt(0.0).select(a.min(b), 0.0))
+    }
+
+    /// As [`Float::floor`].
+    #[inline(always)]
+    pub fn floor(self) -> Self {
+        each!(a = self => a.floor())
+    }
+
+    #[inline(always)]
+    pub fn recip(self) -> Self {
+        each!(a = self => a.recip())
+    }
+
+    #[inline(always)]
+    pub fn sqrt(self) -> Self {
+        each!(a = self => a.sqrt())
+    }
+
+    /// As [`Float::decay`].
+    #[inline(always)]
+    pub fn decay(self) -> Self {
+        each!(a = self => a.decay())
+    }
+
+    #[inline(always)]
+    pub fn ln(self) -> Self {
+        each!(a = self => a.ln())
+    }
+
+    /// `term` added to each component.
+    #[inline(always)]
+    pub fn plus(self, term: impl Operand<L, Float<L>>) -> Self {
+        each!(a = self => a + term)
+    }
+
+    /// From `self` at 0 to `other` at 1.
+    #[inline(always)]
+    pub fn lerp(self, other: Self, share: Float<L>) -> Self {
+        (other - self).scale_add(share, self)
+    }
+
+    #[inline(always)]
+    pub fn min_component(self) -> Float<L> {
+        self.x.min(self.y).min(self.z)
+    }
+
     /// Corners for [`Self::widen`] to start from.
     #[inline(always)]
     pub fn empty_box(lanes: L) -> [Self; 2] {
@@ -215,6 +270,15 @@ impl<L: Lanes> Mul<Float<L>> for Vector<L> {
 
     #[inline(always)]
     fn mul(self, factor: Float<L>) -> Self {
+        each!(a = self => a * factor)
+    }
+}
+
+impl<L: Lanes> Mul<f32> for Vector<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: f32) -> Self {
         each!(a = self => a * factor)
     }
 }

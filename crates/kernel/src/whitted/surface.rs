@@ -128,7 +128,7 @@ impl Surfaces {
                     continue;
                 }
                 let keys = Keys::new(lanes, ids, hit);
-                let Some(object) = keys.only().filter(|&id| BATCH > 1 && id < object::POINTS) else {
+                let Some(object) = keys.only().filter(|&id| BATCH > 1 && id < object::COLLISION) else {
                     self.find_mixed(lanes, traced, start, radiance);
                     continue;
                 };
@@ -157,7 +157,8 @@ impl Surfaces {
         in_lanes!(lanes, {
             let Traced { data, rays, hits, .. } = *traced;
             let hit = hits.object.load(lanes, at).signed_lt(object::MISS);
-            let (Some(point), attributes) = &shapes::interaction::<L, true>(lanes, data, rays, hits, at)
+            let (Some(point), attributes) =
+                &shapes::interaction::<L, true>(lanes, data, rays, hits, at, None)
             else {
                 return;
             };

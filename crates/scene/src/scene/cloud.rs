@@ -71,8 +71,7 @@ impl Cloud {
         let radii =
             if radii.is_empty() { spacings(&positions, bounds.size().length() as f32) } else { radii };
         let materials = vec![if colors.is_some() { Material::painted() } else { Material::clay() }];
-        let mut mesh =
-            Mesh { origin, positions, radii, colors, normals, materials, ..Mesh::of_corners(Vec::new())? };
+        let mut mesh = Mesh { origin, positions, radii, colors, normals, materials, ..Mesh::empty() };
         mesh.fit_points();
         Ok(mesh)
     }
@@ -129,10 +128,10 @@ fn spacings(positions: &[Vec3], diagonal: f32) -> Vec<f32> {
 
 impl Mesh {
     pub fn is_cloud(&self) -> bool {
-        !self.radii.is_empty()
+        !self.radii.is_empty() && !self.has_curves()
     }
 
-    fn fit_points(&mut self) {
+    pub(super) fn fit_points(&mut self) {
         let balls = self.positions.par_iter().zip(&self.radii).with_min_len(Self::SHARE);
         let boxes = balls.map(|(&position, &radius)| {
             let (center, radius) = (self.origin + position.as_dvec3(), f64::from(radius));

@@ -144,6 +144,9 @@ struct Piece {
 
 /// With the sources of the triangles that were added. `plane` is in the space of the stored positions.
 fn remains(mesh: &Mesh, plane: DVec4) -> Result<(Mesh, Vec<u32>), String> {
+    if mesh.has_curves() {
+        return Ok((mesh.curves_below(|point| plane.truncate().dot(point.into()) - plane.w)?, Vec::new()));
+    }
     if mesh.is_cloud() {
         return Ok((mesh.points_where(|point| plane.truncate().dot(point.into()) <= plane.w)?, Vec::new()));
     }

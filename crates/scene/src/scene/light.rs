@@ -4,15 +4,18 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 
+use super::TextureMap;
 use crate::picture::Texture;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Light {
     pub source: Source,
     /// For the path tracer: the intensity of a point, or the irradiance from a direction. For Whitted: what a
     /// white matte surface shows when it faces the light. See [`super::Scene::made_for`].
     pub color: Vec3,
     pub shadows: bool,
+    /// Multiplies a point light. Its mapping takes the direction away from the light.
+    pub profile: Option<Arc<TextureMap>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +56,11 @@ pub enum Fade {
 }
 
 impl Light {
+    /// It casts shadows.
+    pub fn new(source: Source, color: Vec3) -> Self {
+        Self { source, color, shadows: true, profile: None }
+    }
+
     /// Moved and turned, but neither brighter nor wider for a scale.
     pub fn transformed(mut self, transform: &DAffine3) -> Self {
         let turn = |vector: &mut DVec3| *vector = transform.transform_vector3(*vector).normalize_or(*vector);
@@ -63,6 +71,9 @@ impl Light {
             }
             Source::Directional { towards, .. } => turn(towards),
         }
+        self.profile
+            .iter_mut()
+            .for_each(|map| Arc::make_mut(map).move_by(&DAffine3::from_mat3(transform.matrix3)));
         self
     }
 }
@@ -97,6 +108,14 @@ pub struct EnvironmentMap {
     pub color: Vec3,
     /// From the picture's axes to the scene's; it may mirror. If absent, +Y turns to the scene's up.
     pub orientation: Option<DMat3>,
+    /// What is too small and bright to be in the picture, in its axes.
+    pub sun: Option<Box<Light>>,
+}
+
+impl EnvironmentMap {
+    pub fn new(picture: Arc<Texture>) -> Self {
+        Self { picture, color: Vec3::ONE, orientation: None, sun: None }
+    }
 }
 
 /// Pictures are told apart by their addresses.

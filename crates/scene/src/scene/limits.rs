@@ -35,6 +35,14 @@ pub const MARGIN: f64 = 0.49;
 pub const TRIANGLES: usize = bulk(29);
 /// Of all instances of point clouds.
 pub const POINTS: usize = bulk(28);
+/// Of all instances of curves, once splines are cut into straight ones.
+pub const SEGMENTS: usize = bulk(26);
+/// The voxels along a side of a grid, the cells of 8³ in its box, and the voxels of the cells that are not uniform.
+pub const GRID_SIDE: usize = 1 << 16;
+pub const GRID_CELLS: usize = bulk(25);
+pub const VOXELS: usize = bulk(32);
+/// Of the transforms of all instances that move while the shutter is open.
+pub const KEYS: usize = bulk(26);
 pub const POLYGON_CORNERS: usize = 65_535;
 /// Spheres, rectangles and instances together.
 pub const OBJECTS: usize = bulk(24);
@@ -51,6 +59,7 @@ pub const REREAD_BYTES: usize = bulk(30);
 pub const PARAMETERS: usize = 256;
 /// Of pbrt's textures and materials that are made of others.
 pub const DEFINITION_DEPTH: usize = 64;
+pub const MIXED_MATERIALS: usize = 64;
 /// Of one subdivision surface.
 pub const SUBDIVIDED_TRIANGLES: usize = bulk(26);
 /// Of a USD stage, with those of each instance.
@@ -101,6 +110,10 @@ pub fn check_triangles(count: usize) -> Result<(), String> {
 
 pub fn check_points(count: usize) -> Result<(), String> {
     check(count, POINTS, "points")
+}
+
+pub fn check_segments(count: usize) -> Result<(), String> {
+    check(count, SEGMENTS, "segments of curves")
 }
 
 /// Whether `point` is finite and within [`COORDINATE`].

@@ -1,4 +1,4 @@
-//! Triangle meshes. A point cloud is one with no triangles.
+//! Triangle meshes. A point cloud is one with no triangles, and so are curves.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,8 +18,12 @@ pub struct Mesh {
     /// What `positions` are measured from, so that a model far from zero keeps its detail in `f32`.
     pub origin: DVec3,
     pub positions: Vec<Vec3>,
-    /// For each position if it is a point cloud, or else empty.
+    /// For each position if it is a point cloud or curves, or else empty.
     pub radii: Vec<f32>,
+    /// Of curves: the vertices from which one runs straight to the next vertex.
+    pub segments: Vec<u32>,
+    /// If it bends while the shutter is open: its positions at evenly spaced times.
+    pub poses: Vec<Vec<Vec3>>,
     /// Of the triangles that have an area, or of the points.
     pub bounds: Bounds,
     /// Anticlockwise, seen from outside.
@@ -139,11 +143,24 @@ impl Mesh {
         Self::of_floats(corners, triangles)
     }
 
+    pub fn empty() -> Self {
+        let extent =
+            Extent { is_used: Vec::new(), bounds: Bounds::EMPTY, origin: DVec3::ZERO, anchor: DVec3::ZERO };
+        Self::bare(Vec::new(), Vec::new(), &extent)
+    }
+
+    /// Whether it has nothing that a ray could hit.
+    pub fn is_empty(&self) -> bool {
+        self.triangles.is_empty() && self.radii.is_empty()
+    }
+
     fn bare(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>, extent: &Extent) -> Self {
         Self {
             origin: extent.origin,
             positions,
             radii: Vec::new(),
+            segments: Vec::new(),
+            poses: Vec::new(),
             bounds: extent.bounds,
             triangles,
             normals: None,

@@ -4,13 +4,16 @@ mod backdrops;
 mod calibration;
 mod camera;
 mod cloud;
+mod curves;
 mod cut;
 mod display;
 mod framing;
+mod grid;
 mod instance;
 mod light;
 pub mod limits;
 mod material;
+mod medium;
 mod mesh;
 mod motion;
 mod names;
@@ -21,22 +24,28 @@ pub mod proxies;
 mod repaint;
 pub mod rig;
 mod settings;
+mod shutter;
+mod sky;
 mod smooth;
 mod solidify;
 mod specks;
 
 use std::collections::BTreeMap;
+use std::f32::consts::FRAC_1_PI;
 use std::sync::{Arc, OnceLock};
 
 pub use calibration::{Calibration, Distortion};
 pub use camera::{Camera, Clip, Projection, View};
 pub use cloud::{Cloud, point_scale};
+pub use curves::{Basis, Curves, LINE_RADIUS};
 pub use cut::Cut;
 pub use display::{Denoiser, Display, Look, ToneMap};
-use glam::{DMat3, DQuat, DVec3, Vec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3, Vec3};
+pub use grid::{Grid, GridBuilder, Tile};
 pub use instance::{Group, Instance};
 pub use light::{Cone, Environment, EnvironmentMap, Fade, Light, Source};
-pub use material::{AlphaMode, Material, Pbr, Phong, Slot, TextureMap, Wrap};
+pub use material::{AlphaMode, Hair, Mapping, Material, Mix, Pattern, Pbr, Phong, Slot, TextureMap, Wrap};
+pub use medium::{Field, Medium};
 pub use mesh::{Attribute, Mesh};
 pub use motion::Motion;
 pub use names::Names;
@@ -44,6 +53,8 @@ pub use normalize::Normalization;
 pub use orbit::Orbit;
 pub use projector::Projector;
 pub use settings::{Crop, Filter, Integrator, Region, Sampler, Settings, name_in};
+pub use shutter::{CameraMotion, Trajectory, interpolate};
+pub use sky::Sky;
 
 use crate::error::Warnings;
 use crate::math::Bounds;
@@ -73,6 +84,8 @@ pub struct Scene {
     /// The integrator in whose units the lights are. The other one converts them.
     pub made_for: Integrator,
     pub environment: Environment,
+    /// What fills the space outside all solids.
+    pub medium: Option<Arc<Medium>>,
     /// Whether the environment is the user's choice, and not the file's.
     pub has_borrowed_environment: bool,
     /// Whether `StudioUnlessLit` means the studio, once that is settled for all the frames of a sequence.
@@ -104,6 +117,11 @@ pub struct Scene {
     pub rig: Option<Arc<rig::Rig>>,
     /// Its bounds through an animation. If there are any, they place the camera and the shadow catcher, which then stay still.
     pub envelope: Vec<Bounds>,
+    /// How long the shutter stays open around the time of a pose, in seconds.
+    pub shutter: f64,
+    /// Of the instances that move meanwhile, by id.
+    pub trajectories: BTreeMap<u32, Trajectory>,
+    pub camera_motion: Option<CameraMotion>,
     pub warnings: Warnings,
 }
 
@@ -192,6 +210,8 @@ pub struct Census {
     pub triangles: u64,
     /// Of every instance of a point cloud.
     pub points: u64,
+    /// The straight pieces of every instance of curves.
+    pub curve_segments: u64,
     /// Exact ones.
     pub spheres: usize,
     /// Exact ones.
@@ -233,6 +253,7 @@ impl Scene {
         let default_spp = if settings.noise.is_some() { MOST_ADAPTIVE_SPP } else { defaults.spp };
         settings.spp = if self.stated.spp { settings.spp } else { default_spp };
         settings.bounces = if self.stated.bounces { settings.bounces } else { defaults.bounces };
+        self.deepen_paths();
     }
 
     /// Unless the samples are stated, it brings its own default for them.
@@ -261,6 +282,21 @@ impl Scene {
 
     pub fn environment_turn(&self) -> DMat3 {
         DMat3::from_axis_angle(self.zenith(), self.environment_rotation.to_radians())
+    }
+
+    /// Its own, and the sun of its sky.
+    pub fn all_lights(&self) -> impl Iterator<Item = Light> {
+        let map = if let Environment::Map(map) = &self.environment { Some(map) } else { None };
+        let sun = map.and_then(|map| {
+            let turn = self.environment_turn() * map.orientation.unwrap_or(self.upright());
+            let sun = (*map.sun.clone()?).transformed(&DAffine3::from_mat3(turn));
+            let unit = if self.made_for == Integrator::Whitted { FRAC_1_PI } else { 1.0 };
+            Some(Light {
+                color: sun.color * map.color * (self.environment_strength.unwrap_or(1.0) * unit),
+                ..sun
+            })
+        });
+        self.lights.iter().cloned().chain(sun)
     }
 
     pub fn mesh_of(&self, instance: &Instance) -> &Mesh {
@@ -306,7 +342,8 @@ impl Scene {
     pub fn census(&self) -> Census {
         let meshes = self.instances.iter().map(|instance| self.mesh_of(instance));
         Census {
-            points: meshes.clone().map(|mesh| mesh.radii.len() as u64).sum(),
+            points: meshes.clone().filter(|mesh| mesh.is_cloud()).map(|mesh| mesh.radii.len() as u64).sum(),
+            curve_segments: meshes.clone().map(|mesh| mesh.segments.len() as u64).sum(),
             triangles: meshes.filter(|mesh| !mesh.is_analytic).map(|mesh| mesh.triangles.len() as u64).sum(),
             spheres: self.spheres.len(),
             rectangles: self.rectangles.len(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3};
 
-use super::{Clip, Light, Material, Scene, Source, View, framing, specks};
+use super::{Clip, Light, Material, Medium, Scene, Source, View, framing, specks};
 
 /// What has moved a scene: its point p is now at `scale` · p + `offset`.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -71,16 +71,37 @@ impl Scene {
             *transform = affine * *transform;
         }
         self.envelope.iter_mut().for_each(|bounds| *bounds = bounds.transformed(&affine));
-        self.lights.iter_mut().for_each(|light| *light = step.resize_light(light.transformed(&affine)));
+        self.lights
+            .iter_mut()
+            .for_each(|light| *light = step.resize_light(light.clone().transformed(&affine)));
         self.view = step.move_view(self.view);
+        if let Some(motion) = &mut self.camera_motion {
+            (motion.position, motion.shifts) =
+                (affine.transform_point3(motion.position), motion.shifts.map(|shift| shift * scale));
+        }
 
-        let absorbs = |material: &Material| material.pbr.absorption != Vec3::ZERO;
-        let meshes = self.meshes.iter_mut().filter(|mesh| mesh.materials.iter().any(absorbs));
+        let thinned = |coefficient: Vec3| (coefficient / scale as f32).min(Vec3::splat(1e30));
+        let thin = |medium: &mut Arc<Medium>| {
+            let own = Arc::make_mut(medium);
+            (own.scattering, own.absorption) = (thinned(own.scattering), thinned(own.absorption));
+        };
+        self.medium = self.medium.take().map(|medium| medium.moved(&affine).into());
+        self.medium.iter_mut().for_each(thin);
+        let has_lengths = |Material { pbr, .. }: &Material| {
+            pbr.absorption != Vec3::ZERO || pbr.subsurface > 0.0 || pbr.has_place()
+        };
+        let meshes = self.meshes.iter_mut().filter(|mesh| mesh.materials.iter().any(has_lengths));
         let of_meshes = meshes.flat_map(|mesh| &mut Arc::make_mut(mesh).materials);
         for material in
             of_meshes.chain(&mut self.materials).chain(self.paints.values_mut().map(Arc::make_mut))
         {
-            material.pbr.absorption = (material.pbr.absorption / scale as f32).min(Vec3::splat(1e30));
+            material.pbr.move_by(&affine);
+            material.pbr.for_each_choice(&mut |pbr| {
+                (pbr.absorption, pbr.subsurface_radius) =
+                    (thinned(pbr.absorption), pbr.subsurface_radius * scale as f32);
+                pbr.interior.iter_mut().for_each(thin);
+                pbr.heights.iter_mut().for_each(|(_, height)| *height *= scale as f32);
+            });
         }
         self.normalization = Some(self.normalization.map_or(step, |before| Normalization {
             scale: before.scale * scale,

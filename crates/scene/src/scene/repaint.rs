@@ -28,7 +28,10 @@ impl Scene {
     }
 }
 
-fn repainted(Material { name, pbr: old, .. }: &Material, color: Vec3) -> Material {
+fn repainted(material @ Material { name, pbr: old, .. }: &Material, color: Vec3) -> Material {
+    if old.is_boundary {
+        return material.clone();
+    }
     let plain = Material::satin(color, None);
     // An emission with a texture is more likely a decal than a lamp.
     let emission = if old.texture(Slot::Emission).is_some() { Vec3::ZERO } else { old.emission };

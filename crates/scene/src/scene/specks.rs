@@ -18,8 +18,10 @@ const MOST_ROUNDS: usize = 6;
 /// The scene without its specks, if it has any.
 pub fn subject(scene: &Scene) -> Option<Subject> {
     let count: usize = scene.instances.iter().map(|instance| scene.mesh_of(instance).triangles.len()).sum();
-    if scene.instances.iter().any(|instance| scene.mesh_of(instance).is_cloud()) {
-        return (count + scene.spheres.len() + scene.rectangles.len() == 0).then(|| without_strays(scene))?;
+    if scene.instances.iter().any(|instance| !scene.mesh_of(instance).radii.is_empty()) {
+        let others =
+            count + scene.spheres.len() + scene.rectangles.len() + scene.census().curve_segments as usize;
+        return (others == 0).then(|| without_strays(scene))?;
     }
     if scene.rig.is_some()
         || !scene.spheres.is_empty()

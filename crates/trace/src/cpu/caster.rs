@@ -6,7 +6,7 @@ use louver_kernel::data::Globals;
 use louver_kernel::layout::feature;
 use louver_kernel::material::TexturedValues;
 use louver_kernel::params::mode;
-use louver_kernel::path::{Lit, MOST_PASSES, Paths, Shader, ShadowKind, ShadowRays, Vertices};
+use louver_kernel::path::{Lit, Paths, RandomWalks, Shader, ShadowKind, ShadowRays, Vertices};
 use louver_kernel::ray::Hits;
 use louver_kernel::simd::Lanes;
 
@@ -29,6 +29,13 @@ pub struct Cast<'a, L> {
     pub geometry: &'a Geometry<'a>,
     /// Whether they start where the paths do, or at their first vertices. Those may be alike enough for packets.
     pub is_first: bool,
+}
+
+impl<'a, L> Cast<'a, L> {
+    /// For the rays of this `step` of their paths. Only a stream knows of time.
+    pub fn new(globals: Globals<'a, L>, geometry: &'a Geometry<'a>, step: u32) -> Self {
+        Self { is_first: step == 0 && !globals.params.has(mode::MOTION), globals, geometry }
+    }
 }
 
 /// What a shadow ray's walk through glass may overwrite.
@@ -76,6 +83,32 @@ impl Caster {
         vertices.find_media(globals, paths);
     }
 
+    /// Takes the `paths` that have just gone beneath a surface through their walks. Returns the number of rays.
+    #[inline(never)]
+    pub fn walk_beneath<L: Lanes>(
+        &mut self,
+        cast: Cast<L>,
+        paths: &mut Paths,
+        walks: &mut RandomWalks,
+    ) -> usize {
+        let globals @ Globals { lanes, data, params } = cast.globals;
+        let (mut goes_on, mut count) = (walks.start(globals, paths), 0);
+        while goes_on {
+            let RandomWalks { rays, hits, samplers, .. } = walks;
+            let test = AlphaTest { data, params, samplers, ray_type: RayType::Subsurface };
+            count += rays.len();
+            self.stream.trace::<L, false>(
+                lanes,
+                cast.geometry,
+                rays,
+                hits,
+                params.has(mode::MOTION).then_some(&test),
+            );
+            goes_on = walks.step(lanes, paths);
+        }
+        count
+    }
+
     /// Switches off the `shadows` of `paths` that are blocked, and dims those that go through glass.
     pub fn trace_shadows<L: Lanes>(
         &mut self,
@@ -109,7 +142,7 @@ impl Caster {
         shadows.start_walks(globals, paths, walks);
         for passes in 0.. {
             nearest(stream, &mut for_shadows[kind], cast, walks, RayType::Shadow, false);
-            if !shadows.settle(globals, walks, lit, passes == MOST_PASSES) {
+            if !shadows.settle(globals, walks, lit, passes) {
                 return;
             }
             vertices.find(globals, walks, 0);

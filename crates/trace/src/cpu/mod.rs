@@ -20,7 +20,7 @@ mod traverse;
 mod whitted;
 mod workers;
 
-pub(crate) use self::enclosure::media_around;
+pub(crate) use self::enclosure::{media_around, media_at_lamp};
 pub use self::flow::Flow;
 pub(crate) use self::path::Observer;
 pub use self::pool::{Cpu, default_band_height, usable_cpus};

@@ -11,7 +11,9 @@ use louver_kernel::layout::feature;
 use louver_kernel::material::TexturedValues;
 use louver_kernel::params::mode;
 use louver_kernel::path::shadow_catcher::{self, Shadow};
-use louver_kernel::path::{Bounces, Lit, NextEvent, Paths, Shader, ShadowKind, ShadowRays, Vertices};
+use louver_kernel::path::{
+    Bounces, Lit, MOST_PASSES, NextEvent, Paths, RandomWalks, Shader, ShadowKind, ShadowRays, Vertices,
+};
 use louver_kernel::shapes::object;
 use louver_kernel::simd::{Column3, Lanes, Vector};
 use louver_kernel::tile::Tile;
@@ -34,6 +36,7 @@ pub struct Workspace {
     next_event: NextEvent,
     textured: TexturedValues,
     shadow: Shadow,
+    random_walks: RandomWalks,
     pub caster: Caster,
 }
 
@@ -45,7 +48,8 @@ impl Workspace {
     /// Clearing the one that this thread has put back is quicker than making one, which a tiny picture feels.
     pub fn take() -> Box<Self> {
         let Some(mut workspace) = SPARE.take() else { return bytemuck::zeroed_box() };
-        let Self { samples, paths, vertices, next_event, textured, shadow, caster } = &mut *workspace;
+        let Self { samples, paths, vertices, next_event, textured, shadow, caster, random_walks: _ } =
+            &mut *workspace;
         write_zeroes!(samples, paths, vertices, next_event, textured, shadow);
         caster.clear();
         workspace
@@ -110,16 +114,25 @@ impl<L: Lanes> Tracer<'_, L> {
     #[inline(never)]
     pub fn follow(&mut self, workspace: &mut Workspace, culling: bool) -> bool {
         let globals @ Globals { lanes, data, params } = self.globals;
-        let Workspace { samples, paths: [paths, spare], vertices, next_event, textured, shadow, caster } =
-            workspace;
+        let Workspace {
+            samples,
+            paths: [paths, spare],
+            vertices,
+            next_event,
+            textured,
+            shadow,
+            random_walks,
+            caster,
+        } = workspace;
         let (mut paths, mut spare) = (paths, spare);
         let bounces = if params.has(mode::PATH) { params.bounces } else { 0 };
         let has_glass = params.has(mode::PATH) && data.features & feature::GLASS != 0;
+        let has_subsurface = params.has(mode::PATH) && data.features & feature::SUBSURFACE != 0;
         let has_aovs = self.aovs != Aovs::default();
         let wants_guides = self.aovs.can_supply(Aov::GuideAlbedo) || self.aovs.can_supply(Aov::GuideNormal);
 
-        for step in (0..).take_while(|&step| step <= bounces || has_glass) {
-            let cast = Cast { globals, geometry: self.geometry, is_first: step == 0 };
+        for step in (0..).take_while(|&step| step <= bounces || has_glass || has_subsurface) {
+            let cast = Cast::new(globals, self.geometry, step);
             tally::follow::<L>(&paths.rays);
             if step > 0 {
                 let count = paths.rays.count_on(lanes);
@@ -129,6 +142,15 @@ impl<L: Lanes> Tracer<'_, L> {
                 samples.start(lanes, paths);
             }
             caster.trace_paths(cast, paths, culling && step == 0);
+            if globals.has_volumes() {
+                self.cross_media(
+                    caster,
+                    step,
+                    paths,
+                    next_event,
+                    WalkSpace { walks: spare, vertices, textured },
+                );
+            }
             if !params.has(mode::PHOTONS) {
                 let may_see_background = step == 0 || has_glass;
                 let catches = may_see_background && data.shadow_catcher.exists != 0;
@@ -157,7 +179,9 @@ impl<L: Lanes> Tracer<'_, L> {
             self.tell(|observer| observer.on_vertices(paths, vertices));
             vertices.find_cells(globals, paths);
             next_event.sample_lights(globals, paths, vertices);
-            let guides = (wants_guides && (step == 0 || params.has(mode::GUIDES))).then_some(&mut *samples);
+            let guides = (wants_guides
+                && (step == 0 || params.has(mode::GUIDES) || data.features & feature::BOUNDARY != 0))
+                .then_some(&mut *samples);
             let scattered = self.observer.as_mut().and_then(|observer| observer.bounces());
             Shader { globals, vertices }.shade(paths, textured, next_event, guides, scattered);
             self.tell(|observer| observer.on_shaded(paths, next_event));
@@ -171,6 +195,11 @@ impl<L: Lanes> Tracer<'_, L> {
                 }
                 self.tell(|observer| observer.on_shadows(kind, shadows, true));
                 paths.add_direct_light(globals, shadows);
+            }
+            if has_subsurface {
+                let count = caster.walk_beneath(cast, paths, random_walks);
+                self.counts.bounce += count as u64;
+                tally::rays::<L>(RayKind::Scattered, step as usize + 1, count);
             }
         }
         retire_all(paths, &mut samples.color);
@@ -229,7 +258,35 @@ impl<L: Lanes> Tracer<'_, L> {
                 break;
             }
         }
+        for _ in (0..MOST_PASSES).take_while(|_| data.features & feature::BOUNDARY != 0) {
+            if !paths.skip_boundaries(globals, vertices) {
+                break;
+            }
+            caster.trace_paths(Cast { is_first: false, ..cast }, paths, true);
+            vertices.find(globals, paths, 0);
+        }
         samples.record_centres(&Globals { lanes: (), data, params }, paths, vertices);
+    }
+
+    /// Gathers the light of lamps along the rays of `paths`, which have been traced, and then lets them collide.
+    #[inline(never)]
+    fn cross_media(
+        &mut self,
+        caster: &mut Caster,
+        step: u32,
+        paths: &mut Paths,
+        next_event: &mut NextEvent,
+        space: WalkSpace,
+    ) {
+        let (globals, kind) = (self.globals, ShadowKind::Segment as usize);
+        if next_event.sample_segments(globals, paths) {
+            let (cast, shadows) =
+                (Cast { globals, geometry: self.geometry, is_first: false }, next_event.rays(kind));
+            self.count_shadows(shadows, step);
+            caster.trace_shadows(cast, paths, (shadows, kind), Lit::Shape, space);
+            paths.add_direct_light(globals, shadows);
+        }
+        paths.collide(globals);
     }
 
     fn count_shadows(&mut self, shadows: &ShadowRays, step: u32) {
@@ -261,7 +318,7 @@ impl<L: Lanes> Tracer<'_, L> {
         WalkSpace { walks, vertices, textured }: WalkSpace,
     ) -> Shadow {
         let (globals, mut shadow) = (self.globals, Shadow::zeroed());
-        let cast = Cast { globals, geometry: self.geometry, is_first: step == 0 };
+        let cast = Cast::new(globals, self.geometry, step);
         shadow_catcher::find(globals, paths, vertices);
         next_event.sample_lights(globals, paths, vertices);
         shadow_catcher::scatter(globals, paths, vertices, next_event);

@@ -221,7 +221,8 @@ impl Queries {
                 for &slot in &hits.primitive.packet(at)[..L::WIDTH] {
                     prefetch(geometry.world.triangles.origins.as_ptr().wrapping_add(slot as usize).cast());
                 }
-                let Some(point) = shapes::interaction::<L, false>(lanes, &geometry.data, rays, hits, at).0
+                let Some(point) =
+                    shapes::interaction::<L, false>(lanes, &geometry.data, rays, hits, at, None).0
                 else {
                     continue;
                 };

@@ -3,7 +3,6 @@
 use bytemuck::Zeroable;
 use louver_kernel::data::KernelData;
 use louver_kernel::in_lanes;
-use louver_kernel::layout::feature;
 use louver_kernel::math::NONE;
 use louver_kernel::path::Paths;
 use louver_kernel::ray::OFF;
@@ -11,6 +10,7 @@ use louver_kernel::shapes::{self, object};
 use louver_kernel::simd::{BATCH, Column, Column3, Columns, Float, Lanes, Mask, Uint, set_bits};
 
 use super::traverse::Geometry;
+use crate::world::class_of;
 
 /// `to` takes over the paths of `from` that hit something. The others hand their radiance to their samples' `colors`.
 #[inline(never)]
@@ -23,7 +23,7 @@ pub fn regroup<L: Lanes>(lanes: L, geometry: &Geometry, to: &mut Paths, from: &P
             retire(from, at, !hit, colors);
             classes.store(at, hit.select_uint(0, NONE));
             for ray in set_bits(if is_mixed { hit.bits() } else { 0 }).map(|lane| at + lane) {
-                let class = class_of(&geometry.data, from.hits.object.get(ray), from.hits.primitive.get(ray));
+                let class = class_at(&geometry.data, from.hits.object.get(ray), from.hits.primitive.get(ray));
                 classes.set(ray, class);
                 present |= 1 << class;
             }
@@ -61,6 +61,6 @@ fn retire<L: Lanes>(paths: &Paths, at: usize, ended: Mask<L>, colors: &mut Colum
 }
 
 #[inline(always)]
-fn class_of(data: &KernelData, id: u32, primitive: u32) -> u32 {
-    data.materials.at(shapes::material(data, id, primitive)).features & feature::CLASS
+fn class_at(data: &KernelData, id: u32, primitive: u32) -> u32 {
+    class_of(data.materials.at(shapes::material(data, id, primitive)).features)
 }

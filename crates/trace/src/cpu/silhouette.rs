@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use glam::{DVec2, DVec3};
 use louver_kernel::camera::{GAUSSIAN_RADIUS, Lens};
+use louver_kernel::math::NONE;
 use louver_kernel::params::mode;
 use louver_scene::film::Aov;
 
@@ -25,7 +26,8 @@ impl Silhouette {
     /// The whole frame, unless a ray that misses gives only the plain background.
     pub fn of(launch: &Launch) -> Self {
         let (params, world) = (&launch.params, launch.world);
-        let margins_are_plain = !params.has(mode::SHOWS_ENVIRONMENT)
+        let margins_are_plain = !params.has(mode::SHOWS_ENVIRONMENT | mode::MOTION | mode::CAMERA_MOTION)
+            && world.materials.world_volume == NONE
             && !launch.has_shadow_catcher()
             && params.lens.aperture == 0.0
             && !launch.aovs.has(Aov::Moment);

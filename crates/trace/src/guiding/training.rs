@@ -42,7 +42,8 @@ impl Training {
     /// The sample before which [`Self::train`] must next be called.
     pub fn due(&self, launch: &Launch) -> Option<u32> {
         let pixels = pixels(launch);
-        let can_learn = launch.params.has(mode::PATH) && launch.params.bounces > 1;
+        let can_learn =
+            launch.params.has(mode::PATH) && launch.params.bounces > 1 && !launch.world.has_volumes();
         let is_useful = |&stage: &u32| match self.field {
             Some(_) => self.budget(pixels, stage, false) >= 2.0 * self.paths,
             None => pixels * f64::from(stage.max(8)) >= 32.0 * FEWEST_PATHS,

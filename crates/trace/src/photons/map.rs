@@ -40,6 +40,7 @@ pub struct PhotonMap {
     photons: Vec<Photon>,
     /// As in `Caustics`.
     pub roots: [u32; 2],
+    pub volume_roots: [u32; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -56,6 +57,8 @@ pub struct Point {
 pub struct Spread<'a> {
     /// How many are to overlap.
     pub overlap: f32,
+    /// Whether they fill space, and do not lie on surfaces.
+    pub is_volume: bool,
     /// The greatest radius at a point.
     pub widest: &'a (dyn Fn(Vec3A) -> f32 + Sync),
 }
@@ -82,32 +85,42 @@ impl PhotonMap {
         };
         let (chunks, rays) = volley.shoot(watch);
         let count = chunks.iter().map(Vec::len).sum();
-        let (mut map, mut points) =
-            (Self { photons: Vec::with_capacity(count), ..Self::default() }, Vec::with_capacity(count));
+        let mut map = Self { photons: Vec::with_capacity(count), ..Self::default() };
+        let mut points = [Vec::with_capacity(count), Vec::new()];
         for (landing, index) in chunks.into_iter().flatten().zip(0..) {
             let cosine =
                 Vec3A::from(landing.photon.wi).dot(landing.photon.normal.into()).max(Photon::LEAST_COSINE);
-            points.push(Point { position: landing.position, power: landing.power, index, cosine });
+            points[usize::from(landing.is_volume)].push(Point {
+                position: landing.position,
+                power: landing.power,
+                index,
+                cosine,
+            });
             map.photons.push(landing.photon);
         }
 
         let side = (launch.size[0] as f32 * launch.size[1] as f32).sqrt();
-        let widest = WIDEST_SHARE.max(WIDEST_PIXELS / side) * round.shrinkage.sqrt();
-        let spread = Spread {
-            overlap: round.overlap * round.shrinkage,
-            widest: &|point| widest * view.side_at(point),
+        let mut add_trees = |points: &mut [Point], is_volume: bool| {
+            let widest = WIDEST_SHARE.max(WIDEST_PIXELS / side) * round.shrinkage.sqrt();
+            let spread = Spread {
+                overlap: round.overlap * round.shrinkage,
+                is_volume,
+                widest: &|point| widest * view.side_at(point),
+            };
+            let fine = map.add_tree(points, &spread);
+            // They are now in order of their places, so this keeps them evenly.
+            let kept = points.iter().skip((seed >> 16) as usize % COARSE_STEP).step_by(COARSE_STEP);
+            let mut kept: Vec<_> =
+                kept.map(|&point| Point { power: point.power * COARSE_STEP as f32, ..point }).collect();
+            let widest = 2.0 * WIDEST_SHARE * round.shrinkage.sqrt();
+            let spread = Spread {
+                overlap: COARSE_OVERLAP * round.shrinkage,
+                is_volume,
+                widest: &|point| widest * view.side_at(point),
+            };
+            [fine, map.add_tree(&mut kept, &spread)]
         };
-        map.roots[0] = map.add_tree(&mut points, &spread);
-        // They are now in order of their places, so this keeps them evenly.
-        let kept = points.iter().skip((seed >> 16) as usize % COARSE_STEP).step_by(COARSE_STEP);
-        let mut kept: Vec<_> =
-            kept.map(|&point| Point { power: point.power * COARSE_STEP as f32, ..point }).collect();
-        let widest = 2.0 * WIDEST_SHARE * round.shrinkage.sqrt();
-        let spread = Spread {
-            overlap: COARSE_OVERLAP * round.shrinkage,
-            widest: &|point| widest * view.side_at(point),
-        };
-        map.roots[1] = map.add_tree(&mut kept, &spread);
+        (map.roots, map.volume_roots) = (add_trees(&mut points[0], false), add_trees(&mut points[1], true));
         (map, rays)
     }
 
@@ -213,29 +226,36 @@ fn sort_into_leaves(points: &mut [Point]) {
 }
 
 impl Cluster<'_> {
-    /// Of the surface that its photons lie on.
-    fn area(&self) -> f32 {
+    /// The area of the surface that its photons lie on, or the volume that they fill.
+    fn extent(&self, is_volume: bool) -> f32 {
         let mut sides = bounds_of(self.points).size().to_array();
         sides.sort_by(f32::total_cmp);
         let ([least, middle, most], count) = (sides, self.points.len() as f32);
         // The box of a few points falls short of their surface, and that of very few says nothing.
-        let own = most * middle.hypot(least).max(most / 8.0) * (1.0 + 4.0 / count);
-        if count < 6.0 { own.max(self.width * self.width) } else { own }
+        let (own, dimensions) = match is_volume {
+            true => (most * middle.max(most / 8.0) * least.max(most / 8.0) * (1.0 + 6.0 / count), 3),
+            false => (most * middle.hypot(least).max(most / 8.0) * (1.0 + 4.0 / count), 2),
+        };
+        if count < 6.0 { own.max(self.width.powi(dimensions)) } else { own }
     }
 
     fn fill(self, leaves: &mut [Leaf], first_leaf: u32, spread: &Spread) -> Node {
         sort_into_leaves(self.points);
-        let (area, power) = (self.area(), self.points.iter().map(|point| point.power).sum::<f32>());
+        let (extent, power) =
+            (self.extent(spread.is_volume), self.points.iter().map(|point| point.power).sum::<f32>());
         let place = Vec3A::from(self.points[0].position);
         let narrowest = (4.0 * ROUNDING_BOUND * place.abs().max_element()).max(1e-15);
         let (widest, mut node) = ((spread.widest)(place), Node::EMPTY);
         for (slot, (leaf, points)) in leaves.iter_mut().zip(self.points.chunks(WIDTH)).enumerate() {
             let mut bounds = Aabb::EMPTY;
             for (lane, point) in points.iter().enumerate() {
-                let radius =
-                    (spread.overlap / PI * area * (point.power / power)).sqrt().min(widest).max(narrowest);
+                let share = spread.overlap / PI * extent * (point.power / power);
+                let radius = if spread.is_volume { (0.75 * share).cbrt() } else { share.sqrt() }
+                    .min(widest)
+                    .max(narrowest);
                 let ([x, y, z], inverse) = (point.position, (radius * radius).recip());
-                let weight = (point.power * (2.0 / PI) * inverse / point.cosine).min(1e30);
+                let peak = if spread.is_volume { 15.0 / 8.0 / PI / radius } else { 2.0 / PI };
+                let weight = (point.power * peak * inverse / point.cosine).min(1e30);
                 let words = [x, y, z, inverse, weight, f32::from_bits(point.index)];
                 leaf.iter_mut().zip(words).for_each(|(row, word)| row[lane] = word);
                 bounds = bounds

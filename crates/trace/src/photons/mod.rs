@@ -48,8 +48,12 @@ impl Photons {
         if let Some((survey, _, map)) = &self.0 {
             launch.photons = Some(map);
             launch.params.flags |= mode::CAUSTICS;
-            launch.params.caustics =
-                Caustics { ceiling: survey.ceiling, roots: map.roots, coarse_pmf: survey.coarse_pmf() };
+            launch.params.caustics = Caustics {
+                ceiling: survey.ceiling,
+                roots: map.roots,
+                volume_roots: map.volume_roots,
+                coarse_pmf: survey.coarse_pmf(),
+            };
         }
         launch
     }

@@ -6,6 +6,7 @@ use louver_kernel::layout::{Photon, feature, light, tier};
 use louver_kernel::params::mode;
 use louver_kernel::path::{Paths, Vertices, history};
 use louver_kernel::ray::{ENDLESS, OFF};
+use louver_kernel::shapes::object;
 use louver_kernel::simd::{BATCH, Mask, Scalar, Simd};
 use rayon::prelude::*;
 
@@ -18,11 +19,13 @@ use crate::{Launch, Watch};
 /// The photons that a thread takes at a time.
 const CHUNK: u32 = 2048;
 
-/// A photon on a surface that has a rougher lobe than those on its way.
+/// A photon on a surface that has a rougher lobe than those on its way, or in a medium.
 #[derive(Clone, Copy)]
 pub struct Landing {
     pub position: [f32; 3],
+    /// In a medium, it is over the coefficient of scattering.
     pub power: f32,
+    pub is_volume: bool,
     pub photon: Photon,
     pub beam: u32,
     pub across: Vec2,
@@ -57,7 +60,7 @@ impl Volley<'_> {
     /// on the current rayon pool.
     pub fn shoot(&self, watch: Watch) -> (Vec<Vec<Landing>>, u64) {
         let mut launch = Launch { photons: None, ..self.launch.clone() };
-        launch.params.flags = mode::PATH | mode::PHOTONS;
+        launch.params.flags = mode::PATH | mode::PHOTONS | launch.params.flags & mode::MOTION;
         // The last bounce is that of the path which gathers them.
         launch.params.bounces -= 1;
         let count = self.ends.last().map_or(0, |&end| end);
@@ -95,12 +98,9 @@ impl Volley<'_> {
                 let (index, beam) = (seed.beam as usize, self.beams.0[seed.beam as usize]);
                 let (source, across) =
                     (&self.sources[beam.source as usize], beam.corner + seed.within_beam * beam.side);
-                let Some(mut emission) = source.emit(
-                    (self.launch.world, &data),
-                    (beam.target as usize, across),
-                    seed,
-                    self.ceiling,
-                ) else {
+                let Some(mut emission) =
+                    source.emit((self.launch, &data), (beam.target as usize, across), seed, self.ceiling)
+                else {
                     continue;
                 };
                 emission.power *= beam.side * beam.side / (self.ends[index] - first_of(index)) as f32;
@@ -153,10 +153,18 @@ impl Flight {
             let spread = if flags & light::INVERSE_SQUARE != 0 { 1.0 } else { squared };
             color *= spread * (1.0 - (squared * extent).powi(2)).max(0.0);
         }
+        let hit = paths.hit(ray);
+        let is_volume = object::is(hit.object, object::COLLISION);
+        if is_volume {
+            let volume = data.volumes.at(object::index(hit.object));
+            color /= (Vec3A::from(volume.extinction) * Vec3A::from(volume.albedo) * hit.u)
+                .max(Vec3A::splat(1e-20));
+        }
         let power = color.element_sum() / 3.0;
         power.is_normal().then(|| Landing {
             position: vertices.position.get(ray),
             power,
+            is_volume,
             photon: Photon {
                 wi: (-Vec3A::from(paths.rays.direction.get(ray))).into(),
                 normal: vertices.geometric_normal.get(ray),

@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3A};
 use louver_kernel::data::KernelData;
 use louver_kernel::layout::{Emitter, emitter, light, medium, texture};
 use louver_kernel::lights::{group, spot_falloff};
+use louver_kernel::mapping;
 use louver_kernel::math::NONE;
 use louver_kernel::sampler::Dimension;
 use louver_kernel::simd::{Float, Scalar, Uint};
@@ -14,7 +15,7 @@ use louver_kernel::texture::interpolate_uvs;
 use super::clusters::cluster;
 use super::seeds::Seed;
 use super::targets::Target;
-use crate::cpu::media_around;
+use crate::cpu::media_at_lamp;
 use crate::world::brightness;
 use crate::{Launch, World};
 
@@ -81,7 +82,7 @@ impl Source {
             let cone = cone_of(&world.lights.emitters[first as usize]).filter(|_| cluster.members.len() == 1);
             let lights =
                 cluster.members.iter().map(|&(_, (power, index))| (power, Light::Emitter(index))).collect();
-            let media = media_around(launch, bounds.center().into());
+            let media = media_at_lamp(launch, bounds.center().into());
             sources.push(Self::of(lights, cone.map_or_else(|| targets.clone(), |cone| vec![cone]), media));
         }
         sources
@@ -100,7 +101,7 @@ impl Source {
     /// `ceiling`, or belongs to another target.
     pub fn emit(
         &self,
-        (world, data): (&World, &KernelData),
+        (launch, data): (&Launch, &KernelData),
         (target, across): (usize, Vec2),
         seed: &Seed,
         ceiling: f32,
@@ -115,9 +116,7 @@ impl Source {
         let pmf = self.lights[index].0 - index.checked_sub(1).map_or(0.0, |before| self.lights[before].0);
         let (aim, disk) = (self.targets[target], concentric(across));
         let mut emission = match self.lights[index].1 {
-            Light::Emitter(index) => {
-                from_emitter(data, index, (aim, disk), u_member, || draw(Dimension::Light))
-            }
+            Light::Emitter(index) => from_emitter(data, index, (aim, disk), u_member, draw),
             Light::Sun(index) => {
                 let sun = data.suns.at(index);
                 let spread =
@@ -126,10 +125,10 @@ impl Source {
                     in_cone(sun.towards.into(), sun.extent, spread),
                     brightness(sun.color) / (TAU * sun.extent),
                 );
-                from_afar(world, (aim, disk), towards, sun.color.into(), radiance)
+                from_afar(launch, (aim, disk), towards, sun.color.into(), radiance)
             }
             Light::Environment => {
-                from_afar(world, (aim, disk), seed.sky.towards, seed.sky.weight, seed.sky.radiance)
+                from_afar(launch, (aim, disk), seed.sky.towards, seed.sky.weight, seed.sky.radiance)
             }
         };
         let above = if emission.radiance.is_finite() { 1.0 - ceiling / emission.radiance } else { 1.0 };
@@ -177,7 +176,7 @@ fn cone_of(lamp: &Emitter) -> Option<Target> {
 }
 
 fn from_afar(
-    world: &World,
+    Launch { world, params, .. }: &Launch,
     (aim, disk): (Target, Vec2),
     towards: Vec3A,
     irradiance: Vec3A,
@@ -188,6 +187,9 @@ fn from_afar(
     let exits =
         (Vec3A::select(towards.cmplt(Vec3A::ZERO), world.bounds.min, world.bounds.max) - point) / towards;
     let distance = exits.to_array().into_iter().filter(|exit| exit.is_finite()).fold(f32::MAX, f32::min);
+    let (up, heights) = (Vec3A::from(params.fog_layer.up), params.fog_layer.heights);
+    let in_fog = (heights[usize::from(up.dot(towards) > 0.0)] - up.dot(point)) / up.dot(towards);
+    let distance = if in_fog.is_finite() { distance.max(in_fog) } else { distance };
     Emission {
         origin: point + towards * (distance + 1e-3 * world.bounds.size().length()),
         direction: -towards,
@@ -204,7 +206,7 @@ fn from_emitter(
     index: u32,
     (aim, disk): (Target, Vec2),
     u_member: f32,
-    draw: impl FnOnce() -> [f32; 2],
+    draw: impl Fn(Dimension) -> [f32; 2],
 ) -> Emission {
     let (mut lamp, source, mut pmf) = (*data.emitters.at(index), data.sources.at(index), 1.0);
     let mut texture = (source.texture, source.uvs);
@@ -212,16 +214,19 @@ fn from_emitter(
         let member = group::sample(data, index, u_member);
         (lamp, pmf, texture) = (member.emitter, member.pmf, group::texture(data, index, u_member));
     }
+    if lamp.flags & emitter::MOVES != 0 {
+        lamp = lamp.at_time(data, index, draw(Dimension::Time)[0]);
+    }
     let is = |flag: u32| lamp.flags & flag != 0;
     let (corner, [a, b], mut color) =
         (Vec3A::from(lamp.corner), lamp.edges.map(Vec3A::from), Vec3A::from(lamp.color));
     let (point, normal, area) = if is(light::POINT) {
         (corner, Vec3A::ZERO, 1.0)
     } else if is(emitter::SPHERE) {
-        let normal = in_cone(Vec3A::Z, 2.0, concentric(draw().into()));
+        let normal = in_cone(Vec3A::Z, 2.0, concentric(draw(Dimension::Light).into()));
         (corner + normal * lamp.size, normal, 2.0 * TAU * lamp.size * lamp.size)
     } else {
-        let [u, v] = draw();
+        let [u, v] = draw(Dimension::Light);
         let fold = if is(emitter::PARALLELOGRAM) { 0.0 } else { u.min(v) / 2.0 };
         if is(emitter::TEXTURED) {
             color *= Vec3A::from(
@@ -244,6 +249,12 @@ fn from_emitter(
         share =
             spot_falloff(one(b.x + a.dot(direction)), Uint::splat(Scalar::default(), lamp.flags), one(0.0))
                 .lane(0);
+        if is(emitter::TEXTURED) {
+            let image = data.image(texture.0);
+            color *= Vec3A::from(
+                image.look_up(mapping::of_direction(data, image.map.mapping, direction.into())).rgb(),
+            );
+        }
         fading = (b.y > 0.0 || !is(light::INVERSE_SQUARE)).then_some((lamp.flags, b.y));
     }
     let intensity = color * (area * share / pmf);

@@ -147,15 +147,17 @@ fn weigh(
     beams: &Beams,
     ends: &[u32],
 ) -> (Vec<Sample>, [Yield; 2]) {
-    let weights =
-        |landing: &Landing| [importance.at(landing.position).into(), importance.halo_at(landing.position)];
+    let weights = |&Landing { position, is_volume, .. }: &Landing| {
+        // A path's weight has the albedo of its medium in it already.
+        let reflectance = if is_volume { 0.25 / PI } else { USUAL_ALBEDO / PI };
+        [importance.at(position, is_volume).into(), importance.halo_at(position, is_volume)]
+            .map(|own| own * reflectance)
+    };
     let weights: Vec<_> = landings.par_iter().with_min_len(1024).map(weights).collect();
     let (mut samples, mut yields) = (Vec::new(), [(); 2].map(|()| Yield::default()));
     for (landing, weights) in landings.iter().zip(weights) {
-        let (beam, radiances) = (
-            landing.beam as usize,
-            weights.map(|weight| weight * f64::from(landing.power) * USUAL_ALBEDO / PI),
-        );
+        let (beam, radiances) =
+            (landing.beam as usize, weights.map(|weight| weight * f64::from(landing.power)));
         let photons = ends[beam] - beam.checked_sub(1).map_or(0, |before| ends[before]);
         let (beam, across) = (beams.0[beam], landing.across);
         let density = f64::from(photons) / f64::from(beam.side * beam.side);

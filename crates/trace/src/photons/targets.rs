@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use glam::{Mat3, Vec3, Vec3A};
-use louver_kernel::layout::{Instance, feature};
+use louver_kernel::layout::feature;
 use louver_kernel::math::NONE;
 use louver_kernel::shapes::Rectangle;
 
 use super::clusters::cluster;
-use crate::World;
 use crate::bvh::{Aabb, LEAF_SIZE};
+use crate::world::{Motions, World};
 
 const MOST_TARGETS: usize = 32;
 /// A triangle that would widen the box of its material this many times begins another.
@@ -33,15 +33,16 @@ pub fn find(world: &World) -> Vec<Target> {
     let rectangles = world.rectangles.iter().filter(|rectangle| is_sharp(rectangle.material)).map(bounds_of);
     let clusters = world.points.clusters.iter().enumerate().filter(|(_, [material, _])| is_sharp(*material));
     let clusters = clusters.map(|(cluster, _)| world.points.bounds(cluster));
-    let mut boxes: Vec<_> = spheres.chain(rectangles).chain(clusters).collect();
+    let curves = world.curves.owners.iter().enumerate().filter(|(_, [material, _])| is_sharp(*material));
+    let curves = curves.map(|(block, _)| world.curves.bounds(block));
+    let mut boxes: Vec<_> = spheres.chain(rectangles).chain(clusters).chain(curves).collect();
 
     let mut starts: Vec<_> = world.instances.iter().map(|instance| instance.first_slot).collect();
     starts.push((world.triangles.blocks.len() * LEAF_SIZE) as u32);
     starts.sort_unstable();
     let mut of_meshes = BTreeMap::new();
-    for instance in
-        world.instances.iter().filter(|instance| instance.material == NONE || is_sharp(instance.material))
-    {
+    let instances = world.instances.iter().enumerate();
+    for (index, instance) in instances.filter(|(_, own)| own.material == NONE || is_sharp(own.material)) {
         let (start, is_replaced) = (instance.first_slot, instance.material != NONE);
         let own: &Vec<_> = of_meshes.entry((start, is_replaced)).or_insert_with(|| {
             let end = starts.get(starts.partition_point(|&other| other <= start)).map_or(start, |&end| end);
@@ -49,7 +50,29 @@ pub fn find(world: &World) -> Vec<Target> {
             let most = (MOST_BOXES / world.instances.len()).clamp(1, MOST_TARGETS);
             cluster(parts, most).into_iter().map(|cluster| cluster.bounds).collect()
         });
-        boxes.extend(own.iter().map(|&bounds| placed(bounds, instance)));
+        let (motion, Motions { keys, bends, .. }) = (world.motions.records.get(index), &world.motions);
+        let keys = motion
+            .filter(|own| own.steps > 0)
+            .map_or(&[][..], |own| &keys[own.first_key as usize..][..=own.steps as usize]);
+        let swept = |bounds: Aabb| {
+            let still = bytemuck::cast([
+                instance.to_world[0],
+                instance.to_world[1],
+                instance.to_world[2],
+                instance.translation,
+            ]);
+            keys.iter().fold(placed(bounds, &still), |all, key| all.union(placed(bounds, key)))
+        };
+        boxes.extend(own.iter().copied().map(swept));
+        if let Some(motion) = motion.filter(|motion| motion.bend_steps > 0 && !own.is_empty()) {
+            let poses = bends[motion.first_bend as usize..]
+                .chunks(motion.slots as usize)
+                .take(motion.bend_steps as usize + 1);
+            let used = poses.flatten().filter(|&&vertices| vertices != [0.0; 9]);
+            boxes.push(swept(Aabb::around(
+                used.flat_map(|vertices| vertices.chunks(3).map(Vec3A::from_slice)),
+            )));
+        }
     }
 
     let clusters = cluster(boxes.into_iter().map(|bounds| (bounds.padded(), ())).collect(), MOST_TARGETS);
@@ -78,11 +101,10 @@ fn parts(world: &World, slots: std::ops::Range<u32>, counts: impl Fn(u32) -> boo
     parts.into_iter().chain(open.into_values()).map(|bounds| (bounds, ())).collect()
 }
 
-fn placed(bounds: Aabb, instance: &Instance) -> Aabb {
-    let linear = Mat3::from_cols_array_2d(&instance.to_world).transpose();
-    Aabb::around(
-        bounds.widen().corners().map(|corner| linear * corner.as_vec3a() + Vec3A::from(instance.translation)),
-    )
+/// `key` is as in `KernelData`.
+fn placed(bounds: Aabb, key: &[f32; 12]) -> Aabb {
+    let (linear, translation) = (Mat3::from_cols_slice(key).transpose(), Vec3A::from_slice(&key[9..]));
+    Aabb::around(bounds.widen().corners().map(|corner| linear * corner.as_vec3a() + translation))
 }
 
 fn bounds_of(rectangle: &Rectangle) -> Aabb {

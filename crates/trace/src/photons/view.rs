@@ -40,11 +40,14 @@ pub fn pilot<'a>(launch: &Launch<'a>) -> Launch<'a> {
         grid_side: 1.0,
         seed: 0,
         bounces: BOUNCES,
-        flags: mode::PATH | mode::SHOWS_ENVIRONMENT | mode::CAUSTICS | launch.params.flags & mode::CULLS,
+        flags: mode::PATH
+            | mode::SHOWS_ENVIRONMENT
+            | mode::CAUSTICS
+            | launch.params.flags & (mode::CULLS | mode::MOTION | mode::CAMERA_MOTION),
         background: [0.0; 3],
         behind_tint: [0.0; 3],
         clamp: f32::INFINITY,
-        caustics: Caustics { ceiling: f32::MAX, roots: [NONE; 2], coarse_pmf: 1.0 },
+        caustics: Caustics { ceiling: f32::MAX, roots: [NONE; 2], volume_roots: [NONE; 2], coarse_pmf: 1.0 },
         ..launch.params
     };
     Launch { params, photons: None, ..small }
@@ -59,14 +62,14 @@ pub struct View {
     middle: Vec3A,
     radius: f32,
     distance: f32,
-    /// Where its paths scatter, each with its weight in the picture's mean.
-    points: Vec<Point>,
+    /// Where its paths scatter, on surfaces and in media, each with its weight in the picture's mean.
+    points: [Vec<Point>; 2],
 }
 
-/// For each unit of area, the weight in the picture's mean of the radiance that leaves a point.
+/// For each unit of area or of volume, the weight in the picture's mean of the radiance that leaves a point.
 pub struct Importance<'a> {
     view: &'a View,
-    map: PhotonMap,
+    maps: [PhotonMap; 2],
 }
 
 fn median(values: impl Iterator<Item = f32>) -> f32 {
@@ -89,15 +92,14 @@ impl View {
             let (colors, _) = surveyor.sample(tile, &mut |paths: &Paths, vertices: &Vertices| {
                 for ray in 0..paths.rays.len() {
                     has_hit[paths.rays.source.get(ray) as usize] = true;
-                    if data.materials.at(vertices.material.get(ray)).features
-                        & (feature::DELTA | feature::UNLIT)
-                        == 0
-                    {
+                    let features = data.materials.at(vertices.material.get(ray)).features;
+                    if features & (feature::DELTA | feature::UNLIT) == 0 {
                         let is_direct = paths.history.get(ray) & history::TIER < tier::ROUGH;
                         let weight = if is_direct { 1.0 } else { INDIRECT_WEIGHT };
                         let power = brightness(paths.throughput.get(ray)) * weight / pixels;
                         points.push((
                             is_direct,
+                            features & feature::PHASE != 0,
                             Point { position: vertices.position.get(ray), power, index: 0, cosine: 1.0 },
                         ));
                     }
@@ -112,9 +114,9 @@ impl View {
             Vec::from_iter(tiles).into_par_iter().map_init(|| Surveyor::new(simd, pilot), trace).unzip();
 
         let (mut points, mut radiances) = (points.concat(), radiances.concat());
-        points.retain(|(_, point)| point.power.is_normal());
+        points.retain(|(.., point)| point.power.is_normal());
         let seen = || {
-            points.iter().filter(|(is_direct, _)| *is_direct).map(|(_, point)| Vec3A::from(point.position))
+            points.iter().filter(|(is_direct, ..)| *is_direct).map(|(.., point)| Vec3A::from(point.position))
         };
         seen().next()?;
         radiances.sort_by(f32::total_cmp);
@@ -129,7 +131,8 @@ impl View {
             middle,
             radius: median(seen().map(|point| point.distance(middle))),
             distance: median(seen().map(|point| point.distance(lens.position.into()))),
-            points: points.iter().map(|&(_, point)| point).collect(),
+            points: [false, true]
+                .map(|wanted| points.iter().filter(|own| own.1 == wanted).map(|own| own.2).collect()),
         })
     }
 
@@ -144,21 +147,37 @@ impl View {
     }
 
     pub fn importance(&self) -> Importance<'_> {
-        let spread = Spread { overlap: 8.0, widest: &|point| self.side_at(point) };
-        Importance { view: self, map: PhotonMap::of_points(&mut self.points.clone(), &spread) }
+        let map = |is_volume: bool| {
+            let spread = Spread { overlap: 8.0, is_volume, widest: &|point| self.side_at(point) };
+            PhotonMap::of_points(&mut self.points[usize::from(is_volume)].clone(), &spread)
+        };
+        Importance { view: self, maps: [false, true].map(map) }
     }
 }
 
 impl Importance<'_> {
-    pub fn at(&self, point: [f32; 3]) -> f32 {
-        let data = self.map.added_to(KernelData::default(), &mut InPlace);
-        photons::pick(baseline(), &data, self.map.roots[0], point, [0.0; 2]).weight
+    pub fn at(&self, point: [f32; 3], is_volume: bool) -> f32 {
+        let map = &self.maps[usize::from(is_volume)];
+        match map.roots[0] {
+            NONE => 0.0,
+            root => {
+                photons::pick(
+                    baseline(),
+                    &map.added_to(KernelData::default(), &mut InPlace),
+                    root,
+                    point,
+                    [0.0; 2],
+                )
+                .weight
+            }
+        }
     }
 
-    pub fn halo_at(&self, point: [f32; 3]) -> f64 {
+    pub fn halo_at(&self, point: [f32; 3], is_volume: bool) -> f64 {
         let View { middle, radius, .. } = *self.view;
         let radius = f64::from(radius.max(0.01 * self.view.side_at(middle)));
         let distance = radius.hypot(middle.distance(point.into()).into());
-        f64::from(HALO / TAU) * radius / (distance * distance * distance)
+        f64::from(HALO / TAU) * if is_volume { radius / distance } else { radius }
+            / (distance * distance * distance)
     }
 }

@@ -14,6 +14,8 @@ const STUDIO_BACKDROP: [f32; 3] = [0.055, 0.06, 0.07];
 pub struct Appearance {
     pub materials: Vec<layout::Phong>,
     pub lights: Vec<layout::Light>,
+    /// For the path tracer: the texture of each of the scene's lights, or `NONE`.
+    pub profiles: Vec<u32>,
     pub environment: [f32; 3],
 }
 
@@ -21,7 +23,7 @@ impl Appearance {
     pub fn new(scene: &Scene, origin: DVec3, textures: &mut TextureList) -> Self {
         let gain = if scene.made_for == Integrator::Whitted { 1.0 } else { FRAC_1_PI };
         let mut lights: Vec<_> =
-            scene.lights.iter().map(|light| flatten_light(light, gain, origin)).collect();
+            scene.all_lights().map(|light| flatten_light(&light, gain, origin)).collect();
         // Emitters and environments light nothing here, so a scene that relies on them would be black.
         if lights.is_empty() && scene.made_for == Integrator::Path {
             lights.extend(studio_lights());
@@ -29,6 +31,10 @@ impl Appearance {
         Self {
             materials: scene.all_materials().map(|material| flatten(&material.phong, textures)).collect(),
             lights,
+            profiles: scene
+                .all_lights()
+                .map(|light| light.profile.map_or(NONE, |map| textures.add(&map)))
+                .collect(),
             environment: match scene.environment {
                 Environment::Uniform(color) => {
                     color.map(|value| value * scene.environment_strength.unwrap_or(1.0))
@@ -62,7 +68,7 @@ fn flatten(material: &Phong, textures: &mut TextureList) -> layout::Phong {
 fn studio_lights() -> [layout::Light; 4] {
     let light = |towards: [f64; 3], color: [f32; 3], shadows| {
         let source = Source::Directional { towards: towards.into(), radius: 0.0 };
-        let flat = flatten_light(&Light { source, color: color.into(), shadows }, 1.0, DVec3::ZERO);
+        let flat = flatten_light(&Light { shadows, ..Light::new(source, color.into()) }, 1.0, DVec3::ZERO);
         layout::Light { flags: flat.flags | light::ON_CAMERA, ..flat }
     };
     [

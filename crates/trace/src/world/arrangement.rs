@@ -27,6 +27,7 @@ pub struct Arrangement<'a> {
     pub blases: Vec<Blas<'a>>,
     pub placed: Vec<Placed>,
     pub clouds: Vec<Cloud<'a>>,
+    pub curves: Vec<Cloud<'a>>,
     /// Of the spheres, the rectangles, then the placed blases: their numbers in the scene, from 1.
     pub ids: Vec<u32>,
 }
@@ -36,6 +37,8 @@ pub struct Placed {
     pub blas: usize,
     /// From its stored positions to the scene.
     pub placement: DAffine3,
+    /// Likewise while the shutter is open, if it moves.
+    pub keys: Vec<DAffine3>,
     pub material: Option<u32>,
     pub bounds: Bounds,
 }
@@ -93,8 +96,9 @@ impl<'a> Arrangement<'a> {
                 Some(mesh) => (mesh, scene.materials_of(index).fold(0, |all, own| all | needs_of(own))),
                 None => (once(&PROXIES[index - ball], [proxies::ball, proxies::square][index - ball]), 0),
             };
-            if mesh.is_cloud() {
-                all.clouds.extend(copies.iter().map(|&(copy, id)| Cloud {
+            if !mesh.radii.is_empty() {
+                let list = if mesh.has_curves() { &mut all.curves } else { &mut all.clouds };
+                list.extend(copies.iter().map(|&(copy, id)| Cloud {
                     mesh,
                     placement: copy.placement(mesh),
                     material: copy.material.unwrap_or(first),
@@ -114,9 +118,14 @@ impl<'a> Arrangement<'a> {
         for (part, copies) in apart {
             for (copy, id) in copies {
                 let (placement, bounds) = (copy.placement(part.mesh), copy.bounds(part.mesh));
+                let keys = scene.trajectories.get(id).into_iter().flat_map(|trajectory| trajectory.0.iter());
+                let at = |&key: &DAffine3| {
+                    Instance { transform: copy.transform * key, ..*copy }.placement(part.mesh)
+                };
                 all.placed.push(Placed {
                     blas: all.blases.len(),
                     placement,
+                    keys: keys.map(at).collect(),
                     material: copy.material,
                     bounds,
                 });
@@ -125,6 +134,15 @@ impl<'a> Arrangement<'a> {
             all.blases.push(Blas::new(vec![part]));
         }
         all
+    }
+
+    /// Whether any instance moves or bends while the shutter is open.
+    pub fn moves(&self) -> bool {
+        self.placed.iter().any(|placed| !placed.keys.is_empty() || self.bends(placed))
+    }
+
+    pub fn bends(&self, placed: &Placed) -> bool {
+        !self.blases[placed.blas].parts[0].mesh.poses.is_empty()
     }
 
     /// Returns the meshes that it leaves apart.
@@ -145,7 +163,8 @@ impl<'a> Arrangement<'a> {
             let &[(copy, id)] = *copies else { return None };
             let group = grouped.get(&copy.mesh);
             let transform = group.map_or(copy.transform, |group| group.1);
-            (part.mesh.triangles.len() <= LARGEST_PART)
+            let is_still = part.mesh.poses.is_empty() && !scene.trajectories.contains_key(&id);
+            (part.mesh.triangles.len() <= LARGEST_PART && is_still)
                 .then_some((group.map(|group| group.0), (Instance { transform, ..copy }, id)))
         };
         let mut counts = HashMap::new();
@@ -185,7 +204,13 @@ impl<'a> Arrangement<'a> {
         let blas = Blas::new(parts.collect());
         let (placement, bounds) =
             (to_scene * DAffine3::from_translation(origin), bounds.transformed(&to_scene));
-        self.placed.push(Placed { blas: self.blases.len(), placement, material: None, bounds });
+        self.placed.push(Placed {
+            blas: self.blases.len(),
+            placement,
+            keys: Vec::new(),
+            material: None,
+            bounds,
+        });
         self.blases.push(blas);
         self.ids.push(0);
     }
@@ -194,6 +219,7 @@ impl<'a> Arrangement<'a> {
 /// Its features that need more of a surface than a position and a normal; and whether it emits.
 fn needs_of(material: &Material) -> u32 {
     let textured = material.phong.texture.is_some() || !material.pbr.textures.is_empty();
-    features_of(&material.pbr) & (feature::TANGENTS | feature::ALPHA_TEST | feature::EMITS)
+    features_of(&material.pbr)
+        & (feature::TEXTURED | feature::TANGENTS | feature::ALPHA_TEST | feature::EMITS)
         | flag(textured, feature::TEXTURED)
 }

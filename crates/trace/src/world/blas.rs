@@ -164,6 +164,11 @@ impl Triangle<'_> {
         Origin((self.index as u32) << 3 | u32::from(is_reversed) << 2 | self.order[0] as u32)
     }
 
+    /// Its vertices, if its mesh had these `positions`. Its part must not be baked.
+    pub fn posed(&self, positions: &[Vec3]) -> [Vec3; 3] {
+        self.order.map(|corner| positions[self.part.mesh.triangles[self.index][corner] as usize])
+    }
+
     pub fn material(&self) -> u32 {
         let own = self.part.mesh.triangle_materials.get(self.index).unwrap_or(&0);
         self.part.material.unwrap_or(self.part.first_material + own)

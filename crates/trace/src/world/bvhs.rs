@@ -68,7 +68,13 @@ fn build_bvh(blas: &Blas) -> Result<Bvh> {
     let mut primitives = Storage::zeroed(solid.len())?;
     primitives.par_iter_mut().zip(solid).with_min_len(GRAIN).for_each(|(primitive, number)| {
         let (part, index) = blas.locate(number);
-        *primitive = Primitive::new(Aabb::around(part.vertices(index).map(Vec3A::from)), number);
+        let mut bounds = Aabb::around(part.vertices(index).map(Vec3A::from));
+        for positions in &part.mesh.poses {
+            bounds = bounds.union(Aabb::around(
+                part.mesh.triangles[index].map(|vertex| positions[vertex as usize].into()),
+            ));
+        }
+        *primitive = Primitive::new(bounds, number);
     });
     Ok(Bvh::build(&mut primitives, LEAF_SIZE))
 }

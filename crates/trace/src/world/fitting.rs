@@ -3,7 +3,7 @@
 //! The turned box of a mesh can be twice as large as it need be, and every ray that enters it pays for a transform.
 //! The turned boxes from further down its BVH fit closely.
 
-use glam::DMat3;
+use glam::{DAffine3, DMat3};
 use louver_scene::math::Bounds;
 use rayon::prelude::*;
 
@@ -16,17 +16,21 @@ const MOST_EACH: usize = 512;
 const MOST_IN_ALL: usize = 1 << 22;
 
 pub fn bounds(placed: &[Placed], places: &[MeshPlace], nodes: &[Node]) -> Vec<Bounds> {
-    let most = (MOST_IN_ALL / placed.len().max(1)).min(MOST_EACH);
+    let most = (MOST_IN_ALL / placed.iter().map(|placed| 1 + placed.keys.len()).sum::<usize>().max(1))
+        .min(MOST_EACH);
     let covers: Vec<_> = places.par_iter().map(|place| cover(nodes, place.root, most)).collect();
     let fit = |placed: &Placed| {
-        let linear = placed.placement.matrix3;
-        let spread = DMat3::from_cols(linear.x_axis.abs(), linear.y_axis.abs(), linear.z_axis.abs());
-        let turned = covers[placed.blas].iter().map(|part| {
-            let (center, reach) =
-                (placed.placement.transform_point3(part.center()), spread * part.size() / 2.0);
-            Bounds { min: center - reach, max: center + reach }
-        });
-        turned.reduce(Bounds::union).unwrap_or(placed.bounds)
+        let at = |placement: &DAffine3| {
+            let linear = placement.matrix3;
+            let spread = DMat3::from_cols(linear.x_axis.abs(), linear.y_axis.abs(), linear.z_axis.abs());
+            let turned = covers[placed.blas].iter().map(|part| {
+                let (center, reach) = (placement.transform_point3(part.center()), spread * part.size() / 2.0);
+                Bounds { min: center - reach, max: center + reach }
+            });
+            turned.reduce(Bounds::union).unwrap_or(placed.bounds)
+        };
+        // Between its keys, each point moves in a straight line.
+        placed.keys.iter().map(at).fold(at(&placed.placement), Bounds::union)
     };
     placed.par_iter().with_min_len(64).map(fit).collect()
 }

@@ -6,6 +6,7 @@ mod arrangement;
 mod blas;
 mod bvhs;
 mod cache;
+mod curves;
 mod data;
 mod emitters;
 mod environment;
@@ -13,6 +14,7 @@ mod fitting;
 mod light_tree;
 mod materials;
 mod meshes;
+mod motion;
 mod nesting;
 mod objects;
 mod points;
@@ -20,6 +22,7 @@ mod shells;
 mod slivers;
 mod studio;
 mod textures;
+mod volumes;
 
 use std::sync::{Arc, OnceLock};
 
@@ -29,18 +32,21 @@ use louver_kernel::math::NONE;
 use louver_kernel::shapes::{Rectangle, Shape, Sphere, object};
 use louver_scene::error::Result;
 use louver_scene::math::Bounds;
-use louver_scene::scene::{Integrator, Scene};
+use louver_scene::scene::{CameraMotion, Integrator, Scene};
 use louver_scene::storage::Storage;
 use rayon::prelude::*;
 
 use self::appearance::Appearance;
 use self::arrangement::Arrangement;
 pub use self::cache::Cache;
+use self::curves::Curves;
 pub use self::data::{InPlace, Memory};
 use self::emitters::Lights;
 pub use self::emitters::brightness;
 use self::materials::Materials;
+pub use self::materials::class_of;
 use self::meshes::Triangles;
+pub use self::motion::Motions;
 use self::points::Points;
 use self::textures::{TextureList, Textures};
 use crate::bvh::{Aabb, Bvh, Node, Primitive};
@@ -67,6 +73,9 @@ pub struct World {
     pub(crate) hulls: Vec<[DVec3; 8]>,
     pub(crate) triangles: Arc<Triangles>,
     pub(crate) points: Points,
+    pub(crate) curves: Curves,
+    pub(crate) motions: Motions,
+    pub(crate) camera_motion: Option<CameraMotion>,
     pub(crate) appearance: Appearance,
     pub(crate) textures: Textures,
     pub(crate) materials: Materials,
@@ -110,11 +119,12 @@ impl World {
     }
 
     fn build_with(scene: &Scene, mut cache: Option<&mut Cache>) -> Result<Self> {
+        let scene = &*scene.with_fitted_materials();
         let bounds = scene.bounds();
         let origin = bounds.local_origin();
-        let mut textures = TextureList::default();
+        let mut textures = TextureList::new(origin);
         let appearance = Appearance::new(scene, origin, &mut textures);
-        let mut materials = Materials::new(scene, &mut textures);
+        let mut materials = Materials::new(scene, origin, &mut textures);
         let shell_points = shells::find(scene, &mut materials.records, cache.as_deref_mut());
         let textures = textures.finish();
         if scene.settings.integrator == Integrator::Path {
@@ -127,7 +137,8 @@ impl World {
         let unaccelerated = Unaccelerated {
             spheres: few(shapes.spheres.len(), FEW_SHAPES),
             rectangles: few(shapes.rectangles.len(), FEW_SHAPES),
-            instances: few(shapes.placed.len(), FEW_INSTANCES),
+            // Only the way in from the TLAS asks for the time.
+            instances: few(shapes.placed.len(), if shapes.moves() { 0 } else { FEW_INSTANCES }),
         };
         let mut boxes = Vec::new();
         let mut add = |kind: u32, unaccelerated: usize, bounds: &mut dyn Iterator<Item = Bounds>| {
@@ -146,11 +157,12 @@ impl World {
             unaccelerated.rectangles,
             &mut shapes.rectangles.iter().map(|rectangle| rectangle.bounds()),
         );
-        add(
-            object::INSTANCE,
-            unaccelerated.instances,
-            &mut fitting::bounds(&shapes.placed, &places, &triangles.nodes).into_iter(),
-        );
+        let fitted = fitting::bounds(&shapes.placed, &places, &triangles.nodes);
+        let swept = if shapes.moves() { fitted.iter().copied().fold(bounds, Bounds::union) } else { bounds };
+        add(object::INSTANCE, unaccelerated.instances, &mut fitted.into_iter());
+        let curves = Curves::place(&shapes.curves, origin)?;
+        let block = |index| Primitive::new(curves.bounds(index).padded(), object::CURVES + index as u32);
+        boxes.extend((0..curves.blocks.len()).map(block));
         let mut points = Points::place(&shapes.clouds, origin)?;
         let cluster = |index| Primitive::new(points.bounds(index).padded(), object::POINTS + index as u32);
         boxes.par_extend((0..points.clusters.len()).into_par_iter().with_min_len(meshes::GRAIN).map(cluster));
@@ -185,8 +197,11 @@ impl World {
             tlas,
             unaccelerated,
             hulls: hulls(scene, bounds, origin),
+            motions: Motions::new(&shapes, &triangles, &places, origin)?,
+            camera_motion: scene.camera_motion,
             triangles,
             points,
+            curves,
             appearance,
             textures,
             materials,
@@ -197,7 +212,7 @@ impl World {
             brightest_environment: 0.0,
             environment_cdfs: Vec::new(),
             environment_strength: scene.environment_strength.unwrap_or(1.0),
-            bounds: Aabb::narrow(bounds, origin),
+            bounds: Aabb::narrow(swept, origin),
             zenith: scene.zenith().as_vec3(),
             surveys: Surveys::default(),
             shadow_catcher: objects::shadow_catcher(scene, bounds, origin),
@@ -207,16 +222,21 @@ impl World {
         Ok(world)
     }
 
-    /// The bytes of its BVHs, with the triangles and points in their leaves.
+    /// The bytes of its BVHs, with the triangles, points and curves in their leaves.
     pub fn bvh_bytes(&self) -> usize {
         size_of_val(&*self.tlas)
             + size_of_val(&*self.triangles.nodes)
             + size_of_val(&*self.triangles.blocks)
             + size_of_val(&*self.points.balls)
+            + size_of_val(&*self.curves.blocks)
     }
 
     pub fn has_environment_map(&self) -> bool {
         self.environment.texture != NONE
+    }
+
+    pub fn has_volumes(&self) -> bool {
+        !self.materials.volumes.records.is_empty()
     }
 
     pub fn has_emitters(&self) -> bool {

@@ -8,7 +8,10 @@ use louver_scene::scene::Scene;
 const MOST_COMPARED: usize = 2000;
 
 pub fn mark(scene: &Scene, records: &mut [Pbr]) {
-    let is_solid = |record: &Pbr| record.features & (feature::SOLID | feature::RELATIVE) == feature::SOLID;
+    let is_solid = |record: &Pbr| {
+        record.features & (feature::SOLID | feature::RELATIVE) == feature::SOLID
+            || record.features & feature::BOUNDARY != 0
+    };
     if !records.iter().any(is_solid) {
         return;
     }

@@ -13,7 +13,7 @@ use crate::bvh::Aabb;
 
 const SIZE: usize = CLUSTER as usize;
 
-/// An instance of a mesh that is a point cloud.
+/// An instance of a mesh that is a point cloud, or curves.
 pub struct Cloud<'a> {
     pub mesh: &'a Mesh,
     pub placement: DAffine3,

@@ -47,6 +47,10 @@ fn overlaps(bvh: &Bvh) -> Vec<f32> {
 
 impl Slivers {
     pub fn find(blas: &Blas, bvh: &Bvh) -> Self {
+        // Where a triangle moves, no piece of its box would hold a part of it all the while.
+        if !blas.parts[0].mesh.poses.is_empty() {
+            return Self(Vec::new());
+        }
         let (overlaps, mut subtrees) = (overlaps(bvh), Vec::<Subtree>::new());
         // Each node has the greatest overlap above it. A subtree is finished before the next is begun.
         let mut pending = vec![(0, 0, 0.0)];

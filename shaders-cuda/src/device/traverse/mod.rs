@@ -5,8 +5,10 @@ mod stack;
 
 use core::mem::MaybeUninit;
 
+use louver_kernel::alpha::AlphaTest;
 use louver_kernel::data::KernelData;
 use louver_kernel::math::NONE;
+use louver_kernel::motion;
 use louver_kernel::ray::{Hit, Hits, Ray, Rays};
 use louver_kernel::shapes::slabs::SlabTerms;
 use louver_kernel::shapes::triangle::{ShearedRay, main_axes, turn_each};
@@ -17,15 +19,15 @@ use self::stack::{Group, Stack};
 use super::Context;
 use crate::layout::Bvh;
 
-/// `accepts` is asked about each triangle that would become the best hit, and may refuse it.
+/// `test` is asked about each triangle that would become the best hit, and may refuse it. It also has the ray's time.
 #[inline]
-pub fn nearest(context: &Context, rays: &Rays, accepts: impl Fn(Hit) -> bool) -> Hit {
-    trace::<false>(context, rays, accepts)
+pub fn nearest(context: &Context, rays: &Rays, test: Option<AlphaTest>) -> Hit {
+    trace::<false>(context, rays, test)
 }
 
 #[inline]
-pub fn is_blocked(context: &Context, rays: &Rays, accepts: impl Fn(Hit) -> bool) -> bool {
-    trace::<true>(context, rays, accepts).object != object::MISS
+pub fn is_blocked(context: &Context, rays: &Rays, test: Option<AlphaTest>) -> bool {
+    trace::<true>(context, rays, test).object != object::MISS
 }
 
 /// As the kernels' stages read it.
@@ -40,7 +42,7 @@ pub fn record(hit: Hit, rays: &mut Rays, hits: &mut Hits) {
 
 /// With `ANY`, the first hit that is found ends the ray.
 #[inline]
-fn trace<const ANY: bool>(context: &Context, rays: &Rays, accepts: impl Fn(Hit) -> bool) -> Hit {
+fn trace<const ANY: bool>(context: &Context, rays: &Rays, test: Option<AlphaTest>) -> Hit {
     let (data, bvh, ray) = (context.globals.data, context.bvh, rays.load(context.globals.lanes, 0));
     let mut hit = Hit { t: rays.t_max.get(0), object: object::MISS, primitive: 0, u: 0.0, v: 0.0 };
     // A ray with no direction or no place would enter every box.
@@ -52,14 +54,17 @@ fn trace<const ANY: bool>(context: &Context, rays: &Rays, accepts: impl Fn(Hit) 
             return hit;
         }
     }
-    walk::<ANY>(data, bvh, &ray, accepts, &mut hit);
+    let accepts = |hit| !test.is_some_and(|test| test.lets_through(rays, 0, hit));
+    walk::<ANY>(data, bvh, (&ray, test.and_then(|test| test.time(0))), accepts, &mut hit);
     hit
 }
 
 /// Says whether the shape became the best hit.
 #[inline]
 fn offer_shape<const ANY: bool>(data: &KernelData, ray: &Ray<Thread>, id: u32, hit: &mut Hit) -> bool {
-    let Some((t, found)) = shapes::intersect(data, id, ray, Float::splat(Thread::default(), hit.t)) else {
+    let Some((t, found)) =
+        shapes::intersect::<_, true>(data, id, ray, Float::splat(Thread::default(), hit.t))
+    else {
         return false;
     };
     let t = t.lane(0);
@@ -93,11 +98,14 @@ impl Local {
     fn offer<const ANY: bool>(
         &self,
         data: &KernelData,
-        primitive: u32,
+        (primitive, time): (u32, Option<f32>),
         accepts: impl Fn(Hit) -> bool,
         hit: &mut Hit,
     ) -> bool {
-        let triangle = data.triangle(primitive);
+        let mut triangle = data.triangle(primitive);
+        if let Some(bent) = time.and_then(|time| motion::bent(data, self.instance, triangle.slot, time)) {
+            triangle.vertices = bent;
+        }
         let vertex = |index: usize| turn_each(Vector::of(triangle.vertices[index]), self.main);
         let Some(crossing) = self.sheared.intersect([vertex(0), vertex(1), vertex(2)]) else { return false };
         let (t, id) = (crossing.t.lane(0), self.instance);
@@ -124,7 +132,7 @@ impl Local {
 fn walk<const ANY: bool>(
     data: &KernelData,
     bvh: &Bvh,
-    ray: &Ray<Thread>,
+    (ray, time): (&Ray<Thread>, Option<f32>),
     accepts: impl Fn(Hit) -> bool,
     hit: &mut Hit,
 ) {
@@ -154,7 +162,10 @@ fn walk<const ANY: bool>(
                 stack.push(nodes);
                 stack.push(objects);
                 let instance = data.instances.at(object::index(id));
-                let ray = ray.into_object(&instance);
+                let still = ray.into_object(&instance);
+                let ray = time.map_or(still, |time| {
+                    motion::into_object(data, &[id], Float::splat(Thread::default(), time), [*ray, still])
+                });
                 (slabs, local, floor) = (SlabTerms::new(&ray), Local::new(id, &ray), stack.height);
                 (nodes, objects) = (Group::new(instance.root, 1, !0), Group::default());
             } else if offer_shape::<ANY>(data, ray, id, hit) && ANY {
@@ -175,7 +186,7 @@ fn walk<const ANY: bool>(
                 let mut left = node.items & entered;
                 while left != 0 {
                     let primitive = node.first_item + (node.items & !left & (left - 1)).count_ones();
-                    if local.offer::<ANY>(data, primitive, &accepts, hit) && ANY {
+                    if local.offer::<ANY>(data, (primitive, time), &accepts, hit) && ANY {
                         return;
                     }
                     left &= left - 1;

@@ -1,5 +1,7 @@
 //! Materials, lowered to [`Pbr`]. docs/formats.md says how near each comes.
 
+mod mix;
+mod scattering;
 mod version_3;
 
 use std::collections::{HashMap, HashSet};
@@ -17,19 +19,6 @@ use super::spectrum::Spectrum;
 use super::statement::Statement;
 use super::textures::Painter;
 use crate::heights::{self, Relief};
-
-const COLOR_SLOTS: [Slot; 3] = [Slot::BaseColor, Slot::SpecularColor, Slot::SheenColor];
-const NUMBER_SLOTS: [Slot; 9] = [
-    Slot::Alpha,
-    Slot::Metallic,
-    Slot::Roughness,
-    Slot::Specular,
-    Slot::Anisotropy,
-    Slot::Transmission,
-    Slot::Clearcoat,
-    Slot::ClearcoatRoughness,
-    Slot::SheenRoughness,
-];
 
 /// Lowers each material once, when a shape first uses it.
 pub struct Materials<'a, 'b> {
@@ -61,11 +50,8 @@ impl<'a, 'b> Materials<'a, 'b> {
     }
 
     /// If so, its `normal_scale` holds for a surface on which a unit of texture coordinates has a length of 1.
-    pub fn has_heights(&self, material: &Material) -> bool {
-        material
-            .pbr
-            .texture(Slot::Normal)
-            .is_some_and(|map| self.reliefs.contains(&Arc::as_ptr(&map.texture)))
+    pub fn has_heights(&self, pbr: &Pbr) -> bool {
+        pbr.texture(Slot::Normal).is_some_and(|map| self.reliefs.contains(&Arc::as_ptr(&map.texture)))
     }
 
     /// `statement` is a `Material`, a `NamedMaterial` or a `MakeNamedMaterial`.
@@ -87,7 +73,9 @@ impl<'a, 'b> Materials<'a, 'b> {
         } else {
             let name = if statement.get("bumpmap").is_some() { "bumpmap" } else { "displacement" };
             let heights = self.painter.number(statement, name, 0.0)?;
-            if let Some(Relief { normals, scale, .. }) = heights.texture().map(heights::relief) {
+            if let Some(map) = heights.texture().filter(|map| map.mapping.is_some()) {
+                pbr.heights = Some((map.clone(), heights.factor().x));
+            } else if let Some(Relief { normals, scale, .. }) = heights.texture().map(heights::relief) {
                 self.reliefs.insert(Arc::as_ptr(&normals.texture));
                 pbr.normal_scale = scale * heights.factor().x;
                 pbr.set_texture(Slot::Normal, normals);
@@ -132,6 +120,8 @@ impl<'a, 'b> Materials<'a, 'b> {
                     (painter.color(m, "reflectance", 0.25)?, painter.color(m, "transmittance", 0.25)?);
                 translucent(&front.times(&scale), &back.times(&scale))
             }
+            "hair" => self.hair(m)?,
+            "subsurface" | "kdsubsurface" => self.subsurface(m, kind)?,
             "mix" => self.mix(m)?,
             _ => return self.lower_version_3(kind, m),
         })
@@ -229,38 +219,6 @@ impl<'a, 'b> Materials<'a, 'b> {
         mean_roughness(&u, &v).apply(&mut pbr, Slot::ClearcoatRoughness, 1.0);
         Ok(pbr)
     }
-
-    /// Blends the parameters, where pbrt blends the results.
-    fn mix(&mut self, m: &Statement) -> Result<Pbr> {
-        let names = match m.get("materials") {
-            Some(list) => <&[String; 2]>::try_from(&list.strings[..])
-                .map_err(|_| list.must_be("two names"))?
-                .each_ref()
-                .map(String::as_str),
-            // In version 3, the amount is that of the first.
-            None => [m.require("namedmaterial2")?.string()?, m.require("namedmaterial1")?.string()?],
-        };
-        let amount = self.painter.number(m, "amount", 0.5)?;
-        let mut pair = [self.named(names[0], m)?.pbr, self.named(names[1], m)?.pbr];
-        // What has no gloss has no roughness to speak of, and what is invisible has only its alpha.
-        for (own, other) in [(0, 1), (1, 0)] {
-            if pair[own].alpha == 0.0 {
-                pair[own] = Pbr { alpha: 0.0, ..pair[other].clone() };
-            } else if pair[own].specular == 0.0 && pair[own].metallic == 0.0 {
-                Paint::of(&pair[other], Slot::Roughness).apply(&mut pair[own], Slot::Roughness, 1.0);
-                pair[own].ior = pair[other].ior;
-            }
-        }
-        let [first, second] = &pair;
-        let share = amount.mean().x.clamp(0.0, 1.0);
-        let mut pbr = if share > 0.5 { second } else { first }.clone();
-        (pbr.ior, pbr.solid) = (first.ior + (second.ior - first.ior) * share, first.solid || second.solid);
-        for slot in COLOR_SLOTS.into_iter().chain(NUMBER_SLOTS) {
-            let most = if slot == Slot::SpecularColor { limits::BRIGHTNESS as f32 } else { 1.0 };
-            Paint::of(first, slot).mix(&Paint::of(second, slot), &amount).apply(&mut pbr, slot, most);
-        }
-        Ok(pbr)
-    }
 }
 
 fn mean_roughness(u: &Paint, v: &Paint) -> Paint {
@@ -293,9 +251,12 @@ fn add_transmission(pbr: &mut Pbr, through: &Paint) {
     Paint::combine([&front, through], |[front, back]| front + back).apply(pbr, Slot::BaseColor, 1.0);
 }
 
-/// A thin sheet so rough that what passes it is spread nearly evenly.
+/// Diffuse on both sides.
 fn translucent(front: &Paint, back: &Paint) -> Pbr {
-    let mut pbr = matte(front);
-    add_transmission(&mut pbr, back);
+    let [reflected, through] = [front, back].map(|paint| paint.mean().max_element().max(0.0));
+    let share = through / (reflected + through).max(1e-20);
+    let mut pbr =
+        Pbr { diffuse_transmission: share, ..matte(&front.times(&(1.0 - share).max(1e-6).recip().into())) };
+    back.times(&share.max(1e-6).recip().into()).apply(&mut pbr, Slot::DiffuseTransmissionColor, 1.0);
     pbr
 }

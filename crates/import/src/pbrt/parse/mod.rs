@@ -1,5 +1,6 @@
 //! Follows the directives of a file, and of those that it includes, into a [`Description`].
 
+mod content;
 mod transforms;
 
 use std::collections::{HashMap, HashSet};
@@ -11,7 +12,7 @@ use louver_scene::files::FileId;
 use louver_scene::scene::limits;
 
 use super::context::Context;
-use super::description::{Attributes, Description, Placed, Shape};
+use super::description::{Attributes, Description, Placed};
 use super::source::{Place, Tokens};
 use super::statement::{Parameter, Statement};
 
@@ -46,7 +47,7 @@ pub fn parse(context: &mut Context) -> Result<Description> {
     let input = context.assets.resolver.open(context.scene_file);
     let mut parser = Parser {
         context,
-        description: Description::default(),
+        description: Description { shutter: [0.0, 1.0], ..Description::default() },
         state: State::default(),
         stack: Vec::new(),
         systems: HashMap::new(),
@@ -66,6 +67,10 @@ pub fn parse(context: &mut Context) -> Result<Description> {
     }
     if !parser.in_world {
         return Err(Error::input(&input.path, "there is nothing to render: the file has no `WorldBegin`"));
+    }
+    if let Some(Placed { statement: camera, .. }) = &parser.description.camera {
+        parser.description.shutter =
+            [camera.number("shutteropen", 0.0)?, camera.number("shutterclose", 1.0)?];
     }
     Ok(parser.description)
 }
@@ -223,8 +228,10 @@ impl Parser<'_, '_> {
             "Camera" => {
                 let to_world = self.state.transforms.map(|transform| transform.inverse());
                 self.systems.insert("camera".into(), to_world);
-                self.description.camera =
-                    Some(Placed { statement: self.statement(place, "", tokens)?, transform: to_world[0] });
+                let statement = self.statement(place, "", tokens)?;
+                self.note_motion(&statement, to_world);
+                self.description.surroundings = self.state.attributes.interface.clone();
+                self.description.camera = Some(Placed { statement, transform: to_world[0] });
             }
             "Film" | "Sampler" | "PixelFilter" | "Integrator" | "Accelerator" => {
                 let statement = self.statement(place, "", tokens)?;
@@ -249,90 +256,6 @@ impl Parser<'_, '_> {
                     self.context
                         .warn(place, format_args!("the colour space {} is read as sRGB", quoted(&name)));
                 }
-            }
-            _ => return Ok(false),
-        }
-        Ok(true)
-    }
-
-    fn content(&mut self, place: &Place, tokens: &mut Tokens) -> Result<bool> {
-        let transform = self.state.transforms[0];
-        match place.text() {
-            "Shape" | "LightSource" | "ObjectInstance" if !self.in_world => {
-                return Err(place.error(format_args!("`{}` must come after `WorldBegin`", place.text())));
-            }
-            "Shape" => {
-                let (statement, attributes) =
-                    (self.statement(place, "shape", tokens)?, self.state.attributes.clone());
-                let Description { shapes, members, loose, .. } = &mut self.description;
-                self.object.map_or(loose, |object| members.entry(object).or_default()).push(shapes.len());
-                shapes.push(Shape { statement, transform, attributes });
-            }
-            "ObjectInstance" if self.object.is_some() => {
-                return Err(place.error("an object cannot hold instances"));
-            }
-            "ObjectInstance" => {
-                let statement = self.numbered(place, tokens.string()?, Vec::new());
-                self.description.uses.push(Placed { statement, transform });
-            }
-            "LightSource" => {
-                let statement = self.statement(place, "light", tokens)?;
-                self.description.lights.push(Placed { statement, transform });
-            }
-            "AreaLightSource" => {
-                let light = self.statement(place, "light", tokens)?;
-                self.state.attributes.emitter = Some(light).filter(|light| !light.kind.is_empty());
-            }
-            "Material" | "NamedMaterial" => {
-                self.state.attributes.material = Some(self.statement(place, "material", tokens)?)
-            }
-            "ReverseOrientation" => self.state.attributes.is_reversed ^= true,
-            "MediumInterface" => {
-                let inside = tokens.string()?;
-                let outside = if tokens.next_is_string() { tokens.string()? } else { inside.clone() };
-                let is_boundary = !inside.is_empty() && inside != outside;
-                self.description.surroundings.extend((!outside.is_empty()).then_some(outside));
-                self.state.attributes.inside = is_boundary.then(|| self.numbered(place, inside, Vec::new()));
-            }
-            "Attribute" => {
-                let statement = self.statement(place, "", tokens)?;
-                if !["shape", "light", "material", "medium", "texture"].contains(&statement.kind.as_str()) {
-                    return Err(place.error(format_args!(
-                        "{} is not `shape`, `light`, `material`, `medium` or `texture`",
-                        quoted(&statement.kind)
-                    )));
-                }
-                let defaults = Rc::make_mut(&mut self.state.defaults);
-                for parameter in statement.parameters.iter().rev() {
-                    defaults.retain(|(kind, old)| *kind != statement.kind || old.name != parameter.name);
-                    defaults.push((statement.kind.clone(), parameter.clone()));
-                }
-                check_parameters(place, defaults.len())?;
-            }
-            _ => return self.definition(place, tokens),
-        }
-        Ok(true)
-    }
-
-    fn definition(&mut self, place: &Place, tokens: &mut Tokens) -> Result<bool> {
-        match place.text() {
-            "MakeNamedMaterial" => {
-                let statement = self.statement(place, "material", tokens)?;
-                self.description.materials.add(statement.kind.clone(), statement);
-            }
-            "MakeNamedMedium" => {
-                let statement = self.statement(place, "medium", tokens)?;
-                self.description.media.add(statement.kind.clone(), statement);
-            }
-            "Texture" => {
-                let name = tokens.string()?;
-                if !["\"float\"", "\"spectrum\"", "\"color\"", "\"rgb\""].contains(&tokens.peek()) {
-                    return Err(tokens.expected("\"float\" or \"spectrum\""));
-                }
-                let (is_float, statement) =
-                    (tokens.string()? == "float", self.statement(place, "texture", tokens)?);
-                let Description { float_textures, color_textures, .. } = &mut self.description;
-                if is_float { float_textures } else { color_textures }.add(name, statement);
             }
             _ => return Ok(false),
         }

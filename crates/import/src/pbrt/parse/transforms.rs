@@ -65,7 +65,7 @@ impl Parser<'_, '_> {
                         .warn(place, format_args!("the coordinate system {} is not defined", quoted(&name))),
                 }
             }
-            "TransformTimes" => _ = tokens.numbers::<2>()?,
+            "TransformTimes" => self.description.times = Some(tokens.numbers()?),
             "ActiveTransform" => {
                 self.state.is_frozen = match tokens.peek() {
                     "All" => [false, false],
@@ -74,10 +74,6 @@ impl Parser<'_, '_> {
                     _ => return Err(tokens.expected("`All`, `StartTime` or `EndTime`")),
                 };
                 tokens.advance();
-                if self.state.is_frozen.contains(&true) {
-                    self.context
-                        .warn(place, "motion blur is not rendered; things are where their motion starts");
-                }
             }
             _ => return Ok(false),
         }

@@ -1,11 +1,15 @@
 //! Materials. Each has a form for either integrator; the one that a file does not give is converted.
 
+mod hair;
+mod mapping;
 mod pbr;
 mod phong;
 mod texture_map;
 
 use glam::Vec3;
-pub use pbr::{AlphaMode, Pbr, Slot};
+pub use hair::Hair;
+pub use mapping::{Mapping, Pattern};
+pub use pbr::{AlphaMode, Mix, Pbr, Slot};
 pub use phong::Phong;
 pub use texture_map::{TextureMap, Wrap};
 

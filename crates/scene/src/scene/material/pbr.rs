@@ -1,8 +1,11 @@
 //! The material of the path tracer: glTF's metallic-roughness model with its layers.
 
-use glam::Vec3;
+use std::sync::Arc;
 
-use super::TextureMap;
+use glam::{DAffine3, Vec3};
+
+use super::{Hair, TextureMap};
+use crate::scene::Medium;
 
 /// Importers keep each value within the range given here; colours are within [0, 1] unless it says more.
 #[derive(Clone, Debug)]
@@ -34,6 +37,27 @@ pub struct Pbr {
     pub priority: u32,
     /// Whether the index of a solid is over that of whatever lies outside it, and not over that of air.
     pub has_relative_ior: bool,
+    /// What a solid holds.
+    pub interior: Option<Arc<Medium>>,
+    /// Whether it is only the edge of that: see [`Self::boundary`].
+    pub is_boundary: bool,
+    /// The share of the diffuse base that lets light through, and the colour of that.
+    pub diffuse_transmission: f32,
+    pub diffuse_transmission_color: Vec3,
+    /// The share of the rest in which light wanders beneath the surface, and its mean free path there.
+    pub subsurface: f32,
+    pub subsurface_radius: Vec3,
+    /// The share of the surface that has a thin film, and its index, which is at least 1.
+    pub iridescence: f32,
+    pub iridescence_ior: f32,
+    /// In nanometres, where its texture is 0 and where it is 1 or absent.
+    pub iridescence_thickness: [f32; 2],
+    /// If so, only the base colour, the roughness, the index, the alpha and the emission count besides.
+    pub hair: Option<Hair>,
+    /// If so, only the alpha, the emission and the interior count besides.
+    pub mix: Option<Arc<Mix>>,
+    /// A texture with a mapping whose first channel tilts the normal, and the height at which that is 1.
+    pub heights: Option<(TextureMap, f32)>,
     pub clearcoat: f32,
     pub clearcoat_roughness: f32,
     pub sheen_color: Vec3,
@@ -53,6 +77,15 @@ pub struct Pbr {
     pub clearcoat_normal_scale: f32,
     /// At most one for each slot.
     pub textures: Vec<(Slot, TextureMap)>,
+}
+
+/// Each ray meets one of two materials.
+#[derive(Clone, Debug)]
+pub struct Mix {
+    pub choices: [Pbr; 2],
+    /// The share of the second, and what multiplies that.
+    pub amount: f32,
+    pub map: Option<TextureMap>,
 }
 
 /// What the product of `alpha`, its texture and the vertices' alpha does.
@@ -85,11 +118,17 @@ pub enum Slot {
     /// In tangent space: +X is along rising u, and +Y along rising v.
     Normal,
     ClearcoatNormal,
+    DiffuseTransmission,
+    DiffuseTransmissionColor,
+    Subsurface,
+    Iridescence,
+    /// From the first of the two thicknesses to the second.
+    IridescenceThickness,
 }
 
 impl Slot {
     /// As a TOML scene has them.
-    pub const NAMES: [(&'static str, Self); 15] = [
+    pub const NAMES: [(&'static str, Self); 20] = [
         ("base_color", Self::BaseColor),
         ("alpha", Self::Alpha),
         ("metallic", Self::Metallic),
@@ -105,10 +144,22 @@ impl Slot {
         ("emission", Self::Emission),
         ("normal", Self::Normal),
         ("clearcoat_normal", Self::ClearcoatNormal),
+        ("diffuse_transmission", Self::DiffuseTransmission),
+        ("diffuse_transmission_color", Self::DiffuseTransmissionColor),
+        ("subsurface", Self::Subsurface),
+        ("iridescence", Self::Iridescence),
+        ("iridescence_thickness", Self::IridescenceThickness),
     ];
 
     pub fn is_color(self) -> bool {
-        matches!(self, Self::BaseColor | Self::SpecularColor | Self::SheenColor | Self::Emission)
+        matches!(
+            self,
+            Self::BaseColor
+                | Self::SpecularColor
+                | Self::SheenColor
+                | Self::Emission
+                | Self::DiffuseTransmissionColor
+        )
     }
 }
 
@@ -132,6 +183,18 @@ impl Default for Pbr {
             dispersion: 0.0,
             priority: 0,
             has_relative_ior: false,
+            interior: None,
+            is_boundary: false,
+            diffuse_transmission: 0.0,
+            diffuse_transmission_color: Vec3::ONE,
+            subsurface: 0.0,
+            subsurface_radius: Vec3::new(0.05, 0.01, 0.005),
+            iridescence: 0.0,
+            iridescence_ior: 1.3,
+            iridescence_thickness: [100.0, 400.0],
+            hair: None,
+            mix: None,
+            heights: None,
             clearcoat: 0.0,
             clearcoat_roughness: 0.0,
             sheen_color: Vec3::ZERO,
@@ -149,6 +212,45 @@ impl Default for Pbr {
 }
 
 impl Pbr {
+    /// No surface at all, but the edge of a medium. With none, it makes a hole in the medium around it.
+    pub fn boundary(interior: Option<Arc<Medium>>) -> Self {
+        let clear = Self {
+            transmission: 1.0,
+            solid: true,
+            roughness: 0.0,
+            specular: 0.0,
+            ior: 1.0,
+            ..Self::default()
+        };
+        Self { interior, is_boundary: true, has_relative_ior: true, ..clear }
+    }
+
+    /// Visits it, and all that it is a mix of.
+    pub fn for_each_choice(&mut self, visit: &mut dyn FnMut(&mut Self)) {
+        visit(self);
+        let choices = self.mix.iter_mut().flat_map(|mix| &mut Arc::make_mut(mix).choices);
+        choices.for_each(|choice| choice.for_each_choice(visit));
+    }
+
+    /// Whether [`Self::move_by`] could change it.
+    pub fn has_place(&self) -> bool {
+        let is_mapped = self.textures.iter().any(|(_, map)| map.mapping.is_some());
+        is_mapped || self.interior.is_some() || self.mix.is_some() || self.heights.is_some()
+    }
+
+    /// Takes its grids and its mappings along with a scene that `transform` moves.
+    pub fn move_by(&mut self, transform: &DAffine3) {
+        self.for_each_choice(&mut |Self { textures, heights, mix, interior, .. }| {
+            let amount = mix.iter_mut().flat_map(|mix| &mut Arc::make_mut(mix).map);
+            let maps = textures.iter_mut().map(|(_, map)| map).chain(heights.iter_mut().map(|(map, _)| map));
+            maps.chain(amount).for_each(|map| map.move_by(transform));
+            interior
+                .iter_mut()
+                .filter(|medium| !medium.is_volume)
+                .for_each(|medium| *medium = medium.moved(transform).into());
+        });
+    }
+
     /// The absorption that turns white light into `color` over `distance`.
     pub fn absorption_of(color: Vec3, distance: f64) -> Vec3 {
         color.map(|share| (f64::from(share.max(1e-30)).ln().abs() / distance).min(1e30) as f32)
@@ -177,7 +279,11 @@ impl Pbr {
             Slot::Clearcoat => self.clearcoat,
             Slot::ClearcoatRoughness => self.clearcoat_roughness,
             Slot::SheenRoughness => self.sheen_roughness,
-            Slot::Normal | Slot::ClearcoatNormal => 1.0,
+            Slot::DiffuseTransmission => self.diffuse_transmission,
+            Slot::DiffuseTransmissionColor => return self.diffuse_transmission_color,
+            Slot::Subsurface => self.subsurface,
+            Slot::Iridescence => self.iridescence,
+            Slot::Normal | Slot::ClearcoatNormal | Slot::IridescenceThickness => 1.0,
         })
     }
 
@@ -197,7 +303,11 @@ impl Pbr {
             Slot::SheenColor => self.sheen_color = value,
             Slot::SheenRoughness => self.sheen_roughness = value.x,
             Slot::Emission => self.emission = value,
-            Slot::Normal | Slot::ClearcoatNormal => {}
+            Slot::DiffuseTransmission => self.diffuse_transmission = value.x,
+            Slot::DiffuseTransmissionColor => self.diffuse_transmission_color = value,
+            Slot::Subsurface => self.subsurface = value.x,
+            Slot::Iridescence => self.iridescence = value.x,
+            Slot::Normal | Slot::ClearcoatNormal | Slot::IridescenceThickness => {}
         }
     }
 

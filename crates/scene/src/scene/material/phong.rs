@@ -53,7 +53,7 @@ impl Phong {
             Vec3::splat(pbr.specular * 0.5).lerp(pbr.base_color, metallic) * (1.0 - roughness).powi(2);
         Self {
             color: pbr.base_color,
-            texture: pbr.texture(Slot::BaseColor).cloned(),
+            texture: pbr.texture(Slot::BaseColor).filter(|map| map.mapping.is_none()).cloned(),
             ambient: 0.0,
             diffuse: (1.0 - mirror - glass) * opacity,
             specular: gloss * opacity,

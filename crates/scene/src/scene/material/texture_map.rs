@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use glam::{Affine2, Vec4};
+use glam::{Affine2, DAffine3, Vec4};
 use rayon::prelude::*;
 
-use super::Slot;
+use super::{Mapping, Slot};
 use crate::picture::Texture;
 
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub struct TextureMap {
     pub second_uvs: bool,
     /// Where a number is wanted: 0 for red, up to 3 for alpha.
     pub channel: u8,
+    /// Takes the place of the surface's coordinates.
+    pub mapping: Option<Mapping>,
 }
 
 /// What lies outside the unit square.
@@ -55,7 +57,13 @@ impl TextureMap {
             nearest: false,
             second_uvs: false,
             channel: 0,
+            mapping: None,
         }
+    }
+
+    /// Takes its mapping along with a scene that `transform` moves.
+    pub fn move_by(&mut self, transform: &DAffine3) {
+        self.mapping.iter_mut().for_each(|mapping| mapping.transform *= transform.inverse());
     }
 }
 

@@ -10,6 +10,9 @@ pub enum Property {
     Rotation,
     Scale,
     Weights,
+    Visibility,
+    /// One that only the rig's driver knows. Its channel has no node.
+    Driven,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,10 +42,12 @@ impl Channel {
             Property::Rotation => pose.rotation = DQuat::from_slice(&value),
             Property::Scale => pose.scale = DVec3::from_slice(&value),
             Property::Weights => pose.weights = value,
+            Property::Visibility => pose.is_visible = value[0] != 0.0,
+            Property::Driven => {}
         }
     }
 
-    fn value_at(&self, time: f64) -> Vec<f64> {
+    pub(super) fn value_at(&self, time: f64) -> Vec<f64> {
         let rows_per_key = if self.interpolation == Interpolation::Cubic { 3 } else { 1 };
         let width = self.values.len() / (self.times.len() * rows_per_key);
         let row = |row: usize| self.values[row * width..][..width].iter().map(|&value| f64::from(value));

@@ -126,9 +126,16 @@ impl Deformer {
 }
 
 impl Bent {
+    /// Measured from `origin`.
+    pub fn positions(&self, origin: DVec3) -> Vec<Vec3> {
+        let shift = (self.shape.origin - origin).as_vec3();
+        self.shape.positions.iter().map(|&position| position + shift).collect()
+    }
+
     pub fn replace(self, mesh: &mut Mesh) {
         let Mesh { origin, positions, bounds, triangles, .. } = self.shape;
         (mesh.origin, mesh.positions, mesh.bounds, mesh.triangles) = (origin, positions, bounds, triangles);
+        mesh.poses.clear();
         if let Some(normals) = &mut mesh.normals {
             normals.values = self.normals;
         }

@@ -2,11 +2,14 @@
 
 mod channel;
 mod deform;
+mod driver;
+mod exposure;
 
 use std::sync::Arc;
 
 pub use channel::{Channel, Interpolation, Property};
 pub use deform::{Deformer, Influence, Joint, MorphTarget, Pliable};
+pub use driver::{Driven, Driver};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use rayon::prelude::*;
 
@@ -24,6 +27,7 @@ pub struct Rig {
     /// A node, which looks along its −Z with +Y up, and its lens.
     pub camera: Option<(u32, View)>,
     pub channels: Vec<Channel>,
+    pub driver: Option<Box<dyn Driver>>,
 }
 
 #[derive(Debug)]
@@ -42,6 +46,20 @@ pub struct Pose {
     pub scale: DVec3,
     /// Of the morph targets.
     pub weights: Vec<f64>,
+    /// If not, neither is what hangs below it.
+    pub is_visible: bool,
+}
+
+impl Default for Pose {
+    fn default() -> Self {
+        Self {
+            translation: DVec3::ZERO,
+            rotation: DQuat::IDENTITY,
+            scale: DVec3::ONE,
+            weights: Vec::new(),
+            is_visible: true,
+        }
+    }
 }
 
 /// A mesh on a node.
@@ -59,6 +77,13 @@ impl Part {
     /// Of its instances.
     pub fn count(&self) -> usize {
         self.copies.as_ref().map_or(1, Vec::len)
+    }
+
+    /// Those of its instances, from those of all nodes.
+    fn transforms(&self, nodes: &[DAffine3]) -> impl Iterator<Item = DAffine3> {
+        let node = nodes[self.node as usize];
+        let node = if self.is_skinned { handedness(&node) } else { node };
+        self.copies.as_deref().unwrap_or(&[DAffine3::IDENTITY]).iter().map(move |copy| node * *copy)
     }
 }
 
@@ -92,13 +117,13 @@ impl Scene {
     pub fn envelop(&mut self) {
         const STEPS: u32 = 32;
         let Some(duration) = self.duration() else { return };
-        let cut = self.cut.clone();
+        let (cut, shutter) = (self.cut.clone(), std::mem::take(&mut self.shutter));
         self.mend();
         for step in 0..=STEPS {
             let is_posed = self.pose(f64::from(duration) * f64::from(step) / f64::from(STEPS)).is_ok();
             self.envelope.extend(Some(self.bounds()).filter(|bounds| is_posed && !bounds.is_empty()));
         }
-        self.cut = cut;
+        (self.cut, self.shutter) = (cut, shutter);
     }
 
     /// The time of the last key, if anything moves.
@@ -118,25 +143,36 @@ impl Rig {
         self.parts.iter().map(Part::count).sum()
     }
 
-    /// Replaces its instances and lights in `scene`, and bends its meshes. With no `time`, all is at rest.
-    pub fn place(&self, time: Option<f64>, scene: &mut Scene) -> Result<(), String> {
+    /// The pose of each node, and its transform to the scene.
+    fn at(&self, time: Option<f64>, normalization: Option<Normalization>) -> (Vec<Pose>, Vec<DAffine3>) {
         let mut poses: Vec<_> = self.nodes.iter().map(|node| node.pose.clone()).collect();
         let mut matrices: Vec<_> = self.nodes.iter().map(|node| node.matrix).collect();
-        for (channel, time) in self.channels.iter().filter_map(|channel| Some((channel, time?))) {
+        let of_nodes = self.channels.iter().filter(|channel| channel.property != Property::Driven);
+        for (channel, time) in of_nodes.filter_map(|channel| Some((channel, time?))) {
             let (pose, matrix) = (&mut poses[channel.node as usize], &mut matrices[channel.node as usize]);
             // The specification forbids animating a matrix, but exporters do it.
-            if let Some(matrix) = matrix.take_if(|_| channel.property != Property::Weights) {
+            if let Some(matrix) =
+                matrix.take_if(|_| !matches!(channel.property, Property::Weights | Property::Visibility))
+            {
                 (pose.scale, pose.rotation, pose.translation) = matrix.to_scale_rotation_translation();
             }
             channel.apply(time, pose);
         }
-        let root = scene.normalization.map(Normalization::affine);
+        let root = normalization.map(Normalization::affine);
         let mut transforms = vec![DAffine3::IDENTITY; poses.len()];
         for i in self.order.iter().map(|&i| i as usize) {
-            let own = matrices[i].unwrap_or_else(|| poses[i].transform());
-            let above = self.nodes[i].parent.map(|parent| transforms[parent as usize]).or(root);
+            let (own, parent) = (matrices[i].unwrap_or_else(|| poses[i].transform()), self.nodes[i].parent);
+            let above = parent.map(|parent| transforms[parent as usize]).or(root);
             transforms[i] = above.map_or(own, |above| above * own);
+            poses[i].is_visible &= parent.is_none_or(|parent| poses[parent as usize].is_visible);
         }
+        (poses, transforms)
+    }
+
+    /// Replaces its instances and lights in `scene`, and bends its meshes. With no `time`, all is at rest.
+    pub fn place(&self, time: Option<f64>, scene: &mut Scene) -> Result<(), String> {
+        let (poses, transforms) = self.at(time, scene.normalization);
+        let (lights, camera) = self.drive(time, scene)?;
         let past_limit = |node: u32, cause: &str| format!("node {node}: {cause}");
 
         let bend = |deformer: &Deformer| deformer.bend(&poses[deformer.node as usize].weights, &transforms);
@@ -155,11 +191,11 @@ impl Rig {
         scene.instances.clear();
         let mut id = 0;
         for part in &self.parts {
-            let (node, mesh) = (transforms[part.node as usize], &scene.meshes[part.mesh as usize]);
-            let node = if part.is_skinned { handedness(&node) } else { node };
-            for copy in part.copies.as_deref().unwrap_or(&[DAffine3::IDENTITY]) {
-                let instance = Instance { transform: node * *copy, ..Instance::of(part.mesh) };
-                let shown = instance.tamed(mesh).map_err(|cause| past_limit(part.node, &cause))?;
+            for transform in part.transforms(&transforms) {
+                let shown = Instance { transform, ..Instance::of(part.mesh) }
+                    .tamed(&scene.meshes[part.mesh as usize]);
+                let shown = shown.map_err(|cause| past_limit(part.node, &cause))?;
+                let shown = shown.filter(|_| poses[part.node as usize].is_visible);
                 // One that is hidden keeps its id, so that no other's changes from frame to frame.
                 id += 1;
                 scene.ids.extend(shown.map(|_| id));
@@ -178,13 +214,16 @@ impl Rig {
             })
         };
         let normalization = scene.normalization;
-        let light = |&(node, light): &(u32, Light)| {
-            let light = normalization.map_or(light, |normalization| normalization.resize_light(light));
+        let light = |(node, mut light): (u32, Light)| {
+            light.color *= f32::from(poses[node as usize].is_visible);
+            let light = normalization
+                .into_iter()
+                .fold(light, |light, normalization| normalization.resize_light(light));
             Ok(light.transformed(&within_limit(node)?))
         };
-        let own = self.lights.iter().map(light).collect::<Result<Vec<_>, String>>()?;
+        let own = lights.into_iter().map(light).collect::<Result<Vec<_>, String>>()?;
         scene.lights.splice(..own.len().min(scene.lights.len()), own);
-        if let Some((node, lens)) = self.camera {
+        if let Some((node, lens)) = camera {
             let DAffine3 { matrix3: DMat3 { y_axis, z_axis, .. }, translation } = within_limit(node)?;
             scene.view = normalization.map_or(lens, |normalization| normalization.move_view(lens)).aimed(
                 translation,
@@ -193,6 +232,8 @@ impl Rig {
                 scene.bounds(),
             );
         }
-        Ok(())
+        scene.trajectories.retain(|&id, _| id > count);
+        scene.camera_motion = None;
+        time.filter(|_| scene.shutter > 0.0).map_or(Ok(()), |time| self.expose(time, scene))
     }
 }

@@ -57,7 +57,7 @@ impl WithLanes for Check<'_> {
                     if !light.found.any() {
                         return (context.normal, 0);
                     }
-                    emitter::sample(&data, &light, context.position, [u, v]).0
+                    emitter::sample(&data, &light, context.position, [u, v], None).0
                 } else if !lights.suns.is_empty() {
                     sun::sample(data.suns, [u, v])
                 } else {
@@ -100,6 +100,7 @@ impl WithLanes for Check<'_> {
                             single,
                             Some(RootWeights(ROOT_WEIGHTS.map(|word| Uint::splat(Scalar::default(), word)))),
                             cosine,
+                            None,
                         )
                     })
                 })
@@ -172,6 +173,7 @@ fn suns() {
     let sun = |towards, radius, strength| Light {
         source: Source::Directional { towards, radius },
         color: Vec3::splat(strength),
+        profile: None,
         shadows: true,
     };
     check(Scene {
@@ -187,7 +189,7 @@ fn a_turned_environment_map() {
     let (picture, orientation) =
         (Texture::new([16, 8], texels).into(), Some(DMat3::from_axis_angle(DVec3::ONE.normalize(), 0.8)));
     check(Scene {
-        environment: Environment::Map(EnvironmentMap { picture, color: Vec3::ONE, orientation }),
+        environment: Environment::Map(EnvironmentMap { orientation, ..EnvironmentMap::new(picture) }),
         ..Scene::default()
     });
 }

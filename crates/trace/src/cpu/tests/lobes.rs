@@ -87,6 +87,7 @@ fn probe<L: Lanes>(lanes: L, material: &Pbr, cosines: &[f32], check: &mut dyn Fn
             interface: Interface {
                 eta: Float::splat(lanes, if cosine < 0.0 { material.ior.recip() } else { material.ior }),
                 is_absent: !active,
+                is_exit: !active,
                 table: Uint::splat(lanes, NONE),
             },
             is_for_photons: false,
@@ -96,7 +97,7 @@ fn probe<L: Lanes>(lanes: L, material: &Pbr, cosines: &[f32], check: &mut dyn Fn
 }
 
 /// White materials, each with one more lobe than a diffuse one; then one with them all.
-fn materials(roughness: f32) -> [(&'static str, Pbr); 10] {
+fn materials(roughness: f32) -> [(&'static str, Pbr); 12] {
     let shiny =
         Pbr { roughness, clearcoat_roughness: roughness, sheen_roughness: roughness, ..Pbr::default() };
     let matte = Pbr { specular: 0.0, ..shiny.clone() };
@@ -110,6 +111,8 @@ fn materials(roughness: f32) -> [(&'static str, Pbr); 10] {
         ("solid glass", Pbr { transmission: 1.0, solid: true, ..shiny.clone() }),
         ("diamond", Pbr { transmission: 1.0, solid: true, ior: 2.42, ..shiny.clone() }),
         ("coat", Pbr { clearcoat: 1.0, ..matte.clone() }),
+        ("leaf", Pbr { diffuse_transmission: 0.4, ..shiny.clone() }),
+        ("film", Pbr { iridescence: 1.0, ..shiny.clone() }),
         ("sheen", Pbr { sheen_color, ..matte }),
         (
             "all",
@@ -185,7 +188,9 @@ fn white_lobes_send_on_all_light_at_every_angle() {
                 let eta = if cosine < 0.0 { material.ior.recip() } else { material.ior };
                 // Refraction scales radiance, but not power.
                 let albedo = albedo(probe, &mut random, if material.solid { eta * eta } else { 1.0 });
-                if !(0.98..=1.02).contains(&albedo) {
+                // As glTF has it, the base gets what a film leaves of its brightest channel.
+                let least = if material.iridescence > 0.0 { 0.0 } else { 0.98 };
+                if !(least..=1.02).contains(&albedo) {
                     worst.push(format!("{name} of roughness {} at {cosine}: {albedo}", material.roughness));
                 }
             },

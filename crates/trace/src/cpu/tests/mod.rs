@@ -22,4 +22,5 @@ mod lobes;
 // On x86-64 the tests of the binary do this, and spare a second compilation of every kernel.
 #[cfg(target_arch = "aarch64")]
 mod pictures;
+mod scattering;
 mod traversal;

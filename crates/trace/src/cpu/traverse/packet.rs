@@ -82,7 +82,7 @@ impl<L: Lanes, const ANY: bool> Packet<'_, L, ANY> {
                     if object::is_instance(id) {
                         return packet.instance(geometry, ray, id, &active.select(near, f32::INFINITY));
                     }
-                    let crossing = shapes::intersect(&geometry.data, id, ray, packet.t_max());
+                    let crossing = shapes::intersect::<_, false>(&geometry.data, id, ray, packet.t_max());
                     let stage = shapes::stage(&geometry.data, id);
                     tally::step(stage, packet.at, active);
                     if let Some((distance, found)) = crossing {

@@ -60,8 +60,12 @@ pub fn objects<L: Lanes, const ANY: bool>(
                     let local = ray.splat(quad).into_object(instance).lane(0);
                     return triangles::<L, ANY>(lanes, geometry, &local, id, instance.root, near, hit);
                 }
-                let crossing =
-                    shapes::intersect(&geometry.data, id, &ray.splat(quad), Float::splat(quad, hit.t_max));
+                let crossing = shapes::intersect::<_, true>(
+                    &geometry.data,
+                    id,
+                    &ray.splat(quad),
+                    Float::splat(quad, hit.t_max),
+                );
                 let stage = shapes::stage(&geometry.data, id);
                 tally::single_step::<L>(stage, L::Quad::WIDTH, || 1);
                 if let Some((distance, found)) = crossing

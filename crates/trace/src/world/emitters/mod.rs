@@ -27,7 +27,7 @@ pub struct Lights {
     pub sources: Vec<EmitterSource>,
     /// For each emitter: its box, and its peak intensity.
     pub extents: Vec<(Aabb, f32)>,
-    /// Whether there were too many to list them all.
+    /// Whether some are left out: there were too many, or they bend or are curves.
     pub is_partial: bool,
     /// Of the emitters that are groups.
     pub members: Vec<Member>,
@@ -50,6 +50,8 @@ impl Lights {
         if world.materials.features & feature::EMITS != 0 {
             collector.add_shapes(shapes);
             collector.add_triangles(shapes, places);
+            collector.lights.is_partial |=
+                shapes.curves.iter().any(|curves| collector.is_sampled(curves.material));
         }
         collector.add_lights(scene);
         let Collector { mut lights, leaves, .. } = collector;
@@ -138,16 +140,17 @@ impl Collector<'_> {
 
     fn add_lights(&mut self, scene: &Scene) {
         let gain = if scene.made_for == Integrator::Whitted { PI } else { 1.0 };
-        for light in scene.lights.iter().map(|light| flatten_light(light, gain, self.world.origin)) {
+        for (light, &texture) in scene.all_lights().zip(&self.world.appearance.profiles) {
+            let light = flatten_light(&light, gain, self.world.origin);
             if light.flags & light::POINT != 0 {
                 let point = Emitter {
                     corner: light.vector,
                     edges: [light.axis, [light.shift, light.extent, 0.0]],
                     color: light.color,
-                    flags: light.flags,
+                    flags: light.flags | flag(texture != NONE, emitter::TEXTURED),
                     ..Zeroable::zeroed()
                 };
-                self.add(point, EmitterSource { object: object::MISS, ..Zeroable::zeroed() }, 1.0);
+                self.add(point, EmitterSource { object: object::MISS, texture, ..Zeroable::zeroed() }, 1.0);
             } else if brightness(light.color) > 0.0 {
                 // A disk's irradiance has the cosine in it, whose mean is 1 − extent / 2.
                 let color = light.color.map(|value| value / (1.0 - light.extent / 2.0));

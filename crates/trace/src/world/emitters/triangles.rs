@@ -57,7 +57,8 @@ impl Collector<'_> {
                     .entry(key)
                     .or_insert_with(|| self.emissive_slots(placed, &places[placed.blas]))
                     .len();
-                emissive.extend((count > 0).then_some((placed, object, count)));
+                self.lights.is_partial |= count > 0 && shapes.bends(placed);
+                emissive.extend((count > 0 && !shapes.bends(placed)).then_some((placed, object, count)));
             }
         }
         // Each gets equally many emitters at most, so that small lamps stay as they are.
@@ -100,6 +101,7 @@ impl Collector<'_> {
     fn add_triangle(&mut self, placed: &Placed, object: u32, place: &MeshPlace, slot: u32) {
         let material = placed.material.unwrap_or(self.world.triangles.material_at(slot));
         let (shape, source) = self.triangle(self.to_world(placed), material, place, slot);
+        let shape = Emitter { flags: shape.flags | flag(!placed.keys.is_empty(), emitter::MOVES), ..shape };
         self.add(shape, EmitterSource { object, ..source }, shape.size * self.mean_texel(&source));
     }
 
@@ -195,6 +197,7 @@ impl Collector<'_> {
         }
         let linear = placed.placement.matrix3;
         group.flags |= emitter::GROUP | flag(linear.determinant() < 0.0, emitter::MIRRORED);
+        group.flags |= flag(!placed.keys.is_empty(), emitter::MOVES);
         // The root mean square of the growth of its areas, which is exact for a flat run or an even scale.
         let cofactors = linear.inverse().transpose() * linear.determinant();
         let growth =

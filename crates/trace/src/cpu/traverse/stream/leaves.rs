@@ -20,7 +20,7 @@ use crate::stats::{Shape, Stage};
 pub struct Crossings {
     /// As in `Passing`.
     weights: Column3,
-    distances: Column,
+    pub distances: Column,
     /// The indices of those that are hit within reach.
     found: Column<u32>,
 }
@@ -50,10 +50,16 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
     /// Tests as many leaves at once as a register holds, each with its own ray. Returns the number of hits.
     #[inline(always)]
     fn cross_triangles(&mut self, count: usize) -> usize {
-        let Stream { triangles, leaves, crossings, .. } = &mut *self.stream;
+        let Stream { triangles, leaves, crossings, moments, object, .. } = &mut *self.stream;
+        if moments.bends {
+            moments.bend(self.geometry, leaves, count, object);
+        }
         let (lanes, t_max, blocks) = (self.lanes, &self.rays.t_max, self.geometry.blocks);
         let visit = |index: usize| -> (usize, &TriangleBlock) {
             let (walker, item) = leaves.get(index.min(count - 1));
+            if moments.bends {
+                return (walker.ray(), &moments.blocks[index.min(count - 1) % IN_FLIGHT]);
+            }
             // SAFETY: an item of this queue is a leaf of a mesh's BVH.
             (walker.ray(), unsafe { blocks.get_unchecked(Child(item).index() as usize) })
         };

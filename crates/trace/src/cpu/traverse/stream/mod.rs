@@ -5,7 +5,9 @@
 //! branch in them, so that the processor overlaps several rays. It ends by fetching ahead what each needs next.
 
 mod blockers;
+mod curves;
 mod leaves;
+mod motion;
 mod nodes;
 mod objects;
 mod queue;
@@ -21,6 +23,7 @@ use louver_kernel::simd::{Column, Float, Lanes, Uint};
 
 use self::blockers::Blockers;
 use self::leaves::Crossings;
+use self::motion::Moments;
 use self::queue::Queue;
 use self::stacks::{END, Entered, IN_FLIGHT, Stacks, Walker};
 use self::terms::{BoxTerms, TriangleTerms};
@@ -59,6 +62,7 @@ pub struct Stream {
     crossings: Crossings,
     stacks: Stacks,
     blockers: Blockers,
+    moments: Moments,
 }
 
 /// One pass of a batch through one BVH.
@@ -72,7 +76,7 @@ struct Pass<'a, L, const ANY: bool> {
 }
 
 impl Stream {
-    /// As new, but for the stacks. They are most of its memory, and no entry is popped before it is pushed.
+    /// As new, but for the stacks and the moments. They are most of its memory, and are written before they are read.
     pub fn clear(&mut self) {
         let Self {
             outer,
@@ -94,6 +98,7 @@ impl Stream {
             crossings,
             blockers,
             stacks: _,
+            moments: _,
         } = self;
         write_zeroes!(
             outer, inner, triangles, entering, object, floor, waiting, next, count, tlas_nodes, objects,
@@ -129,6 +134,7 @@ impl Stream {
         if ANY {
             self.try_blockers(lanes, rays);
         }
+        self.moments.start(lanes, rays, alpha_test);
         let packets = rays.len().div_ceil(L::WIDTH);
         let mut pass = Pass::<L, ANY> { lanes, geometry, rays, hits, alpha_test, stream: self };
         for index in 0..geometry.world.unaccelerated.instances as u32 {

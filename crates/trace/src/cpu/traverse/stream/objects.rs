@@ -40,6 +40,9 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
         for first in (0..count - others).step_by(L::Oct::WIDTH) {
             self.enter_instances(first, (count - others - first).min(L::Oct::WIDTH));
         }
+        if !self.geometry.data.curves.is_empty() {
+            others = self.visit_curves(others);
+        }
         for index in 0..others {
             let (walker, item) = self.stream.objects.get(index);
             if item != END {
@@ -57,8 +60,12 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
         let (at, quad, stacks) = (walker.ray(), self.lanes.quad(), &mut self.stream.stacks);
         let ray = SingleRay { origin: self.rays.origin.get(at), direction: self.rays.direction.get(at) }
             .splat(quad);
-        let crossing =
-            shapes::intersect(&self.geometry.data, id, &ray, Float::splat(quad, self.rays.t_max.get(at)));
+        let crossing = shapes::intersect::<_, true>(
+            &self.geometry.data,
+            id,
+            &ray,
+            Float::splat(quad, self.rays.t_max.get(at)),
+        );
         let stage = shapes::stage(&self.geometry.data, id);
         tally::go_alone::<L>(at);
         tally::single_step::<L>(stage, L::Quad::WIDTH, || 1);
@@ -81,7 +88,16 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
     #[inline(always)]
     fn enter_instances(&mut self, first: usize, count: usize) {
         let Stream {
-            ended: visits, entering, inner, triangles, object: objects, floor, stacks, nodes, ..
+            ended: visits,
+            entering,
+            inner,
+            triangles,
+            object: objects,
+            floor,
+            stacks,
+            nodes,
+            moments,
+            ..
         } = &mut *self.stream;
         // So few rays come here at a time that sixteen lanes would be mostly empty.
         let (lanes, rays, instances) = (self.lanes.oct(), &*self.rays, self.geometry.instances);
@@ -102,7 +118,12 @@ impl<L: Lanes, const ANY: bool> Pass<'_, L, ANY> {
         );
         let rows = [Vector::at(&transform, 0), Vector::at(&transform, 3), Vector::at(&transform, 6)];
         let ray = Ray { origin: Vector::at(&ray, 0), direction: Vector::at(&ray, 3) };
-        let local = ray.transformed(&rows, Vector::at(&transform, 9));
+        let mut local = ray.transformed(&rows, Vector::at(&transform, 9));
+        if moments.moves {
+            let mut moved = local;
+            moments.enter(&self.geometry.data, visits, [first, count], &{ ray }, &mut moved);
+            local = moved;
+        }
         entering.0.store(0, &local);
         entering.1.store(0, &local);
         for lane in 0..count {

@@ -1,23 +1,22 @@
 //! Builds the shapes that a scene uses, each once, and places their copies.
 
+mod dressing;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::f64::consts::PI;
 use std::path::PathBuf;
 
 use glam::{DAffine3, DMat3, DVec3};
 use louver_scene::error::{Result, quoted};
-use louver_scene::scene::{AlphaMode, Instance, Material, Mesh, Scene, Slot, Sphere, limits};
+use louver_scene::scene::{Instance, Mesh, Scene, Sphere, Trajectory, limits};
 use rayon::prelude::*;
 
-use super::description::{Description, Shape, undefined};
+use self::dressing::{Look, look, needs_uvs};
+use super::description::{Description, Placed, Shape, undefined};
 use super::materials::Materials;
-use super::paint::Paint;
+use super::media::Media;
 use super::quadrics::Quadric;
-use super::statement::Statement;
-use super::{lights, media, meshes};
-
-/// Shapes with equal looks can share a material: the serials of the statements that make it up.
-type Look = [Option<usize>; 4];
+use super::{displacement, meshes};
 
 /// What shapes must have in common to share a mesh, besides their look and whether they are reversed.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -30,6 +29,7 @@ enum Form {
 
 struct Builder<'a, 'b, 'c> {
     materials: &'a mut Materials<'b, 'c>,
+    media: &'a mut Media<'b>,
     scene: &'a mut Scene,
     gain: f64,
     /// The PLY files, each with the number of shapes that have yet to take it.
@@ -39,13 +39,25 @@ struct Builder<'a, 'b, 'c> {
     meshes: HashMap<(Form, Look, bool), Option<u32>>,
     sphere_materials: HashMap<Look, u32>,
     stored_triangles: usize,
+    /// By the index of the instance.
+    trajectories: Vec<(usize, Trajectory)>,
+    keys: usize,
 }
 
-pub fn build(materials: &mut Materials, mirror: DAffine3, gain: f64, scene: &mut Scene) -> Result<()> {
+pub fn build<'b>(
+    materials: &mut Materials<'b, '_>,
+    media: &mut Media<'b>,
+    mirror: DAffine3,
+    gain: f64,
+    scene: &mut Scene,
+) -> Result<()> {
     let description = materials.painter.description;
     let groups = groups(description)?;
     let mut builder = Builder {
         materials,
+        media,
+        trajectories: Vec::new(),
+        keys: 0,
         scene,
         gain,
         files: HashMap::new(),
@@ -58,16 +70,21 @@ pub fn build(materials: &mut Materials, mirror: DAffine3, gain: f64, scene: &mut
     used.extend(groups.iter().flat_map(|(shapes, _)| *shapes).copied());
     builder.read_files(&used)?;
     builder.count_ahead(&used)?;
-    for (shapes, transform) in groups {
-        shapes.iter().try_for_each(|&shape| builder.place(shape, mirror * transform))?;
+    for (shapes, used) in groups {
+        let motion = used.map(|used| description.motion(&used.statement, used.transform));
+        let outer = |share| motion.as_ref().map_or(mirror, |motion| mirror * motion(share));
+        let moves = used.is_some_and(|used| description.ends.contains_key(&used.statement.serial));
+        shapes.iter().try_for_each(|&shape| builder.place(shape, &outer, moves))?;
     }
+    let first = builder.scene.spheres.len() + 1;
+    scene.trajectories =
+        builder.trajectories.into_iter().map(|(index, keys)| ((first + index) as u32, keys)).collect();
     Ok(())
 }
 
-/// The loose shapes, and those of each use of an object, with the transform that applies after their own.
-fn groups(description: &Description) -> Result<Vec<(&[usize], DAffine3)>> {
-    let (mut groups, mut count) =
-        (vec![(&description.loose[..], DAffine3::IDENTITY)], description.loose.len());
+/// The loose shapes, and those of each use of an object.
+fn groups(description: &Description) -> Result<Vec<(&[usize], Option<&Placed>)>> {
+    let (mut groups, mut count) = (vec![(&description.loose[..], None)], description.loose.len());
     for used in &description.uses {
         let (place, name) = (&used.statement.place, &used.statement.kind);
         let object = description
@@ -77,28 +94,9 @@ fn groups(description: &Description) -> Result<Vec<(&[usize], DAffine3)>> {
         let shapes = description.members.get(&object.serial).map_or(&[][..], Vec::as_slice);
         count += shapes.len();
         limits::check_objects(count).map_err(|cause| place.error(cause))?;
-        groups.push((shapes, used.transform));
+        groups.push((shapes, Some(used)));
     }
     Ok(groups)
-}
-
-fn look(shape: &Shape, materials: &Materials) -> Look {
-    let (attributes, description) = (&shape.attributes, materials.painter.description);
-    let named = |statement: &Statement| {
-        let is_named = statement.place.text() == "NamedMaterial";
-        description
-            .materials
-            .find(&statement.kind, statement)
-            .filter(|_| is_named)
-            .map_or(statement.serial, |found| found.serial)
-    };
-    let has_power = attributes.emitter.as_ref().is_some_and(|light| light.get("power").is_some());
-    [
-        attributes.material.as_deref().map(named),
-        attributes.emitter.as_ref().map(|statement| statement.serial),
-        attributes.inside.as_ref().map(|statement| statement.serial),
-        (has_power || shape.statement.get("alpha").is_some()).then_some(shape.statement.serial),
-    ]
 }
 
 /// The factor by which `matrix` scales, if it keeps spheres round.
@@ -176,13 +174,23 @@ impl Builder<'_, '_, '_> {
         Ok(())
     }
 
-    fn place(&mut self, index: usize, outer: DAffine3) -> Result<()> {
-        let shape = &self.materials.painter.description.shapes[index];
+    fn is_reversed(&self, Shape { attributes, .. }: &Shape) -> bool {
+        attributes.is_reversed
+            != attributes.interface.as_ref().is_some_and(|own| self.media.is_inside_out(own))
+    }
+
+    /// `outer` applies after its own transform, at a share of the exposure.
+    fn place(&mut self, index: usize, outer: &dyn Fn(f64) -> DAffine3, outer_moves: bool) -> Result<()> {
+        let description = self.materials.painter.description;
+        let shape = &description.shapes[index];
         let (statement, look) = (&shape.statement, look(shape, self.materials));
         let quadric = Quadric::read(statement)?;
         let size = quadric.as_ref().map_or(1.0, |quadric| quadric.size);
-        let transform = outer * shape.transform * DAffine3::from_scale(DVec3::splat(size));
-        if quadric.as_ref().is_some_and(Quadric::is_whole_sphere)
+        let motion = description.motion(statement, shape.transform);
+        let at = |share| outer(share) * motion(share) * DAffine3::from_scale(DVec3::splat(size));
+        let (transform, moves) = (at(0.5), outer_moves || description.ends.contains_key(&statement.serial));
+        if !moves
+            && quadric.as_ref().is_some_and(Quadric::is_whole_sphere)
             && self.place_sphere(shape, look, transform)?
         {
             return Ok(());
@@ -200,7 +208,16 @@ impl Builder<'_, '_, '_> {
         if let Some(mesh) = mesh {
             let instance =
                 Instance { transform, ..Instance::of(mesh) }.tamed(&self.scene.meshes[mesh as usize]);
-            self.scene.instances.extend(instance.map_err(|cause| statement.place.error(cause))?);
+            let instance = instance.map_err(|cause| statement.place.error(cause))?;
+            if let Some(instance) = instance.filter(|_| moves) {
+                let steps = Trajectory::steps_for(|share| vec![at(share)]);
+                self.keys += steps + 1;
+                limits::check(self.keys, limits::KEYS, "keys of motion")
+                    .map_err(|cause| statement.place.error(cause))?;
+                let keys = Trajectory::of(&instance, (0..=steps).map(|step| at(step as f64 / steps as f64)));
+                self.trajectories.extend(keys.map(|keys| (self.scene.instances.len(), keys)));
+            }
+            self.scene.instances.extend(instance);
         }
         self.materials.painter.context.finish(statement);
         Ok(())
@@ -213,10 +230,7 @@ impl Builder<'_, '_, '_> {
             Some(&material) => material,
             None => {
                 let material = self.dress(shape, || 4.0 * PI * radius * radius)?;
-                if !material.pbr.textures.is_empty()
-                    || material.pbr.anisotropy > 0.0
-                    || material.pbr.alpha < 1.0
-                {
+                if needs_uvs(&material.pbr) || material.pbr.alpha < 1.0 {
                     return Ok(false);
                 }
                 self.scene.materials.push(material);
@@ -224,7 +238,7 @@ impl Builder<'_, '_, '_> {
             }
         };
         let pbr = &self.scene.materials[material as usize].pbr;
-        if shape.attributes.is_reversed && (pbr.solid || !pbr.double_sided) {
+        if self.is_reversed(shape) && (pbr.solid || !pbr.double_sided) {
             return Ok(false);
         }
         let sphere = Sphere { center: transform.translation, radius, material };
@@ -255,12 +269,12 @@ impl Builder<'_, '_, '_> {
             (_, "trianglemesh") => meshes::triangles(statement).map(Some),
             (_, "bilinearmesh") => meshes::bilinear(statement).map(Some),
             (_, "loopsubdiv") => meshes::subdivided(statement).map(Some),
+            (_, "curve") => Ok(shape.curves.as_ref().map(|curves| curves.take().into_mesh())),
             (_, kind) => {
-                let hair = if kind == "curve" { ", as in hair," } else { "" };
-                self.materials.painter.context.warn(
-                    &statement.place,
-                    format_args!("shapes of the kind {}{hair} are left out", quoted(kind)),
-                );
+                self.materials
+                    .painter
+                    .context
+                    .warn(&statement.place, format_args!("shapes of the kind {} are left out", quoted(kind)));
                 statement.pass_over_all();
                 Ok(None)
             }
@@ -268,7 +282,15 @@ impl Builder<'_, '_, '_> {
     }
 
     fn store(&mut self, mut mesh: Mesh, shape: &Shape, transform: DAffine3) -> Result<u32> {
-        self.stored_triangles += mesh.triangles.len();
+        if shape.statement.kind == "plymesh" && shape.statement.get("displacement").is_some() {
+            mesh = displacement::displace(
+                &mut self.materials.painter,
+                &shape.statement,
+                mesh,
+                transform.matrix3,
+            )?;
+        }
+        self.stored_triangles += mesh.triangles.len() + mesh.radii.len();
         limits::check_triangles(self.stored_triangles).map_err(|cause| shape.statement.place.error(cause))?;
         let pieces = match shape.statement.kind.as_str() {
             _ if mesh.is_analytic => 1,
@@ -276,37 +298,20 @@ impl Builder<'_, '_, '_> {
             _ => mesh.triangles.len(),
         };
         let mut material = self.dress(shape, || area(&mesh, transform.matrix3) / pieces as f64)?;
-        let needs_uvs = !material.pbr.textures.is_empty() || material.pbr.anisotropy > 0.0;
-        mesh.uvs = needs_uvs.then(|| mesh.uvs.take().unwrap_or_else(|| meshes::default_uvs(&mesh)));
-        if self.materials.has_heights(&material) {
-            // pbrt moves a surface along its normal in the scene's units, after any scaling.
-            let length = meshes::length_of_uvs(&mesh, area(&mesh, transform.matrix3));
-            let scale = f64::from(material.pbr.normal_scale) / length;
-            material.pbr.normal_scale = if scale.is_finite() { scale.clamp(-1e6, 1e6) as f32 } else { 0.0 };
-        }
-        if mesh.normals.is_some() || shape.attributes.is_reversed {
-            meshes::orient(&mut mesh, shape.attributes.is_reversed);
+        mesh.uvs =
+            needs_uvs(&material.pbr).then(|| mesh.uvs.take().unwrap_or_else(|| meshes::default_uvs(&mesh)));
+        material.pbr.for_each_choice(&mut |pbr| {
+            if self.materials.has_heights(pbr) {
+                // pbrt moves a surface along its normal in the scene's units, after any scaling.
+                let scale = f64::from(pbr.normal_scale)
+                    / meshes::length_of_uvs(&mesh, area(&mesh, transform.matrix3));
+                pbr.normal_scale = if scale.is_finite() { scale.clamp(-1e6, 1e6) as f32 } else { 0.0 };
+            }
+        });
+        if mesh.normals.is_some() || self.is_reversed(shape) {
+            meshes::orient(&mut mesh, self.is_reversed(shape));
         }
         self.scene.meshes.push(Mesh { materials: vec![material], ..mesh }.into());
         Ok(self.scene.meshes.len() as u32 - 1)
-    }
-
-    /// The material of `shape`, with its emission, its alpha and its medium.
-    fn dress(&mut self, shape: &Shape, area: impl FnOnce() -> f64) -> Result<Material> {
-        let Material { name, mut pbr, .. } = self.materials.get(shape.attributes.material.as_deref())?;
-        let painter = &mut self.materials.painter;
-        if let Some(light) = &shape.attributes.emitter {
-            lights::emit(painter, light, self.gain, area, &mut pbr)?;
-        }
-        if let Some(interface) = &shape.attributes.inside {
-            media::fill(painter, interface, &mut pbr)?;
-        }
-        let alpha = painter.number(&shape.statement, "alpha", 1.0)?;
-        alpha.times(&Paint::of(&pbr, Slot::Alpha)).apply(&mut pbr, Slot::Alpha, 1.0);
-        painter.count_baked(&shape.statement, pbr.textures.iter().map(|(_, map)| map))?;
-        pbr.shines_unseen = pbr.alpha == 0.0 && pbr.texture(Slot::Alpha).is_none();
-        let is_opaque = pbr.alpha == 1.0 && pbr.texture(Slot::Alpha).is_none();
-        pbr.alpha_mode = if is_opaque { AlphaMode::Opaque } else { AlphaMode::Blend };
-        Ok(Material::from(pbr).named(name))
     }
 }
