@@ -21,7 +21,7 @@ gather_seeds() {
     rm -rf "$work/gathering"
     env -u LOUVER_DATA LOUVER_SEEDS="$work/gathering" \
         cargo test --release --locked --test louver -- \
-        bad_input:: exporters:: formats:: gltf:: imports:: pbrt:: scene_format:: textures:: jobs::cameras
+        bad_input:: exporters:: formats:: gltf:: imports:: pbrt:: scattering:: scene_format:: textures:: jobs::cameras
     mkdir -p "$work"/gathering/{ckpt,json}
     cp tests/stored/*/*.{ckpt,part} "$work/gathering/ckpt"
     cp tests/stored/*/*.json "$work/gathering/json"
@@ -42,6 +42,7 @@ dictionary() {
     usda) source=crates/import/src/usd ;;
     model) source=crates/import/src/three_mf ;;
     xyz | pcd | las) source=crates/import/src/clouds ;;
+    nvdb) source=crates/import/src/vdb ;;
     esac
     source=${source/import\/src\/ckpt/scene/src/film}
     [[ -e $source ]] || source=$source.rs
@@ -52,12 +53,15 @@ dictionary() {
 
 fuzz() {
     mkdir -p "$work"/{corpus,seeds,faults}/"$1"
+    # One node of a grid is larger than any other input needs to be.
+    local longest=8192
+    [[ $1 != *vdb ]] || longest=320000
     dictionary "$1" >"$work/$1.dict"
     (
         cd "$scratch"
         # That of a worker thread, on which scenes are loaded.
         ulimit -s 2048
-        LOUVER_FUZZ=$1 "$fuzzer" -dict="$work/$1.dict" -artifact_prefix="$work/faults/$1/" -max_len=8192 -len_control=20 \
+        LOUVER_FUZZ=$1 "$fuzzer" -dict="$work/$1.dict" -artifact_prefix="$work/faults/$1/" -max_len=$longest -len_control=20 \
             -max_total_time="${FUZZ_SECONDS:-300}" -timeout=10 -rss_limit_mb=2048 -print_final_stats=1 \
             "$work"/{corpus,seeds}/"$1" >"$work/$1.log" 2>&1
     ) || {

@@ -30,6 +30,8 @@ const TARGETS: &[(&str, Target)] = &[
     ("xyz", render),
     ("pcd", render),
     ("las", render),
+    ("vdb", render),
+    ("nvdb", render),
     // The content tells the format of a texture, so this stands for them all.
     ("pfm", |input| Texture::load(input).map(drop)),
     ("ckpt", |input| merge(with_checksum(input))),
@@ -48,7 +50,9 @@ static RENDERER: LazyLock<Renderer> = LazyLock::new(|| {
 /// Loads a file, poses it, and renders a few pixels of it with each integrator.
 fn render(path: &Path) -> louver::Result<()> {
     let mut scene = Scene::load(path)?;
-    scene.pose(0.4)?;
+    let mut overrides = Overrides::default();
+    (overrides.time, overrides.shutter, overrides.is_finished_elsewhere) = (Some(0.4), Some(0.1), true);
+    scene.apply(&overrides)?;
     let (world, mut settings) = (RENDERER.build(&scene)?, scene.settings());
     (settings.size, settings.spp, settings.sampler) = ([4, 4], 2, Sampler::Sobol);
     settings.bounces = settings.bounces.min(4);
