@@ -17,7 +17,7 @@ use serde_json::Value;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Race = fn(&Track) -> Result<()>;
 
-const RACES: [(&str, Race); 13] = [
+const RACES: [(&str, Race); 14] = [
     ("rays", rays::in_benchmark_scenes),
     ("interior-rays", rays::in_interiors),
     ("pictures", pictures::benchmark_scenes),
@@ -25,6 +25,7 @@ const RACES: [(&str, Race); 13] = [
     ("models", pictures::real_models),
     ("noise", adaptive::against_uniform),
     ("glass", pictures::sun_through_a_pane),
+    ("scattering", pictures::fog_cloud_and_hair),
     ("classic", scaling::classic),
     ("scaling", scaling::threads_and_triangles),
     ("shards", jobs::shards),

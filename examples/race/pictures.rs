@@ -12,18 +12,22 @@ const COLUMNS: [&str; 7] =
     ["Scene", "Best peer", "Render, s", "Wall, s", "Relative variance", "Efficiency", "Biased regions"];
 const MODELS: [&str; 3] = ["SheenChair/SheenChair.gltf", "ToyCar/ToyCar.gltf", "GlamVelvetSofa.glb"];
 
-/// Prints a row, with louver's figures before the peer's, and returns the ratio.
-fn race(track: &Track, scene: &Path, flags: &str, more: &[&str]) -> Result<f64> {
+/// With the placeholders of the peers' race.py.
+fn our_command(flags: &str) -> Result<String> {
     let settings =
         "--size {size} --spp {spp} --bounces {bounces} --filter box --threads {threads} --seed {seed}";
-    let ours = format!(
+    Ok(format!(
         "'{}' render {{scene}} -o {{out}} --stats {{stats}} {settings} {flags}",
         built("louver")?.display()
-    );
+    ))
+}
+
+/// Prints a row, with louver's figures before the peer's, and returns the ratio.
+fn race(track: &Track, scene: &Path, flags: &str, more: &[&str]) -> Result<f64> {
     // It exits with 1 when it sees bias, which the row shows.
     let run = track
         .script("race.py")
-        .arg(ours)
+        .arg(our_command(flags)?)
         .arg(scene)
         .args(["--size", &track.size, "--spp", &track.spp])
         .args(more)
@@ -62,6 +66,33 @@ pub fn interiors(track: &Track) -> Result<()> {
 pub fn sun_through_a_pane(track: &Track) -> Result<()> {
     heading(&COLUMNS);
     race(track, &track.peers.join("../faults/blender/room.glb"), "", &["--peers", "cycles"]).map(drop)
+}
+
+pub fn fog_cloud_and_hair(track: &Track) -> Result<()> {
+    heading(&[
+        "Scene",
+        "Best peer",
+        "Render, s",
+        "Relative variance",
+        "Efficiency",
+        "Median block from Mitsuba",
+    ]);
+    let run = |name: &str, louver: String| {
+        let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/race/scattering").join(name);
+        let mut python = Command::new(track.work.join("bin/python"));
+        output(
+            python
+                .env("PYTHONPATH", &track.peers)
+                .arg("-B")
+                .arg(script)
+                .arg(louver)
+                .arg(track.work.join("scattering")),
+        )
+    };
+    println!("{}", run("main.py", our_command("")?)?);
+    heading(&["Scene", "Load and build, s", "Peak memory, MB", "Bytes each"]);
+    print!("{}", run("sizes.py", built("louver")?.display().to_string())?);
+    Ok(())
 }
 
 pub fn real_models(track: &Track) -> Result<()> {
