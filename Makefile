@@ -98,7 +98,7 @@ race:
 gallery: build
 	$(LOUVER) render scenes/materials.toml --spp 128 -o docs/pictures/materials.jpg
 	$(LOUVER) render scenes/louver.toml -o docs/pictures/louver.jpg
-	$(LOUVER) render scenes/mist.toml --spp 256 --denoise -o docs/pictures/mist.jpg
+	$(LOUVER) render scenes/mist.toml --spp 64 --denoise -o docs/pictures/mist.jpg
 	$(LOUVER) render scenes/caustics.toml --spp 256 -o docs/pictures/caustics.jpg
 	$(LOUVER) render scenes/vase.obj --floor glossy --background white --turntable 4 --size 256 -o out/vase.gif \
 		--contact-sheet docs/pictures/turntable.jpg
