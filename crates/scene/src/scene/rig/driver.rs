@@ -1,13 +1,14 @@
 //! Animation of materials, lights and lenses.
 
 use std::fmt::Debug;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 use super::{Property, Rig};
 use crate::scene::{Light, Material, Scene, View};
 
-/// Knows what the channels of [`Property::Driven`] stand for.
-pub trait Driver: Debug + Send + Sync {
+/// Knows what the channels of [`Property::Driven`] stand for. Its bounds keep the auto traits of the library's `Scene`.
+pub trait Driver: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     /// `values` are those of the channels, in their order.
     fn drive(&self, values: &[Vec<f64>]) -> Result<Driven, String>;
 }

@@ -29,7 +29,7 @@ fn heap() -> Scene {
         meshes: vec![mesh.into()],
         instances: vec![Instance::of(0)],
         materials: materials.map(Into::into).into(),
-        lights: vec![Light { source: sun, color: Vec3::ONE, shadows: true }],
+        lights: vec![Light::new(sun, Vec3::ONE)],
         environment: Environment::Uniform([0.2; 3]),
         ..Scene::default()
     }
