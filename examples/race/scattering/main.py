@@ -49,7 +49,7 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="where the scenes are written")
     parser.add_argument("--only", nargs="+", choices=STAGES, default=list(STAGES))
     add_settings(parser)
-    parser.set_defaults(size=(256, 256), max_bounces=64, timeout=1800)
+    parser.set_defaults(size=(128, 128), spp=36, max_bounces=64, timeout=1800)
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     for name in args.only:
